@@ -2,11 +2,6 @@
 // sides can reach. That proves host access and fencing, but neither migration nor speed.
 #include "managed_stand_in.hpp"
 
-kernels::stand_in::hint& kernels::stand_in::last_hint() {
-  thread_local hint last{};
-  return last;
-}
-
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's names
 extern "C" {
 

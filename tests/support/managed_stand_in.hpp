@@ -7,7 +7,7 @@
 
 #include <kernels/core/macros.hpp>
 
-// In this namespace, and visible, so that the library under test and the program share one copy.
+// In this namespace, and visible, so that the library under test exports it.
 namespace kernels::stand_in {
 
 struct hint {
