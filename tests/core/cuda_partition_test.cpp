@@ -1,7 +1,9 @@
 #include <cuda_runtime_api.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
+#include <thread>
 
 #include "support/fixture.hpp"
 #include "support/probes.hpp"
@@ -72,11 +74,20 @@ TEST_CASE("parts are ordered after their parent's earlier work", "[overlap]") {
   kernels::fill(parent, x, 1);
   gate busy(parent);
   kernels::fill(parent, x, 3);
-  const auto parts = partition_space(parent, 1, 1);
-  CHECK(busy.is_shut());
-  for (const cuda_exec& part : parts) CHECK(cudaStreamQuery(part.stream()) == cudaErrorNotReady);
-  busy.open();
-  for (const cuda_exec& part : parts) CHECK(kernels::nrm2(part, x) == 30);
+  SECTION("without waiting, where they need no green context") {
+    const cuda_exec part = partition_space(parent, 1).front();
+    CHECK(busy.is_shut());
+    CHECK(cudaStreamQuery(part.stream()) == cudaErrorNotReady);
+    busy.open();
+    CHECK(kernels::nrm2(part, x) == 30);
+  }
+  SECTION("in green contexts, which the driver may make only on an idle device") {
+    const std::jthread opener([&] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(200));
+      busy.open();
+    });
+    for (const cuda_exec& part : partition_space(parent, 1, 1)) CHECK(kernels::nrm2(part, x) == 30);
+  }
 }
 
 }  // namespace test
