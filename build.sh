@@ -43,6 +43,7 @@ build() {
 }
 
 root=$(dirname "$(realpath "$0")")
+libraries=/usr/lib/$(uname -m)-linux-gnu
 extra_packages=()
 case ${1:-} in
   demo)
@@ -51,11 +52,13 @@ case ${1:-} in
     "$root/build/release/bin/kernels" solve grid7-100
     ;;
   test)
-    extra_packages=(catch2=/usr/include/catch2 locales=/usr/share/i18n/locales/de_DE make=make)
+    extra_packages=(catch2=/usr/include/catch2 locales=/usr/share/i18n/locales/de_DE make=make
+      "libblas-dev=$libraries/blas/libblas.a" "liblapack-dev=$libraries/lapack/liblapack.a")
     build test "${@:2}"
     ctest --test-dir "$root/build/test" --output-on-failure
     ;;
   install)
+    extra_packages=("libopenblas0=$libraries/liblapack.so.3")
     build release "${@:2}"
     folder=${DESTDIR:-}$(sed -n 's/^CMAKE_INSTALL_PREFIX:[A-Z]*=//p' "$root/build/release/CMakeCache.txt")
     until [[ -e $folder ]]; do folder=$(dirname "$folder"); done
@@ -67,7 +70,7 @@ case ${1:-} in
     fi
     ;;
   bench)
-    extra_packages=(libeigen3-dev=/usr/include/eigen3)
+    extra_packages=(libeigen3-dev=/usr/include/eigen3 "libopenblas-dev=$libraries/libopenblas.so")
     build bench "${@:2}"
     "$root/build/bench/bin/kernels-bench"
     ;;

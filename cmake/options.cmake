@@ -64,3 +64,11 @@ if(KERNELS_ENABLE_CUDA_MALLOC_ASYNC)
   message(STATUS "libkernels: KERNELS_ENABLE_CUDA_MALLOC_ASYNC is experimental. Pool memory does "
                  "not work with CUDA IPC, and so not with GPU-aware MPI over UCX.")
 endif()
+
+set(KERNELS_BLAS_LIBRARY libblas.so.3 CACHE STRING "The BLAS with 32-bit integers that is loaded on first use")
+set(KERNELS_LAPACK_LIBRARY liblapack.so.3 CACHE STRING "The LAPACK with 32-bit integers that is loaded on first use")
+foreach(name KERNELS_BLAS_LIBRARY KERNELS_LAPACK_LIBRARY)
+  if(NOT ${name} MATCHES "^[^;]*\\.so[^;]*$")
+    message(FATAL_ERROR "${name} is '${${name}}'. Valid values: the name or path of one shared library.")
+  endif()
+endforeach()

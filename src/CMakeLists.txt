@@ -14,8 +14,15 @@ string(APPEND options "{\"KERNELS_INDICES\", \"${kernels_indices}\"}")
 if(KERNELS_ENABLE_CUDA)
   string(APPEND options ", {\"CMAKE_CUDA_ARCHITECTURES\", \"${CMAKE_CUDA_ARCHITECTURES}\"}")
 endif()
-file(CONFIGURE OUTPUT build_options.hpp @ONLY CONTENT
-     "#define KERNELS_VERSION_TEXT \"@PROJECT_VERSION@\"\n#define KERNELS_BUILD_OPTIONS @options@\n")
+foreach(name KERNELS_BLAS_LIBRARY KERNELS_LAPACK_LIBRARY)
+  string(APPEND options ", {\"${name}\", ${name}}")
+endforeach()
+file(CONFIGURE OUTPUT build_options.hpp @ONLY CONTENT [[
+#define KERNELS_VERSION_TEXT "@PROJECT_VERSION@"
+#define KERNELS_BLAS_LIBRARY R"file(@KERNELS_BLAS_LIBRARY@)file"
+#define KERNELS_LAPACK_LIBRARY R"file(@KERNELS_LAPACK_LIBRARY@)file"
+#define KERNELS_BUILD_OPTIONS @options@
+]])
 
 add_library(kernels-headers INTERFACE)
 target_include_directories(kernels-headers INTERFACE ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
@@ -37,6 +44,7 @@ add_library(
   core/message.cpp
   core/shares.cpp
   core/tasks.cpp
+  dense/shared_library.cpp
   io/fields.cpp
   io/header.cpp
   io/line_reader.cpp
@@ -46,7 +54,7 @@ add_library(
   sparse/generator_patterns.cpp)
 kernels_set_flags(kernels-objects)
 target_include_directories(kernels-objects PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(kernels-objects PRIVATE kernels-headers OpenMP::OpenMP_CXX ZLIB::ZLIB)
+target_link_libraries(kernels-objects PRIVATE kernels-headers OpenMP::OpenMP_CXX ZLIB::ZLIB ${CMAKE_DL_LIBS})
 # Complex products without a library call that sorts Inf from NaN. Division stays scaled.
 target_compile_options(kernels-objects PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fcx-fortran-rules>)
 
@@ -63,7 +71,8 @@ if(KERNELS_ENABLE_CUDA)
             core/cuda_state.cpp
             core/green_context.cpp
             core/nvtx.cpp
-            core/scan_cuda.cu)
+            core/scan_cuda.cu
+            dense/cuda_libraries.cpp)
   target_compile_definitions(kernels-objects PRIVATE THRUST_CUB_WRAPPED_NAMESPACE=kernels_cccl
                                                      LIBCUDACXX_ENABLE_SIMPLIFIED_COMPLEX_MULTIPLICATION)
   target_link_libraries(kernels-objects PRIVATE CUDA::cudart_static)

@@ -38,6 +38,25 @@ add_library(test-runner STATIC support/runner.cpp)
 kernels_set_flags(test-runner)
 target_link_libraries(test-runner PUBLIC Catch2::Catch2)
 
+# The reference BLAS and LAPACK, linked in so that the library under test still loads the system's.
+find_library(KERNELS_REFERENCE_BLAS NAMES blas/libblas.a libblas.a blas)
+find_library(KERNELS_REFERENCE_LAPACK NAMES lapack/liblapack.a liblapack.a lapack)
+if(NOT KERNELS_REFERENCE_BLAS OR NOT KERNELS_REFERENCE_LAPACK)
+  message(FATAL_ERROR "The tests need the reference BLAS and LAPACK (Debian's libblas-dev and liblapack-dev). "
+                      "Install them, or set BUILD_TESTING=OFF.")
+endif()
+add_library(dense-reference STATIC support/dense.cpp support/netlib.cpp)
+kernels_set_flags(dense-reference)
+target_include_directories(dense-reference PRIVATE .)
+target_link_libraries(dense-reference PRIVATE kernels-headers ${KERNELS_REFERENCE_LAPACK} ${KERNELS_REFERENCE_BLAS}
+                                              -l:libgfortran.so.5)
+
+# Files that cannot be loaded, in the place of the libraries that are loaded on first use.
+set(unloadable ${CMAKE_CURRENT_BINARY_DIR}/unloadable)
+foreach(name libblas.so.3 liblapack.so.3 libcublas.so.13 libcusolver.so.12)
+  file(WRITE ${unloadable}/${name} "")
+endforeach()
+
 # Registers each family as <space>.<family>. Exit status 77 reports it as skipped.
 function(add_families space)
   foreach(family IN LISTS ARGN)
@@ -49,7 +68,7 @@ endfunction()
 
 # One source for both compilers: g++ gets it in a build without CUDA.
 if(KERNELS_ENABLE_CUDA)
-  set_source_files_properties(inline/parallel_test.cpp PROPERTIES LANGUAGE CUDA)
+  set_source_files_properties(inline/parallel_test.cpp inline/serial_test.cpp PROPERTIES LANGUAGE CUDA)
 endif()
 
 # Registers <folder>.<name>. A SLOW test compiles much, and gives the same result in every preset.
@@ -79,8 +98,14 @@ foreach(space IN LISTS kernels_spaces)
     core/profiling_test.cpp
     core/resize_test.cpp
     core/waiting_test.cpp
+    dense/batched_test.cpp
+    dense/factor_test.cpp
+    dense/matrix_test.cpp
+    dense/multivector_test.cpp
+    dense/reductions_test.cpp
     dense/vector_test.cpp
     inline/parallel_test.cpp
+    inline/serial_test.cpp
     io/public_matrices_test.cpp
     solve/cg_test.cpp
     solve/jacobi_test.cpp
@@ -92,8 +117,12 @@ foreach(space IN LISTS kernels_spaces)
   kernels_set_flags(${program})
   target_include_directories(${program} PRIVATE .)
   target_compile_definitions(${program} PRIVATE KERNELS_TEST_SPACE=${space}_space)
-  target_link_libraries(${program} PRIVATE kernels-under-test test-runner)
-  add_families(${space} core dense sparse solve inline matrices)
+  target_link_libraries(${program} PRIVATE kernels-under-test test-runner dense-reference)
+  add_families(${space} core dense factor batched sparse solve inline matrices)
+  if(KERNELS_BLAS_LIBRARY STREQUAL "libblas.so.3" AND KERNELS_LAPACK_LIBRARY STREQUAL "liblapack.so.3")
+    add_families(${space} missing)
+    set_property(TEST ${space}.missing PROPERTY ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${unloadable})
+  endif()
   if(KERNELS_ENABLE_CUDA)
     target_sources(${program} PRIVATE inline/thrust_test.cu)
     target_compile_options(${program} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)

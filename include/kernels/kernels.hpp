@@ -13,6 +13,11 @@
 #include <kernels/core/resize.hpp>
 #include <kernels/core/space.hpp>
 #include <kernels/core/view.hpp>
+#include <kernels/dense/batched.hpp>
+#include <kernels/dense/factor.hpp>
+#include <kernels/dense/matrix.hpp>
+#include <kernels/dense/modes.hpp>
+#include <kernels/dense/reductions.hpp>
 #include <kernels/dense/vector.hpp>
 #include <kernels/io/matrix_market.hpp>
 #include <kernels/solve/cg.hpp>

@@ -50,6 +50,17 @@ bool same_elements(const untyped_view& a, const untyped_view& b) {
   return a.data == b.data && a.element_bytes == b.element_bytes;
 }
 
+/// The bytes that `x` covers within each `period`, if it repeats at that distance.
+std::intptr_t width_within(const untyped_view& x, std::intptr_t period) {
+  const auto bytes = static_cast<std::intptr_t>(x.element_bytes);
+  std::intptr_t width = bytes;
+  for (int d = 0; d < x.rank; ++d) {
+    const std::intptr_t step = std::abs(x.strides[d]) * bytes;
+    if (step % period != 0) width += step * (x.extents[d] - 1);
+  }
+  return width;
+}
+
 }  // namespace
 
 overlap overlap_of(const untyped_view& a, const untyped_view& b) {
@@ -61,11 +72,18 @@ overlap overlap_of(const untyped_view& a, const untyped_view& b) {
   const auto b_bytes = static_cast<std::intptr_t>(b.element_bytes);
   if (in_a.high + a_bytes <= in_b.low || in_b.high + b_bytes <= in_a.low) return overlap::none;
 
-  // Interleaved views, such as two columns of a row-major matrix, never meet.
-  const std::intptr_t period = std::gcd(in_a.period, in_b.period);
-  if (period == 0) return overlap::partial;
-  const std::intptr_t phase = ((in_b.low - in_a.low) % period + period) % period;
-  return phase >= a_bytes && phase + b_bytes <= period ? overlap::none : overlap::partial;
+  // Interleaved views, such as two blocks of a matrix, keep to their own part of some period.
+  const auto take_turns = [&](std::intptr_t period) {
+    if (period == 0) return false;
+    const std::intptr_t phase = ((in_b.low - in_a.low) % period + period) % period;
+    return phase >= width_within(a, period) && phase + width_within(b, period) <= period;
+  };
+  bool apart = take_turns(std::gcd(in_a.period, in_b.period));
+  for (int d = 0; d < 3; ++d) {
+    apart = apart || take_turns(std::abs(a.strides[d]) * a_bytes) ||
+            take_turns(std::abs(b.strides[d]) * b_bytes);
+  }
+  return apart ? overlap::none : overlap::partial;
 }
 
 std::span<const std::byte> bytes_spanned(const untyped_view& x) {
@@ -90,6 +108,26 @@ void check_view(std::string_view operation, std::string_view name, const untyped
   if (reinterpret_cast<std::uintptr_t>(x.data) % alignment != 0) {
     fail(operation, name, " must be aligned to ", alignment, " bytes in this space");
   }
+}
+
+std::string shape_text(std::int64_t rows, std::int64_t cols) {
+  if (cols != 1) return concat("is ", rows, " x ", cols);
+  return concat("has ", rows, rows == 1 ? " entry" : " entries");
+}
+
+void check_shape(std::string_view operation, std::string_view given_name, const untyped_view& given,
+                 std::string_view name, const untyped_view& x, std::int64_t rows,
+                 std::int64_t cols) {
+  if (x.extents[0] == rows && x.extents[1] == cols) return;
+  const std::string reason = given.rank == 1
+                                 ? shape_text(given.extents[0], 1)
+                                 : concat("is ", given.extents[0], " x ", given.extents[1]);
+  if (cols == 1 && x.extents[1] == 1) {
+    fail(operation, given_name, " ", reason, ", so ", name, " needs ", rows,
+         " entries, but it has ", x.extents[0]);
+  }
+  fail(operation, given_name, " ", reason, ", so ", name, " must be ", rows, " x ", cols,
+       ", but it is ", x.extents[0], " x ", x.extents[1]);
 }
 
 }  // namespace impl

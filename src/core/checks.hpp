@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include <kernels/core/copy.hpp>
@@ -15,7 +16,8 @@ namespace kernels::impl {
 
 enum class overlap { none, identical, partial };
 
-/// Exact for dense and for equally strided vectors; otherwise it may err towards `partial`.
+/// Exact for equally strided vectors and for blocks of one matrix; otherwise it may err towards
+/// `partial`.
 overlap overlap_of(const detail::untyped_view& a, const detail::untyped_view& b);
 
 /// From the lowest element to the end of the highest, gaps included.
@@ -27,18 +29,37 @@ enum class access { read, write };
 void check_view(std::string_view operation, std::string_view name, const detail::untyped_view& x,
                 access use, std::size_t alignment);
 
-template <class T, class Space>
-void check_vector(std::string_view operation, std::string_view name, vector_view<T, Space> x) {
+template <class T, int Rank, class Space>
+void check_operand(std::string_view operation, std::string_view name, view<T, Rank, Space> x) {
   check_view(operation, name, detail::erase_type(x),
              std::is_const_v<T> ? access::read : access::write, alignof(native_t<T, Space>));
 }
 
+/// "has 6 entries" for one column, and otherwise "is 3 x 2".
+std::string shape_text(std::int64_t rows, std::int64_t cols);
+
 template <class X, class Y>
-void check_same_size(std::string_view operation, std::string_view x_name, const X& x,
-                     std::string_view y_name, const Y& y) {
-  if (x.size() != y.size()) {
-    fail(operation, x_name, " has ", x.size(), " entries, but ", y_name, " has ", y.size());
+void check_same_shape(std::string_view operation, std::string_view x_name, const X& x,
+                      std::string_view y_name, const Y& y) {
+  const detail::untyped_view a = detail::erase_type(x);
+  const detail::untyped_view b = detail::erase_type(y);
+  if (a.extents[0] != b.extents[0] || a.extents[1] != b.extents[1]) {
+    fail(operation, x_name, " ", shape_text(a.extents[0], a.extents[1]), ", but ", y_name, " ",
+         shape_text(b.extents[0], b.extents[1]));
   }
+}
+
+/// Checks `x`, whose shape follows from that of the operand `given`.
+void check_shape(std::string_view operation, std::string_view given_name,
+                 const detail::untyped_view& given, std::string_view name,
+                 const detail::untyped_view& x, std::int64_t rows, std::int64_t cols);
+
+template <class Given, class X>
+void check_shaped(std::string_view operation, std::string_view given_name, const Given& given,
+                  std::string_view name, const X& x, std::int64_t rows, std::int64_t cols = 1) {
+  check_operand(operation, name, x);
+  check_shape(operation, given_name, detail::erase_type(given), name, detail::erase_type(x), rows,
+              cols);
 }
 
 template <class Input, class Output>
@@ -49,16 +70,16 @@ void check_disjoint(std::string_view operation, std::string_view input_name, con
   }
 }
 
-/// For output[i] = f(input[i]): equal sizes, and either the same elements or none in common.
+/// For output[i] = f(input[i]): equal shapes, and either the same elements or none in common.
 template <class Input, class Output>
 void check_elementwise(std::string_view operation, std::string_view input_name, const Input& input,
                        std::string_view output_name, const Output& output) {
-  check_vector(operation, input_name, input);
-  check_vector(operation, output_name, output);
-  check_same_size(operation, input_name, input, output_name, output);
+  check_operand(operation, input_name, input);
+  check_operand(operation, output_name, output);
+  check_same_shape(operation, input_name, input, output_name, output);
   if (overlap_of(detail::erase_type(input), detail::erase_type(output)) == overlap::partial) {
     fail(operation, output_name, " partly overlaps ", input_name,
-         "; pass the same vector or a separate one");
+         "; pass the same entries or separate ones");
   }
 }
 
@@ -67,8 +88,8 @@ template <class T, class Space>
 void check_product(std::string_view operation, std::int64_t rows, std::int64_t cols,
                    std::string_view x_name, vector_view<T, Space> x, std::string_view y_name,
                    auto y) {
-  check_vector(operation, x_name, x);
-  check_vector(operation, y_name, y);
+  check_operand(operation, x_name, x);
+  check_operand(operation, y_name, y);
   const auto check_size = [&](std::string_view name, std::int64_t size, std::int64_t needed) {
     if (size != needed) {
       fail(operation, "A is ", rows, " x ", cols, ", so ", name, " needs ", needed,

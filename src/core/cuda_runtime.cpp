@@ -24,15 +24,19 @@ CUcontext primary_context(int device) {
   return context;
 }
 
+std::size_t aligned_size(std::size_t bytes) {
+  return (bytes + scratch_alignment - 1) / scratch_alignment * scratch_alignment;
+}
+
 /// Returns whether there is a new block.
 bool grow(std::list<memory_block>& blocks, cuda_state& owner, memory_kind kind, std::size_t bytes) {
-  constexpr std::size_t smallest = 256;
   const std::size_t held = blocks.empty() ? 0 : blocks.front().need.bytes;
   if (bytes <= held) return false;
   refuse_capture(owner.stream, "scratch space",
                  "its allocation; make the same call on this instance once before the capture");
   blocks.emplace_front(owner,
-                       memory_need{"scratch space", kind, std::max({bytes, 2 * held, smallest})});
+                       memory_need{"scratch space", kind, aligned_size(std::max(bytes, 2 * held)),
+                                   scratch_alignment});
   return true;
 }
 
@@ -110,16 +114,31 @@ event record_event(const cuda_exec& exec, std::string_view operation) {
 }
 
 scratch_lease::scratch_lease(const cuda_exec& exec, std::size_t bytes)
-    : state_(state_of(exec)), scope_(state_), lock_(state_.scratch_mutex) {
-  if (bytes > 0 &&
-      grow(state_.device_scratch, state_, memory_kind::device, counter_bytes + bytes)) {
-    check_cuda(cudaMemsetAsync(counter(), 0, counter_bytes, state_.stream), "scratch space");
+    : state_(state_of(exec)),
+      scope_(state_),
+      lock_(state_.scratch_mutex),
+      device_used_before_(state_.device_scratch_used),
+      pinned_used_before_(state_.pinned_scratch_used) {
+  if (bytes == 0) return;
+  constexpr std::size_t counter_bytes = counter_count * sizeof(unsigned);
+  const std::size_t start = counter_bytes + device_used_before_;
+  if (grow(state_.device_scratch, state_, memory_kind::device, start + bytes)) {
+    check_cuda(cudaMemsetAsync(counters(), 0, counter_bytes, state_.stream), "scratch space");
   }
+  data_ = static_cast<std::byte*>(state_.device_scratch.front().data) + start;
+  state_.device_scratch_used += aligned_size(bytes);
+}
+
+scratch_lease::~scratch_lease() {
+  state_.device_scratch_used = device_used_before_;
+  state_.pinned_scratch_used = pinned_used_before_;
 }
 
 void* scratch_lease::pinned(std::size_t bytes) const {
-  grow(state_.pinned_scratch, state_, memory_kind::pinned, bytes);
-  return state_.pinned_scratch.front().data;
+  const std::size_t start = state_.pinned_scratch_used;
+  grow(state_.pinned_scratch, state_, memory_kind::pinned, start + bytes);
+  state_.pinned_scratch_used += aligned_size(bytes);
+  return static_cast<std::byte*>(state_.pinned_scratch.front().data) + start;
 }
 
 }  // namespace kernels::impl

@@ -40,24 +40,33 @@ void refuse_capture(cudaStream_t stream, std::string_view operation, std::string
 /// Marks the work that `exec` holds now.
 event record_event(const cuda_exec& exec, std::string_view operation);
 
-/// Sole use of an instance's scratch space while work on it is enqueued.
+/// What cuBLAS asks of a workspace.
+inline constexpr std::size_t scratch_alignment = 256;
+
+/// Sole use of a part of an instance's scratch space while work on it is enqueued. A thread's
+/// leases may nest.
 class scratch_lease {
  public:
+  static constexpr int counter_count = 64;
+
   /// With at least `bytes` of device memory.
   scratch_lease(const cuda_exec& exec, std::size_t bytes);
+  scratch_lease(const scratch_lease&) = delete;
+  scratch_lease& operator=(const scratch_lease&) = delete;
+  ~scratch_lease();
 
-  /// Zero between uses. Only if the lease has device memory.
-  unsigned* counter() const { return static_cast<unsigned*>(state_.device_scratch.front().data); }
-  std::byte* data() const { return reinterpret_cast<std::byte*>(counter()) + counter_bytes; }
+  /// Zero between launches. Only if the lease has device memory.
+  unsigned* counters() const { return static_cast<unsigned*>(state_.device_scratch.front().data); }
+  std::byte* data() const { return data_; }
   /// Host memory that kernels can reach. Earlier work may still use it: the host fences first.
   void* pinned(std::size_t bytes) const;
 
  private:
-  static constexpr std::size_t counter_bytes = 256;
-
   cuda_state& state_;
   device_scope scope_;
-  std::scoped_lock<std::mutex> lock_;
+  std::scoped_lock<std::recursive_mutex> lock_;
+  std::size_t device_used_before_, pinned_used_before_;
+  std::byte* data_ = nullptr;
 };
 
 }  // namespace kernels::impl

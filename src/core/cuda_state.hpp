@@ -66,8 +66,9 @@ struct cuda_state final : detail::exec_state {
 
   // Stream order keeps the users of the scratch space apart; the mutex keeps their launches apart.
   // Outgrown blocks stay behind the newest, since freeing one could wait for the whole device.
-  std::mutex scratch_mutex;
+  std::recursive_mutex scratch_mutex;
   std::list<memory_block> device_scratch, pinned_scratch;
+  std::size_t device_scratch_used = 0, pinned_scratch_used = 0;
 
   held_buffers held;
 };

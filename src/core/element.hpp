@@ -10,7 +10,20 @@
 namespace kernels::impl {
 
 template <class Element>
-using sum_of = std::invoke_result_t<const Element&, std::int64_t>;
+using term_of = std::invoke_result_t<const Element&, std::int64_t>;
+
+template <class Term>
+struct sum_type {
+  using type = Term;
+};
+template <class Term>
+  requires requires { typename Term::adds_to; }
+struct sum_type<Term> {
+  using type = typename Term::adds_to;
+};
+
+template <class Element>
+using sum_of = typename sum_type<term_of<Element>>::type;
 
 template <class Element>
 KERNELS_HOST_DEVICE bool prepare(Element& element) {

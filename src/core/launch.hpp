@@ -4,9 +4,10 @@
 //   reduce(exec, label, n, element)        returns the sum of element(i), and waits
 //   reducer.run(exec, label, n, element)   calls element.finish(sum) in the space; no waiting
 //
-// A sum is any type with `+` whose default value is the identity. The order of its additions
-// depends on n alone. An element may have a `bool prepare()`: it runs first, on a private copy, to
-// fetch scalars from the space's memory, and returns false to skip the launch, `finish` included.
+// A sum is any type with `+` whose default value is the identity; a term of another type names it
+// as `adds_to`. The order of its additions depends on n alone. An element may have a `bool
+// prepare()`: it runs first, on a private copy, to fetch scalars from the space's memory, and
+// returns false to skip the launch, `finish` included.
 #pragma once
 
 #include "core/launch_host.hpp"

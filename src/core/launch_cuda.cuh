@@ -23,17 +23,32 @@ inline constexpr std::int64_t most_partial_sums = 8192;
 inline constexpr std::size_t largest_sum_bytes = 32;
 }  // namespace cuda_tuning
 
-/// Launches `blocks` blocks of `cuda_tuning::block_threads` on the instance, if there are any.
+struct launch_shape {
+  std::int64_t blocks;
+  int threads = cuda_tuning::block_threads;
+  std::size_t shared_bytes = 0;
+  std::int64_t block_rows = 1;  ///< gridDim.y
+};
+
+/// Launches a kernel on the instance, if it has any blocks.
+template <class... Parameters, class... Arguments>
+void launch(const cuda_exec& exec, const char* label, void (*kernel)(Parameters...),
+            const launch_shape& shape, const Arguments&... arguments) {
+  if (shape.blocks == 0 || shape.block_rows == 0) return;
+  if (shape.blocks > INT32_MAX) {
+    fail<size_error>(label, shape.blocks, " blocks are too many to launch");
+  }
+  const device_scope scope(exec);
+  const activity reported(event_kind::kernel, label, state_of(exec));
+  const dim3 grid(static_cast<unsigned>(shape.blocks), static_cast<unsigned>(shape.block_rows));
+  kernel<<<grid, shape.threads, shape.shared_bytes, exec.stream()>>>(arguments...);
+  check_cuda(cudaGetLastError(), label);
+}
+
 template <class... Parameters, class... Arguments>
 void launch(const cuda_exec& exec, const char* label, void (*kernel)(Parameters...),
             std::int64_t blocks, const Arguments&... arguments) {
-  if (blocks == 0) return;
-  if (blocks > INT32_MAX) fail<size_error>(label, blocks, " blocks are too many to launch");
-  const device_scope scope(exec);
-  const activity reported(event_kind::kernel, label, state_of(exec));
-  kernel<<<static_cast<unsigned>(blocks), cuda_tuning::block_threads, 0, exec.stream()>>>(
-      arguments...);
-  check_cuda(cudaGetLastError(), label);
+  launch(exec, label, kernel, launch_shape{blocks}, arguments...);
 }
 
 inline std::int64_t blocks_for_threads(std::int64_t threads) {
@@ -62,33 +77,54 @@ void for_each(const cuda_exec& exec, const char* label, std::int64_t n, const El
          element);
 }
 
+/// The blocks that share one sum.
+template <class Sum>
+struct block_group {
+  unsigned rank, size;
+  Sum* partial;
+  unsigned* blocks_done;
+};
+
+inline std::int64_t blocks_for_sum(std::int64_t n,
+                                   std::int64_t most = cuda_tuning::most_partial_sums) {
+  return std::clamp<std::int64_t>(divide_up(n, cuda_tuning::terms_per_block), 1, most);
+}
+
 /// Each block leaves a partial sum, and whichever is last adds them up in block order. So no block
-/// waits for another, and the bits do not depend on which one is last.
+/// waits for another, and the bits do not depend on which one is last. One thread calls `finish`.
+template <class Sum, class Finish>
+__device__ void sum_in_group(Sum sum, block_group<Sum> group, const Finish& finish) {
+  constexpr int threads = cuda_tuning::block_threads;
+  sum = block_sum<threads>(sum);
+
+  if (group.size > 1) {
+    bool is_last = false;
+    if (threadIdx.x == 0) {
+      group.partial[group.rank] = sum;
+      __threadfence();
+      is_last = atomicInc(group.blocks_done, group.size - 1) == group.size - 1;  // wraps back to 0
+      __threadfence();
+    }
+    if (__syncthreads_or(is_last) == 0) return;
+    sum = {};
+    for (unsigned block = threadIdx.x; block < group.size; block += threads) {
+      sum = sum + group.partial[block];
+    }
+    sum = block_sum<threads>(sum);
+  }
+  if (threadIdx.x == 0) finish(sum);
+}
+
 template <class Element>
 __global__ void __launch_bounds__(cuda_tuning::block_threads)
     reduce_kernel(std::int64_t n, Element element, sum_of<Element>* partial,
                   unsigned* blocks_done) {
-  constexpr int threads = cuda_tuning::block_threads;
   if (!prepare(element)) return;
-  sum_of<Element> sum{};
+  sum_of<Element> mine{};
 #pragma unroll 4
-  for (std::int64_t i = global_thread(); i < n; i += grid_threads()) sum = sum + element(i);
-  sum = block_sum<threads>(sum);
-
-  bool is_last = false;
-  if (threadIdx.x == 0) {
-    partial[blockIdx.x] = sum;
-    __threadfence();
-    is_last = atomicInc(blocks_done, gridDim.x - 1) == gridDim.x - 1;  // wraps back to 0
-    __threadfence();
-  }
-  if (__syncthreads_or(is_last) == 0) return;
-
-  sum = {};
-  for (unsigned block = threadIdx.x; block < gridDim.x; block += threads)
-    sum = sum + partial[block];
-  sum = block_sum<threads>(sum);
-  if (threadIdx.x == 0) element.finish(sum);
+  for (std::int64_t i = global_thread(); i < n; i += grid_threads()) mine = mine + element(i);
+  sum_in_group(mine, block_group<sum_of<Element>>{blockIdx.x, gridDim.x, partial, blocks_done},
+               [&](const sum_of<Element>& sum) { element.finish(sum); });
 }
 
 inline constexpr std::size_t partial_sums_bytes =
@@ -98,9 +134,7 @@ template <class Element>
 void launch_reduce(const cuda_exec& exec, const char* label, std::int64_t n, const Element& element,
                    std::byte* partial, unsigned* counter) {
   static_assert(sizeof(sum_of<Element>) <= cuda_tuning::largest_sum_bytes);
-  const std::int64_t blocks = std::clamp<std::int64_t>(divide_up(n, cuda_tuning::terms_per_block),
-                                                       1, cuda_tuning::most_partial_sums);
-  launch(exec, label, reduce_kernel<Element>, blocks, n, element,
+  launch(exec, label, reduce_kernel<Element>, blocks_for_sum(n), n, element,
          reinterpret_cast<sum_of<Element>*>(partial), counter);
 }
 
@@ -129,7 +163,7 @@ sum_of<Element> reduce(const cuda_exec& exec, const char* label, std::int64_t n,
   const scratch_lease scratch(exec, partial_sums_bytes);
   auto* result = static_cast<sum*>(scratch.pinned(sizeof(sum)));
   launch_reduce(exec, label, n, keeping_sum<Element>{element, result}, scratch.data(),
-                scratch.counter());
+                scratch.counters());
   exec.fence(label);
   return *result;
 }

@@ -43,6 +43,10 @@ sum_of<Element> sum_range(const Element element, std::int64_t begin, std::int64_
   return total;
 }
 
+inline std::int64_t terms_per_task(std::int64_t n) {
+  return std::max(host_tuning::elements_per_task, divide_up(n, host_tuning::most_partial_sums));
+}
+
 template <>
 class basic_reducer<host_exec> {
  public:
@@ -52,8 +56,7 @@ class basic_reducer<host_exec> {
   template <class Element>
   void run(const host_exec& exec, const char* label, std::int64_t n, Element element) const {
     if (!prepare(element)) return;
-    const std::int64_t size =
-        std::max(host_tuning::elements_per_task, divide_up(n, host_tuning::most_partial_sums));
+    const std::int64_t size = terms_per_task(n);
     const std::int64_t tasks = divide_up(n, size);
     sum_of<Element> partial[host_tuning::most_partial_sums];
     run_tasks(exec, label, tasks, schedule::even, [&](std::int64_t task) {

@@ -1,4 +1,4 @@
-// Arithmetic that reads the same for real and complex numbers, on the host and on the device.
+// Scalars, vectors and matrices as kernels take them.
 #pragma once
 
 #include <cmath>
@@ -9,6 +9,8 @@
 #include <kernels/config.hpp>
 #include <kernels/core/macros.hpp>
 #include <kernels/core/view.hpp>
+#include <kernels/inline/arithmetic.hpp>
+#include <kernels/inline/tile.hpp>
 
 // This header adds two seconds to each file that nvcc compiles.
 #if defined(__CUDACC__) && (KERNELS_HAS_COMPLEX_FLOAT || KERNELS_HAS_COMPLEX_DOUBLE)
@@ -18,8 +20,24 @@
 
 namespace kernels::impl {
 
+using detail::absolute_sum;
+using detail::combine;
+using detail::conjugate;
+using detail::conjugate_if;
+using detail::divide;
+using detail::in_mode;
+using detail::larger;
+using detail::largest_part;
+using detail::modulus;
+using detail::operand;
+using detail::part_t;
+using detail::real_part;
+using detail::smaller;
+using detail::tile;
+using detail::triangular;
+
 template <class T>
-concept complex_number = requires(T z) { z.imag(); };
+concept complex_number = detail::is_complex<T>;
 
 template <class T, class Space>
 struct native_type {
@@ -63,22 +81,10 @@ strided<native_t<T, Space>> native(vector_view<T, Space> x) {
   return {reinterpret_cast<native_t<T, Space>*>(x.data()), x.stride(0)};
 }
 
-template <class T>
-KERNELS_HOST_DEVICE auto real_part(T value) {
-  if constexpr (complex_number<T>) {
-    return value.real();
-  } else {
-    return value;
-  }
-}
-
-template <class T>
-KERNELS_HOST_DEVICE T conjugate(T value) {
-  if constexpr (complex_number<T>) {
-    return {value.real(), -value.imag()};
-  } else {
-    return value;
-  }
+template <class T, class Space>
+tile<native_t<T, Space>> native(matrix_view<T, Space> a) {
+  return {reinterpret_cast<native_t<T, Space>*>(a.data()), a.extent(0), a.extent(1), a.stride(0),
+          a.stride(1)};
 }
 
 /// Re(conj(a)·b), in double so that products of floats stay in range.
@@ -88,26 +94,6 @@ KERNELS_HOST_DEVICE double real_product(T a, T b) {
     return real_product(a.real(), b.real()) + real_product(a.imag(), b.imag());
   } else {
     return static_cast<double>(a) * static_cast<double>(b);
-  }
-}
-
-template <class Real>
-KERNELS_HOST_DEVICE Real larger(Real a, Real b) {
-  return a < b ? b : a;
-}
-
-template <class Real>
-KERNELS_HOST_DEVICE Real smaller(Real a, Real b) {
-  return b < a ? b : a;
-}
-
-/// max(|Re|, |Im|).
-template <class T>
-KERNELS_HOST_DEVICE auto largest_part(T value) {
-  if constexpr (complex_number<T>) {
-    return larger(std::fabs(value.real()), std::fabs(value.imag()));
-  } else {
-    return std::fabs(value);
   }
 }
 

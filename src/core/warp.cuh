@@ -33,15 +33,16 @@ __device__ T shuffle_words(T value, Shuffle shuffle) {
 }
 
 template <class T>
-__device__ T from_lane(T value, int lane) {
-  return shuffle_words(value, [=](unsigned word) { return __shfl_sync(all_lanes, word, lane); });
+__device__ T from_lane(T value, int lane, int width = warp_size) {
+  return shuffle_words(value,
+                       [=](unsigned word) { return __shfl_sync(all_lanes, word, lane, width); });
 }
 
-/// Combines all lanes' values in a fixed tree. Every lane gets the result.
-template <class T, class Combine>
+/// Combines the values of each `Width` lanes in a fixed tree. Every lane gets its result.
+template <int Width = warp_size, class T, class Combine>
 __device__ T warp_combine(T value, Combine combine) {
 #pragma unroll
-  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+  for (int distance = Width / 2; distance > 0; distance /= 2) {
     value = combine(value, shuffle_words(value, [=](unsigned word) {
                       return __shfl_xor_sync(all_lanes, word, distance);
                     }));

@@ -91,9 +91,6 @@ struct cg_start {
   KERNELS_HOST_DEVICE void operator()(std::int64_t /*unused*/) const { *scalars = first; }
 };
 
-template <class T>
-using real_of = decltype(real_part(T{}));
-
 /// rho = rᴴz. Moves 2 vectors.
 template <class T>
 struct cg_rho {
@@ -112,12 +109,12 @@ struct cg_advance {
   const T* z;
   T* p;
   strided<T> x;
-  real_of<T> step{}, unscale{}, beta{};
+  part_t<T> step{}, unscale{}, beta{};
 
   KERNELS_HOST_DEVICE bool prepare() {
-    step = static_cast<real_of<T>>(scalars->pending_step);
-    unscale = static_cast<real_of<T>>(scalars->unscale);
-    beta = static_cast<real_of<T>>(scalars->beta);
+    step = static_cast<part_t<T>>(scalars->pending_step);
+    unscale = static_cast<part_t<T>>(scalars->unscale);
+    beta = static_cast<part_t<T>>(scalars->beta);
     return z == nullptr ? step != 0 : scalars->running();
   }
   KERNELS_HOST_DEVICE void operator()(std::int64_t i) const {
@@ -159,10 +156,10 @@ struct cg_residual {
   const T* q;
   T* r;
   bool preconditioned;
-  real_of<T> alpha{};
+  part_t<T> alpha{};
 
   KERNELS_HOST_DEVICE bool prepare() {
-    alpha = static_cast<real_of<T>>(scalars->alpha);
+    alpha = static_cast<part_t<T>>(scalars->alpha);
     return scalars->running();
   }
   KERNELS_HOST_DEVICE double operator()(std::int64_t i) const {

@@ -13,7 +13,7 @@
 #include "core/checks.hpp"
 #include "core/launch.hpp"
 #include "core/workspace.hpp"
-#include "dense/reductions.hpp"
+#include "dense/sums.hpp"
 #include "solve/cg_kernels.hpp"
 #include "solve/cg_verdicts.hpp"
 #include "solve/solver.hpp"
@@ -213,7 +213,7 @@ class cg_method {
 
   /// In double, where the norm of any finite floats fits.
   static double norm(const exec_type& exec, input x) {
-    return reduce(exec, "cg norm", x.size(), square_term<N>{native(x)}).root();
+    return reduce(exec, "cg norm", x.size(), square_term<N>{native(x)}).value();
   }
 
   std::int64_t checked_order() const {

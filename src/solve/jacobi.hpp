@@ -87,7 +87,7 @@ template <class T, class Space, class Index, class Offset>
 void jacobi<T, Space, Index, Offset>::apply(const exec_type& exec, vector_view<const T, Space> x,
                                             vector_view<T, Space> y) const {
   state& self = impl::alive("jacobi", state_);
-  impl::check_same_size("jacobi", "the diagonal", self.inverse.view(), "x", x);
+  impl::check_same_shape("jacobi", "the diagonal", self.inverse.view(), "x", x);
   impl::check_elementwise("jacobi", "x", x, "y", y);
   pointwise_product(exec, self.inverse.view(), x, y);
 }

@@ -41,14 +41,14 @@ void check_pattern(std::string_view operation, const csr_pattern<Space, Index, O
   if (a.rows() > 0 && a.row_offsets().data() == nullptr) {
     fail(operation, "A has ", a.rows(), " rows, but its row offsets are null");
   }
-  check_vector(operation, "A's row offsets", a.row_offsets());
-  check_vector(operation, "A's column array", a.columns());
+  check_operand(operation, "A's row offsets", a.row_offsets());
+  check_operand(operation, "A's column array", a.columns());
 }
 
 template <class T, class Space, class Index, class Offset>
 void check_matrix(std::string_view operation, const csr_view<const T, Space, Index, Offset>& a) {
   check_pattern(operation, a);
-  check_vector(operation, "A's value array", a.values());
+  check_operand(operation, "A's value array", a.values());
 }
 
 /// Returns `a` once it has passed every check, those of `validate` included.

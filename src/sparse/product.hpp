@@ -4,7 +4,6 @@
 #include <cstdint>
 
 #include "core/scalar.hpp"
-#include "dense/elementwise.hpp"
 #include "sparse/csr.hpp"
 
 namespace kernels::impl {

@@ -1,6 +1,7 @@
 // The layout of all that crosses between a program and the library, on 64-bit Linux. A released
 // number never changes: a new member takes its room from `reserved`.
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstring>
 
@@ -103,6 +104,16 @@ TEST_CASE("views and arrays keep their layout", "[abi]") {
   CHECK(sizeof(matrix<double, host_space>) == 56);
 }
 
+TEST_CASE("the operands of dense kernels keep their layout", "[abi]") {
+  using coefficient = detail::coefficient<std::complex<double>, host_space>;
+  CHECK(numbers{offsetof(coefficient, stored), offsetof(coefficient, value), sizeof(coefficient)} ==
+        numbers{0, 80, 96});
+  using destination = detail::destination<float, host_space>;
+  CHECK(offsets_and_size(&destination::values, &destination::is_returned) == numbers{0, 24, 32});
+  CHECK(std::bit_cast<std::int32_t>(member_status{}) == 0);
+  CHECK(std::bit_cast<std::int32_t>(member_status::failed_at(4)) == 5);
+}
+
 TEST_CASE("an operator keeps its layout", "[abi]") {
   struct wide {
     static std::int64_t rows() { return 2; }
@@ -126,14 +137,18 @@ TEST_CASE("classes keep their size", "[abi]") {
     CHECK(handle == 8);
   }
   CHECK(numbers{sizeof(error), sizeof(argument_error), sizeof(size_error), sizeof(allocation_error),
-                sizeof(device_error), sizeof(singular_error),
-                sizeof(file_error)} == numbers{16, 16, 16, 16, 16, 24, 24});
+                sizeof(device_error), sizeof(library_error), sizeof(singular_error),
+                sizeof(file_error)} == numbers{16, 16, 16, 16, 16, 16, 24, 24});
 }
 
 TEST_CASE("enumerators keep their values", "[abi]") {
   CHECK(count_from_zero(memory_kind::host, memory_kind::device, memory_kind::managed,
                         memory_kind::pinned));
   CHECK(count_from_zero(layout::column_major, layout::row_major));
+  CHECK(count_from_zero(mode::plain, mode::transposed, mode::adjoint, mode::conjugated));
+  CHECK(count_from_zero(triangle::lower, triangle::upper));
+  CHECK(count_from_zero(diagonal_kind::stored, diagonal_kind::unit));
+  CHECK(count_from_zero(side::left, side::right));
   CHECK(count_from_zero(location::device, location::host));
   CHECK(count_from_zero(advice::none, advice::read_mostly, advice::prefer_device,
                         advice::prefer_host, advice::accessed_by_device, advice::accessed_by_host));

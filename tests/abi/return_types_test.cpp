@@ -43,10 +43,7 @@ TEST_CASE("exported functions keep their return types", "[abi]") {
   using plan = spmv_plan<T, host_space, index, offset>;
   using diagonal = jacobi<T, host_space, index, offset>;
   using solver = cg<T, host_space>;
-  using vectors = detail::vector_kernels<T, host_space>;
 
-  CHECK(all_return<T>(&vectors::dot, &vectors::dotc));
-  CHECK(all_return<real_t<T>>(&vectors::nrm2));
   CHECK(all_return<std::int64_t>(&plan::rows, &plan::cols, &diagonal::rows, &diagonal::cols));
   CHECK(all_return<std::size_t>(&plan::workspace_bytes, &diagonal::workspace_bytes,
                                 &solver::workspace_bytes, &detail::requested_bytes));

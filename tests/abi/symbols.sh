@@ -22,8 +22,8 @@ expected() {
     exec=$([[ $space == host_space ]] && echo host_exec || echo cuda_exec)
     for scalar in $scalars; do
       for index in $indices; do
-        sed "s/Scalar/${spelling[$scalar]}/g; s/Index, Offset/${spelling[$index]}/g; s/Space/$space/g; s/Exec/$exec/g" \
-          <<<"$listed"
+        sed "s/Scalar/${spelling[$scalar]}/g; s/Real/${scalar#complex_}/g; s/Index, Offset/${spelling[$index]}/g
+          s/Space/$space/g; s/Exec/$exec/g" <<<"$listed"
         printf 'kernels_built_with_%s\n' "$scalar" "indices_$index" "${devices[@]}"
       done
     done

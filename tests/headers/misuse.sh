@@ -35,6 +35,8 @@ refused 'partition_space(exec, std::vector<std::string>{})' 'partition_space(exe
 refused 'struct team : kernels::host_exec {}; partition_space(team{}, 1, 3)' '' 'cast it to its base'
 refused 'parallel_reduce(exec, "sum", 9, half, kernels::vector<int, kernels::host_space>("n", 1))' \
   'parallel_reduce(exec, "sum", 9, half, x)' 'narrower than the terms'
+refused 'min(exec, kernels::vector<std::complex<double>, kernels::host_space>())' 'min(exec, x)' 'have no order'
+refused 'iamax(exec, x, x)' 'sum(exec, x, x)' 'of the type that the call'
 refused 'resize(x, 2, 2)' 'resize(x, 2)' 'one integer extent for each dimension'
 refused 'host_view(std::move(x))' 'host_view(x.view())' 'would outlive a temporary'
 refused 'parallel_reduce(exec, "sum", 9, half, 0, add)' 'parallel_reduce(exec, "sum", 9, half, 0.0, add)' 'write 0.0'

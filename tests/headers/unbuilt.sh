@@ -44,6 +44,7 @@ refused() {
 }
 
 dense=('fill(exec, x, T{}); axpy(exec, T{}, x, y); dot(exec, x, y); nrm2(exec, x)'
+  'matrix<T, S> m; gemv(exec, T{}, m, x, T{}, y); qr_factor(exec, m, x); batched::qr_factor(exec, batch<T, S>(), m)'
   'cg<T, S> solver(exec, linear_operator<T, S>(1, [](auto&&...) {})); solver.solve(exec, x, y)')
 sparse=('spmv(exec, T{}, a, x, T{}, y)' 'spmv_plan plan(exec, a); plan.apply(exec, x, y)'
   'jacobi m(exec, a); m.apply(exec, x, y)')

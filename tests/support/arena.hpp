@@ -58,9 +58,11 @@ class arena {
     const auto allocate = [this, memory, used](const kernels::memory_request& request) -> void* {
       const std::size_t bytes = request.bytes;
       last_stream = request.stream;
-      if (calls++ == failing_call || *used + bytes + 16 > capacity) throw std::bad_alloc();
-      char* const data = memory->data() + *used + 16;
-      *used += (bytes + 47) / 32 * 32;
+      const std::size_t twice = 2 * request.alignment;
+      const std::size_t start = (*used + twice - 1) / twice * twice + request.alignment;
+      if (calls++ == failing_call || start + bytes > capacity) throw std::bad_alloc();
+      char* const data = memory->data() + start;
+      *used = start + bytes;
       total_bytes += live_[data] = bytes;
       return data;
     };

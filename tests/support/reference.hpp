@@ -7,11 +7,10 @@
 #include <limits>
 #include <utility>
 
+#include "support/dense.hpp"
 #include "support/fixture.hpp"
 
 namespace test {
-
-using exact = std::complex<long double>;
 
 template <class T>
 exact widen(T value) {

@@ -71,11 +71,11 @@ inline constexpr bool require_sparse =
     require_dense<T, Space> && require_index<Index, Offset>::value;
 
 template <class T>
-struct real_part {
+struct real_type {
   using type = T;
 };
 template <class T>
-struct real_part<std::complex<T>> {
+struct real_type<std::complex<T>> {
   using type = T;
 };
 
@@ -83,6 +83,6 @@ struct real_part<std::complex<T>> {
 
 /// `double` for both `double` and `std::complex<double>`.
 template <class T>
-using real_t = typename detail::real_part<T>::type;
+using real_t = typename detail::real_type<T>::type;
 
 }  // namespace kernels

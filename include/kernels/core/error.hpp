@@ -38,6 +38,12 @@ class KERNELS_API device_error : public error {
   using error::error;
 };
 
+/// BLAS, LAPACK, cuBLAS or cuSOLVER cannot be loaded, or reports a failure.
+class KERNELS_API library_error : public error {
+ public:
+  using error::error;
+};
+
 /// A diagonal entry or pivot cannot be inverted.
 class KERNELS_API singular_error : public error {
  public:

@@ -88,6 +88,42 @@ class KERNELS_API view {
   view<T, 1, Space> row(std::int64_t i) const { return line("row", 0, i); }
   view<T, 1, Space> column(std::int64_t j) const { return line("column", 1, j); }
 
+  /// The `rows` × `cols` entries from (row, col) on: of a matrix, or of each member of a batch.
+  view block(std::int64_t first_row, std::int64_t first_col, std::int64_t rows,
+             std::int64_t cols) const {
+    static_assert(Rank >= 2, "block takes a matrix or a batch");
+    detail::check_range("block", extents_[0], first_row, rows, 1);
+    detail::check_range("block", extents_[1], first_col, cols, 1);
+    view result = *this;
+    result.extents_[0] = rows;
+    result.extents_[1] = cols;
+    if (result.size() > 0) result.data_ += first_row * strides_[0] + first_col * strides_[1];
+    return result;
+  }
+
+  /// The same entries, with rows for columns.
+  KERNELS_HOST_DEVICE view transposed() const {
+    static_assert(Rank >= 2, "transposed takes a matrix or a batch");
+    view result = *this;
+    for (int d = 0; d < 2; ++d) {
+      result.extents_[d] = extents_[1 - d];
+      result.strides_[d] = strides_[1 - d];
+    }
+    return result;
+  }
+
+  /// Fixes the last index, unchecked: one matrix of a batch, or one column of a matrix.
+  KERNELS_HOST_DEVICE auto member(std::int64_t k) const {
+    static_assert(Rank >= 2, "member takes a matrix or a batch");
+    view<T, Rank - 1, Space> result;
+    result.data_ = data_ + k * strides_[Rank - 1];
+    for (int d = 0; d < Rank - 1; ++d) {
+      result.extents_[d] = extents_[d];
+      result.strides_[d] = strides_[d];
+    }
+    return result;
+  }
+
  private:
   template <class, int, class>
   friend class view;

@@ -1,0 +1,108 @@
+// What the factorisations do around their calls to LAPACK or cuSOLVER.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "dense/blas_products.hpp"
+#include "dense/lapack.hpp"
+#include "dense/pivot_checks.hpp"
+#include "dense/rank_update.hpp"
+#include "dense/sums.hpp"
+#ifdef __CUDACC__
+#include "dense/cusolver.cuh"
+#endif
+
+namespace kernels::impl {
+
+/// LAPACK counts pivots from 1. The sum is the first one that is not a row.
+struct shift_pivots {
+  strided<const std::int32_t> from;
+  strided<std::int32_t> to;
+  std::int64_t rows;
+  int shift;
+  KERNELS_HOST_DEVICE first_index operator()(std::int64_t k) const {
+    const std::int64_t pivot = from[k];
+    to[k] = static_cast<std::int32_t>(pivot + shift);
+    return first_index::when(pivot < 0 || pivot >= rows, k);
+  }
+};
+
+/// B = Q·B, with Q in its mode.
+template <class Exec, class T>
+void apply_q(const Exec& exec, const char* operation, mode how, tile<const T> qr, tile<const T> tau,
+             tile<T> b) {
+  if (tau.rows == 0 || b.cols == 0) return;
+  // conj(Q) has the conjugates of Q's reflectors. LAPACK writes to them for a while, hence a copy.
+  const mode reflectors =
+      how == mode::transposed || how == mode::conjugated ? mode::conjugated : mode::plain;
+  const column_major<T, Exec> vectors(exec, operation, in_mode(reflectors, qr), copying::always);
+  const column_major<T, Exec> factors(exec, operation, in_mode(reflectors, tau));
+  const column_major<T, Exec> x(exec, operation, b);
+  const char backward = complex_number<T> ? 'C' : 'T';
+  lapack<T, Exec>(exec, operation)
+      .unmqr(detail::transposes(how) ? backward : 'N', vectors, factors, x);
+  x.store(b);
+}
+
+/// The first rows of B = R⁻¹·B, with R in its mode.
+template <class Exec, class T>
+void solve_r(const Exec& exec, const char* operation, mode how, tile<const T> qr, tile<T> b) {
+  if (qr.cols == 0 || b.cols == 0) return;
+  blas_triangular(exec, operation, triangular_task::solve, T{1},
+                  detail::triangle_of(qr.part(0, 0, qr.cols, qr.cols), triangle::upper).in(how),
+                  b.part(0, 0, qr.cols, b.cols));
+}
+
+template <class Exec, class T>
+void clear(const Exec& exec, const char* operation, tile<T> a) {
+  scale_result(exec, operation, product_result<T>{T{}, T{}, a});
+}
+
+template <class T>
+struct largest_part_term {
+  tile<const T> a;
+  region part;
+  KERNELS_HOST_DEVICE extreme<double, extreme_kind::greatest_size> operator()(
+      std::int64_t entry) const {
+    const std::int64_t i = entry % a.rows;
+    const std::int64_t j = entry / a.rows;
+    if (!holds(part, i, j)) return {};
+    const T value = part != region::whole && i == j ? T{real_part(a(i, j))} : a(i, j);
+    return {is_finite(value) ? largest_part(value) : INFINITY};
+  }
+};
+
+/// The exponent of A's largest entry. Iterations may fail or print on what is not finite.
+template <class Exec, class T>
+int exponent_of(const Exec& exec, const char* operation, tile<const T> a, region part) {
+  const double largest =
+      reduce(exec, operation, a.rows * a.cols, largest_part_term<T>{a, part}).value();
+  if (!std::isfinite(largest)) fail(operation, "A holds NaN or Inf");
+  return largest == 0 ? 0 : std::ilogb(largest);
+}
+
+template <class T>
+struct shifted_term {
+  strided<const T> x;
+  int exponent;
+  KERNELS_HOST_DEVICE T operator()(std::int64_t i) const {
+    if constexpr (complex_number<T>) {
+      return {std::ldexp(x[i].real(), exponent), std::ldexp(x[i].imag(), exponent)};
+    } else {
+      return std::ldexp(x[i], exponent);
+    }
+  }
+};
+
+/// to = 2^exponent·from, which is exact, and keeps any threshold of the library's from mattering.
+template <class Exec, class T>
+void copy_shifted(const Exec& exec, const char* operation, tile<T> from, int exponent, tile<T> to) {
+  assign_columns<shifted_term<T>>(exec, operation, order_of(to), to, from.read_only(), exponent);
+}
+
+inline void check_converged(const char* operation, int info) {
+  if (info != 0) fail<library_error>(operation, "the iteration did not converge (info ", info, ")");
+}
+
+}  // namespace kernels::impl

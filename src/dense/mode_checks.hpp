@@ -1,0 +1,89 @@
+// Checks that the matrix kernels and the batches share.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "core/checks.hpp"
+
+namespace kernels::impl {
+
+/// Refuses a number that was cast to one of the enums in <kernels/dense/modes.hpp>.
+template <class... Choices>
+void check_choices(const char* operation, Choices... choices) {
+  const auto check = [&]<class Choice>(Choice choice) {
+    constexpr bool is_mode = std::is_same_v<Choice, mode>;
+    const auto number = static_cast<int>(choice);
+    if (number < 0 || number >= (is_mode ? 4 : 2)) {
+      fail(operation, number, " is not a ",
+           is_mode                            ? "mode"
+           : std::is_same_v<Choice, triangle> ? "triangle"
+           : std::is_same_v<Choice, side>     ? "side"
+                                              : "diagonal_kind");
+    }
+  };
+  (check(choices), ...);
+}
+
+template <class View>
+View oriented(mode how, View a) {
+  return detail::transposes(how) ? a.transposed() : a;
+}
+
+inline const char* name_in(mode how, const char* plain, const char* transposed) {
+  return detail::transposes(how) ? transposed : plain;
+}
+
+struct product_names {
+  const char *b, *c;
+};
+
+/// For C = A·B, or for each member of batches.
+template <class Input, class Output>
+void check_dense_product(const char* operation, product_names names, mode a_mode, mode b_mode,
+                         Input a, Input b, Output c) {
+  check_choices(operation, a_mode, b_mode);
+  check_operand(operation, "A", a);
+  a = oriented(a_mode, a);
+  b = oriented(b_mode, b);
+  const char* const a_name = name_in(a_mode, "A", "A transposed");
+  check_shaped(operation, a_name, a, name_in(b_mode, names.b, "B transposed"), b, a.extent(1),
+               b.extent(1));
+  check_shaped(operation, "the product", Input::strided(nullptr, {a.extent(0), b.extent(1)}, {}),
+               names.c, c, a.extent(0), b.extent(1));
+  check_disjoint(operation, "A", a, names.c, c);
+  check_disjoint(operation, names.b, b, names.c, c);
+}
+
+template <class A>
+void check_square_operand(const char* operation, A a) {
+  check_operand(operation, "A", a);
+  check_square(operation, a.extent(0), a.extent(1));
+}
+
+/// For a B that is overwritten, and stands on the other side of A.
+template <class A, class B>
+void check_right_hand_side(const char* operation, side where, A a, B b) {
+  const bool is_left = where == side::left;
+  check_shaped(operation, "A", a, "B", b, is_left ? a.extent(0) : b.extent(0),
+               is_left ? b.extent(1) : a.extent(0));
+  check_disjoint(operation, "A", a, "B", b);
+}
+
+/// For the pivots or tau of A.
+template <class A, class X>
+void check_beside(const char* operation, A a, const char* name, X x) {
+  check_operand(operation, "A", a);
+  check_shaped(operation, "A", a, name, x, smaller(a.extent(0), a.extent(1)));
+  check_disjoint(operation, "A", a, name, x);
+}
+
+template <class A>
+void check_tall(const char* operation, A a) {
+  if (a.extent(0) < a.extent(1)) {
+    fail(operation, "A is ", a.extent(0), " x ", a.extent(1),
+         ", but may not have more columns than rows; least_squares takes any shape");
+  }
+}
+
+}  // namespace kernels::impl

@@ -1,0 +1,41 @@
+// Finds what a factorisation or a solve cannot divide by. Each of these waits.
+#pragma once
+
+#include <cstdint>
+
+#include "core/launch.hpp"
+#include "core/message.hpp"
+#include "core/scalar.hpp"
+
+namespace kernels::impl {
+
+enum class pivot_rule { nonzero, positive };
+
+template <class T>
+struct bad_pivot_term {
+  tile<const T> a;
+  pivot_rule rule;
+  KERNELS_HOST_DEVICE first_index operator()(std::int64_t k) const {
+    return first_index::when(
+        rule == pivot_rule::nonzero ? a(k, k) == T{} : !(real_part(a(k, k)) > 0), k);
+  }
+};
+
+template <class Exec, class T>
+first_index find_bad_pivot(const Exec& exec, const char* operation, tile<const T> a,
+                           pivot_rule rule) {
+  return reduce(exec, operation, smaller(a.rows, a.cols), bad_pivot_term<T>{a, rule});
+}
+
+[[noreturn]] inline void fail_singular(const char* operation, const char* cause, std::int64_t row) {
+  throw singular_error(concat(operation, ": ", cause, " in row ", row), row);
+}
+
+template <class Exec, class T>
+void check_nonzero_diagonal(const Exec& exec, const char* operation, const char* cause,
+                            tile<const T> a) {
+  const first_index zero = find_bad_pivot(exec, operation, a, pivot_rule::nonzero);
+  if (zero.found()) fail_singular(operation, cause, zero.index);
+}
+
+}  // namespace kernels::impl

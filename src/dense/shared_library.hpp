@@ -1,0 +1,30 @@
+// Libraries that are loaded on first use, so that only the calls that need one depend on it.
+#pragma once
+
+#include <atomic>
+#include <string>
+
+namespace kernels::impl {
+
+class shared_library {
+ public:
+  constexpr shared_library(const char* file, const char* advice) : file_(file), advice_(advice) {}
+
+  /// Throws `library_error` if the library or the function is missing.
+  void* find(const char* operation, const std::string& function);
+
+  /// The arguments must have the function's very types, but that all pointers are alike.
+  template <class Result, class... Arguments>
+  Result call(const char* operation, const std::string& function, Arguments... arguments) {
+    return reinterpret_cast<Result (*)(Arguments...)>(find(operation, function))(arguments...);
+  }
+
+ private:
+  const char* file_;
+  const char* advice_;
+  std::atomic<void*> handle_{nullptr};
+};
+
+extern shared_library system_blas, system_lapack;
+
+}  // namespace kernels::impl

@@ -1,0 +1,349 @@
+#include <functional>
+
+#include "support/netlib.hpp"
+#include "support/placed.hpp"
+#include "support/recorder.hpp"
+
+namespace test {
+namespace {
+
+namespace batched = kernels::batched;
+using kernels::member_status;
+
+/// Around each size class, and past what shared memory holds.
+constexpr std::int64_t orders[] = {0, 1, 2, 3, 5, 8, 9, 16, 17, 32, 33, 115};
+
+/// More than a block takes, and no multiple of that.
+std::size_t count_for(std::int64_t n) {
+  return n <= 5 ? 131 : n <= 9 ? 35 : n <= 16 ? 11 : n <= 33 ? 5 : 2;
+}
+
+list<dense> several(std::size_t count, const std::function<dense()>& make) {
+  list<dense> members;
+  std::generate_n(std::back_inserter(members), count, make);
+  return members;
+}
+
+list<dense> random_batch(precision type, std::size_t count, std::int64_t rows,
+                         std::int64_t cols = 1) {
+  return several(count, [&] { return random_dense(type, rows, cols); });
+}
+
+list<dense> each(list<dense> members, const std::function<dense(const dense&)>& change) {
+  for (dense& a : members) a = change(a);
+  return members;
+}
+
+/// NaN is worst.
+double worst(std::size_t count, const std::function<double(std::size_t)>& ratio) {
+  double largest = 0;
+  for (std::size_t k = 0; k < count; ++k) {
+    const double next = ratio(k);
+    if (std::isnan(next) || next > largest) largest = next;
+  }
+  return largest;
+}
+
+/// Starts as failures, so that one that is not written shows.
+struct statuses {
+  explicit statuses(std::size_t count)
+      : all(upload(list<member_status>(count, member_status::failed_at(77)))) {}
+  list<int> rows() const {
+    list<int> found;
+    std::ranges::transform(download(all), std::back_inserter(found), &member_status::row);
+    return found;
+  }
+  bool are_ok() const { return std::ranges::count(rows(), -1) == all.size(); }
+  vector<member_status> all;
+};
+
+TEMPLATE_LIST_TEST_CASE("batched products", "[batched]", scalars) {
+  using T = TestType;
+  constexpr precision type = precision_of<T>;
+  for (const std::int64_t n : orders) {
+    for (std::size_t form = 0; form < (n > 33 ? 2 : 8); ++form) {
+      const auto coefficients = next_coefficients<T>();
+      const exact alpha = coefficients.first;
+      const exact beta = coefficients.second;
+      const mode a_mode = all_modes[form % 4];
+      const mode b_mode = form == 4 ? mode::plain : all_modes[(form + form / 4) % 4];
+      const std::int64_t cols = form < 3 ? n : form < 5 ? 1 : n / 2 + 2;
+      const std::int64_t depth = form == 6 ? 0 : form == 5 ? n + 3 : n;
+      const std::size_t count = count_for(n);
+      CAPTURE(n, form, alpha, beta);
+      const auto a = random_batch(type, form == 7 ? 1 : count, n, depth);
+      const auto b = random_batch(type, count, depth, cols);
+      const auto c = random_batch(type, count, n, cols);
+      placed<T> left(each(a, [&](const dense& x) { return unless_zero(alpha, x.in(a_mode)); }));
+      placed<T> right(each(b, [&](const dense& x) { return unless_zero(alpha, x.in(b_mode)); }));
+      placed<T> result(each(c, [&](const dense& x) { return unless_zero(beta, x); }));
+      if (form == 4) {
+        batched::gemv(exec(), a_mode, narrow<T>(alpha), left.batch(), right.columns(),
+                      narrow<T>(beta), result.columns());
+      } else {
+        batched::gemm(exec(), a_mode, b_mode, narrow<T>(alpha), left.batch(), right.batch(),
+                      narrow<T>(beta), result.batch());
+      }
+      const auto found = result.members();
+      CHECK(
+          worst(count, [&](std::size_t k) {
+            return expected_product(alpha, a[k % a.size()], b[k], beta, c[k]).error(type, found[k]);
+          }) <= 1);
+      CHECK((left.is_untouched() && right.is_untouched()));
+    }
+  }
+}
+
+TEMPLATE_LIST_TEST_CASE("batched trsm in every form", "[batched]", scalars) {
+  using T = TestType;
+  constexpr precision type = precision_of<T>;
+  for (const auto& shape : {std::pair(0, 1), {3, 2}, {12, 1}, {12, 13}, {35, 2}, {4, 2000}}) {
+    for_each_triangular_form([&](side where, triangle half, mode how, diagonal_kind diagonal) {
+      const std::int64_t n = shape.first;
+      const std::int64_t sides = shape.second;
+      const std::size_t count = sides > 100 ? 1 : 3;
+      const exact alpha = next_coefficients<T>().first;
+      const bool is_left = where == side::left;
+      CAPTURE(n, sides, alpha);
+      const auto a = several(count, [&] { return random_triangles(type, n); });
+      const auto b = random_batch(type, count, is_left ? n : sides, is_left ? sides : n);
+      placed<T> matrices(each(a, [&](const dense& x) {
+        return unless_zero(alpha, x.half(half, diagonal, not_a_number));
+      }));
+      placed<T> solutions(each(b, [&](const dense& x) { return unless_zero(alpha, x); }));
+      statuses status(count);
+      batched::trsm(exec(), where, half, how, diagonal, narrow<T>(alpha), matrices.batch(),
+                    solutions.batch(), status.all);
+      const auto x = solutions.members();
+      CHECK(status.are_ok());
+      CHECK(worst(count, [&](std::size_t k) {
+              const dense used = a[k].half(half, diagonal).in(how);
+              return expected_product(1, is_left ? used : x[k], is_left ? x[k] : used, 0, b[k])
+                  .error(type, alpha * b[k]);
+            }) <= 1);
+    });
+  }
+}
+
+TEMPLATE_LIST_TEST_CASE("batched LU, its solves, and inverses", "[batched]", scalars) {
+  using T = TestType;
+  constexpr precision type = precision_of<T>;
+  for (const std::int64_t n : orders) {
+    for (std::size_t form = 0; form < (n > 33 ? 1 : 5); ++form) {
+      CAPTURE(n, form);
+      const std::size_t count = count_for(n);
+      const std::int64_t cols = form == 4 ? n / 2 + 2 : n;
+      const auto a = random_batch(type, count, n, cols);
+      placed<T> lu(a, all_arrangements[form % 4]);
+      placed<std::int32_t> pivots(list<dense>(count, dense(std::min(n, cols), 1, -1)));
+      statuses status(count);
+      batched::lu_factor(exec(), lu.batch(), pivots.columns(), status.all);
+      const auto factors = lu.members();
+      const auto rows = pivots.members();
+      CHECK(status.are_ok());
+      CHECK(worst(count, [&](std::size_t k) { return lu_ratio(type, a[k], factors[k], rows[k]); }) <
+            lapack_threshold);
+      if (n <= 33) CHECK((rows[0] == netlib::lu_pivots(a[0])));
+      if (form == 4) continue;
+
+      const auto b = random_batch(type, count, n, form % 2 == 0 ? 1 : 9);
+      placed<T> solutions(b);
+      statuses solved(count);
+      batched::lu_solve(exec(), all_modes[form], lu.batch(), pivots.columns(), solutions.batch(),
+                        solved.all);
+      const auto x = solutions.members();
+      CHECK(solved.are_ok());
+      CHECK(worst(count, [&](std::size_t k) {
+              return solve_ratio(type, a[k].in(all_modes[form]), x[k], b[k]);
+            }) < lapack_threshold);
+
+      placed<T> inverses(a);
+      statuses inverted(count);
+      batched::inverse(exec(), inverses.batch(), inverted.all);
+      const auto found = inverses.members();
+      CHECK(inverted.are_ok());
+      CHECK(worst(count, [&](std::size_t k) { return inverse_ratio(type, a[k], found[k]); }) <
+            lapack_threshold);
+    }
+  }
+}
+
+TEMPLATE_LIST_TEST_CASE("batched Cholesky and QR", "[batched]", scalars) {
+  using T = TestType;
+  constexpr precision type = precision_of<T>;
+  for (const std::int64_t n : orders) {
+    for (const triangle half : both_halves) {
+      CAPTURE(n, half);
+      const std::size_t count = n > 33 ? 1 : count_for(n);
+      const std::int64_t sides = half == triangle::lower ? 1 : 6;
+      const auto poisoned = [&](const dense& x) {
+        return x.within(half, dense(n, n, not_a_number));
+      };
+      const auto a = several(count, [&] { return random_definite(type, n); });
+      const auto b = random_batch(type, count, n, sides);
+      placed<T> cholesky(each(a, poisoned));
+      placed<T> solutions(b);
+      statuses factored(count);
+      statuses solved(count);
+      batched::cholesky_factor(exec(), half, cholesky.batch(), factored.all);
+      batched::cholesky_solve(exec(), half, cholesky.batch(), solutions.batch(), solved.all);
+      auto factors = cholesky.members();
+      auto x = solutions.members();
+      CHECK((factored.are_ok() && solved.are_ok() && each(factors, poisoned) == factors));
+      CHECK(worst(count, [&](std::size_t k) {
+              return cholesky_ratio(type, half, a[k], factors[k]);
+            }) < lapack_threshold);
+      CHECK(worst(count, [&](std::size_t k) { return solve_ratio(type, a[k], x[k], b[k]); }) <
+            lapack_threshold);
+
+      // Squares of these would underflow.
+      const exact scale =
+          half == triangle::lower ? 1 : 1e8L * std::numeric_limits<real_t<T>>::min();
+      const std::int64_t cols = half == triangle::lower ? n : (n + 1) / 2;
+      const auto tall =
+          several(count, [&] { return (scale * random_dense(type, n, cols)).rounded(type); });
+      placed<T> qr(tall);
+      placed<T> tau(list<dense>(count, dense(cols, 1, not_a_number)));
+      solutions = placed<T>(b);
+      solved = statuses(count);
+      batched::qr_factor(exec(), qr.batch(), tau.columns());
+      batched::qr_solve(exec(), qr.batch(), tau.columns(), solutions.batch(), solved.all);
+      factors = qr.members();
+      x = solutions.members();
+      const auto taus = tau.members();
+      CHECK(solved.are_ok());
+      CHECK(worst(count, [&](std::size_t k) {
+              return qr_ratio(type, tall[k], factors[k], taus[k]);
+            }) < lapack_threshold);
+      CHECK(worst(count, [&](std::size_t k) {
+              return least_squares_ratio(type, tall[k], x[k].block(0, 0, cols, sides), b[k]);
+            }) < lapack_threshold);
+    }
+  }
+}
+
+TEMPLATE_LIST_TEST_CASE("batched tridiagonal solves pivot", "[batched]", scalars) {
+  using T = TestType;
+  constexpr precision type = precision_of<T>;
+  for (const std::int64_t n : {0, 1, 2, 3, 20, 150}) {
+    CAPTURE(n);
+    const std::size_t count = n > 20 ? 3 : 70;
+    const auto lower = random_batch(type, count, std::max<std::int64_t>(n - 1, 0));
+    const auto upper = random_batch(type, count, lower[0].rows);
+    auto diagonal = random_batch(type, count, n);
+    if (n > 1) diagonal[1](0) = 0;
+    const auto b = random_batch(type, count, n, 2);
+    placed<T> solutions(b);
+    statuses status(count);
+    batched::tridiagonal_solve(exec(), placed<T>(lower).columns(), placed<T>(diagonal).columns(),
+                               placed<T>(upper).columns(), solutions.batch(), status.all);
+    const auto x = solutions.members();
+    CHECK(status.are_ok());
+    CHECK(worst(count, [&](std::size_t k) {
+            dense a = diagonal_matrix(diagonal[k]);
+            for (std::int64_t i = 0; i + 1 < n; ++i) {
+              a(i + 1, i) = lower[k](i);
+              a(i, i + 1) = upper[k](i);
+            }
+            return solve_ratio(type, a, x[k], b[k]);
+          }) < lapack_threshold);
+  }
+}
+
+TEMPLATE_LIST_TEST_CASE("a member that fails leaves its neighbours alone", "[batched]", scalars) {
+  using T = TestType;
+  for (const std::int64_t n : {2, 12, 20, 115}) {
+    CAPTURE(n);
+    const auto in_corner = [&](const dense& corner) {
+      dense a = identity(n);
+      for (int e = 0; e < 4; ++e) a(n - 2 + e % 2, n - 2 + e / 2) = corner(e % 2, e / 2);
+      return a;
+    };
+    const auto last = static_cast<int>(n - 1);
+    const list<dense> a{in_corner({{1, 2}, {2, 4}}), in_corner({{0, 1}, {4, 0}}),
+                        dense(n, n, not_a_number), identity(n), dense(n, n)};
+    dense b(n, 1);
+    b(n - 2) = 3;
+    b(n - 1) = 8;
+    placed<T> lu(a);
+    placed<std::int32_t> pivots(list<dense>(5, dense(n, 1)));
+    placed<T> x(list<dense>(5, b));
+    statuses status(5);
+    batched::lu_factor(exec(), lu.batch(), pivots.columns(), status.all);
+    CHECK(status.rows() == list<int>{last, -1, -1, -1, 0});
+    CHECK(lu_ratio(precision_of<T>, a[0], lu.result(), pivots.result()) < lapack_threshold);
+    batched::lu_solve(exec(), lu.batch(), pivots.columns(), x.columns(), status.all);
+    CHECK(status.rows() == list<int>{last, -1, -1, -1, 0});
+    const auto found = x.members();
+    CHECK((found[0] == b && found[3] == b && found[1].block(n - 2, 0, 2, 1) == column_of({2, 3})));
+    CHECK(std::isnan(found[2].norm1()));
+    check_refused<kernels::singular_error>(
+        "member 0 has no usable pivot in row " + std::to_string(last),
+        [&] { batched::check(exec(), status.all); });
+    CHECK_NOTHROW(batched::check(exec(), status.all.view().slice(1, 3)));
+
+    batched::qr_solve(exec(), lu.batch(), placed<T>(dense(n, 1)).columns(), x.columns(),
+                      status.all);
+    CHECK(status.rows() == list<int>{last, -1, -1, -1, 0});
+    batched::lu_solve(exec(), lu.batch(), placed<std::int32_t>(dense(n, 1, 1e6)).columns(),
+                      x.columns(), status.all);
+    CHECK(status.rows() == list<int>(5, 0));
+    placed<T> inverses(a);
+    batched::inverse(exec(), inverses.batch(), status.all);
+    CHECK(status.rows() == list<int>{last, -1, -1, -1, 0});
+    CHECK((inverses.members()[1] == in_corner({{0, 0.25}, {1, 0}})));
+    placed<T> definite(a);
+    batched::cholesky_factor(exec(), triangle::lower, definite.batch(), status.all);
+    CHECK(status.rows() == list<int>{last, last - 1, 0, -1, 0});
+    CHECK((definite.members()[3] == identity(n)));
+  }
+  statuses status(2);
+  placed<T> b(list<dense>(2, column_of({3, 8})));
+  batched::tridiagonal_solve(exec(), placed<T>(list<dense>{{{2}}, {{4}}}).columns(),
+                             placed<T>(list<dense>{column_of({1, 4}), dense(2, 1)}).columns(),
+                             placed<T>(list<dense>{{{2}}, {{1}}}).columns(), b.columns(),
+                             status.all);
+  CHECK(status.rows() == list<int>{1, -1});
+  CHECK((b.members()[1] == column_of({2, 3})));
+}
+
+TEST_CASE("millions of members, and none, without a fence", "[batched]") {
+  using T = any_scalar;
+  for (const std::int64_t count : {0, 9'000'001}) {
+    kernels::batch<T, space> a(exec(), "a", 1, 1, count);
+    vector<member_status> status(exec(), "status", count);
+    const kernels::vector_view<T, space> entries(a.data(), count);
+    {
+      const recorder seen;
+      kernels::fill(exec(), entries, 0.25);
+      batched::inverse(exec(), a, status);
+      batched::cholesky_factor(exec(), triangle::lower, a, status);
+      CHECK(seen.count(event_kind::fence) == 0);
+    }
+    batched::check(exec(), status);
+    CHECK((download(entries) == list<T>(static_cast<std::size_t>(count), 2)));
+  }
+}
+
+TEST_CASE("batches refuse wrong shapes, counts and overlap", "[batched]") {
+  using T = any_scalar;
+  placed<T> a(list<dense>(4, identity(3)), arrangement::column_major);
+  placed<T> two(list<dense>(2, identity(3)));
+  kernels::matrix<std::int32_t, space> pivots(exec(), "pivots", 2, 4);
+  statuses status(3);
+  check_refused("C has 4 members, but B has 2", [&] {
+    batched::gemm(exec(), 1, placed<T>(identity(3)).batch(), two.batch(), 0, a.batch());
+  });
+  check_refused("C overlaps A",
+                [&] { batched::gemm(exec(), 1, a.batch(), a.batch(), 0, a.batch()); });
+  check_refused("pivots needs 3 entries, but it has 2",
+                [&] { batched::lu_factor(exec(), a.batch(), pivots, status.all); });
+  check_refused("there are 4 members, but status has 3 entries",
+                [&] { batched::inverse(exec(), a.batch(), status.all); });
+  check_refused("3 x 2, not square",
+                [&] { batched::inverse(exec(), a.batch().block(0, 0, 3, 2), status.all); });
+  CHECK(a.is_untouched());
+}
+
+}  // namespace
+}  // namespace test
