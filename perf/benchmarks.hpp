@@ -15,4 +15,15 @@ std::vector<result> measure_partition(const problem& input);
 std::vector<result> measure_allocate(const std::string& size);
 std::vector<result> measure_host_spmv(const problem& input);
 
+/// These take a length, a number of columns or an order, such as "32" or "2^26".
+std::vector<result> measure_vectors(const std::string& size);
+std::vector<result> measure_dot_to_host(const std::string& size);
+std::vector<result> measure_tall(const std::string& columns);
+std::vector<result> measure_batched(const std::string& order);
+std::vector<result> measure_host_vectors(const std::string& size);
+std::vector<result> measure_host_tall(const std::string& columns);
+std::vector<result> measure_host_batched(const std::string& order);
+/// `name` is "vectors", "matrices", or the order of a batch.
+std::vector<result> measure_bandwidth(const std::string& name);
+
 }  // namespace kernels::bench

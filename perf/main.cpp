@@ -20,7 +20,14 @@ std::vector<result> on_matrix(const std::string& source, bool shuffled) {
   return Measure(problem(source, shuffled));
 }
 
+template <auto Measure>
+std::vector<result> on_size(const std::string& size, bool /*shuffled*/) {
+  return Measure(size);
+}
+
 std::vector<benchmark> all_benchmarks() {
+  const std::vector<std::string> columns{"2", "4", "8", "16", "32"};
+  const std::vector<std::string> orders{"3", "5", "8", "16", "32"};
   return {
 #if KERNELS_HAS_CUDA
       {"spmv",
@@ -30,13 +37,21 @@ std::vector<benchmark> all_benchmarks() {
         "circuit-23"}},
       {"cg", true, on_matrix<measure_cg>, {"grid7-32", "grid7-64", "grid7-256"}},
       {"partition", true, on_matrix<measure_partition>, {"grid7-256"}},
+      {"vectors", true, on_size<measure_vectors>, {"2^26"}},
+      {"dot-to-host", true, on_size<measure_dot_to_host>, {"10000"}},
+      {"tall", true, on_size<measure_tall>, columns},
+      {"batched", true, on_size<measure_batched>, orders},
+      {"bandwidth",
+       true,
+       on_size<measure_bandwidth>,
+       {"vectors", "matrices", "4", "8", "16", "32"}},
 #endif
 #if KERNELS_HAS_CUDA_MALLOC_ASYNC
-      {"async-allocate",
-       true,
-       [](const std::string& size, bool /*shuffled*/) { return measure_allocate(size); },
-       {"8MiB"}},
+      {"async-allocate", true, on_size<measure_allocate>, {"8MiB"}},
 #endif
+      {"host-vectors", false, on_size<measure_host_vectors>, {"2^24"}},
+      {"host-tall", false, on_size<measure_host_tall>, columns},
+      {"host-batched", false, on_size<measure_host_batched>, orders},
       {"host-spmv",
        false,
        on_matrix<measure_host_spmv>,
@@ -49,14 +64,14 @@ int run_program(int argc, char** argv) {
   std::vector<std::string> names;
   std::ranges::transform(benchmarks, std::back_inserter(names), &benchmark::name);
 
-  CLI::App app("Times libkernels beside cuSPARSE, cuBLAS and Eigen.", "kernels-bench");
+  CLI::App app("Times libkernels beside cuSPARSE, cuBLAS, OpenBLAS and Eigen.", "kernels-bench");
   std::vector<std::string> chosen;
   std::vector<std::string> cases;
   bool shuffled = false;
   bool json = false;
   app.add_option("benchmarks", chosen, "By default all that this machine can run")
       ->check(CLI::IsMember(names));
-  app.add_option("--cases", cases, "Generator names or files, in place of the usual ones")
+  app.add_option("--cases", cases, "Generator names, files or sizes, in place of the usual ones")
       ->delimiter(',');
   app.add_flag("--shuffle", shuffled, "Permute rows and columns at random");
   app.add_flag("--json", json, "Print JSON; the table goes to standard error");

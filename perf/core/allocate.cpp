@@ -5,24 +5,6 @@
 #include "support/vendor.hpp"
 
 namespace kernels::bench {
-namespace {
-
-/// The host's clock, since what is measured is the host's wait.
-template <class Work>
-double median_call_ms(const Work& work) {
-  constexpr int calls = 100;
-  std::vector<double> samples(21);
-  work();
-  for (double& sample : samples) {
-    sample = wall_ms([&] {
-               for (int i = 0; i < calls; ++i) work();
-             }) /
-             calls;
-  }
-  return median(samples);
-}
-
-}  // namespace
 
 std::vector<result> measure_allocate(const std::string& size) {
   long long mebibytes = 0;

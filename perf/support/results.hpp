@@ -34,4 +34,19 @@ double wall_ms(const Work& work) {
       .count();
 }
 
+/// The host's clock, since what is measured is the host's wait.
+template <class Work>
+double median_call_ms(const Work& work) {
+  constexpr int calls = 100;
+  std::vector<double> samples(21);
+  work();
+  for (double& sample : samples) {
+    sample = wall_ms([&] {
+               for (int i = 0; i < calls; ++i) work();
+             }) /
+             calls;
+  }
+  return median(samples);
+}
+
 }  // namespace kernels::bench

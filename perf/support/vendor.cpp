@@ -1,6 +1,8 @@
 #include "support/vendor.hpp"
 
+#include <chrono>
 #include <stdexcept>
+#include <thread>
 #include <vector>
 
 #include "support/results.hpp"
@@ -26,22 +28,33 @@ void check(cublasStatus_t status) {
 }
 
 double device_ms(const cuda_exec& exec, int repeats, const std::function<void()>& work) {
-  work();
+  return device_ms(exec, repeats, {}, work);
+}
+
+double device_ms(const cuda_exec& exec, int repeats, const std::function<void()>& prepare,
+                 const std::function<void()>& work) {
+  // Just after a large free, kernels have been seen to lose a sixth of their bandwidth.
+  exec.fence();
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
   std::vector<std::shared_ptr<CUevent_st>> events;
-  for (int i = 0; i <= repeats; ++i) {
+  for (int i = 0; i < 2 * (repeats + 2); ++i) {
     cudaEvent_t event = nullptr;
     check(cudaEventCreate(&event));
     events.emplace_back(event, cudaEventDestroy);
   }
-  for (const auto& event : events) {
+  for (std::size_t i = 0; i < events.size(); i += 2) {
+    if (prepare) {
+      prepare();
+      check(cudaEventRecord(events[i].get(), exec.stream()));
+    }
     work();
-    check(cudaEventRecord(event.get(), exec.stream()));
+    check(cudaEventRecord(events[i + 1].get(), exec.stream()));
   }
   exec.fence();
   std::vector<double> times;
-  for (std::size_t i = 1; i < events.size(); ++i) {
+  for (std::size_t i = 4; i < events.size(); i += 2) {  // two runs warm up
     float ms = 0;
-    check(cudaEventElapsedTime(&ms, events[i - 1].get(), events[i].get()));
+    check(cudaEventElapsedTime(&ms, events[prepare ? i : i - 1].get(), events[i + 1].get()));
     times.push_back(ms);
   }
   return median(times);

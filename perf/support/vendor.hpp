@@ -23,6 +23,10 @@ void check(cublasStatus_t status);
 /// The median of `repeats` runs, each between two events, after a warm-up.
 double device_ms(const cuda_exec& exec, int repeats, const std::function<void()>& work);
 
+/// The same, with `prepare` before each run and outside its events.
+double device_ms(const cuda_exec& exec, int repeats, const std::function<void()>& prepare,
+                 const std::function<void()>& work);
+
 /// y = A·x by cuSPARSE at its best: preprocessed, with the faster of its CSR algorithms.
 class cusparse_product {
  public:
