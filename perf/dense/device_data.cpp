@@ -33,7 +33,7 @@ void check_agreement(const cuda_exec& exec, const std::string& kernel, device_ve
                      const device_vector& theirs, double tolerance) {
   axpy(exec, -1.0, theirs, ours);
   const double size = nrm2(exec, theirs);
-  if (!(size > 0 && nrm2(exec, ours) <= tolerance * size)) {
+  if (!(nrm2(exec, ours) < tolerance * size)) {
     throw std::runtime_error(kernel + " does not agree with cuBLAS");
   }
 }

@@ -132,6 +132,13 @@ void check_shape(std::string_view operation, std::string_view given_name, const 
 
 }  // namespace impl
 
+void detail::check_evenly_spaced(std::int64_t rows, std::int64_t row_stride,
+                                 std::int64_t col_stride) {
+  if (col_stride == rows * row_stride) return;
+  impl::fail("as_columns", "a member's columns do not follow each other; if its rows do, ",
+             "use transposed().as_columns()");
+}
+
 void detail::check_range(const char* operation, std::int64_t extent, std::int64_t first,
                          std::int64_t count, std::int64_t step) {
   if (count == 0) return;

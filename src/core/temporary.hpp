@@ -29,19 +29,19 @@ class temporary {
 
 #ifdef __CUDACC__
 namespace cuda_tuning {
-/// Scratch space is never given back, so larger temporaries are allocated and freed.
-inline constexpr std::size_t most_scratch_bytes = std::size_t{64} << 20;
+/// Scratch space is never given back, so what would take a call past this is allocated and freed.
+inline constexpr std::size_t most_scratch_bytes = std::size_t{32} << 20;
 }  // namespace cuda_tuning
 
 template <class T>
 class temporary<T, cuda_exec> {
  public:
-  temporary(const cuda_exec& exec, const char* label, std::int64_t count) {
+  temporary(const cuda_exec& exec, const char* label, std::int64_t count) : sole_use_(exec, 0) {
     const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(T);
-    if (bytes <= cuda_tuning::most_scratch_bytes) {
+    if (state_of(exec).device_scratch_used + bytes <= cuda_tuning::most_scratch_bytes) {
       data_ = lease_.emplace(exec, bytes).data();
     } else {
-      refuse_capture(exec.stream(), label, "the allocation of a temporary above 64 MiB");
+      refuse_capture(exec.stream(), label, "the allocation of temporaries above 32 MiB");
       const memory_need need{label, memory_kind::device, bytes, scratch_alignment};
       data_ = block_.emplace(state_of(exec), need).data;
     }
@@ -49,6 +49,7 @@ class temporary<T, cuda_exec> {
   T* data() const { return static_cast<T*>(data_); }
 
  private:
+  scratch_lease sole_use_;
   std::optional<scratch_lease> lease_;
   std::optional<memory_block> block_;
   void* data_;

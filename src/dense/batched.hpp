@@ -41,7 +41,7 @@ inline std::int64_t count_members(const char* operation,
   const std::int64_t count = last.entries.extents[2];
   for (const named_batch& x : operands) {
     const std::int64_t members = x.entries.extents[2];
-    if (members != count && !(x.is_input && members == 1)) {
+    if (members != count && (!x.is_input || members != 1)) {
       fail(operation, last.name, " has ", count, " members, but ", x.name, " has ", members);
     }
     for (const named_batch* other = operands.begin(); other != &x; ++other) {
@@ -256,7 +256,7 @@ void status_checks<Space>::check(const typename Space::exec& exec,
   if (!failed.found()) return;
   const std::int64_t row = fetch<Space>(exec, name, &status[failed.index]).row();
   throw singular_error(concat(name, ": member ", failed.index, " has no usable pivot in row ", row),
-                       row);
+                       row, failed.index);
 }
 
 }  // namespace kernels::detail

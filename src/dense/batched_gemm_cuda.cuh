@@ -60,7 +60,9 @@ bool multiply_staged(const cuda_exec& exec, const char* label, std::int64_t coun
   const std::int64_t tiles = down * across;
   constexpr std::int64_t padding = 32;
   const int threads = batch_threads;
-  if (tiles > threads || member_bytes + padding > most_batch_bytes) return false;
+  if (tiles > threads || b.first.rows > detail::longest_running_sum ||
+      member_bytes + padding > most_batch_bytes)
+    return false;
   const auto members = static_cast<int>(
       std::clamp<std::int64_t>(usual_product_bytes / member_bytes, 1, threads / tiles));
   int input_bytes = 0;

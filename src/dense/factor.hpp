@@ -17,6 +17,8 @@ template <class T, class Space>
 using lapack_in = lapack<native_t<T, Space>, typename Space::exec>;
 
 inline constexpr const char* singular_cause = "A is singular: it has a zero pivot";
+inline constexpr const char* indefinite_cause =
+    "A is not positive definite: it has no positive pivot";
 inline constexpr const char* rank_cause = "A does not have full rank: R has a zero on its diagonal";
 
 /// For the factors of A with `extra` beside them, and the B that a solve overwrites.
@@ -97,8 +99,7 @@ void factor_kernels<T, Space>::cholesky_factor(const exec_type& exec, triangle h
   // Some libraries let NaN through.
   const first_index bad = find_bad_pivot(exec, name, native(input(a)), pivot_rule::positive);
   if (info > 0 || bad.found()) {
-    fail_singular(name, "A is not positive definite: it has no positive pivot",
-                  info > 0 ? info - 1 : bad.index);
+    fail_singular(name, indefinite_cause, info > 0 ? info - 1 : bad.index);
   }
 }
 
@@ -111,7 +112,8 @@ void factor_kernels<T, Space>::cholesky_solve(const exec_type& exec, triangle ha
   check_square_operand(name, factor);
   check_right_hand_side(name, side::left, factor, b);
   if (b.size() == 0) return;
-  check_nonzero_diagonal(exec, name, singular_cause, native(factor));
+  const first_index bad = find_bad_pivot(exec, name, native(factor), pivot_rule::positive);
+  if (bad.found()) fail_singular(name, indefinite_cause, bad.index);
   const packed<T, Space> a(exec, name, in_mode(mode::plain, native(factor)));
   const packed<T, Space> x(exec, name, native(b));
   lapack_in<T, Space>(exec, name).potrs(letter_of_half(half == triangle::lower), a, x);
@@ -192,6 +194,7 @@ void factor_kernels<T, Space>::least_squares(const exec_type& exec, input a, inp
   check_operand(name, "A", a);
   check_shaped(name, "A", a, "B", b, m, b.extent(1));
   check_shaped(name, "A", a, "X", x, n, b.extent(1));
+  check_disjoint(name, "A", a, "X", x);
   if (a.size() == 0 || x.size() == 0) {
     clear(exec, name, native(x));
     return finish(exec, name);
@@ -203,16 +206,18 @@ void factor_kernels<T, Space>::least_squares(const exec_type& exec, input a, inp
   const packed<T, Space> tau(exec, name, qr.cols, 1);
   const packed<T, Space> work(exec, name, qr.rows, b.extent(1));
   const auto factors = qr.entries().read_only();
+  const int a_exponent = exponent_of(exec, name, native(a), region::whole).value_or(0);
+  const int b_exponent = exponent_of(exec, name, native(b), region::whole).value_or(0);
+  copy_shifted(exec, name, qr.entries(), -a_exponent, qr.entries());
   lapack_in<T, Space>(exec, name).geqrf(qr, tau.data);
   check_nonzero_diagonal(exec, name, rank_cause, factors);
-  copy_operand(exec, name, in_mode(mode::plain, native(b)),
-               work.entries().part(0, 0, m, work.cols));
+  copy_shifted(exec, name, native(b), -b_exponent, work.entries().part(0, 0, m, work.cols));
   clear(exec, name, work.entries().part(m, 0, work.rows - m, work.cols));
   if (is_wide) solve_r(exec, name, mode::adjoint, factors, work.entries());
   apply_q(exec, name, is_wide ? mode::plain : mode::adjoint, factors, tau.entries().read_only(),
           work.entries());
   if (!is_wide) solve_r(exec, name, mode::plain, factors, work.entries());
-  copy_operand(exec, name, in_mode(mode::plain, work.entries().part(0, 0, n, work.cols)),
+  copy_shifted(exec, name, work.entries().part(0, 0, n, work.cols), b_exponent - a_exponent,
                native(x));
   finish(exec, name);
 }
@@ -245,6 +250,8 @@ void factor_kernels<T, Space>::svd(const exec_type& exec, input a, reals values,
   if (with_vectors) {
     check_shaped(name, "A", a, "U", u, a.extent(0), k);
     check_shaped(name, "A", a, "Vh", vh, k, a.extent(1));
+    check_disjoint(name, "A", a, "U", u);
+    check_disjoint(name, "A", a, "Vh", vh);
     check_disjoint(name, "U", u, "Vh", vh);
     check_disjoint(name, "U", u, "values", values);
     check_disjoint(name, "Vh", vh, "values", values);
@@ -254,7 +261,7 @@ void factor_kernels<T, Space>::svd(const exec_type& exec, input a, reals values,
   if (a.extent(0) < a.extent(1)) {
     return svd(exec, a.transposed(), values, with_vectors, vh.transposed(), u.transposed());
   }
-  const int exponent = exponent_of(exec, name, native(a), region::whole);
+  const int exponent = finite_exponent_of(exec, name, native(a), region::whole);
   const packed<T, Space> work(exec, name, in_mode(mode::plain, native(a)), copying::always);
   const packed<T, Space> left(exec, name, work.rows, with_vectors ? k : 0);
   const packed<T, Space> right(exec, name, k, with_vectors ? k : 0);
@@ -281,10 +288,11 @@ void factor_kernels<T, Space>::symmetric_eigen(const exec_type& exec, triangle h
   const std::int64_t n = values.size();
   if (with_vectors) {
     check_shaped(name, "A", a, "vectors", vectors, n, n);
+    check_elementwise(name, "A", a, "vectors", vectors);
     check_disjoint(name, "vectors", vectors, "values", values);
   }
   if (n == 0) return;
-  const int exponent = exponent_of(exec, name, native(a), region_of(half));
+  const int exponent = finite_exponent_of(exec, name, native(a), region_of(half));
   const packed<T, Space> work(exec, name, in_mode(mode::plain, native(a)), copying::always);
   const packed<real_t<T>, Space> found(exec, name, n, 1);
   // Whatever the other half, or an imaginary part of the diagonal, holds must not matter.

@@ -3,6 +3,8 @@
 
 #include <cmath>
 #include <cstdint>
+#include <optional>
+#include <type_traits>
 
 #include "dense/blas_products.hpp"
 #include "dense/lapack.hpp"
@@ -33,10 +35,13 @@ template <class Exec, class T>
 void apply_q(const Exec& exec, const char* operation, mode how, tile<const T> qr, tile<const T> tau,
              tile<T> b) {
   if (tau.rows == 0 || b.cols == 0) return;
-  // conj(Q) has the conjugates of Q's reflectors. LAPACK writes to them for a while, hence a copy.
+  // conj(Q) has the conjugates of Q's reflectors. LAPACK writes to them for a while, hence the
+  // host's copy.
   const mode reflectors =
       how == mode::transposed || how == mode::conjugated ? mode::conjugated : mode::plain;
-  const column_major<T, Exec> vectors(exec, operation, in_mode(reflectors, qr), copying::always);
+  const column_major<T, Exec> vectors(
+      exec, operation, in_mode(reflectors, qr),
+      std::is_same_v<Exec, host_exec> ? copying::always : copying::if_needed);
   const column_major<T, Exec> factors(exec, operation, in_mode(reflectors, tau));
   const column_major<T, Exec> x(exec, operation, b);
   const char backward = complex_number<T> ? 'C' : 'T';
@@ -73,13 +78,22 @@ struct largest_part_term {
   }
 };
 
-/// The exponent of A's largest entry. Iterations may fail or print on what is not finite.
+/// The exponent of A's largest entry, if all are finite.
 template <class Exec, class T>
-int exponent_of(const Exec& exec, const char* operation, tile<const T> a, region part) {
+std::optional<int> exponent_of(const Exec& exec, const char* operation, tile<const T> a,
+                               region part) {
   const double largest =
       reduce(exec, operation, a.rows * a.cols, largest_part_term<T>{a, part}).value();
-  if (!std::isfinite(largest)) fail(operation, "A holds NaN or Inf");
+  if (!std::isfinite(largest)) return {};
   return largest == 0 ? 0 : std::ilogb(largest);
+}
+
+/// For iterations, which may fail or print on what is not finite.
+template <class Exec, class T>
+int finite_exponent_of(const Exec& exec, const char* operation, tile<const T> a, region part) {
+  const std::optional<int> exponent = exponent_of(exec, operation, a, part);
+  if (!exponent) fail(operation, "A holds NaN or Inf");
+  return *exponent;
 }
 
 template <class T>
@@ -96,8 +110,9 @@ struct shifted_term {
 };
 
 /// to = 2^exponent·from, which is exact, and keeps any threshold of the library's from mattering.
-template <class Exec, class T>
-void copy_shifted(const Exec& exec, const char* operation, tile<T> from, int exponent, tile<T> to) {
+template <class Exec, class From, class T>
+void copy_shifted(const Exec& exec, const char* operation, tile<From> from, int exponent,
+                  tile<T> to) {
   assign_columns<shifted_term<T>>(exec, operation, order_of(to), to, from.read_only(), exponent);
 }
 

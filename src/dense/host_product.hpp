@@ -81,7 +81,8 @@ struct update_rows {
       if (c.row_stride != 1 || c.rows < height) {
         for (int i = 0; i < height && i < c.rows; ++i)
           c(i, j) = combine(alpha, sums[j][i], beta, c(i, j));
-      } else if (beta == T{}) {
+      } else if (beta ==
+                 T{}) {  // NOLINT(bugprone-branch-clone): it does not look inside OpenMP loops
 #pragma omp simd
         for (int i = 0; i < height; ++i) column[i] = alpha * sums[j][i];
       } else {

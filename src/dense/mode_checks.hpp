@@ -81,8 +81,9 @@ void check_beside(const char* operation, A a, const char* name, X x) {
 template <class A>
 void check_tall(const char* operation, A a) {
   if (a.extent(0) < a.extent(1)) {
-    fail(operation, "A is ", a.extent(0), " x ", a.extent(1),
-         ", but may not have more columns than rows; least_squares takes any shape");
+    fail(
+        operation, "A is ", a.extent(0), " x ", a.extent(1),
+        ", but may not have more columns than rows; for one matrix, least_squares takes any shape");
   }
 }
 

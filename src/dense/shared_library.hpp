@@ -8,7 +8,8 @@ namespace kernels::impl {
 
 class shared_library {
  public:
-  constexpr shared_library(const char* file, const char* advice) : file_(file), advice_(advice) {}
+  constexpr shared_library(const char* file, const char* advice) noexcept
+      : file_(file), advice_(advice) {}
 
   /// Throws `library_error` if the library or the function is missing.
   void* find(const char* operation, const std::string& function);

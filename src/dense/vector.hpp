@@ -72,6 +72,7 @@ void vector_kernels<T, Space>::fill(const exec_type& exec, output x, factor valu
 }
 
 template <class T, class Space>
+// NOLINTNEXTLINE(bugprone-exception-escape): not the swap of two objects
 void vector_kernels<T, Space>::swap(const exec_type& exec, output x, output y) {
   using namespace impl;
   using N = native_t<T, Space>;

@@ -138,7 +138,7 @@ TEST_CASE("classes keep their size", "[abi]") {
   }
   CHECK(numbers{sizeof(error), sizeof(argument_error), sizeof(size_error), sizeof(allocation_error),
                 sizeof(device_error), sizeof(library_error), sizeof(singular_error),
-                sizeof(file_error)} == numbers{16, 16, 16, 16, 16, 16, 24, 24});
+                sizeof(file_error)} == numbers{16, 16, 16, 16, 16, 16, 32, 24});
 }
 
 TEST_CASE("enumerators keep their values", "[abi]") {

@@ -100,6 +100,39 @@ TEST_CASE("a graph refuses to make the scratch space grow", "[core]") {
   CHECK(kernels::nrm2(fresh, x) == 50);
 }
 
+TEST_CASE("a graph captures dense calls that do not wait", "[core]") {
+  using T = any_scalar;
+  const kernels::cuda_exec own;
+  kernels::matrix<T, space> a(own, "a", 40, 40);
+  kernels::matrix<T, space> c(own, "c", 40, 40);
+  kernels::batch<T, space> small(own, "small", 1, 1, 40);
+  vector<kernels::member_status> status(own, "status", 40);
+  const auto enqueue = [&] {
+    kernels::gemm(own, 1, a, a, 0, c);
+    kernels::gemm(own, 1, a.view().block(0, 0, 2, 40), a.view().block(0, 0, 40, 2), -1,
+                  c.view().block(0, 0, 2, 2));
+    kernels::sum(own, c, small.view().as_columns().row(0));
+    kernels::batched::inverse(own, small, status);
+  };
+  enqueue();
+  kernels::fill(own, a, 1);
+  REQUIRE(cudaStreamBeginCapture(own.stream(), cudaStreamCaptureModeGlobal) == cudaSuccess);
+  enqueue();
+  const auto huge = kernels::matrix_view<T, space>::strided(a.data(), {40, 1 << 20}, {});
+  check_refused("a graph cannot capture the allocation",
+                [&] { kernels::gemm(own, 1, huge, huge.transposed(), 0, c); });
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t ready = nullptr;
+  REQUIRE(cudaStreamEndCapture(own.stream(), &graph) == cudaSuccess);
+  REQUIRE(cudaGraphInstantiate(&ready, graph) == cudaSuccess);
+  CHECK(cudaGraphLaunch(ready, own.stream()) == cudaSuccess);
+  const list<T> inverses = download(own, small.view().as_columns().row(0));
+  CHECK(std::abs(inverses[1] - scalar<T>(1.0 / 1520)) < 1e-9);
+  CHECK(std::abs(inverses[2] - scalar<T>(1.0 / 1600)) < 1e-9);
+  cudaGraphExecDestroy(ready);
+  cudaGraphDestroy(graph);
+}
+
 TEST_CASE("hints reach CUDA with the bytes that a view spans", "[core]") {
   auto& last = kernels::stand_in::last_hint();
   kernels::vector<int, managed_space> x(exec(), "x", 100);

@@ -275,7 +275,8 @@ TEMPLATE_LIST_TEST_CASE("a member that fails leaves its neighbours alone", "[bat
     batched::lu_solve(exec(), lu.batch(), pivots.columns(), x.columns(), status.all);
     CHECK(status.rows() == list<int>{last, -1, -1, -1, 0});
     const auto found = x.members();
-    CHECK((found[0] == b && found[3] == b && found[1].block(n - 2, 0, 2, 1) == column_of({2, 3})));
+    CHECK((found[0] == b && found[3] == b));
+    CHECK((found[1].block(n - 2, 0, 2, 1) == column_of({2, 3})));
     CHECK(std::isnan(found[2].norm1()));
     check_refused<kernels::singular_error>(
         "member 0 has no usable pivot in row " + std::to_string(last),
@@ -296,6 +297,14 @@ TEMPLATE_LIST_TEST_CASE("a member that fails leaves its neighbours alone", "[bat
     batched::cholesky_factor(exec(), triangle::lower, definite.batch(), status.all);
     CHECK(status.rows() == list<int>{last, last - 1, 0, -1, 0});
     CHECK((definite.members()[3] == identity(n)));
+    batched::cholesky_solve(exec(), triangle::lower, definite.batch(), x.columns(), status.all);
+    CHECK(status.rows() == list<int>{last, last - 1, 0, -1, 0});
+    try {
+      batched::check(exec(), status.all.view().slice(3, 2));
+      FAIL_CHECK("nothing was thrown");
+    } catch (const kernels::singular_error& failure) {
+      CHECK(failure.member() == 1);
+    }
   }
   statuses status(2);
   placed<T> b(list<dense>(2, column_of({3, 8})));
@@ -323,6 +332,29 @@ TEST_CASE("millions of members, and none, without a fence", "[batched]") {
     batched::check(exec(), status);
     CHECK((download(entries) == list<T>(static_cast<std::size_t>(count), 2)));
   }
+}
+
+TEMPLATE_LIST_TEST_CASE("a member with a very long sum stays within the bound", "[batched]",
+                        scalars) {
+  using T = TestType;
+  constexpr int depth = 1'000'000;
+  placed<T> tenth(dense(1, 1, 0.1L));
+  placed<T> sum(dense(1, 1));
+  const auto row = kernels::batch_view<T, space>::strided(tenth.batch().data(), {1, depth, 1}, {});
+  batched::gemm(exec(), 1, row, row.transposed(), 0, sum.batch());
+  const long double expected = depth * std::norm(tenth.result()(0));
+  CHECK(std::abs(sum.result()(0) - expected) <=
+        16 * std::sqrt(depth) * precision_of<T>.eps * expected);
+}
+
+TEST_CASE("vector kernels take a batch as columns", "[batched]") {
+  using T = any_scalar;
+  placed<T> a(list<dense>(3, dense(2, 3, 1)), arrangement::row_major);
+  check_refused("use transposed().as_columns()", [&] { a.batch().as_columns(); });
+  kernels::scal(exec(), upload<T>({2, 3}), a.batch().members(1, 2).transposed().as_columns());
+  CHECK((a.members() == list<dense>{dense(2, 3, 1), dense(2, 3, 2), dense(2, 3, 3)}));
+  CHECK(kernels::sum(exec(), a.batch().block(1, 0, 1, 3).as_columns()) == list<T>{3, 6, 9});
+  check_refused("members: 2 entries from 2", [&] { a.batch().members(2, 2); });
 }
 
 TEST_CASE("batches refuse wrong shapes, counts and overlap", "[batched]") {

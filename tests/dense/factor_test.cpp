@@ -188,6 +188,15 @@ TEMPLATE_LIST_TEST_CASE("factorisations name the row that fails, and end on NaN"
   });
   check_refused("A is 3 x 3, so pivots needs 3 entries, but it has 2",
                 [&] { kernels::lu_factor(exec(), lu.matrix(), pivots.column().slice(0, 2)); });
+  check_refused("X overlaps A",
+                [&] { kernels::least_squares(exec(), lu.matrix(), b.column(), lu.column()); });
+  check_refused("U overlaps A", [&] {
+    kernels::svd(exec(), lu.matrix(), values.column(), lu.matrix(), placed<T>(singular).matrix());
+  });
+  CHECK(singular_row([&] {
+          kernels::cholesky_solve(exec(), triangle::lower,
+                                  placed<T>(exact{-1} * identity(3)).matrix(), b.column());
+        }) == 0);
   check_refused("B overlaps A",
                 [&] { kernels::lu_solve(exec(), lu.matrix(), pivots.column(), lu.matrix()); });
   CHECK((b.is_untouched() && x.is_untouched()));
@@ -205,6 +214,18 @@ TEMPLATE_LIST_TEST_CASE("factorisations name the row that fails, and end on NaN"
   });
   kernels::least_squares(exec(), placed<T>(poisoned).matrix(), b.column(), x.column());
   CHECK(std::isnan(x.result().norm1()));
+}
+
+TEMPLATE_LIST_TEST_CASE("least squares does not depend on the scale", "[factor]", scalars) {
+  using T = TestType;
+  using limits = std::numeric_limits<real_t<T>>;
+  for (const long double scale :
+       {1024.0L * limits::denorm_min(), std::ldexp(1.0L, limits::max_exponent - 3)}) {
+    placed<T> a(exact{scale} * dense{{4, 2}, {2, 3}});
+    placed<T> x(exact{scale} * column_of({6, 5}));
+    kernels::least_squares(exec(), a.matrix(), x.column(), x.column());
+    CHECK(lapack_ratio(precision_of<T>, x.result() - column_of({1, 1}), 2) < lapack_threshold);
+  }
 }
 
 /// The largest error in x, for a random system of order n whose solution is all ones.

@@ -121,7 +121,7 @@ TEMPLATE_LIST_TEST_CASE("multi_axpy adds any number of vectors", "[dense]", scal
   const vector<T> u = upload<T>({1, 2});
   vector<T> v = upload<T>({10, 20});
   vector<T> y = upload<T>({100, 200});
-  kernels::multi_axpy(exec(), {2, -1}, {u, v}, y);
+  kernels::multi_axpy(exec(), {u.view().slice(1, 1), -1}, {u, v}, y);
   CHECK(download(y) == list<T>{92, 184});
   check_refused("there are 1 coefficients for 2 vectors",
                 [&] { kernels::multi_axpy(exec(), {2}, {u, v}, y); });

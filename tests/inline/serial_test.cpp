@@ -9,7 +9,8 @@ namespace {
 
 namespace serial = kernels::serial;
 
-/// Solves A·x = b in six ways, each into its own column of x. A is tridiagonal and definite.
+/// Solves A·x = b in six ways, each into its own column of x. A is tridiagonal and definite. A
+/// seventh column holds a rotation's a, b and s.
 template <class T>
 struct solve_six_ways {
   static constexpr int n = 3;
@@ -19,14 +20,15 @@ struct solve_six_ways {
 
   KERNELS_HOST_DEVICE void operator()(std::int64_t k) const {
     using line = kernels::vector_view<T, space>;
-    alignas(sizeof(T)) real_t<T> storage[2 * n * (n + 1)];
+    alignas(sizeof(T)) real_t<T> aligned[2 * n * (n + 1) + 1];
+    real_t<T>* const storage = aligned + 1;  // as little aligned as std::complex may be
     std::int32_t rows[n];
     T* const entries = reinterpret_cast<T*>(storage);
     const kernels::matrix_view<T, space> work(entries, n, n);
     const line spare(&work(0, n), n);
     const kernels::vector_view<std::int32_t, space> pivots(rows, n);
     const auto a = matrices.member(k);
-    const auto x = solutions.member(k);
+    const auto x = solutions.member(k).block(0, 0, n, 6);
     const auto restore = [&] { memcpy(storage, a.data(), sizeof(T) * n * n); };
     int failed = 0;
     const auto count = [&](kernels::member_status status) { failed += status.ok() ? 0 : 1; };
@@ -54,6 +56,8 @@ struct solve_six_ways {
     count(serial::tridiagonal_solve(line(entries + 1, n - 1, n + 1), line(entries, n, n + 1),
                                     line(entries + n, n - 1, n + 1), x.member(5)));
     failures[k] = failed;
+    real_t<T> cosine = 0;
+    serial::rotg(x.data()[6 * n], x.data()[6 * n + 1], cosine, x.data()[6 * n + 2]);
   }
 };
 
@@ -69,7 +73,7 @@ TEMPLATE_LIST_TEST_CASE("a user's kernel factors and solves, in any scalar type"
     const dense draw = random_dense(type, 3, 3);
     a.push_back((draw + draw.in(mode::adjoint) + exact{9} * identity(3)).rounded(type));
     a.back()(0, 2) = a.back()(2, 0) = 0;
-    b.push_back(random_dense(type, 3, 6));
+    b.push_back(random_dense(type, 3, 7));
   }
   a[7] = dense(3, 3);
   placed<T> matrices(a, arrangement::column_major);
@@ -81,7 +85,11 @@ TEMPLATE_LIST_TEST_CASE("a user's kernel factors and solves, in any scalar type"
   const list<int> failed = download(failures);
   for (std::size_t k = 0; k < a.size(); ++k) {
     CHECK(failed[k] == (k == 7 ? 9 : 0));
-    if (k != 7) CHECK(solve_ratio(type, a[k], x[k], b[k]) < lapack_threshold);
+    if (k != 7)
+      CHECK(solve_ratio(type, a[k], x[k].block(0, 0, 3, 6), b[k].block(0, 0, 3, 6)) <
+            lapack_threshold);
+    CHECK(std::abs(std::conj(x[k](2, 6)) * x[k](0, 6) - b[k](1, 6)) < 16 * type.eps);
+    CHECK(x[k](1, 6) == exact{});
   }
 }
 

@@ -27,7 +27,7 @@ struct untyped_view {
 
 template <class T, int Rank, class Space>
 untyped_view erase_type(view<T, Rank, Space> x) {
-  untyped_view result{const_cast<std::remove_const_t<T>*>(x.data()),
+  untyped_view result{const_cast<void*>(static_cast<const void*>(x.data())),
                       Space::kind,
                       sizeof(T),
                       Rank,

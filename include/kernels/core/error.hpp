@@ -47,12 +47,15 @@ class KERNELS_API library_error : public error {
 /// A diagonal entry or pivot cannot be inverted.
 class KERNELS_API singular_error : public error {
  public:
-  singular_error(const std::string& message, std::int64_t row) : error(message), row_(row) {}
+  singular_error(const std::string& message, std::int64_t row, std::int64_t member = 0)
+      : error(message), row_(row), member_(member) {}
   /// Counted from 0.
   std::int64_t row() const noexcept { return row_; }
+  /// Of a batch; 0 for a single matrix.
+  std::int64_t member() const noexcept { return member_; }
 
  private:
-  std::int64_t row_;
+  std::int64_t row_, member_;
 };
 
 /// A file cannot be read or written. The message is `file:line: cause`, or `file: cause`.

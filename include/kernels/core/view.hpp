@@ -15,6 +15,20 @@ namespace detail {
 /// Throws unless first, first + step, ... (count of them) all lie in [0, extent).
 KERNELS_API void check_range(const char* operation, std::int64_t extent, std::int64_t first,
                              std::int64_t count, std::int64_t step);
+/// Throws unless each column starts one row's stride after the end of the one before.
+KERNELS_API void check_evenly_spaced(std::int64_t rows, std::int64_t row_stride,
+                                     std::int64_t col_stride);
+
+/// Device code cannot throw, and goes unchecked.
+KERNELS_HOST_DEVICE inline void check_part([[maybe_unused]] const char* operation,
+                                           [[maybe_unused]] std::int64_t extent,
+                                           [[maybe_unused]] std::int64_t first,
+                                           [[maybe_unused]] std::int64_t count,
+                                           [[maybe_unused]] std::int64_t step = 1) {
+#ifndef __CUDA_ARCH__
+  check_range(operation, extent, first, count, step);
+#endif
+}
 }  // namespace detail
 
 /// Borrows `Rank`-dimensional data. Strides count elements and may be negative.
@@ -79,21 +93,24 @@ class KERNELS_API view {
   KERNELS_HOST_DEVICE T& operator[](std::int64_t i) const { return (*this)(i); }
 
   /// The `count` entries first, first + step, ... of a vector.
-  view slice(std::int64_t first, std::int64_t count, std::int64_t step = 1) const {
+  KERNELS_HOST_DEVICE view slice(std::int64_t first, std::int64_t count,
+                                 std::int64_t step = 1) const {
     static_assert(Rank == 1, "slice takes a vector");
-    detail::check_range("slice", extents_[0], first, count, step);
+    detail::check_part("slice", extents_[0], first, count, step);
     if (count == 0) return {data_, 0};
     return {data_ + first * strides_[0], count, count > 1 ? step * strides_[0] : 1};
   }
-  view<T, 1, Space> row(std::int64_t i) const { return line("row", 0, i); }
-  view<T, 1, Space> column(std::int64_t j) const { return line("column", 1, j); }
+  KERNELS_HOST_DEVICE view<T, 1, Space> row(std::int64_t i) const { return line("row", 0, i); }
+  KERNELS_HOST_DEVICE view<T, 1, Space> column(std::int64_t j) const {
+    return line("column", 1, j);
+  }
 
   /// The `rows` × `cols` entries from (row, col) on: of a matrix, or of each member of a batch.
-  view block(std::int64_t first_row, std::int64_t first_col, std::int64_t rows,
-             std::int64_t cols) const {
+  KERNELS_HOST_DEVICE view block(std::int64_t first_row, std::int64_t first_col, std::int64_t rows,
+                                 std::int64_t cols) const {
     static_assert(Rank >= 2, "block takes a matrix or a batch");
-    detail::check_range("block", extents_[0], first_row, rows, 1);
-    detail::check_range("block", extents_[1], first_col, cols, 1);
+    detail::check_part("block", extents_[0], first_row, rows);
+    detail::check_part("block", extents_[1], first_col, cols);
     view result = *this;
     result.extents_[0] = rows;
     result.extents_[1] = cols;
@@ -124,13 +141,33 @@ class KERNELS_API view {
     return result;
   }
 
+  /// The `count` members of a batch from `first` on.
+  KERNELS_HOST_DEVICE view members(std::int64_t first, std::int64_t count) const {
+    static_assert(Rank == 3, "members takes a batch; for a matrix, use block");
+    detail::check_part("members", extents_[2], first, count);
+    view result = *this;
+    result.extents_[2] = count;
+    if (result.size() > 0) result.data_ += first * strides_[2];
+    return result;
+  }
+
+  /// A batch as a matrix with a column for each member, which holds that member's columns in turn.
+  view<T, 2, Space> as_columns() const {
+    static_assert(Rank == 3, "as_columns takes a batch");
+    if (extents_[0] > 1 && extents_[1] > 1)
+      detail::check_evenly_spaced(extents_[0], strides_[0], strides_[1]);
+    return view<T, 2, Space>::strided(data_, {extents_[0] * extents_[1], extents_[2]},
+                                      {strides_[extents_[0] > 1 ? 0 : 1], strides_[2]});
+  }
+
  private:
   template <class, int, class>
   friend class view;
 
-  view<T, 1, Space> line(const char* operation, int fixed, std::int64_t index) const {
+  KERNELS_HOST_DEVICE view<T, 1, Space> line(const char* operation, int fixed,
+                                             std::int64_t index) const {
     static_assert(Rank == 2, "row and column take a matrix");
-    detail::check_range(operation, extents_[fixed], index, 1, 1);
+    detail::check_part(operation, extents_[fixed], index, 1);
     const std::int64_t count = extents_[1 - fixed];
     return {count == 0 ? data_ : data_ + index * strides_[fixed], count, strides_[1 - fixed]};
   }

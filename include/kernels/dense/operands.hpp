@@ -25,7 +25,9 @@ using real_of = real_t<value_of<X>>;
 /// A matrix as it is, and a vector as one column.
 template <class X>
 matrix_view<element_of<X>, space_of<X>> as_matrix(X& x) {
-  static_assert(rank_of<X> <= 2, "this takes a vector or a matrix; batches go to kernels::batched");
+  static_assert(
+      rank_of<X> <= 2,
+      "this takes a vector or a matrix; for a batch, use as_columns() or kernels::batched");
   using result = matrix_view<element_of<X>, space_of<X>>;
   if constexpr (rank_of<X> == 1) {
     return result::strided(x.data(), {x.extent(0), 1}, {x.stride(0), 0});
@@ -57,10 +59,10 @@ struct KERNELS_API coefficient {
   T value{};
 };
 
-/// One coefficient for each of several vectors: numbers, or a vector in `Space`.
+/// One coefficient for each of several vectors: in braces, as numbers, or as a vector in `Space`.
 template <class T, class Space>
 struct coefficient_list {
-  coefficient_list(std::initializer_list<T> numbers) : items(numbers.begin(), numbers.end()) {}
+  coefficient_list(std::initializer_list<coefficient<T, Space>> given) : items(given) {}
   coefficient_list(const std::vector<T>& numbers) : items(numbers.begin(), numbers.end()) {}
   template <class X, std::enable_if_t<is_vector_of<X, T, Space>, int> = 0>
   coefficient_list(const X& x) {

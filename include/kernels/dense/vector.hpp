@@ -60,6 +60,7 @@ void fill(const detail::exec_of<X>& exec, X&& x, const detail::coefficient_of<X>
 
 /// Exchanges the entries of x and y.
 template <class X, class Y>
+// NOLINTNEXTLINE(bugprone-exception-escape): not the swap of two objects
 void swap(const detail::exec_of<X>& exec, X&& x, Y&& y) {
   detail::vector_kernels_for<X>::swap(exec, detail::as_matrix(x), detail::as_matrix(y));
 }

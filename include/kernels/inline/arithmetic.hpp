@@ -24,7 +24,7 @@ KERNELS_HOST_DEVICE auto real_part(T value) {
 }
 
 template <class T>
-using part_t = decltype(real_part(std::declval<T>()));
+using part_t = decltype(real_part(T{}));
 
 template <class T>
 KERNELS_HOST_DEVICE part_t<T> imaginary_part([[maybe_unused]] T value) {

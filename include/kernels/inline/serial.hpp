@@ -10,16 +10,12 @@
 #include <kernels/core/built.hpp>
 #include <kernels/core/view.hpp>
 #include <kernels/dense/modes.hpp>
+#include <kernels/inline/device_complex.hpp>
 #include <kernels/inline/small_factors.hpp>
-
-#ifdef __CUDACC__
-#include <cuda/std/complex>
-#endif
 
 namespace kernels {
 namespace detail {
 
-/// std::complex has no arithmetic in device code.
 template <class T>
 struct computed_as {
   using type = T;
@@ -31,7 +27,7 @@ struct computed_as<const T> {
 #ifdef __CUDA_ARCH__
 template <class Real>
 struct computed_as<std::complex<Real>> {
-  using type = ::cuda::std::complex<Real>;
+  using type = device_complex<Real>;
 };
 #endif
 
@@ -62,6 +58,18 @@ KERNELS_HOST_DEVICE typename computed_as<T>::type number_as(const Number& number
 }  // namespace detail
 
 namespace serial {
+
+/// Finds the Givens rotation (c, s) that takes the numbers (a, b) to (r, 0), and applies it.
+template <class T>
+KERNELS_HOST_DEVICE void rotg(T& a, T& b, real_t<T>& c, T& s) {
+  using number = typename detail::computed_as<T>::type;
+  const auto found =
+      detail::make_rotation(reinterpret_cast<number&>(a), reinterpret_cast<number&>(b));
+  reinterpret_cast<number&>(a) = found.r;
+  reinterpret_cast<number&>(b) = number{};
+  reinterpret_cast<number&>(s) = found.s;
+  c = found.c;
+}
 
 /// C = alpha·A·B + beta·C, with A and B in their modes.
 template <class Alpha, class A, class B, class Beta, class C>

@@ -8,6 +8,9 @@
 
 namespace kernels::detail {
 
+/// A longer one could break the bound on rounding errors.
+inline constexpr int longest_running_sum = 1024;
+
 template <class T>
 KERNELS_HOST_DEVICE void exchange(T& a, T& b) {
   const T kept = a;
@@ -22,7 +25,12 @@ KERNELS_HOST_DEVICE void multiply(Team team, T alpha, operand<T, I> a, operand<T
   for (I j = 0; j < c.cols; ++j) {
     for (I i = team.rank; i < c.rows; i += team.size) {
       T sum{};
-      for (I k = 0; k < depth; ++k) sum += a(i, k) * b(k, j);
+      for (I first = 0; first < depth; first += longest_running_sum) {
+        T part{};
+        for (I k = first; k < smaller<I>(depth, first + longest_running_sum); ++k)
+          part += a(i, k) * b(k, j);
+        sum += part;
+      }
       c(i, j) = combine(depth == 0 ? T{} : alpha, sum, beta, c(i, j));
     }
   }
@@ -120,7 +128,11 @@ KERNELS_HOST_DEVICE member_status solve_cholesky(Team team, triangle half, tile<
                                                  tile<T, I> b) {
   triangular<T, I> a =
       triangle_of(factor, half).in(half == triangle::lower ? mode::plain : mode::adjoint);
-  const member_status status = check_diagonal(a);
+  // A factorisation that failed has left its bad pivot in place.
+  member_status status;
+  for (I k = factor.rows - 1; k >= 0; --k) {
+    if (!(real_part(factor(k, k)) > 0)) status = member_status::failed_at(k);
+  }
   if (!team.go_on(status.ok())) return status;
   for (int pass = 0; pass < 2; ++pass, a = a.in(mode::adjoint)) substitute(team, a, b);
   return status;
