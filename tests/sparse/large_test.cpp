@@ -13,6 +13,28 @@ TEST_CASE("a vector of more than 2^31 entries", "[.][large]") {
   CHECK(download(x.view().slice(n - 5, 5)) == list<float>{0, 3, 3, 3, 3});
   CHECK(kernels::dot(exec(), x, x) == 36);
   CHECK(kernels::nrm2(exec(), x) == 6);
+  CHECK(kernels::iamax(exec(), x) == n - 4);
+}
+
+TEST_CASE("tall products and a batch of more than 2^31 entries", "[.][large]") {
+  constexpr std::int64_t n = (std::int64_t{1} << 31) + 5;
+  const vector<float> s = upload<float>({1, 2, 3, 4});
+  const kernels::matrix_view<const float, space> square(s.data(), 2, 2);
+  vector<float> gram(exec(), "gram", 4);
+  kernels::matrix<float, space> v(exec(), "v", n, 2);
+  kernels::matrix<float, space> w(exec(), "w", n, 2);
+  kernels::fill(exec(), v.view().row(n - 1), 1);
+  kernels::gemm(exec(), 1, v, square, 0, w);
+  kernels::gemm(exec(), 1, v.view().transposed(), w, 0,
+                kernels::matrix_view<float, space>(gram.data(), 2, 2));
+  CHECK(download(gram) == list<float>{3, 3, 7, 7});
+
+  const auto members = [](kernels::matrix<float, space>& a) {
+    return kernels::batch_view<float, space>::strided(a.data(), {2, 1, n}, {n, 0, 1});
+  };
+  const auto shared = kernels::batch_view<const float, space>::strided(s.data(), {2, 2, 1}, {1, 2});
+  kernels::batched::gemm(exec(), 1, shared, members(w), 0, members(v));
+  CHECK(download(v.view().row(n - 1)) == list<float>{24, 34});
 }
 
 #if KERNELS_HAS_INDEX_32_64
