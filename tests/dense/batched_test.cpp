@@ -239,14 +239,15 @@ TEMPLATE_LIST_TEST_CASE("batched tridiagonal solves pivot", "[batched]", scalars
                                placed<T>(upper).columns(), solutions.batch(), status.all);
     const auto x = solutions.members();
     CHECK(status.are_ok());
-    CHECK(worst(count, [&](std::size_t k) {
-            dense a = diagonal_matrix(diagonal[k]);
-            for (std::int64_t i = 0; i + 1 < n; ++i) {
-              a(i + 1, i) = lower[k](i);
-              a(i, i + 1) = upper[k](i);
-            }
-            return solve_ratio(type, a, x[k], b[k]);
-          }) < lapack_threshold);
+    const auto ratio = [&](std::size_t k) {
+      dense a = diagonal_matrix(diagonal[k]);
+      for (std::int64_t i = 0; i + 1 < n; ++i) {
+        a(i + 1, i) = lower[k](i);
+        a(i, i + 1) = upper[k](i);
+      }
+      return solve_ratio(type, a, x[k], b[k]);
+    };
+    CHECK(worst(count, ratio) < lapack_threshold);
   }
 }
 
