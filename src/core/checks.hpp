@@ -88,16 +88,9 @@ template <class T, class Space>
 void check_product(std::string_view operation, std::int64_t rows, std::int64_t cols,
                    std::string_view x_name, vector_view<T, Space> x, std::string_view y_name,
                    auto y) {
-  check_operand(operation, x_name, x);
-  check_operand(operation, y_name, y);
-  const auto check_size = [&](std::string_view name, std::int64_t size, std::int64_t needed) {
-    if (size != needed) {
-      fail(operation, "A is ", rows, " x ", cols, ", so ", name, " needs ", needed,
-           " entries, but it has ", size);
-    }
-  };
-  check_size(x_name, x.size(), cols);
-  check_size(y_name, y.size(), rows);
+  const auto a = matrix_view<T, Space>::strided(nullptr, {rows, cols}, {});
+  check_shaped(operation, "A", a, x_name, x, cols);
+  check_shaped(operation, "A", a, y_name, y, rows);
   check_disjoint(operation, x_name, x, y_name, y);
 }
 
