@@ -77,6 +77,7 @@ if(KERNELS_ENABLE_CUDA)
             dense/cuda_libraries.cpp)
   target_compile_definitions(kernels-objects PRIVATE THRUST_CUB_WRAPPED_NAMESPACE=kernels_cccl
                                                      LIBCUDACXX_ENABLE_SIMPLIFIED_COMPLEX_MULTIPLICATION)
+  target_compile_options(kernels-objects PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
   target_link_libraries(kernels-objects PRIVATE CUDA::cudart_static)
 endif()
 

@@ -7,7 +7,31 @@
 
 #include <kernels/core/macros.hpp>
 
+// Marks a lambda that a kernel runs. With nvcc it is not for the host too: that side's state is
+// kept in each object file, and a template that two of them share would crash.
+#ifdef __NVCC__
+#define KERNELS_LAMBDA __device__
+#else
+#define KERNELS_LAMBDA KERNELS_HOST_DEVICE
+#endif
+
 namespace kernels::impl {
+
+/// Host code cannot ask a device lambda for its return type, so one that gives a sum's terms names
+/// it.
+template <class Term, class Lambda>
+struct typed_terms {
+  Lambda lambda;
+  template <class... Indices>
+  KERNELS_HOST_DEVICE Term operator()(Indices... indices) const {
+    return lambda(indices...);
+  }
+};
+
+template <class Term, class Lambda>
+typed_terms<Term, Lambda> terms_of(Lambda lambda) {
+  return {lambda};
+}
 
 template <class Element>
 using term_of = std::invoke_result_t<const Element&, std::int64_t>;

@@ -8,13 +8,16 @@
 
 namespace kernels::impl {
 
-inline void exclusive_scan(const host_exec& /*unused*/, std::int64_t* counts, std::int64_t n) {
-  std::exclusive_scan(counts, counts + n, counts, std::int64_t{0});
+template <class Count>
+void exclusive_scan(const host_exec& /*unused*/, Count* counts, std::int64_t n) {
+  std::exclusive_scan(counts, counts + n, counts, Count{0});
 }
 
 #if KERNELS_HAS_CUDA
-/// Replaces each of n counts in device memory by the sum of those before it. Does not wait.
-void exclusive_scan(const cuda_exec& exec, std::int64_t* counts, std::int64_t n);
+/// Replaces each of n counts in device memory by the sum of those before it. It is built for
+/// signed integers of 32 and 64 bits, and does not wait.
+template <class Count>
+void exclusive_scan(const cuda_exec& exec, Count* counts, std::int64_t n);
 #endif
 
 }  // namespace kernels::impl

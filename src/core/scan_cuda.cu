@@ -7,7 +7,8 @@
 
 namespace kernels::impl {
 
-void exclusive_scan(const cuda_exec& exec, std::int64_t* counts, std::int64_t n) {
+template <class Count>
+void exclusive_scan(const cuda_exec& exec, Count* counts, std::int64_t n) {
   const device_scope scope(exec);
   std::size_t bytes = 0;
   const auto scan = [&](void* workspace) {
@@ -20,5 +21,8 @@ void exclusive_scan(const cuda_exec& exec, std::int64_t* counts, std::int64_t n)
   const activity reported(event_kind::kernel, "scan", state_of(exec));
   scan(scratch.data());
 }
+
+template void exclusive_scan(const cuda_exec&, std::int32_t*, std::int64_t);
+template void exclusive_scan(const cuda_exec&, std::int64_t*, std::int64_t);
 
 }  // namespace kernels::impl
