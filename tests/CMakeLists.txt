@@ -109,14 +109,20 @@ foreach(space IN LISTS kernels_spaces)
     dense/multivector_test.cpp
     dense/reductions_test.cpp
     dense/vector_test.cpp
+    graph/graph_test.cpp
     heap/heap_test.cpp
     inline/parallel_test.cpp
     inline/serial_test.cpp
     io/public_matrices_test.cpp
     solve/cg_test.cpp
     solve/jacobi_test.cpp
+    sparse/assemble_test.cpp
     sparse/bsr_test.cpp
+    sparse/convert_test.cpp
+    sparse/edit_test.cpp
     sparse/large_test.cpp
+    sparse/setup_test.cpp
+    sparse/spgemm_test.cpp
     sparse/spmv_layouts_test.cpp
     sparse/spmv_random_test.cpp
     sparse/spmv_test.cpp
@@ -126,7 +132,7 @@ foreach(space IN LISTS kernels_spaces)
   target_include_directories(${program} PRIVATE .)
   target_compile_definitions(${program} PRIVATE KERNELS_TEST_SPACE=${space}_space)
   target_link_libraries(${program} PRIVATE kernels-under-test test-runner dense-reference)
-  add_families(${space} core dense factor batched sparse scattered solve inline heap matrices)
+  add_families(${space} core dense factor batched sparse scattered spgemm edit graph solve inline heap matrices)
   if(KERNELS_BLAS_LIBRARY STREQUAL "libblas.so.3" AND KERNELS_LAPACK_LIBRARY STREQUAL "liblapack.so.3")
     add_families(${space} missing)
     set_property(TEST ${space}.missing PROPERTY ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${unloadable})

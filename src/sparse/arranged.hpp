@@ -23,12 +23,12 @@ struct arranged_pattern {
   vector<Index, space> columns{};
   vector<Offset, space> sources{};  ///< each entry's position among the caller's values
 
-  static arranged_pattern uninitialized(const Exec& exec, std::int64_t rows, std::int64_t cols,
-                                        std::int64_t nnz) {
+  static arranged_pattern uninitialized(const Exec& exec, const char* label, std::int64_t rows,
+                                        std::int64_t cols, std::int64_t nnz) {
     arranged_pattern a;
-    a.raw = {rows, cols, nnz, make_room(exec, a.offsets, "spmv_plan row offsets", rows + 1),
-             make_room(exec, a.columns, "spmv_plan columns", nnz)};
-    make_room(exec, a.sources, "spmv_plan sources", nnz);
+    a.raw = {rows, cols, nnz, make_room(exec, a.offsets, label, rows + 1),
+             make_room(exec, a.columns, label, nnz)};
+    make_room(exec, a.sources, label, nnz);
     return a;
   }
 
@@ -45,27 +45,6 @@ struct arranged_values {
     return values[sources == nullptr ? k : sources[k]];
   }
 };
-
-/// The first of `count` rising values that is at least `bound`, or `count`.
-template <class Integer>
-KERNELS_HOST_DEVICE std::int64_t first_at_least(const Integer* values, std::int64_t count,
-                                                std::int64_t bound) {
-  std::int64_t low = 0;
-  while (low < count) {
-    const std::int64_t middle = (low + count) / 2;
-    if (values[middle] < bound) {
-      low = middle + 1;
-    } else {
-      count = middle;
-    }
-  }
-  return low;
-}
-
-template <class Index, class Offset>
-KERNELS_HOST_DEVICE std::int64_t row_of_entry(const raw_pattern<Index, Offset>& a, std::int64_t k) {
-  return first_at_least(a.offsets + 1, a.rows, k + 1);
-}
 
 template <class Index, class Offset>
 struct expand_row_offset {
@@ -85,7 +64,7 @@ struct expand_block {
   Index* columns;
   Offset* sources;
   KERNELS_HOST_DEVICE void operator()(std::int64_t block) const {
-    const std::int64_t row = row_of_entry(a.blocks, block);
+    const std::int64_t row = rows_of(a.blocks).holding(block);
     for (int i = 0; i < a.size; ++i) {
       const std::int64_t k = offsets[row * a.size + i] + (block - a.blocks.offsets[row]) * a.size;
       for (int j = 0; j < a.size; ++j) {
@@ -97,14 +76,14 @@ struct expand_block {
 };
 
 template <class Exec, class Index, class Offset>
-arranged_pattern<Exec, Index, Offset> expanded(const Exec& exec,
+arranged_pattern<Exec, Index, Offset> expanded(const Exec& exec, const char* label,
                                                const block_pattern<Index, Offset>& a) {
   if (a.size == 1) return {a.blocks};
   auto scalars = arranged_pattern<Exec, Index, Offset>::uninitialized(
-      exec, a.blocks.rows * a.size, a.blocks.cols * a.size, a.blocks.nnz * a.size * a.size);
-  for_each(exec, "spmv_plan", scalars.raw.rows + 1,
+      exec, label, a.blocks.rows * a.size, a.blocks.cols * a.size, a.blocks.nnz * a.size * a.size);
+  for_each(exec, label, scalars.raw.rows + 1,
            expand_row_offset<Index, Offset>{a, scalars.offsets.data()});
-  for_each(exec, "spmv_plan", a.blocks.nnz,
+  for_each(exec, label, a.blocks.nnz,
            expand_block<Index, Offset>{a, scalars.raw.offsets, scalars.columns.data(),
                                        scalars.sources.data()});
   return scalars;

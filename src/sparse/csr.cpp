@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <kernels/sparse/bsr.hpp>
+#include <kernels/sparse/coo.hpp>
 #include <kernels/sparse/csr.hpp>
 
 #include "core/message.hpp"
@@ -56,6 +57,13 @@ void check_csr_lengths(std::string_view operation, std::int64_t rows, std::int64
   if (const std::int64_t needed = columns * block_size * block_size; values != needed) {
     impl::fail(operation, "there are ", columns, " column indices, but ", values, " values, not ",
                needed);
+  }
+}
+
+void check_coo_lengths(std::int64_t row_indices, std::int64_t columns, std::int64_t values) {
+  if (row_indices != values || columns != values) {
+    impl::fail("coo_matrix", "there are ", row_indices, " row indices and ", columns,
+               " column indices, but ", values, " values");
   }
 }
 

@@ -45,7 +45,7 @@ struct count_far_sample {
   std::int64_t near;
   KERNELS_HOST_DEVICE std::int64_t operator()(std::int64_t i) const {
     const std::int64_t k = sampled_entry(i, cuda_tuning::scatter_samples, a.nnz);
-    const std::int64_t length = entries_of(a, row_of_entry(a, k)).size();
+    const std::int64_t length = entries_of(a, rows_of(a).holding(k)).size();
     const std::int64_t other = k + (length > cuda_tuning::longest_slice_row ? 1 : length);
     return other < a.nnz && std::abs(std::int64_t{a.columns[k]} - a.columns[other]) > near ? 1 : 0;
   }

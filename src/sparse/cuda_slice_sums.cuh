@@ -19,10 +19,6 @@ inline constexpr int cache_line_bytes = 128;
 
 struct no_offset {};
 
-__device__ inline void prefetch_to_l2(const void* address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
 /// Keeps a pointer in registers, where the compiler would rebuild it from its parts for each load.
 template <class T>
 __device__ const T* pinned_in_registers(const void* pointer) {

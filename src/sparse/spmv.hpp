@@ -46,7 +46,7 @@ bool finish_without_matrix(const Exec& exec, std::int64_t nnz, const product<T>&
 template <class Exec, class Index, class Offset>
 arranged_pattern<Exec, Index, Offset> arrange(const Exec& exec,
                                               const block_pattern<Index, Offset>& a, mode how) {
-  auto scalars = expanded(exec, a);
+  auto scalars = expanded(exec, "spmv_plan", a);
   return detail::transposes(how) ? transposed(exec, scalars) : std::move(scalars);
 }
 

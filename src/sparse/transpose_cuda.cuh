@@ -32,7 +32,7 @@ struct resolve_entry {
   Index* columns;
   Offset* sources;
   __device__ void operator()(std::int64_t k) const {
-    columns[k] = static_cast<Index>(row_of_entry(a, sources[k]));
+    columns[k] = static_cast<Index>(rows_of(a).holding(sources[k]));
     if (earlier_sources != nullptr) sources[k] = earlier_sources[sources[k]];
   }
 };
@@ -41,7 +41,8 @@ template <class Index, class Offset>
 arranged_pattern<cuda_exec, Index, Offset> transposed(
     const cuda_exec& exec, const arranged_pattern<cuda_exec, Index, Offset>& from) {
   const raw_pattern<Index, Offset>& a = from.raw;
-  auto to = arranged_pattern<cuda_exec, Index, Offset>::uninitialized(exec, a.cols, a.rows, a.nnz);
+  auto to = arranged_pattern<cuda_exec, Index, Offset>::uninitialized(exec, "spmv_plan transpose",
+                                                                      a.cols, a.rows, a.nnz);
   vector<Offset, cuda_space> positions(exec, without_initializing, "transpose", a.nnz);
   for_each(exec, "transpose", a.nnz, number_entry<Offset>{positions.data()});
   sort_pairs(exec, a.nnz, a.cols, a.columns, positions.data(), to.columns.data(),

@@ -1,37 +1,27 @@
-// The transposed pattern, by a counting sort. Each task owns a range of columns, so that the
-// result does not depend on the threads.
+// The transposed pattern, by a counting sort.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <numeric>
 
 #include "sparse/arranged.hpp"
+#include "sparse/merge_order.hpp"
 
 namespace kernels::impl {
-
-namespace host_tuning {
-/// Each task reads all the column indices, so more would not pay.
-inline constexpr int most_transposing_tasks = 8;
-}  // namespace host_tuning
 
 template <class Index, class Offset>
 arranged_pattern<host_exec, Index, Offset> transposed(
     const host_exec& exec, const arranged_pattern<host_exec, Index, Offset>& from) {
   const raw_pattern<Index, Offset>& a = from.raw;
-  auto to = arranged_pattern<host_exec, Index, Offset>::uninitialized(exec, a.cols, a.rows, a.nnz);
+  auto to = arranged_pattern<host_exec, Index, Offset>::uninitialized(exec, "spmv_plan transpose",
+                                                                      a.cols, a.rows, a.nnz);
   Offset* const offsets = to.offsets.data();
   Index* const columns = to.columns.data();
   Offset* const sources = to.sources.data();
   const Offset* const earlier_sources = from.source_map();
 
-  const int tasks = a.nnz < host_tuning::elements_per_task
-                        ? 1
-                        : std::min(exec.concurrency(), host_tuning::most_transposing_tasks);
   const auto for_each_entry = [&](const auto& visit) {
-    run_tasks(exec, "transpose", tasks, schedule::even, [&](std::int64_t task) {
-      const std::int64_t first = a.cols * task / tasks;
-      const std::int64_t end = a.cols * (task + 1) / tasks;
+    for_each_key_range(exec, "transpose", a.nnz, a.cols, [&](std::int64_t first, std::int64_t end) {
       for (std::int64_t row = 0; row < a.rows; ++row) {
         for (Offset k = a.offsets[row]; k < a.offsets[row + 1]; ++k) {
           if (a.columns[k] >= first && a.columns[k] < end) visit(row, a.columns[k], k);

@@ -131,6 +131,34 @@ TEST_CASE("the operands of sparse products keep their layout", "[abi]") {
   CHECK(std::is_trivially_copyable_v<decltype(a.view())>);
 }
 
+TEST_CASE("the operands and results of matrix operations keep their layout", "[abi]") {
+  CHECK(offsets_and_size(&spgemm_options::a_mode, &spgemm_options::b_mode,
+                         &spgemm_options::keep_positions,
+                         &spgemm_options::symbolic_only) == numbers{0, 4, 8, 9, 48});
+  using triple = triple_product_options;
+  CHECK(offsets_and_size(&triple::p_mode, &triple::keep_positions, &triple::symbolic_only) ==
+        numbers{0, 4, 5, 40});
+  using labels = labeling<host_space>;
+  CHECK(offsets_and_size(&labels::labels, &labels::count) == numbers{0, 40, 48});
+
+  coo_matrix<double, host_space> a({}, "a", 2, 3, 4);
+  const numbers arrays{word(a.row_indices().data()), word(a.columns().data()),
+                       word(a.values().data())};
+  CHECK(words_of(a.view()) == numbers{2, 3, 4, arrays[0], arrays[1], arrays[2]});
+  const numbers words = words_of(a);
+  REQUIRE(words.size() == 17);
+  CHECK(numbers{words[0], words[1], words[3], words[8], words[13]} ==
+        numbers{2, 3, arrays[0], arrays[1], arrays[2]});
+  const csc_view<double, host_space> by_columns(2, 3, 4, a.row_indices().data(), a.columns().data(),
+                                                a.values().data());
+  CHECK(words_of(by_columns) == numbers{3, 2, 4, arrays[0], arrays[1], arrays[2]});
+  using lasting = detail::lasting_csr<double, host_space, int, int>;
+  CHECK(words_of(lasting(by_columns.transposed())) == words_of(by_columns));
+  CHECK(std::is_trivially_copyable_v<decltype(a.view())>);
+  CHECK(std::is_trivially_copyable_v<csc_view<double, host_space>>);
+  CHECK(std::is_trivially_copyable_v<lasting>);
+}
+
 TEST_CASE("an operator keeps its layout", "[abi]") {
   struct wide {
     static std::int64_t rows() { return 2; }
@@ -150,6 +178,12 @@ TEST_CASE("classes keep their size", "[abi]") {
        {sizeof(host_exec), sizeof(device_space::exec), sizeof(detail::buffer),
         sizeof(profiling_hook), sizeof(matrix_market_reader), sizeof(cg<any_scalar, host_space>),
         sizeof(spmv_plan<any_scalar, host_space, index, offset>),
+        sizeof(spgemm_plan<any_scalar, host_space, index, offset>),
+        sizeof(jacobi_spgemm_plan<any_scalar, host_space, index, offset>),
+        sizeof(triple_product_plan<any_scalar, host_space, index, offset>),
+        sizeof(add_plan<any_scalar, host_space, index, offset>),
+        sizeof(transpose_plan<any_scalar, host_space, index, offset>),
+        sizeof(assembly_plan<any_scalar, host_space, index, offset>),
         sizeof(jacobi<any_scalar, host_space, index, offset>)}) {
     CHECK(handle == 8);
   }
@@ -166,6 +200,8 @@ TEST_CASE("enumerators keep their values", "[abi]") {
   CHECK(count_from_zero(triangle::lower, triangle::upper));
   CHECK(count_from_zero(diagonal_kind::stored, diagonal_kind::unit));
   CHECK(count_from_zero(side::left, side::right));
+  CHECK(count_from_zero(norm_kind::one, norm_kind::two, norm_kind::infinity));
+  CHECK(count_from_zero(small_diagonal::drop, small_diagonal::keep));
   CHECK(count_from_zero(location::device, location::host));
   CHECK(count_from_zero(advice::none, advice::read_mostly, advice::prefer_device,
                         advice::prefer_host, advice::accessed_by_device, advice::accessed_by_host));

@@ -21,6 +21,11 @@ std::type_identity<Result> result_of(Result (Class::* /*member*/)(Arguments...) 
   return {};
 }
 
+template <class Result, class Class>
+std::type_identity<Result> result_of(Result (Class::* /*member*/)() &&) {
+  return {};
+}
+
 template <class Result, class... Functions>
 bool all_return(Functions... functions) {
   return (... && std::is_same_v<decltype(result_of(functions)), std::type_identity<Result>>);
@@ -80,6 +85,42 @@ TEST_CASE("exported functions keep their return types", "[abi]") {
   CHECK(all_return<void*>(&detail::allocate_temporary));
   CHECK(all_return<std::size_t>(+[](const cuda_exec& e) { return pool_bytes(e); }));
 #endif
+}
+
+TEST_CASE("the functions that make matrices and labels keep their return types", "[abi]") {
+  using T = any_scalar;
+  using I = narrowest<T>::index;
+  using O = narrowest<T>::offset;
+  using S = host_space;
+  using plan = detail::matrix_plan<T, S, I, O>;
+  using convert = detail::conversion_kernels<T, S, I, O>;
+  using extract = detail::extraction_kernels<T, S, I, O>;
+  using graph = detail::graph_kernels<S, I, O>;
+  const host_exec exec;
+
+  CHECK(all_return<std::size_t>(&plan::workspace_bytes));
+  CHECK(std::is_same_v<decltype(std::declval<plan&>().result()), csr_view<T, S, I, O>>);
+  CHECK(all_return<csr_matrix<T, S, I, O>>(&plan::take_result, &convert::transpose_for_csc,
+                                           &extract::sort_and_merge, &extract::with_diagonal,
+                                           &extract::drop_small, &extract::permute,
+                                           &extract::extract_triangle));
+  const auto are_matrices = [](const auto&... results) {
+    return (... && std::is_same_v<decltype(results), const csr_matrix<T, S, I, O>&>);
+  };
+  const csr_matrix<T, S, I, O> empty("a", 0, 0, 0);
+  CHECK(are_matrices(to_csr(exec, empty), to_csr(exec, to_csc(exec, empty)),
+                     to_csr(exec, to_coo(exec, empty)), to_csr(exec, to_bsr(exec, empty, 1)),
+                     to_csr<I, O>(exec, matrix<T, S>()), extract_submatrix(exec, empty, {}, {}),
+                     extract_submatrix(exec, empty, 0, 0, 0, 0)));
+  CHECK(all_return<coo_matrix<T, S, I, O>>(&convert::to_coo));
+  CHECK(all_return<bsr_matrix<T, S, I, O>>(&convert::to_bsr));
+  CHECK(all_return<int>(&convert::detect_block_size));
+  CHECK(all_return<bool>(&extract::is_sorted_and_merged));
+  CHECK(all_return<labeling<S, I>>(&graph::color_graph, &graph::aggregate,
+                                   &graph::connected_components));
+  CHECK(all_return<kernels::vector<I, S>>(&graph::maximal_independent_set,
+                                          &graph::reverse_cuthill_mckee));
+  CHECK(all_return<csr_matrix<O, S, I, O>>(&graph::coarse_graph));
 }
 
 }  // namespace

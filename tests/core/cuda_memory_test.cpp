@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "support/managed_stand_in.hpp"
-#include "support/reference.hpp"
+#include "support/sparse.hpp"
 
 namespace test {
 
@@ -129,6 +129,38 @@ TEST_CASE("a graph captures dense calls that do not wait", "[core]") {
   const list<T> inverses = download(own, small.view().as_columns().row(0));
   CHECK(std::abs(inverses[1] - scalar<T>(1.0 / 1520)) < 1e-9);
   CHECK(std::abs(inverses[2] - scalar<T>(1.0 / 1600)) < 1e-9);
+  cudaGraphExecDestroy(ready);
+  cudaGraphDestroy(graph);
+}
+
+TEST_CASE("a graph captures the refresh of every plan that makes a matrix", "[core]") {
+  using T = any_scalar;
+  auto plain = generated<T>("rmat-13");
+  auto a = plain.in_space();
+  const auto p = untidy<T>(a.rows(), a.rows(), 2, 1).in_space();
+  kernels::transpose_plan transposed(exec(), a);
+  kernels::add_plan sum(exec(), 1, a, 2, transposed.result());
+  kernels::triple_product_plan triple(exec(), p, sum.result(),
+                                      {.keep_positions = true, .symbolic_only = true});
+  kernels::spgemm_plan square(exec(), sum.result(), a);
+  redraw(plain, a, 1);
+  exec().fence();
+
+  const kernels::cuda_exec fresh;
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t ready = nullptr;
+  REQUIRE(cudaStreamBeginCapture(fresh.stream(), cudaStreamCaptureModeGlobal) == cudaSuccess);
+  transposed.update_values(fresh);
+  sum.update_values(fresh);
+  triple.update_values(fresh);
+  square.update_values(fresh);
+  REQUIRE(cudaStreamEndCapture(fresh.stream(), &graph) == cudaSuccess);
+  REQUIRE(cudaGraphInstantiate(&ready, graph) == cudaSuccess);
+  CHECK(cudaGraphLaunch(ready, fresh.stream()) == cudaSuccess);
+  fresh.fence();
+  const auto expected = kernels::add(exec(), 1, a, 2, kernels::transpose(exec(), a));
+  CHECK(same_bits(triple.result(), kernels::triple_product(exec(), p, expected)));
+  CHECK(same_bits(square.result(), kernels::spgemm(exec(), expected, a)));
   cudaGraphExecDestroy(ready);
   cudaGraphDestroy(graph);
 }

@@ -6,8 +6,8 @@
 #include <map>
 #include <sstream>
 
-#include "support/reference.hpp"
 #include "support/runner.hpp"
+#include "support/sparse.hpp"
 
 namespace test {
 namespace {
@@ -70,6 +70,10 @@ void check_file(const std::string& path, const record& expected) {
   kernels::fill(exec(), transposed, nan<T>);
   kernels::spmv_plan(exec(), a, {.mode = kernels::mode::transposed}).apply(exec(), w, transposed);
   check_number("norm_atw", kernels::nrm2(exec(), transposed));
+  const auto aat = kernels::spgemm(exec(), kernels::mode::plain, kernels::mode::transposed, a, a);
+  check_number("nnz_aat", aat.nnz());
+  CHECK(difference(merged(product_terms(widened(plain), in_mode(kernels::mode::transposed, plain))),
+                   aat) == "");
   if (expected.at("spd") != "yes") return;
 
   vector<T> solution(exec(), "solution", a.rows());

@@ -65,8 +65,9 @@ using matrix_types =
 /// For cases in which the scalar, or the index types, play no part.
 using any_scalar = std::tuple_element_t<0, scalars>;
 using index_types = matrix_types_of<any_scalar>;
+/// `std::nullptr_t` for a type that was not built.
 template <class T>
-using narrowest = std::tuple_element_t<0, matrix_types_of<T>>;
+using narrowest = std::tuple_element_t<0, joined<matrix_types_of<T>, std::tuple<std::nullptr_t>>>;
 
 inline const space::exec& exec() {
   static const space::exec instance;

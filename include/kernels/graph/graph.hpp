@@ -1,0 +1,103 @@
+// Kernels on the graph of a square CSR matrix or pattern. Vertices i ≠ j are neighbours if (i, j)
+// or (j, i) is stored. Results depend on that graph alone, and are the same on both backends. Each
+// call validates the pattern, allocates and waits.
+#pragma once
+
+#include <cstdint>
+
+#include <kernels/core/array.hpp>
+#include <kernels/core/built.hpp>
+#include <kernels/core/macros.hpp>
+#include <kernels/sparse/csr.hpp>
+
+namespace kernels {
+
+/// A label from 0 to count − 1 for each vertex. Every label is used.
+template <class Space, class Index = std::int32_t>
+struct KERNELS_API labeling {
+  vector<Index, Space> labels;
+  std::int64_t count = 0;
+};
+
+namespace detail {
+
+template <class Space, class Index, class Offset>
+struct KERNELS_API graph_kernels {
+  static_assert(require_space<Space>::value && require_index<Index, Offset>::value);
+  using exec_type = typename Space::exec;
+  using pattern = csr_pattern<Space, Index, Offset>;
+
+  static labeling<Space, Index> color_graph(const exec_type& exec, pattern a, int distance);
+  static vector<Index, Space> maximal_independent_set(const exec_type& exec, pattern a,
+                                                      int distance);
+  static labeling<Space, Index> aggregate(const exec_type& exec, pattern a);
+  static csr_matrix<Offset, Space, Index, Offset> coarse_graph(
+      const exec_type& exec, pattern a, vector_view<const Index, Space> labels, std::int64_t count);
+  static labeling<Space, Index> connected_components(const exec_type& exec, pattern a);
+  static vector<Index, Space> reverse_cuthill_mckee(const exec_type& exec, pattern a);
+};
+
+template <class A>
+using graph_kernels_for =
+    graph_kernels<typename A::space, typename A::index_type, typename A::offset_type>;
+
+template <class Space, class Index, class Offset>
+csr_pattern<Space, Index, Offset> pattern_of(const csr_pattern<Space, Index, Offset>& a) {
+  return a;
+}
+template <class T, class Space, class Index, class Offset>
+csr_pattern<Space, Index, Offset> pattern_of(const csr_matrix<T, Space, Index, Offset>& a) {
+  return a.view();
+}
+
+}  // namespace detail
+
+/// Vertices that are at most `distance` edges apart, 1 or 2, get different labels.
+template <class A>
+auto color_graph(const detail::exec_of<A>& exec, const A& a, int distance = 1) {
+  return detail::graph_kernels_for<A>::color_graph(exec, detail::pattern_of(a), distance);
+}
+
+/// Vertices, in rising order, that are more than `distance` edges apart, 1 or 2. Every other vertex
+/// is within that distance of one of them.
+template <class A>
+auto maximal_independent_set(const detail::exec_of<A>& exec, const A& a, int distance = 1) {
+  return detail::graph_kernels_for<A>::maximal_independent_set(exec, detail::pattern_of(a),
+                                                               distance);
+}
+
+/// Connected groups of vertices. Group k lies within two edges of vertex k of the maximal
+/// independent set at distance 2.
+template <class A>
+auto aggregate(const detail::exec_of<A>& exec, const A& a) {
+  return detail::graph_kernels_for<A>::aggregate(exec, detail::pattern_of(a));
+}
+
+/// A symmetric count × count matrix without a diagonal. Its values, of the offset type, count the
+/// edges between two groups. A vertex with a negative label is left out.
+template <class A>
+auto coarse_graph(const detail::exec_of<A>& exec, const A& a,
+                  vector_view<const typename A::index_type, typename A::space> labels,
+                  std::int64_t count) {
+  return detail::graph_kernels_for<A>::coarse_graph(exec, detail::pattern_of(a), labels, count);
+}
+
+template <class A>
+auto coarse_graph(const detail::exec_of<A>& exec, const A& a,
+                  const labeling<typename A::space, typename A::index_type>& groups) {
+  return kernels::coarse_graph(exec, a, groups.labels, groups.count);
+}
+
+/// Components are numbered in the order of their first vertices.
+template <class A>
+auto connected_components(const detail::exec_of<A>& exec, const A& a) {
+  return detail::graph_kernels_for<A>::connected_components(exec, detail::pattern_of(a));
+}
+
+/// An order of the vertices in which `permute` gives A a small bandwidth.
+template <class A>
+auto reverse_cuthill_mckee(const detail::exec_of<A>& exec, const A& a) {
+  return detail::graph_kernels_for<A>::reverse_cuthill_mckee(exec, detail::pattern_of(a));
+}
+
+}  // namespace kernels

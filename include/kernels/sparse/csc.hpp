@@ -1,0 +1,122 @@
+// Compressed columns. The arrays are those of the transpose in CSR, which `transposed()` hands out.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include <kernels/core/macros.hpp>
+#include <kernels/core/view.hpp>
+#include <kernels/sparse/csr.hpp>
+
+namespace kernels {
+
+/// Borrows a caller's three zero-based CSC arrays.
+template <class T, class Space, class Index = std::int32_t, class Offset = Index>
+class KERNELS_API csc_view {
+ public:
+  using value_type = std::remove_const_t<T>;
+  using space = Space;
+  using index_type = Index;
+  using offset_type = Offset;
+
+  csc_view() = default;
+  KERNELS_HOST_DEVICE csc_view(std::int64_t rows, std::int64_t cols, std::int64_t nnz,
+                               const Offset* column_offsets, const Index* row_indices, T* values)
+      : transpose_(cols, rows, nnz, column_offsets, row_indices, values) {}
+
+  /// Adds const.
+  template <class U, std::enable_if_t<std::is_same_v<const U, T> && !std::is_const_v<U>, int> = 0>
+  KERNELS_HOST_DEVICE csc_view(const csc_view<U, Space, Index, Offset>& other)
+      : transpose_(other.transposed()) {}
+
+  KERNELS_HOST_DEVICE std::int64_t rows() const { return transpose_.cols(); }
+  KERNELS_HOST_DEVICE std::int64_t cols() const { return transpose_.rows(); }
+  KERNELS_HOST_DEVICE std::int64_t nnz() const { return transpose_.nnz(); }
+  KERNELS_HOST_DEVICE vector_view<const Offset, Space> column_offsets() const {
+    return transpose_.row_offsets();
+  }
+  KERNELS_HOST_DEVICE vector_view<const Index, Space> row_indices() const {
+    return transpose_.columns();
+  }
+  KERNELS_HOST_DEVICE vector_view<T, Space> values() const { return transpose_.values(); }
+  KERNELS_HOST_DEVICE csr_view<T, Space, Index, Offset> transposed() const { return transpose_; }
+
+ private:
+  csr_view<T, Space, Index, Offset> transpose_;
+};
+
+/// Owns the three CSC arrays, and is accepted wherever a `csc_view` is.
+template <class T, class Space, class Index = std::int32_t, class Offset = Index>
+class KERNELS_API csc_matrix {
+  using transpose_type = csr_matrix<T, Space, Index, Offset>;
+
+ public:
+  using value_type = T;
+  using space = Space;
+  using index_type = Index;
+  using offset_type = Offset;
+
+  csc_matrix() = default;
+  /// Takes over the arrays of its transpose.
+  static csc_matrix from_transpose(transpose_type&& transpose) {
+    csc_matrix a;
+    a.transpose_ = std::move(transpose);
+    return a;
+  }
+
+  std::int64_t rows() const { return transpose_.cols(); }
+  std::int64_t cols() const { return transpose_.rows(); }
+  std::int64_t nnz() const { return transpose_.nnz(); }
+
+  vector_view<Offset, Space> column_offsets() & { return transpose_.row_offsets(); }
+  vector_view<const Offset, Space> column_offsets() const& { return transpose_.row_offsets(); }
+  vector_view<Index, Space> row_indices() & { return transpose_.columns(); }
+  vector_view<const Index, Space> row_indices() const& { return transpose_.columns(); }
+  vector_view<T, Space> values() & { return transpose_.values(); }
+  vector_view<const T, Space> values() const& { return transpose_.values(); }
+
+  csr_view<T, Space, Index, Offset> transposed() & { return transpose_.view(); }
+  csr_view<const T, Space, Index, Offset> transposed() const& { return transpose_.view(); }
+  /// Of a temporary, it hands over the arrays.
+  transpose_type transposed() && { return std::move(transpose_); }
+
+  csc_view<T, Space, Index, Offset> view() & {
+    return {rows(), cols(), nnz(), column_offsets().data(), row_indices().data(), values().data()};
+  }
+  csc_view<const T, Space, Index, Offset> view() const& {
+    return {rows(), cols(), nnz(), column_offsets().data(), row_indices().data(), values().data()};
+  }
+  operator csc_view<T, Space, Index, Offset>() { return view(); }
+  operator csc_view<const T, Space, Index, Offset>() const { return view(); }
+
+  // These views would outlive a temporary.
+  void column_offsets() const&& = delete;
+  void row_indices() const&& = delete;
+  void values() const&& = delete;
+  void view() const&& = delete;
+
+ private:
+  transpose_type transpose_;
+};
+
+/// A new matrix in `Space` with the contents of `a`. Fence before reading it on the host.
+template <class Space, class Exec, class T, class FromSpace, class Index, class Offset>
+auto copy_to(const Exec& exec, const csc_view<T, FromSpace, Index, Offset>& a) {
+  return csc_matrix<std::remove_const_t<T>, Space, Index, Offset>::from_transpose(
+      copy_to<Space>(exec, a.transposed()));
+}
+
+template <class Space, class Exec, class T, class FromSpace, class Index, class Offset>
+auto copy_to(const Exec& exec, const csc_matrix<T, FromSpace, Index, Offset>& a) {
+  return copy_to<Space>(exec, a.view());
+}
+
+/// A temporary lives on until the copy is done.
+template <class Space, class Exec, class T, class FromSpace, class Index, class Offset>
+auto copy_to(const Exec& exec, csc_matrix<T, FromSpace, Index, Offset>&& a) {
+  return csc_matrix<T, Space, Index, Offset>::from_transpose(
+      copy_to<Space>(exec, std::move(a).transposed()));
+}
+
+}  // namespace kernels

@@ -1,0 +1,63 @@
+// What the plans share whose result is a sparse matrix.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include <kernels/core/built.hpp>
+#include <kernels/core/macros.hpp>
+#include <kernels/sparse/csr.hpp>
+
+namespace kernels::detail {
+
+/// An operand that a plan reads again later, and that so may not be a temporary matrix.
+template <class T, class Space, class Index, class Offset>
+struct KERNELS_API lasting_csr : csr_view<const T, Space, Index, Offset> {
+  using base = csr_view<const T, Space, Index, Offset>;
+  lasting_csr(base a) : base(a) {}
+  lasting_csr(csr_view<T, Space, Index, Offset> a) : base(a) {}
+  lasting_csr(const csr_matrix<T, Space, Index, Offset>& a) : base(a.view()) {}
+  lasting_csr(const csr_matrix<T, Space, Index, Offset>&& a) = delete;
+};
+
+/// `Family` in the types of the matrix `A`.
+template <template <class, class, class, class> class Family, class A>
+using family_for = Family<typename A::value_type, typename A::space, typename A::index_type,
+                          typename A::offset_type>;
+
+/// Owns a result whose rows are sorted and merged. Its arrays stay where they are for as long as
+/// the plan lives, through a move too, so other plans may borrow them.
+template <class T, class Space, class Index, class Offset>
+class KERNELS_API matrix_plan {
+  static_assert(require_sparse<T, Space, Index, Offset>);
+
+ public:
+  using value_type = T;
+  using space = Space;
+  using exec_type = typename Space::exec;
+
+  csr_view<T, Space, Index, Offset> result() & { return held_result(); }
+  csr_view<const T, Space, Index, Offset> result() const& { return held_result(); }
+  void result() const&& = delete;  // it would outlive the plan
+
+  /// Ends the plan, and hands over its result.
+  csr_matrix<T, Space, Index, Offset> take_result() &&;
+
+  /// What the plan holds beside its result.
+  std::size_t workspace_bytes() const;
+
+ protected:
+  struct holder;
+
+  matrix_plan() noexcept;
+  matrix_plan(matrix_plan&& other) noexcept;
+  matrix_plan& operator=(matrix_plan&& other) noexcept;
+  ~matrix_plan();
+
+  std::unique_ptr<holder> state_;
+
+ private:
+  csr_view<T, Space, Index, Offset> held_result() const;
+};
+
+}  // namespace kernels::detail

@@ -1,0 +1,177 @@
+// Greedy colouring in the order of falling priority, by Jones and Plassmann's rounds: a vertex
+// takes the lowest free colour once all near it that go first have theirs. So timing changes
+// nothing.
+#pragma once
+
+#include <cstdint>
+
+#include "graph/undirected.hpp"
+
+namespace kernels::impl {
+
+inline constexpr const char* coloring = "color_graph";
+/// A hub has at least 2^8 neighbours, itself included.
+inline constexpr std::uint64_t least_hub_priority = std::uint64_t{8} << vertex_hash_bits;
+inline constexpr int rounds_between_looks = 4;
+
+/// By the logarithm of the degree, which saves colours, and then by hash.
+template <class Exec, class Index, class Offset>
+work_array<vertex_key, Exec> coloring_priorities(const Exec& exec,
+                                                 raw_pattern<Index, Offset> graph) {
+  return tabulated<vertex_key>(exec, coloring, graph.rows, [=] KERNELS_LAMBDA(std::int64_t v) {
+    std::uint64_t logarithm = 0;
+    for (Offset length = row_length(graph, v); length > 1; length /= 2) ++logarithm;
+    return vertex_key{logarithm << vertex_hash_bits | vertex_hash(v)};
+  });
+}
+
+/// How far a vertex has come through the neighbours of its neighbours.
+template <class Offset>
+struct neighbor_cursor {
+  Offset outer, inner;
+};
+
+template <class Index, class Offset>
+struct color_when_ready {
+  raw_pattern<Index, Offset> graph;
+  bool is_distance_two;
+  const vertex_key* priorities;
+  neighbor_cursor<Offset>* cursors;
+  Index* colors;
+
+  /// Stops at the first near vertex for which `goes_on` is false, and returns whether there was
+  /// none.
+  template <class Visit>
+  KERNELS_HOST_DEVICE bool walk(std::int64_t v, neighbor_cursor<Offset>& at, Visit goes_on) const {
+    for (const Offset first = graph.offsets[v], length = row_length(graph, v); at.outer < length;
+         ++at.outer, at.inner = 0) {
+      const Index* near = graph.columns + first + at.outer;
+      const Offset count = is_distance_two ? row_length(graph, *near) : 1;
+      if (is_distance_two) near = graph.columns + graph.offsets[*near];
+      for (; at.inner < count; ++at.inner) {
+        if (!goes_on(near[at.inner])) return false;
+      }
+    }
+    return true;
+  }
+
+  KERNELS_HOST_DEVICE void operator()(std::int64_t v) const {
+    if (load_shared(colors[v]) >= 0) return;
+    neighbor_cursor<Offset> at = cursors[v];
+    const std::uint64_t own = priorities[v].value;
+    if (!walk(v, at,
+              [&](Index u) { return priorities[u].value <= own || load_shared(colors[u]) >= 0; })) {
+      cursors[v] = at;
+      return;
+    }
+    for (Index color = 0;; color += 64) {
+      std::uint64_t taken = 0;
+      at = {};
+      walk(v, at, [&](Index u) {
+        const auto bit = static_cast<std::uint64_t>(load_shared(colors[u]) - color);
+        if (bit < 64) taken |= std::uint64_t{1} << bit;
+        return ~taken != 0;
+      });
+      if (~taken == 0) continue;
+      for (; (taken & 1) != 0; taken >>= 1) ++color;
+      return store_shared(colors[v], color);
+    }
+  }
+};
+
+/// At distance 2 a hub's neighbours all differ, so the rounds would colour them one by one.
+/// Instead, each hub numbers those that have it as their best, with fresh colours. Where two of one
+/// colour share a neighbour, the better hub's keeps it, and the other tries again.
+template <class Space, class Index, class Offset>
+void color_around_hubs(const typename Space::exec& exec, raw_pattern<Index, Offset> graph,
+                       const vertex_key* priorities, Index* colors) {
+  using merger = pattern_merger<Space, Index, Offset>;
+  using memory = workspace_of<Space>;
+  const std::int64_t n = graph.rows;
+  vector<vertex_key, memory> best_neighbors;
+  vertex_key* const hubs = make_room(exec, best_neighbors, coloring, n);
+  spread_keys(exec, coloring, graph, priorities, hubs);
+  const auto waits = [=] KERNELS_LAMBDA(std::int64_t v) {
+    return hubs[v].value >= least_hub_priority && colors[v] < 0;
+  };
+  if (!find_first(exec, coloring, n, waits).found()) return;
+
+  const auto edge_rows = merger::row_of_each_entry(exec, coloring, graph);
+  const Index* const from = edge_rows.data();
+  vector<Index, memory> proposals;
+  Index* const proposed = make_room(exec, proposals, coloring, n);
+  std::int64_t fresh = 0;
+  do {
+    const auto ranks =
+        summed<Offset>(exec, coloring, graph.nnz, [=] KERNELS_LAMBDA(std::int64_t k) {
+          return waits(graph.columns[k]) &&
+                 hubs[graph.columns[k]].value == priorities[from[k]].value;
+        });
+    const Offset* const before = ranks.before.data();
+    for_each(exec, coloring, graph.nnz, [=] KERNELS_LAMBDA(std::int64_t k) {
+      if (before[k + 1] != before[k])
+        proposed[graph.columns[k]] = static_cast<Index>(before[k] - before[graph.offsets[from[k]]]);
+    });
+
+    // Edges from one vertex to neighbours of one colour merge into one entry.
+    const auto seen =
+        tabulated<Index>(exec, coloring, graph.nnz, [=] KERNELS_LAMBDA(std::int64_t k) {
+          return waits(graph.columns[k]) ? proposed[graph.columns[k]] : Index{-1};
+        });
+    const auto clashes = merger::merge(exec, coloring, n, n, {graph.nnz, from, seen.data()});
+    if (clashes.map.starts.size() > 0) {
+      const Offset* const edges = clashes.map.sources.data();
+      vector<vertex_key, memory> best_hubs;
+      vertex_key* const winners = make_room(exec, best_hubs, coloring, clashes.columns.size());
+      reduce_segments(
+          exec, coloring, clashes.map.sums(),
+          terms_of<vertex_key>([=] KERNELS_LAMBDA(std::int64_t /*clash*/, std::int64_t k) {
+            return hubs[graph.columns[edges[k]]];
+          }),
+          store_sum<vertex_key>{winners});
+      for_each_entry(exec, coloring, clashes.map.sums(),
+                     [=] KERNELS_LAMBDA(std::int64_t clash, std::int64_t k) {
+                       const Index v = graph.columns[edges[k]];
+                       if (hubs[v].value != winners[clash].value) store_shared(proposed[v], -1);
+                     });
+    }
+
+    // The winners' colours are made consecutive, so that they never pass the number of vertices.
+    const auto won = renumbered<Index>(
+        exec, coloring, tabulated<Index>(exec, coloring, n, [=] KERNELS_LAMBDA(std::int64_t v) {
+          return waits(v) ? proposed[v] : Index{-1};
+        }));
+    const Index* const rank = won.labels.data();
+    for_each(exec, coloring, n, [=] KERNELS_LAMBDA(std::int64_t v) {
+      if (rank[v] >= 0) colors[v] = static_cast<Index>(fresh + rank[v]);
+    });
+    fresh += won.count;
+  } while (find_first(exec, coloring, n, waits).found());
+}
+
+template <class Space, class Index, class Offset>
+vertex_labels<Index, typename Space::exec> greedy_colors(const typename Space::exec& exec,
+                                                         raw_pattern<Index, Offset> graph,
+                                                         int distance) {
+  const std::int64_t n = graph.rows;
+  const auto priorities = coloring_priorities(exec, graph);
+  auto labels = filled(exec, coloring, n, Index{-1});
+  Index* const colors = labels.data();
+  if (distance == 2) color_around_hubs<Space>(exec, graph, priorities.data(), colors);
+
+  vector<neighbor_cursor<Offset>, workspace_of<Space>> cursors(exec, coloring, n);
+  const color_when_ready<Index, Offset> round{graph, distance == 2, priorities.data(),
+                                              cursors.data(), colors};
+  while (find_first(exec, coloring, n, [=] KERNELS_LAMBDA(std::int64_t v) {
+           return colors[v] < 0;
+         }).found()) {
+    for (int i = 0; i < rounds_between_looks; ++i) for_each(exec, coloring, n, round);
+  }
+  const auto count = reduce(exec, coloring, n,
+                            terms_of<greatest<std::int64_t>>([=] KERNELS_LAMBDA(std::int64_t v) {
+                              return greatest<std::int64_t>{std::int64_t{colors[v]} + 1};
+                            }));
+  return {std::move(labels), count.value};
+}
+
+}  // namespace kernels::impl

@@ -1,0 +1,107 @@
+// The entries of <kernels/graph/graph.hpp>.
+#pragma once
+
+#include <utility>
+
+#include <kernels/graph/graph.hpp>
+
+#include "graph/coloring.hpp"
+#include "graph/components.hpp"
+#include "graph/cuthill_mckee.hpp"
+#include "graph/independent_set.hpp"
+#include "sparse/index_lists.hpp"
+
+namespace kernels::impl {
+
+inline void check_distance(const char* operation, int distance) {
+  if (distance != 1 && distance != 2) fail(operation, "the distance is ", distance, ", not 1 or 2");
+}
+
+/// A work array as a finished result in `Space`.
+template <class Space, class Array>
+vector<typename Array::value_type, Space> handed_over(const typename Space::exec& exec,
+                                                      const char* operation, Array work) {
+  auto result = copy_to<Space>(exec, std::move(work));
+  exec.fence(operation);
+  return result;
+}
+
+}  // namespace kernels::impl
+
+namespace kernels::detail {
+
+template <class Space, class Index, class Offset>
+labeling<Space, Index> graph_kernels<Space, Index, Offset>::color_graph(const exec_type& exec,
+                                                                        pattern a, int distance) {
+  impl::check_distance(impl::coloring, distance);
+  const impl::undirected_graph graph(exec, impl::coloring, a);
+  auto colors = impl::greedy_colors<Space>(exec, graph.edges, distance);
+  return {impl::handed_over<Space>(exec, impl::coloring, std::move(colors.labels)), colors.count};
+}
+
+template <class Space, class Index, class Offset>
+vector<Index, Space> graph_kernels<Space, Index, Offset>::maximal_independent_set(
+    const exec_type& exec, pattern a, int distance) {
+  const char* const operation = "maximal_independent_set";
+  impl::check_distance(operation, distance);
+  const impl::undirected_graph graph(exec, operation, a);
+  return impl::handed_over<Space>(
+      exec, operation,
+      impl::counted_indices(exec, operation,
+                            impl::independent_set(exec, operation, graph.edges, distance)));
+}
+
+template <class Space, class Index, class Offset>
+labeling<Space, Index> graph_kernels<Space, Index, Offset>::aggregate(const exec_type& exec,
+                                                                      pattern a) {
+  const impl::undirected_graph graph(exec, "aggregate", a);
+  auto groups = impl::aggregates(exec, graph.edges);
+  return {impl::handed_over<Space>(exec, "aggregate", std::move(groups.labels)), groups.count};
+}
+
+template <class Space, class Index, class Offset>
+csr_matrix<Offset, Space, Index, Offset> graph_kernels<Space, Index, Offset>::coarse_graph(
+    const exec_type& exec, pattern a, vector_view<const Index, Space> labels, std::int64_t count) {
+  const char* const operation = "coarse_graph";
+  check_csr_sizes(operation, count, count, 0, sizeof(Index), sizeof(Offset));
+  if (labels.size() != a.rows())
+    impl::fail(operation, "there are ", a.rows(), " vertices, but ", labels.size(), " labels");
+  impl::check_indices(exec, operation, "labels", labels, count, impl::negative_indices::skipped);
+  const impl::undirected_graph graph(exec, operation, a);
+  auto coarse = impl::moved<Space>(exec, operation, graph.edges, count, count,
+                                   [=] KERNELS_LAMBDA(std::int64_t u, Index v, std::int64_t /*k*/) {
+                                     return labels[u] == labels[v]
+                                                ? impl::entry_position{}
+                                                : impl::entry_position{labels[u], labels[v]};
+                                   });
+  const Offset* const starts = coarse.map.starts.data();
+  auto weights = impl::tabulated<Offset>(
+      exec, operation, coarse.columns.size(), [=] KERNELS_LAMBDA(std::int64_t k) {
+        return starts == nullptr ? Offset{1} : starts[k + 1] - starts[k];
+      });
+  return {count, count, impl::handed_over<Space>(exec, operation, std::move(coarse.offsets)),
+          impl::handed_over<Space>(exec, operation, std::move(coarse.columns)),
+          impl::handed_over<Space>(exec, operation, std::move(weights))};
+}
+
+template <class Space, class Index, class Offset>
+labeling<Space, Index> graph_kernels<Space, Index, Offset>::connected_components(
+    const exec_type& exec, pattern a) {
+  const char* const operation = "connected_components";
+  impl::validate_graph(exec, operation, a);
+  auto components = impl::renumbered<Index>(
+      exec, operation, impl::component_roots(exec, operation, impl::native_pattern(a)));
+  return {impl::handed_over<Space>(exec, operation, std::move(components.labels)),
+          components.count};
+}
+
+template <class Space, class Index, class Offset>
+vector<Index, Space> graph_kernels<Space, Index, Offset>::reverse_cuthill_mckee(
+    const exec_type& exec, pattern a) {
+  const char* const operation = "reverse_cuthill_mckee";
+  const impl::undirected_graph graph(exec, operation, a);
+  return impl::handed_over<Space>(
+      exec, operation, impl::cuthill_mckee_reversed<Space>(exec, operation, graph.edges));
+}
+
+}  // namespace kernels::detail

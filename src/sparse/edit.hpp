@@ -1,0 +1,205 @@
+// The entries of <kernels/sparse/edit.hpp>.
+#pragma once
+
+#include <cstdint>
+
+#include <kernels/sparse/edit.hpp>
+
+#include "dense/sums.hpp"
+#include "sparse/index_lists.hpp"
+#include "sparse/merged_values.hpp"
+
+namespace kernels::impl {
+
+/// Each row's first entry on the diagonal. It refuses a row without one, among the first
+/// min(rows, cols), or among those with a place in a list.
+template <class Exec, class Index, class Offset>
+work_array<first_index, Exec> diagonal_entries(const Exec& exec, const char* operation,
+                                               raw_pattern<Index, Offset> a,
+                                               const std::int64_t* places = nullptr) {
+  work_array<first_index, Exec> entries;
+  first_index* const entry = make_room(exec, entries, operation, a.rows);
+  reduce_segments(exec, operation, rows_of(a),
+                  terms_of<first_index>([=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+                    return first_index::when(a.columns[k] == row, k);
+                  }),
+                  store_sum<first_index>{entry});
+  const first_index missing =
+      find_first(exec, operation, smaller(a.rows, a.cols), [=] KERNELS_LAMBDA(std::int64_t row) {
+        return entry[row].index == first_index::none &&
+               (places == nullptr || places[row] != not_listed<std::int64_t>);
+      });
+  if (missing.found()) {
+    fail(operation, "row ", missing.index,
+         " (counting from 0) stores no diagonal entry; with_diagonal adds one");
+  }
+  return entries;
+}
+
+/// The sum of each row, or of its entries on the diagonal.
+template <class Exec, class T, class Index, class Offset>
+void sum_rows(const Exec& exec, const char* operation, raw_csr<T, Index, Offset> a,
+              bool only_diagonal, strided<T> sums) {
+  reduce_segments(exec, operation, rows_of(a),
+                  terms_of<T>([=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+                    return !only_diagonal || a.columns[k] == row ? a.values[k] : T{};
+                  }),
+                  [=] KERNELS_LAMBDA(std::int64_t row, T sum) {
+                    if (!only_diagonal || row < a.cols) sums[row] = sum;
+                  });
+}
+
+/// Any of the three norms of a row, so that one kernel serves them.
+struct row_size {
+  sum_of_squares squares;
+  double sum = 0;
+  extreme<double, extreme_kind::greatest_size> largest;
+  KERNELS_HOST_DEVICE row_size operator+(const row_size& other) const {
+    return {squares + other.squares, sum + other.sum, largest + other.largest};
+  }
+};
+
+template <class Exec, class T, class Offset>
+void measure_rows(const Exec& exec, norm_kind kind, segments<Offset> rows, const T* values,
+                  strided<part_t<T>> norms) {
+  reduce_segments(exec, "row_norms", rows,
+                  terms_of<row_size>([=] KERNELS_LAMBDA(std::int64_t /*row*/, std::int64_t k) {
+                    if (kind == norm_kind::two)
+                      return row_size{sum_of_squares::of(values[k], 1), 0, {}};
+                    const double size = modulus(values[k]);
+                    return row_size{{}, size, {size}};
+                  }),
+                  [=] KERNELS_LAMBDA(std::int64_t row, const row_size& size) {
+                    norms[row] =
+                        static_cast<part_t<T>>(kind == norm_kind::one   ? size.sum
+                                               : kind == norm_kind::two ? size.squares.value()
+                                                                        : size.largest.value());
+                  });
+}
+
+}  // namespace kernels::impl
+
+namespace kernels::detail {
+
+template <class T, class Space, class Index, class Offset>
+void edit_kernels<T, Space, Index, Offset>::get_diagonal(const exec_type& exec, input a,
+                                                         vector_view<T, Space> d) {
+  impl::check_beside_matrix("get_diagonal", a, "d", d, smaller(a.rows(), a.cols()));
+  impl::sum_rows(exec, "get_diagonal", impl::native(a), true, impl::native(d));
+}
+
+template <class T, class Space, class Index, class Offset>
+void edit_kernels<T, Space, Index, Offset>::row_sums(const exec_type& exec, input a,
+                                                     vector_view<T, Space> sums) {
+  impl::check_beside_matrix("row_sums", a, "sums", sums, a.rows());
+  impl::sum_rows(exec, "row_sums", impl::native(a), false, impl::native(sums));
+}
+
+template <class T, class Space, class Index, class Offset>
+void edit_kernels<T, Space, Index, Offset>::row_norms(const exec_type& exec, norm_kind kind,
+                                                      input a,
+                                                      vector_view<real_t<T>, Space> norms) {
+  if (kind < norm_kind::one || kind > norm_kind::infinity) {
+    impl::fail("row_norms", static_cast<int>(kind), " is not a norm_kind");
+  }
+  impl::check_beside_matrix("row_norms", a, "norms", norms, a.rows());
+  const impl::tidy_csr tidy(exec, "row_norms", a);
+  impl::measure_rows(exec, kind, impl::rows_of(tidy.raw()), tidy.raw().values, impl::native(norms));
+  exec.fence("row_norms");
+}
+
+template <class T, class Space, class Index, class Offset>
+void edit_kernels<T, Space, Index, Offset>::scale_rows(const exec_type& exec,
+                                                       vector_view<const T, Space> d, target a) {
+  impl::check_beside_matrix("scale_rows", input(a), "d", d, a.rows());
+  const auto factors = impl::native(d);
+  auto* const values = impl::native(a.values()).data;
+  impl::for_each_entry(
+      exec, "scale_rows", impl::rows_of(impl::native_pattern(a)),
+      [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) { values[k] *= factors[row]; });
+}
+
+template <class T, class Space, class Index, class Offset>
+void edit_kernels<T, Space, Index, Offset>::scale_columns(const exec_type& exec,
+                                                          vector_view<const T, Space> d, target a) {
+  impl::check_beside_matrix("scale_columns", input(a), "d", d, a.cols());
+  const auto factors = impl::native(d);
+  const Index* const columns = a.columns().data();
+  auto* const values = impl::native(a.values()).data;
+  impl::for_each(exec, "scale_columns", a.nnz(),
+                 [=] KERNELS_LAMBDA(std::int64_t k) { values[k] *= factors[columns[k]]; });
+}
+
+template <class T, class Space, class Index, class Offset>
+void edit_kernels<T, Space, Index, Offset>::set_diagonal(const exec_type& exec,
+                                                         vector_view<const T, Space> d, target a) {
+  using scalar = impl::native_t<T, Space>;
+  impl::check_beside_matrix("set_diagonal", input(a), "d", d, smaller(a.rows(), a.cols()));
+  impl::validate_matrix("set_diagonal", exec, input(a));
+  const auto pattern = impl::native_pattern(a);
+  const auto entries = impl::diagonal_entries(exec, "set_diagonal", pattern);
+  const impl::first_index* const entry = entries.data();
+  const auto diagonal = impl::native(d);
+  scalar* const values = impl::native(a.values()).data;
+  impl::for_each_entry(exec, "set_diagonal", impl::rows_of(pattern),
+                       [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+                         if (pattern.columns[k] == row)
+                           values[k] = k == entry[row].index ? diagonal[row] : scalar{};
+                       });
+  exec.fence("set_diagonal");
+}
+
+template <class T, class Space, class Index, class Offset>
+void edit_kernels<T, Space, Index, Offset>::shift(const exec_type& exec, T alpha, target a) {
+  impl::validate_matrix("shift", exec, input(a));
+  const auto entries = impl::diagonal_entries(exec, "shift", impl::native_pattern(a));
+  const impl::first_index* const entry = entries.data();
+  const auto amount = impl::scalar_cast<impl::native_t<T, Space>>(alpha);
+  auto* const values = impl::native(a.values()).data;
+  impl::for_each(exec, "shift", smaller(a.rows(), a.cols()),
+                 [=] KERNELS_LAMBDA(std::int64_t row) { values[entry[row].index] += amount; });
+  exec.fence("shift");
+}
+
+template <class T, class Space, class Index, class Offset>
+void edit_kernels<T, Space, Index, Offset>::impose_dirichlet(const exec_type& exec,
+                                                             vector_view<const Index, Space> rows,
+                                                             vector_view<const T, Space> values,
+                                                             target a, vector_view<T, Space> b,
+                                                             T diagonal) {
+  using scalar = impl::native_t<T, Space>;
+  const char* const operation = "impose_dirichlet";
+  impl::check_beside_matrix(operation, input(a), "b", b, a.rows());
+  impl::check_square(operation, a.rows(), a.cols());
+  impl::check_same_shape(operation, "rows", rows, "values", values);
+  impl::check_beside_matrix(operation, input(a), "values", values, rows.size());
+  impl::check_disjoint(operation, "values", values, "b", b);
+  impl::validate_matrix(operation, exec, input(a));
+  const auto pattern = impl::native_pattern(a);
+  const auto places = impl::first_places(exec, operation, "rows", rows, a.rows());
+  const std::int64_t* const place = places.data();
+  const auto entries = impl::diagonal_entries(exec, operation, pattern, place);
+
+  constexpr std::int64_t is_free = impl::not_listed<std::int64_t>;
+  const impl::first_index* const entry = entries.data();
+  const auto fixed = impl::native(values);
+  const auto rhs = impl::native(b);
+  const auto pivot = impl::scalar_cast<scalar>(diagonal);
+  scalar* const matrix = impl::native(a.values()).data;
+  impl::reduce_segments(
+      exec, operation, impl::rows_of(pattern),
+      impl::terms_of<scalar>([=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+        const std::int64_t column_place = place[pattern.columns[k]];
+        const scalar value = matrix[k];
+        if (place[row] != is_free || column_place != is_free) {
+          matrix[k] = k == entry[row].index ? pivot : scalar{};
+        }
+        return column_place == is_free ? scalar{} : value * fixed[column_place];
+      }),
+      [=] KERNELS_LAMBDA(std::int64_t row, scalar moved) {
+        rhs[row] = place[row] == is_free ? rhs[row] - moved : pivot * fixed[place[row]];
+      });
+  exec.fence(operation);
+}
+
+}  // namespace kernels::detail

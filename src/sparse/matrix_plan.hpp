@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <utility>
+
+#include <kernels/sparse/matrix_plan.hpp>
+
+#include "core/checks.hpp"
+#include "core/visibility.hpp"
+
+namespace kernels::detail {
+
+template <class T, class Space, class Index, class Offset>
+struct KERNELS_PRIVATE matrix_plan<T, Space, Index, Offset>::holder {
+  holder() = default;
+  holder(const holder&) = delete;
+  holder& operator=(const holder&) = delete;
+  virtual ~holder() = default;
+  virtual std::size_t bytes() const = 0;
+
+  csr_matrix<T, Space, Index, Offset> result;
+};
+
+template <class T, class Space, class Index, class Offset>
+matrix_plan<T, Space, Index, Offset>::matrix_plan() noexcept = default;
+
+template <class T, class Space, class Index, class Offset>
+matrix_plan<T, Space, Index, Offset>::matrix_plan(matrix_plan&&) noexcept = default;
+
+template <class T, class Space, class Index, class Offset>
+auto matrix_plan<T, Space, Index, Offset>::operator=(matrix_plan&&) noexcept
+    -> matrix_plan& = default;
+
+template <class T, class Space, class Index, class Offset>
+matrix_plan<T, Space, Index, Offset>::~matrix_plan() = default;
+
+template <class T, class Space, class Index, class Offset>
+csr_view<T, Space, Index, Offset> matrix_plan<T, Space, Index, Offset>::held_result() const {
+  return impl::alive("result", state_).result.view();
+}
+
+template <class T, class Space, class Index, class Offset>
+csr_matrix<T, Space, Index, Offset> matrix_plan<T, Space, Index, Offset>::take_result() && {
+  const std::unique_ptr<holder> ending = std::move(state_);
+  return std::move(impl::alive("take_result", ending).result);
+}
+
+template <class T, class Space, class Index, class Offset>
+std::size_t matrix_plan<T, Space, Index, Offset>::workspace_bytes() const {
+  return impl::alive("workspace_bytes", state_).bytes();
+}
+
+}  // namespace kernels::detail

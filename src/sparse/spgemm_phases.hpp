@@ -1,0 +1,175 @@
+// One product of two matrices, from the symbolic phase to each refresh, on either backend.
+#pragma once
+
+#include <sys/sysinfo.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <utility>
+
+#include "core/exec_state.hpp"
+#include "sparse/merged_values.hpp"
+#ifdef __CUDACC__
+#include "sparse/spgemm_cuda.cuh"
+#else
+#include "sparse/spgemm_host.hpp"
+#endif
+
+namespace kernels::impl {
+
+/// A matrix in its mode: the caller's, or a sorted and merged copy of it or of its transpose.
+template <class T, class Space, class Index, class Offset>
+class oriented_factor {
+  using scalar = native_t<T, Space>;
+  using merger = pattern_merger<Space, Index, Offset>;
+
+ public:
+  oriented_factor(const typename Space::exec& exec, const char* operation,
+                  raw_csr<scalar, Index, Offset> a, mode how, bool must_be_sorted)
+      : matrix(a), conjugates(detail::conjugates(how)), given_values_(a.values) {
+    const bool transposes = detail::transposes(how);
+    if (!transposes && (!must_be_sorted || merger::is_sorted_and_merged(exec, operation, a)))
+      return;
+    pattern_ = merger::oriented(exec, operation, a, transposes);
+    merger_.emplace(exec, operation, std::move(pattern_.map));
+    matrix = {pattern_.raw(), make_room(exec, values_, operation, pattern_.columns.size())};
+  }
+
+  void refresh(const typename Space::exec& exec) {
+    if (merger_)
+      merger_->run(exec, {{given_values_, 1}},
+                   {reinterpret_cast<T*>(values_.data()), values_.size()});
+  }
+  std::size_t bytes() const {
+    return merger_ ? merger_->bytes() + bytes_of(pattern_.offsets, pattern_.columns, values_) : 0;
+  }
+
+  raw_csr<scalar, Index, Offset> matrix;
+  bool conjugates;
+
+ private:
+  const scalar* given_values_;
+  merged_pattern<workspace_of<Space>, Index, Offset> pattern_;
+  std::optional<value_merger<T, Space, Offset>> merger_;
+  vector<scalar, workspace_of<Space>> values_;
+};
+
+/// Refuses a result of `entries`, or of at least as many, before anything is allocated for it.
+struct result_limits {
+  const char* operation;
+  const detail::exec_state& instance;
+  memory_kind memory;
+  std::int64_t most_entries, entry_bytes;
+
+  void check(const char* bound, std::int64_t entries) const {
+    if (entries > most_entries) {
+      fail<size_error>(operation, "the result has ", bound, entries,
+                       " entries, which need 64-bit offsets (32_64 or 64 in KERNELS_INDICES)");
+    }
+    // Linux would grant each array, and end the process once they are written.
+    struct sysinfo machine{};
+    if (memory == memory_kind::host && instance.allocator_for(memory) == nullptr &&
+        sysinfo(&machine) == 0 &&
+        static_cast<std::uint64_t>(entries) > (machine.totalram + machine.totalswap) *
+                                                  machine.mem_unit /
+                                                  static_cast<std::uint64_t>(entry_bytes)) {
+      refuse(bound, entries);
+    }
+  }
+  [[noreturn]] void refuse(const char* bound, std::int64_t entries) const {
+    fail<allocation_error>(operation, "out of memory: the result has ", bound, entries,
+                           " entries, which need ", entries * entry_bytes, " bytes in ",
+                           space_name(memory));
+  }
+};
+
+template <class Exec, class Offset>
+std::int64_t total_of(const Exec& exec, const Offset* counts, std::int64_t n) {
+  return reduce(exec, "spgemm", n, terms_of<std::int64_t>([=] KERNELS_LAMBDA(std::int64_t i) {
+                  return std::int64_t{counts[i]};
+                }));
+}
+
+template <class Exec, class Offset>
+void clear_counts(const Exec& exec, Offset* counts, std::int64_t n) {
+  for_each(exec, "spgemm", n, [=] KERNELS_LAMBDA(std::int64_t i) { counts[i] = 0; });
+}
+
+template <class T, class Space, class Index, class Offset>
+class sparse_product {
+  using exec_type = typename Space::exec;
+  using scalar = native_t<T, Space>;
+  using matrix = raw_csr<scalar, Index, Offset>;
+
+ public:
+  /// The matrices are valid, and their shapes agree.
+  sparse_product(const exec_type& exec, const char* operation, matrix a, mode a_mode, matrix b,
+                 mode b_mode)
+      : operation_(operation),
+        a_(exec, operation, a, a_mode, false),
+        b_(exec, operation, b, b_mode, true),
+        values_{a_.matrix.values, b_.matrix.values, a_.conjugates, b_.conjugates} {}
+
+  /// Call before `find_pattern`, and again for a new omega.
+  void subtract_from_identity(scalar omega, strided<const scalar> inverse_diagonal) {
+    adds_identity_ = true;
+    values_.omega = omega;
+    values_.inverse_diagonal = inverse_diagonal;
+  }
+
+  /// The result, whose values are yet to be written. Waits.
+  template <class Memory>
+  csr_matrix<T, Memory, Index, Offset> find_pattern(const exec_type& exec, bool keeps_positions) {
+    const factor_patterns<Index, Offset> factors{a_.matrix, b_.matrix, adds_identity_};
+    const std::int64_t rows = factors.a.rows, cols = factors.b.cols;
+    const result_limits limits{operation_, state_of(exec), Memory::kind,
+                               std::numeric_limits<Offset>::max(), sizeof(T) + sizeof(Index)};
+    vector<Offset, Memory> offsets(exec, without_initializing, "spgemm result.row_offsets",
+                                   rows + 1);
+    vector<std::int64_t, workspace_of<Space>> products(exec, without_initializing, "spgemm work",
+                                                       rows);
+    const product_work work = measure_work(exec, factors, products.data(), offsets.data());
+    limits.check("at least ", work.least_entries);
+
+    auto& engine = engine_.emplace(
+        exec, product_request<Index, Offset>{factors, work, sizeof(T), keeps_positions});
+    clear_counts(exec, offsets.data(), rows + 1);
+    engine.count(exec, products.data(), offsets.data());
+    const std::int64_t nnz = total_of(exec, offsets.data(), rows);
+    limits.check("", nnz);
+    exclusive_scan(exec, offsets.data(), rows + 1);
+
+    vector<Index, Memory> columns;
+    vector<T, Memory> values;
+    try {
+      make_room(exec, values, "spgemm result.values", nnz);
+      make_room(exec, columns, "spgemm result.columns", nnz);
+    } catch (const allocation_error&) {
+      limits.refuse("", nnz);
+    }
+    engine.fill(exec, products.data(), {rows, cols, nnz, offsets.data(), columns.data()},
+                columns.data());
+    result_ = native(values.view()).data;
+    return {rows, cols, std::move(offsets), std::move(columns), std::move(values)};
+  }
+
+  void compute_values(const exec_type& exec) {
+    a_.refresh(exec);
+    b_.refresh(exec);
+    if (engine_) engine_->multiply(exec, values_, result_);
+  }
+
+  std::size_t bytes() const { return a_.bytes() + b_.bytes() + (engine_ ? engine_->bytes() : 0); }
+
+ private:
+  const char* operation_;
+  oriented_factor<T, Space, Index, Offset> a_, b_;
+  factor_values<scalar> values_;
+  bool adds_identity_ = false;
+  std::optional<product_engine<Index, Offset>> engine_;
+  scalar* result_ = nullptr;
+};
+
+}  // namespace kernels::impl

@@ -1,0 +1,330 @@
+#include "support/recorder.hpp"
+#include "support/runner.hpp"
+#include "support/sparse.hpp"
+
+namespace test {
+namespace {
+
+using kernels::mode;
+
+template <class T>
+expected_matrix product_of(const plain_matrix<T>& a, const plain_matrix<T>& b,
+                           mode a_mode = mode::plain, mode b_mode = mode::plain) {
+  return merged(product_terms(in_mode(a_mode, a), in_mode(b_mode, b)));
+}
+
+/// The product, and the refresh with and without positions.
+template <class Types, class T>
+void check_product(plain_matrix<T> a, plain_matrix<T> b, mode a_mode = mode::plain,
+                   mode b_mode = mode::plain) {
+  auto left = a.template in_space<Types>();
+  auto right = b.template in_space<Types>();
+  kernels::spgemm_plan searching(exec(), left, right, {a_mode, b_mode, false, true});
+  kernels::spgemm_plan keeping(exec(), left, right, {a_mode, b_mode, true});
+  CHECK(download(searching.result().values()) ==
+        list<T>(static_cast<std::size_t>(keeping.result().nnz())));
+  CHECK(same_bits(keeping.result(), kernels::spgemm(exec(), a_mode, b_mode, left, right)));
+  redraw(a, left, 11);
+  redraw(b, right, 12);
+  const auto fresh = kernels::spgemm(exec(), a_mode, b_mode, left, right);
+  CHECK(difference(product_of(a, b, a_mode, b_mode), fresh) == "");
+  for (auto* plan : {&searching, &keeping}) {
+    kernels::fill(exec(), plan->result().values(), nan<T>);
+    const recorder seen;
+    plan->update_values(exec());
+    CHECK(seen.count(event_kind::allocate) + seen.count(event_kind::fence) == 0);
+    CHECK(same_bits(plan->result(), fresh));
+  }
+}
+
+/// Row i has 2^i − 1, 2^i or 2^i + 1 entries, so the rows of a product fall into every bin.
+template <class T>
+plain_matrix<T> doubling_rows(int doublings, std::int64_t cols) {
+  plain_matrix<T> a{cols, {}};
+  for (int i = 0; i < 3 * doublings; ++i) {
+    auto& row = a.rows.emplace_back();
+    for (std::int64_t k = (std::int64_t{1} << i / 3) + i % 3 - 1; k > 0; --k)
+      row.emplace_back((k * 7 + i) % cols, T{});
+  }
+  return a;
+}
+
+template <class T>
+plain_matrix<T> banded(std::int64_t n, std::int64_t reach, std::int64_t spacing = 1) {
+  plain_matrix<T> a{n * spacing, list<typename plain_matrix<T>::row>(static_cast<std::size_t>(n))};
+  for (std::int64_t i = 0; i < n; ++i) {
+    for (std::int64_t j = std::max<std::int64_t>(0, i - reach); j <= std::min(n - 1, i + reach);
+         ++j) {
+      a.rows[static_cast<std::size_t>(i)].emplace_back(j * spacing, T{1});
+    }
+  }
+  return a;
+}
+
+template <class T>
+plain_matrix<T> constant(std::int64_t rows, std::int64_t cols, T value) {
+  return from_dense(list<list<T>>(static_cast<std::size_t>(rows),
+                                  list<T>(static_cast<std::size_t>(cols), value)));
+}
+
+using any_matrix = any_types::in<space>;
+template <template <class, class, class, class> class Plan, class... Arguments>
+constexpr bool can_make =
+    std::is_constructible_v<Plan<any_scalar, space, any_index, any_types::offset>, space::exec,
+                            Arguments...>;
+static_assert(can_make<kernels::spgemm_plan, any_matrix&, const any_matrix&>);
+static_assert(!can_make<kernels::spgemm_plan, any_matrix&, any_matrix>);
+static_assert(!can_make<kernels::triple_product_plan, any_matrix, any_matrix&>);
+static_assert(!can_make<kernels::transpose_plan, any_matrix>);
+static_assert(!can_make<kernels::add_plan, int, any_matrix&, int, any_matrix>);
+static_assert(
+    can_make<kernels::jacobi_spgemm_plan, int, vector<any_scalar>&, any_matrix&, any_matrix&>);
+static_assert(
+    !can_make<kernels::jacobi_spgemm_plan, int, vector<any_scalar>, any_matrix&, any_matrix&>);
+
+}  // namespace
+
+TEST_CASE("small sparse products are exact", "[spgemm]") {
+  using T = any_scalar;
+  const auto m = small_m<T>().in_space();
+  CHECK(download_matrix(kernels::spgemm(exec(), m, m)).rows ==
+        from_dense<T>({{1, 8, 8}, {0, 9, 12}, {0, 0, 0}}).rows);
+  CHECK(download_matrix(kernels::triple_product(exec(), m, m)).rows ==
+        from_dense<T>({{1, 8, 8}, {2, 43, 52}, {0, 36, 48}}).rows);
+  // M stores nothing in its last row, so only the identity brings that row of B.
+  const auto b = from_dense<T>({{1, 0}, {0, 1}, {5, 0}}).in_space();
+  CHECK(download_matrix(kernels::jacobi_spgemm(exec(), 2, upload<T>({1, 2, 3}), m, b)).rows ==
+        from_dense<T>({{-1, -4}, {-80, -11}, {5, 0}}).rows);
+
+  const auto row = from_dense<T>({{1, -1}}).in_space();
+  const auto column = from_dense<T>({{1}, {1}}).in_space();
+  CHECK(download_matrix(kernels::spgemm(exec(), row, column)).rows ==
+        list<plain_matrix<T>::row>{{{0, 0}}});
+}
+
+TEMPLATE_LIST_TEST_CASE("sparse products agree with a serial loop in every mode", "[spgemm]",
+                        matrix_types) {
+  using T = typename TestType::scalar;
+  for (int modes = 0; modes < 16; ++modes) {
+    const auto a_mode = static_cast<mode>(modes / 4), b_mode = static_cast<mode>(modes % 4);
+    CAPTURE(modes);
+    const auto operand = [](mode how, std::int64_t rows, std::int64_t cols) {
+      return how == mode::transposed || how == mode::adjoint ? untidy<T>(cols, rows, 9, 1)
+                                                             : untidy<T>(rows, cols, 9, 2);
+    };
+    check_product<TestType>(operand(a_mode, 70, 41), operand(b_mode, 41, 93), a_mode, b_mode);
+  }
+}
+
+TEMPLATE_LIST_TEST_CASE("rows of any length multiply", "[spgemm]", covering_types) {
+  using T = typename TestType::scalar;
+  // Narrow results take bitmaps and the host's tables; wide ones hash tables, and its searches.
+  for (const std::int64_t spacing : {1, 300}) {
+    CAPTURE(spacing);
+    check_product<TestType>(doubling_rows<T>(14, 40'001), banded<T>(40'001, 1, spacing));
+    check_product<TestType>(doubling_rows<T>(4, 17),
+                            tidied(untidy<T>(17, 9000 * spacing, 3000, 3)));
+  }
+  check_product<TestType>(arrow<T>(9000), banded<T>(9000, 1));
+  check_product<TestType>(banded<T>(9000, 1), arrow<T>(9000));
+  check_product<TestType>(untidy<T>(3, 5000, 5000, 4), arrow<T>(5000));
+  check_product<TestType>(untidy<T>(600, 40, 3, 5), tidied(untidy<T>(40, 2'000'000, 300, 6)));
+}
+
+TEST_CASE("the generated matrices square", "[spgemm]") {
+  for (const char* name :
+       {"grid5-40", "grid7-11", "grid27-8", "elastic-5", "mesh-8", "uniform-9", "rmat-9"}) {
+    CAPTURE(name);
+    const auto a = generated<any_scalar>(name);
+    check_product<any_types>(a, a);
+  }
+}
+
+TEST_CASE("empty factors give empty products", "[spgemm]") {
+  using T = any_scalar;
+  for (int zeros = 0; zeros < 8; ++zeros) {
+    const std::int64_t m = (zeros & 1) * 3, k = (zeros & 2) * 2, n = zeros & 4;
+    CAPTURE(m, k, n);
+    check_product<any_types>(untidy<T>(m, k, 0, 1), untidy<T>(k, n, 3, 1));
+    check_product<any_types>(untidy<T>(k, m, 3, 1), untidy<T>(n, k, 0, 1), mode::transposed,
+                             mode::adjoint);
+  }
+  const any_types::in<space> nothing;
+  CHECK(kernels::spgemm(exec(), nothing, nothing).rows() == 0);
+  CHECK(kernels::triple_product(exec(), nothing, nothing).rows() == 0);
+}
+
+TEMPLATE_LIST_TEST_CASE("the triple and the smoothed product agree with a serial loop", "[spgemm]",
+                        covering_types) {
+  using T = typename TestType::scalar;
+  auto a = untidy<T>(1300, 1300, 7, 1);
+  auto p = untidy<T>(1300, 60, 3, 2);
+  a.rows[7] = arrow<T>(1300).rows.front();
+  auto matrix = a.template in_space<TestType>();
+  auto prolongator = p.template in_space<TestType>();
+  const list<T> spaced = random_values<T>(2600, 3);
+  const vector<T> every_other = upload(spaced);
+  const auto inverse_diagonal = every_other.view().slice(0, 1300, 2);
+
+  for (const bool keeps : {false, true}) {
+    const mode how = keeps ? mode::adjoint : mode::transposed;
+    kernels::triple_product_plan triple(exec(), prolongator, matrix, {how, keeps, keeps});
+    kernels::jacobi_spgemm_plan smoothed(exec(), 5, inverse_diagonal, matrix, prolongator,
+                                         {.keep_positions = keeps});
+    redraw(a, matrix, 4 + keeps);
+    redraw(p, prolongator, 6 + keeps);
+    const T omega = scalar<T>(0.75, 0.25);
+    triple.update_values(exec());
+    smoothed.update_values(exec(), omega);
+    smoothed.update_values(exec());
+
+    CHECK(difference(merged(product_terms(in_mode(how, p), product_terms(widened(a), widened(p)))),
+                     triple.result()) == "");
+    CHECK(same_bits(triple.result(), kernels::triple_product(exec(), how, prolongator, matrix)));
+    exact_matrix smoother = widened(a);
+    for (std::size_t i = 0; i < smoother.rows.size(); ++i) {
+      for (auto& entry : smoother.rows[i]) entry.second *= -widen(omega) * widen(spaced[2 * i]);
+      smoother.rows[i].emplace_back(i, 1);
+    }
+    CHECK(difference(merged(product_terms(smoother, widened(p))), smoothed.result()) == "");
+    CHECK(same_bits(smoothed.result(),
+                    kernels::jacobi_spgemm(exec(), omega, inverse_diagonal, matrix, prolongator)));
+  }
+}
+
+TEMPLATE_LIST_TEST_CASE("a long sum in a product keeps the error bound, and an Inf", "[spgemm]",
+                        scalars) {
+  using T = TestType;
+  // A running sum would lose every small term.
+  constexpr std::int64_t n = 40'000;
+  auto a = constant<T>(1, n, scalar<T>(0.49 * std::numeric_limits<real_t<T>>::epsilon()));
+  a.rows[0][0].second = 1;
+  const auto b = constant<T>(n, 2, 1);
+  CHECK(difference(product_of(a, b), kernels::spgemm(exec(), a.in_space(), b.in_space())) == "");
+  a.rows[0][5].second = inf<T>;
+  CHECK(
+      std::real(
+          download_matrix(kernels::spgemm(exec(), a.in_space(), b.in_space())).rows[0][1].second) ==
+      std::real(inf<T>));
+}
+
+TEST_CASE("an Inf reaches only the entries that it is a factor of", "[spgemm]") {
+  using T = any_scalar;
+  auto b = small_m<T>();
+  b.rows[0][0].second = inf<T>;
+  const auto c = kernels::spgemm(exec(), small_m<T>().in_space(), b.in_space());
+  list<T> values = download(c.values());
+  CHECK(std::isinf(std::real(values[0])));
+  values[0] = 1;
+  CHECK(values == list<T>{1, 8, 8, 9, 12});
+}
+
+TEST_CASE("a product repeats to the bit on any part of the instance", "[spgemm]") {
+  const auto a = generated<any_scalar>("rmat-11").in_space();
+  const auto whole = kernels::spgemm(exec(), mode::plain, mode::transposed, a, a);
+  list<space::exec> instances = kernels::partition_space(exec(), 1, 3);
+  if constexpr (on_host) instances.insert(instances.end(), {space::exec(1), space::exec(64)});
+  for (const space::exec& on : instances)
+    CHECK(same_bits(whole, kernels::spgemm(on, mode::plain, mode::transposed, a, a)));
+}
+
+TEST_CASE("a product's workspace stays under twice its result", "[spgemm]") {
+  using T = any_scalar;
+  const auto check_workspace = [](const plain_matrix<T>& left, const plain_matrix<T>& right,
+                                  bool keeps) {
+    const auto a = left.in_space(), b = right.in_space();
+    space::exec on = exec();
+    if constexpr (on_host) on = space::exec(48);
+    kernels::spgemm(on, a, b);  // the instance keeps its scratch space
+    std::size_t live = 0, peak = 0;
+    const kernels::profiling_hook hook([&](const kernels::profiling_event& event) {
+      if (event.kind == event_kind::allocate) peak = std::max(peak, live += event.bytes);
+      if (event.kind == event_kind::free) live -= event.bytes;
+    });
+    const kernels::spgemm_plan plan(on, a, b, {.keep_positions = keeps});
+    const auto c = plan.result();
+    const auto result_bytes = static_cast<std::size_t>(c.nnz()) * (sizeof(T) + sizeof(any_index)) +
+                              static_cast<std::size_t>(c.rows() + 1) * sizeof(any_types::offset);
+    std::size_t products = 0;
+    for_each_entry(left, [&](std::int64_t, std::int64_t k, T) {
+      products += right.rows[static_cast<std::size_t>(k)].size();
+    });
+    CHECK(live == result_bytes + plan.workspace_bytes());
+    CHECK(peak - result_bytes <=
+          2 * result_bytes + 16 * left.rows.size() + (keeps ? 2 * products : 0));
+  };
+  for (const bool keeps : {false, true}) {
+    for (const char* name : {"grid5-100", "elastic-8", "rmat-11"})
+      check_workspace(generated<T>(name), generated<T>(name), keeps);
+    check_workspace(arrow<T>(50'000), banded<T>(50'000, 1), keeps);
+    check_workspace(constant<T>(1, 50'000, 1), banded<T>(50'000, 0, 1000), keeps);
+    check_workspace(constant<T>(80, 2000, 1), constant<T>(2000, 80, 1), keeps);
+  }
+}
+
+TEST_CASE("a product that is too large is refused with its size", "[spgemm]") {
+  using T = any_scalar;
+  const auto tall = constant<T>(1'000'000, 1, 1).in_space();
+  const auto square = [&] {
+    return kernels::spgemm(exec(), mode::plain, mode::transposed, tall, tall);
+  };
+  if constexpr (sizeof(any_types::offset) == 4) {
+    check_refused<kernels::size_error>(
+        "the result has at least 1000000000000 entries, which need 64-bit offsets", square);
+  }
+#if KERNELS_HAS_INDEX_32_64
+  const auto wide = kernels::convert_indices<std::int32_t, std::int64_t>(exec(), tall);
+  const auto part =
+      kernels::extract_submatrix(exec(), wide, 0, 0, on_host ? 1'000'000 : 200'000, 1);
+  check_refused<kernels::allocation_error>(
+      on_host ? "1000000000000 entries, which need" : "40000000000 entries, which need",
+      [&] { return kernels::spgemm(exec(), mode::plain, mode::transposed, part, part); });
+#endif
+}
+
+TEST_CASE("a product whose rows only add up to too much is refused too", "[.][large]") {
+  using T = any_scalar;
+  plain_matrix<T> halves{50'000, {{}, {}}};
+  for (std::int64_t j = 0; j < 50'000; ++j)
+    halves.rows[static_cast<std::size_t>(j % 2)].emplace_back(j, 1);
+  if (sizeof(any_types::offset) > 4) skip("32-bit offsets were not built");
+  check_refused<kernels::size_error>("the result has 2500000000 entries", [&] {
+    return kernels::spgemm(exec(), constant<T>(50'000, 2, 1).in_space(), halves.in_space());
+  });
+}
+
+TEST_CASE("products refuse wrong operands by name", "[spgemm]") {
+  using T = any_scalar;
+  const auto m = small_m<T>().in_space();
+  const auto wide = untidy<T>(2, 3, 2, 1).in_space();
+  const auto stray = plain_matrix<T>{3, {{}, {{3, 1}}, {}}}.in_space();
+  check_refused("spgemm: A is 3 x 3, so B needs 3 rows, but it is 2 x 3",
+                [&] { return kernels::spgemm(exec(), m, wide); });
+  check_refused("A transposed is 3 x 2, so B transposed needs 2 rows", [&] {
+    return kernels::spgemm(exec(), mode::adjoint, mode::transposed, wide, wide);
+  });
+  check_refused("spgemm, in B: entry 0, in row 1, has column 3",
+                [&] { return kernels::spgemm(exec(), m, stray); });
+  check_refused("spgemm, in A: entry 0", [&] { return kernels::spgemm(exec(), stray, m); });
+  check_refused("7 is not a mode",
+                [&] { return kernels::spgemm(exec(), mode::plain, static_cast<mode>(7), m, m); });
+  check_refused("so P needs 3 rows", [&] { return kernels::triple_product(exec(), wide, m); });
+  check_refused("not square", [&] { return kernels::triple_product(exec(), m, wide); });
+  check_refused("in P: entry 0", [&] { return kernels::triple_product(exec(), stray, m); });
+  check_refused("p_mode must be",
+                [&] { return kernels::triple_product(exec(), mode::plain, m, m); });
+  check_refused("inverse_diagonal needs 3 entries",
+                [&] { return kernels::jacobi_spgemm(exec(), 1, upload<T>({1}), m, m); });
+
+  kernels::spgemm_plan plan(exec(), m, m);
+  const T* const values = plan.result().values().data();
+  auto moved = std::move(plan);
+  // NOLINTBEGIN(bugprone-use-after-move)
+  check_refused("moved from", [&] { plan.update_values(exec()); });
+  const auto taken = std::move(moved).take_result();
+  CHECK(taken.values().data() == values);
+  check_refused("moved from", [&] { return moved.result(); });
+  // NOLINTEND(bugprone-use-after-move)
+}
+
+}  // namespace test
