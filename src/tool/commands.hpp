@@ -14,8 +14,8 @@ enum class command : std::uint8_t { inspect, multiply, solve };
 struct request {
   command action = command::inspect;
   std::string matrix;
-  std::string vector;  ///< multiply's operand, or solve's right-hand side
-  bool transposes_matrix = false;
+  std::string operand;  ///< multiply's B, or solve's right-hand side
+  bool transposes_matrix = false, transposes_operand = false;
   std::string output;
   std::string backend;  ///< empty: the GPU if there is one
   std::string solver = "cg";

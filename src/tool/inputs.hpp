@@ -1,4 +1,4 @@
-// The matrix and the vector named on the command line, opened but not yet read.
+// The matrices and vectors named on the command line, opened but not yet read.
 #pragma once
 
 #include <filesystem>
@@ -11,61 +11,76 @@
 
 namespace kernels::tool {
 
-class inputs {
+/// A file, or a generator's name where that is allowed.
+class input {
  public:
-  explicit inputs(const request& what) : request_(what) {
+  input(const std::string& name, bool may_generate) : name_(name) {
     std::error_code ignored;
-    const bool exists = std::filesystem::exists(what.matrix, ignored);
-    if (!is_generator_name(what.matrix) || std::filesystem::is_regular_file(what.matrix, ignored)) {
-      if (!exists && what.matrix.find_first_of("./") == std::string::npos) {
-        throw file_error(what.matrix, 0,
-                         "there is no such file, and no such generator; those are named like "
-                         "grid7-64, see solve --help");
-      }
-      matrix_file_.emplace(what.matrix);
+    if (may_generate && is_generator_name(name) && !std::filesystem::is_regular_file(name, ignored))
+      return;
+    if (may_generate && !std::filesystem::exists(name, ignored) &&
+        name.find_first_of("./") == std::string::npos) {
+      throw file_error(name, 0,
+                       "there is no such file, and no such generator; those are named like "
+                       "grid7-64, see solve --help");
     }
-    if (!what.vector.empty()) vector_file_.emplace(what.vector);
-  }
-
-  bool is_complex() const {
-    const auto complex = [](const auto& file) {
-      return file && file->header().field == matrix_field::complex;
-    };
-    return complex(matrix_file_) || complex(vector_file_);
+    file_.emplace(name);
   }
 
   /// Null for a generator.
-  const matrix_market_header* matrix_header() const {
-    return matrix_file_ ? &matrix_file_->header() : nullptr;
-  }
+  const matrix_market_header* header() const { return file_ ? &file_->header() : nullptr; }
+  bool is_complex() const { return file_ && file_->header().field == matrix_field::complex; }
 
   template <class T, class Index, class Offset>
-  csr_matrix<T, host_space, Index, Offset> read_matrix() {
-    return matrix_file_ ? matrix_file_->read<T, Index, Offset>()
-                        : generate_matrix<T, Index, Offset>(request_.matrix);
+  csr_matrix<T, host_space, Index, Offset> read_sparse() {
+    return file_ ? file_->read<T, Index, Offset>() : generate_matrix<T, Index, Offset>(name_);
   }
 
-  /// The vectors, which must have `size` entries each, in the instance's space.
-  template <class T, class Space>
-  matrix<T, Space> read_vectors(const typename Space::exec& exec, std::int64_t size,
-                                const char* dimension, bool takes_several) {
-    if (!vector_file_) throw argument_error("no vector was named");
-    const matrix_market_header& header = vector_file_->header();
-    if (header.rows != size || (header.cols != 1 && !takes_several)) {
-      const std::string needed = std::to_string(size);
-      throw file_error(
-          request_.vector, 0,
-          "this is " + std::to_string(header.rows) + " x " + std::to_string(header.cols) +
-              ", but the matrix has " + needed + " " + dimension + ", so it must " +
-              (takes_several ? "have " + needed + " rows" : "be a vector of " + needed + " x 1"));
-    }
-    return copy_to<Space>(exec, vector_file_->read_dense<T>());
+  // The rest is for a file.
+
+  template <class T>
+  matrix<T, host_space> read_dense() {
+    return file_.value().read_dense<T>();  // NOLINT(bugprone-unchecked-optional-access)
+  }
+
+  void check_length(bool of_rows, std::int64_t length, const char* dimension) const {
+    if ((of_rows ? header()->cols : header()->rows) == length) return;
+    refuse(length, dimension, "have " + std::to_string(length) + (of_rows ? " columns" : " rows"));
+  }
+  void check_vector(std::int64_t length) const {
+    if (header()->rows == length && header()->cols == 1) return;
+    refuse(length, "rows", "be a vector of " + std::to_string(length) + " x 1");
   }
 
  private:
-  const request& request_;
-  std::optional<matrix_market_reader> matrix_file_;
-  std::optional<matrix_market_reader> vector_file_;
+  [[noreturn]] void refuse(std::int64_t length, const char* dimension,
+                           const std::string& demand) const {
+    throw file_error(name_, 0,
+                     "this is " + std::to_string(header()->rows) + " x " +
+                         std::to_string(header()->cols) + ", but the matrix has " +
+                         std::to_string(length) + " " + dimension + ", so it must " + demand);
+  }
+
+  std::string name_;
+  std::optional<matrix_market_reader> file_;
+};
+
+class inputs {
+ public:
+  explicit inputs(const request& what) : a(what.matrix, true) {
+    if (!what.operand.empty()) operand_.emplace(what.operand, what.action == command::multiply);
+  }
+
+  bool is_complex() const { return a.is_complex() || (operand_ && operand_->is_complex()); }
+  input& operand() {
+    if (!operand_) throw argument_error("no second operand was named");
+    return *operand_;
+  }
+
+  input a;
+
+ private:
+  std::optional<input> operand_;
 };
 
 }  // namespace kernels::tool

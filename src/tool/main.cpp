@@ -55,7 +55,7 @@ CLI::App* add_command(CLI::App& app, request& what, command action, const char* 
 }
 
 void add_solve_options(CLI::App& solve, request& what) {
-  solve.add_option("--rhs", what.vector, "The file of b; by default b = A*ones")
+  solve.add_option("--rhs", what.operand, "The file of b; by default b = A*ones")
       ->check(check_not_empty);
   solve.add_option("--output", what.output, "Write x here")->check(check_output);
   solve.add_option("--solver", what.solver, "The method")
@@ -90,10 +90,13 @@ int run_program(int argc, char** argv) {
   CLI::App* info = app.add_subcommand("info", "Show the version, build options and devices");
   CLI::App* inspect = add_command(app, what, command::inspect, "inspect", "Describe a matrix");
   CLI::App* multiply = add_command(app, what, command::multiply, "multiply", "Compute A*B");
-  multiply->add_option("B", what.vector, "The file of one or more vectors, as columns")
+  multiply
+      ->add_option("B", what.operand,
+                   "A sparse matrix, as A is, or an array file of one or more vectors")
       ->required()
       ->check(check_not_empty);
   multiply->add_flag("--transpose-a", what.transposes_matrix, "Transpose A, without conjugating");
+  multiply->add_flag("--transpose-b", what.transposes_operand, "Transpose B, without conjugating");
   multiply->add_option("--output", what.output, "Write the product here")
       ->required()
       ->check(check_output);

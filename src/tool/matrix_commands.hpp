@@ -17,7 +17,7 @@ class matrix_commands {
  public:
   matrix_commands(const request& what, inputs& files, report& result)
       : request_(what), files_(files), result_(result) {
-    auto read = files.read_matrix<T, Index, Offset>();
+    auto read = files.a.read_sparse<T, Index, Offset>();
     result_.add("rows", read.rows());
     result_.add("cols", read.cols());
     result_.add("nnz", read.nnz());
@@ -30,7 +30,7 @@ class matrix_commands {
   }
 
   void inspect() {
-    if (const matrix_market_header* header = files_.matrix_header()) {
+    if (const matrix_market_header* header = files_.a.header()) {
       result_.add("format", to_string(header->format));
       result_.add("field", to_string(header->field));
       result_.add("symmetry", to_string(header->symmetry));
@@ -42,14 +42,15 @@ class matrix_commands {
     result_.add("pattern", picture_);
   }
 
+  /// The product is in the format of B.
   void multiply() {
-    const bool transposes = request_.transposes_matrix;
-    const auto x = files_.read_vectors<T, Space>(exec_, transposes ? a_.rows() : a_.cols(),
-                                                 transposes ? "rows" : "columns", true);
-    matrix<T, Space> y(exec_, "product", transposes ? a_.cols() : a_.rows(), x.extent(1));
-    spmv(exec_, transposes ? mode::transposed : mode::plain, T{1}, a_, x, T{0}, y);
-    result_.add("norm", nrm2(exec_, vector_view<const T, Space>(y.data(), y.size())));
-    write(std::move(y));
+    const matrix_market_header* header = files_.operand().header();
+    if (header != nullptr && header->format == matrix_format::array) return multiply_vectors();
+    const auto b = copy_to<Space>(exec_, files_.operand().read_sparse<T, Index, Offset>());
+    auto c = spgemm(exec_, mode_for(request_.transposes_matrix),
+                    mode_for(request_.transposes_operand), a_, b);
+    report_product(c.rows(), c.cols(), c.values());
+    write(std::move(c));
   }
 
   /// Returns whether the solve converged.
@@ -87,9 +88,31 @@ class matrix_commands {
   }
 
  private:
+  static mode mode_for(bool transposes) { return transposes ? mode::transposed : mode::plain; }
+
+  void multiply_vectors() {
+    const bool transposes = request_.transposes_matrix;
+    files_.operand().check_length(request_.transposes_operand, transposes ? a_.rows() : a_.cols(),
+                                  transposes ? "rows" : "columns");
+    const auto b = copy_to<Space>(exec_, files_.operand().read_dense<T>());
+    const auto x = request_.transposes_operand ? b.view().transposed() : b.view();
+    matrix<T, Space> y(exec_, "product", transposes ? a_.cols() : a_.rows(), x.extent(1));
+    spmv(exec_, mode_for(transposes), T{1}, a_, x, T{0}, y);
+    report_product(y.extent(0), y.extent(1), {y.data(), y.size()});
+    write(std::move(y));
+  }
+
+  void report_product(std::int64_t rows, std::int64_t cols, vector_view<const T, Space> values) {
+    result_.add("product_rows", rows);
+    result_.add("product_cols", cols);
+    result_.add("product_nnz", values.size());
+    result_.add("norm", nrm2(exec_, values));
+  }
+
   vector<T, Space> right_hand_side() {
-    if (!request_.vector.empty()) {
-      const auto b = files_.read_vectors<T, Space>(exec_, a_.rows(), "rows", false);
+    if (!request_.operand.empty()) {
+      files_.operand().check_vector(a_.rows());
+      const auto b = copy_to<Space>(exec_, files_.operand().read_dense<T>());
       return copy_to<Space>(b.view().column(0));
     }
     vector<T, Space> ones(exec_, "ones", a_.cols());
@@ -104,8 +127,8 @@ class matrix_commands {
     return b;
   }
 
-  template <int Rank>
-  void write(array<T, Rank, Space> x) {
+  template <class Result>
+  void write(Result x) {
     const auto on_host = copy_to<host_space>(exec_, std::move(x));
     exec_.fence();
     write_matrix_market(request_.output, on_host);

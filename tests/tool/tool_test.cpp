@@ -116,9 +116,14 @@ TEST_CASE("multiply writes A times vectors", "[tool]") {
   REQUIRE(user.run_plain("multiply a.mtx b.mtx --output /dev/stdout --backend host") == 0);
   CHECK(user.read("out").starts_with(user.read("c.mtx") + "matrix "));
   user.write("w.mtx", banner("coordinate real general") + "2 3 3\n1 1 1\n1 3 2\n2 2 -1\n");
-  user.run("multiply w.mtx a.mtx --transpose-a --output c.mtx");
+  user.write("d.mtx", banner("array real general") + "2 2\n4\n2\n2\n5\n");
+  user.run("multiply w.mtx d.mtx --transpose-a --output c.mtx");
   CHECK(user.read("c.mtx") == banner("array real general") + "3 2\n4\n-2\n8\n2\n-5\n4\n");
-  user.check_error("multiply w.mtx a.mtx --output c.mtx", "has 3 columns, so it must have 3 rows");
+  user.check_error("multiply w.mtx d.mtx --output c.mtx", "has 3 columns, so it must have 3 rows");
+  user.write("row.mtx", banner("array real general") + "1 2\n8\n12\n");
+  user.run("multiply a.mtx row.mtx --transpose-b --output c.mtx");
+  CHECK(user.read("c.mtx") == banner("array real general") + "2 1\n56\n76\n");
+  user.check_error("multiply a.mtx b.mtx --transpose-b --output c.mtx", "must have 2 columns");
   user.check_error("solve a.mtx --rhs a.mtx", "must be a vector of 2 x 1");
 
   user.write("z.mtx", banner("array complex general") + "2 1\n0 1\n1 0\n");
@@ -127,6 +132,25 @@ TEST_CASE("multiply writes A times vectors", "[tool]") {
     CHECK(user.read("c.mtx") == banner("array complex general") + "2 1\n2 4\n5 2\n");
   } else {
     user.check_error("multiply a.mtx z.mtx --output c.mtx", "KERNELS_SCALARS");
+  }
+}
+
+TEST_CASE("multiply writes the product of two sparse matrices", "[tool]") {
+  shell user;
+  user.write("w.mtx", banner("coordinate real general") + "2 3 3\n1 3 2\n1 1 1\n2 2 -1\n");
+  const auto gram = user.run("multiply w.mtx w.mtx --transpose-b --output c.mtx");
+  CHECK(user.read("c.mtx") == banner("coordinate real general") + "2 2 2\n1 1 5\n2 2 1\n");
+  CHECK(gram.at("product_nnz") == 2);
+  CHECK(user.run("multiply w.mtx a.mtx --transpose-a --output c.mtx").at("product_rows") == 3);
+  CHECK(kernels::read_dense_matrix_market<double>(user.path("c.mtx"))(2, 0) == 8);
+  CHECK(user.run("multiply grid5-3 grid5-3 --output c.mtx").at("product_nnz") == 61);
+  user.check_error("multiply w.mtx w.mtx --output c.mtx",
+                   "A is 2 x 3, so B needs 3 rows, but it is 2 x 3");
+  user.check_error("multiply a.mtx grid9 --output c.mtx", "no such generator");
+  if (kernels::is_built_scalar<std::complex<double>>) {
+    user.write("z.mtx", banner("coordinate complex general") + "1 2 1\n1 2 0 1\n");
+    user.run("multiply a.mtx z.mtx --transpose-b --output c.mtx");
+    CHECK(user.read("c.mtx") == banner("coordinate complex general") + "2 1 2\n1 1 0 2\n2 1 0 5\n");
   }
 }
 
