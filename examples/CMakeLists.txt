@@ -7,6 +7,8 @@ add_executable(solve solve.cpp)
 target_link_libraries(solve PRIVATE kernels::kernels)
 add_executable(particle-lists particle_lists.cpp)
 target_link_libraries(particle-lists PRIVATE kernels::kernels)
+add_executable(poisson poisson.cpp)
+target_link_libraries(poisson PRIVATE kernels::kernels)
 
 include(CheckLanguage)
 check_language(CUDA)

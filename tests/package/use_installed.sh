@@ -1,17 +1,20 @@
 #!/usr/bin/env bash
 # usage: use_installed.sh host|device [WAY...]
 # Solves a system with whichever libkernels is installed, outside the source tree, as a new user would.
-# The ways are pkg_config, find_package, plugin, program, and with CUDACXX own_kernels and gpu_heap.
+# The ways are pkg_config, find_package, plugin, program, and with CUDACXX own_kernels, gpu_heap and gpu_poisson.
 # shellcheck disable=SC2046,SC2086 # flags are meant to split
 set -euo pipefail
 # shellcheck source=tests/support/scratch.sh
 source "$(dirname "$0")/../support/scratch.sh"
 space=$1 ways=("${@:2}")
-((${#ways[@]})) || ways=(pkg_config find_package plugin program ${CUDACXX:+own_kernels gpu_heap})
+((${#ways[@]})) || ways=(pkg_config find_package plugin program ${CUDACXX:+own_kernels gpu_heap gpu_poisson})
 backend=$([[ $space == host ]] && echo host || echo cuda)
 copy_examples "$space"
 
 compile() { ${CXX:-g++} ${CXXFLAGS:-} "$@" $(pkg-config --cflags --libs kernels); }
+compile_for_gpu() {
+  "$CUDACXX" -x cu --extended-lambda -forward-unknown-to-host-compiler "$@" $(pkg-config --cflags --libs kernels)
+}
 
 pkg_config() {
   compile app/solve.cpp -o solve
@@ -23,6 +26,7 @@ find_package() {
   quietly cmake --build out
   out/solve | grep "converged in ${backend}_space"
   out/particle-lists | grep "1000000 particles were in their cells in host_space"
+  out/poisson | grep "converged in host_space"
 }
 
 plugin() {
@@ -34,16 +38,20 @@ plugin() {
 program() { kernels solve a.mtx --backend "$backend" | grep converged; }
 
 own_kernels() {
-  "$CUDACXX" --extended-lambda -forward-unknown-to-host-compiler app/own_kernels.cu -o own-kernels \
-    $(pkg-config --cflags --libs kernels)
+  compile_for_gpu app/own_kernels.cu -o own-kernels
   ./own-kernels | grep "add up to 1.000000 in ${backend}_space"
 }
 
 gpu_heap() {
   [[ $space == device ]] || return 0
-  "$CUDACXX" -x cu --extended-lambda -forward-unknown-to-host-compiler app/particle_lists.cpp -o lists \
-    $(pkg-config --cflags --libs kernels)
+  compile_for_gpu app/particle_lists.cpp -o lists
   ./lists | grep "1000000 particles were in their cells in cuda_space"
+}
+
+gpu_poisson() {
+  [[ $space == device ]] || return 0
+  compile_for_gpu app/poisson.cpp -o poisson
+  ./poisson | grep "converged in cuda_space"
 }
 
 if [[ $space == device ]]; then
