@@ -10,6 +10,12 @@ namespace kernels::bench {
 
 std::vector<result> measure_spmv(const problem& input);
 std::vector<result> measure_spmv_forms(const problem& input);
+std::vector<result> measure_spgemm(const problem& input);
+std::vector<result> measure_sum_and_transpose(const problem& input);
+std::vector<result> measure_host_spgemm(const problem& input);
+/// These two take "arrow" or "grid5".
+std::vector<result> measure_scaling(const std::string& shape);
+std::vector<result> measure_host_scaling(const std::string& shape);
 std::vector<result> measure_cg(const problem& input);
 std::vector<result> measure_partition(const problem& input);
 /// `size` is such as "8MiB".

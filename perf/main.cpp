@@ -31,10 +31,15 @@ std::vector<benchmark> all_benchmarks() {
   const std::vector<std::string> blocks{"16", "256", "4096", "mixed", "65536", "1048576"};
   const std::vector<std::string> matrices{"grid5-4096", "grid7-256",  "grid27-160", "elastic-80",
                                           "mesh-160",   "uniform-22", "rmat-22",    "circuit-23"};
+  const std::vector<std::string> factors{"grid5-2048", "grid7-128",  "grid27-80", "elastic-32",
+                                         "mesh-64",    "uniform-18", "rmat-15"};
   return {
 #if KERNELS_HAS_CUDA
       {"spmv", true, on_matrix<measure_spmv>, matrices},
       {"spmv-forms", true, on_matrix<measure_spmv_forms>, matrices},
+      {"spgemm", true, on_matrix<measure_spgemm>, factors},
+      {"add-transpose", true, on_matrix<measure_sum_and_transpose>, factors},
+      {"scaling", true, on_size<measure_scaling>, {"grid5", "arrow"}},
       {"cg", true, on_matrix<measure_cg>, {"grid7-32", "grid7-64", "grid7-256"}},
       {"partition", true, on_matrix<measure_partition>, {"grid7-256"}},
       {"vectors", true, on_size<measure_vectors>, {"2^26"}},
@@ -54,6 +59,8 @@ std::vector<benchmark> all_benchmarks() {
       {"host-tall", false, on_size<measure_host_tall>, columns},
       {"host-batched", false, on_size<measure_host_batched>, orders},
       {"host-heap", false, on_size<measure_host_heap>, blocks},
+      {"host-spgemm", false, on_matrix<measure_host_spgemm>, factors},
+      {"host-scaling", false, on_size<measure_host_scaling>, {"grid5", "arrow"}},
       {"host-spmv",
        false,
        on_matrix<measure_host_spmv>,

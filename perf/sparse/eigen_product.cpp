@@ -12,4 +12,12 @@ void eigen_product(int threads, int rows, int cols, const int* offsets, const in
   Eigen::Map<Eigen::VectorXd>(y, rows).noalias() = a * Eigen::Map<const Eigen::VectorXd>(x, cols);
 }
 
+void eigen_square(int order, const int* offsets, const int* columns, const double* values,
+                  const eigen_reader& read) {
+  using matrix = Eigen::SparseMatrix<double, Eigen::RowMajor, int>;
+  const Eigen::Map<const matrix> a(order, order, offsets[order], offsets, columns, values);
+  const matrix c = a * a;
+  read(c.outerIndexPtr(), c.innerIndexPtr(), c.valuePtr());
+}
+
 }  // namespace kernels::bench

@@ -113,4 +113,24 @@ void problem::check_product(const std::string& who, const host_vector& y, bool i
   }
 }
 
+void check_same_matrix(const std::string& rival, csr_view<const double, host_space> ours,
+                       csr_view<const double, host_space> theirs) {
+  const auto same = [](auto x, auto y) {
+    return std::equal(x.data(), x.data() + x.size(), y.data(), y.data() + y.size());
+  };
+  if (!same(ours.row_offsets(), theirs.row_offsets()) || !same(ours.columns(), theirs.columns())) {
+    throw std::runtime_error("our pattern is not that of " + rival);
+  }
+  for (std::int64_t row = 0; row < ours.rows(); ++row) {
+    const int begin = ours.row_offsets()[row], end = ours.row_offsets()[row + 1];
+    double largest = 0;
+    for (int k = begin; k < end; ++k) largest = std::max(largest, std::abs(theirs.values()[k]));
+    for (int k = begin; k < end; ++k) {
+      if (!(std::abs(ours.values()[k] - theirs.values()[k]) <= 1e-12 * largest)) {
+        throw std::runtime_error("row " + std::to_string(row) + " is not that of " + rival);
+      }
+    }
+  }
+}
+
 }  // namespace kernels::bench

@@ -30,4 +30,8 @@ struct problem {
   std::vector<double> bounds_;  ///< in units of eps
 };
 
+/// Throws unless the patterns are equal, and the values to within rounding of each row's largest.
+void check_same_matrix(const std::string& rival, csr_view<const double, host_space> ours,
+                       csr_view<const double, host_space> theirs);
+
 }  // namespace kernels::bench
