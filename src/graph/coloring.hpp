@@ -6,13 +6,15 @@
 #include <cstdint>
 
 #include "graph/undirected.hpp"
+#ifdef __CUDACC__
+#include "graph/cuda_hub_colors.cuh"
+#endif
 
 namespace kernels::impl {
 
 inline constexpr const char* coloring = "color_graph";
 /// A hub has at least 2^8 neighbours, itself included.
 inline constexpr std::uint64_t least_hub_priority = std::uint64_t{8} << vertex_hash_bits;
-inline constexpr int rounds_between_looks = 4;
 
 /// By the logarithm of the degree, which saves colours, and then by hash.
 template <class Exec, class Index, class Offset>
@@ -158,15 +160,17 @@ vertex_labels<Index, typename Space::exec> greedy_colors(const typename Space::e
   auto labels = filled(exec, coloring, n, Index{-1});
   Index* const colors = labels.data();
   if (distance == 2) color_around_hubs<Space>(exec, graph, priorities.data(), colors);
+#ifdef __CUDACC__
+  if (distance == 1)
+    color_hubs(exec, coloring, graph, priorities.data(), least_hub_priority, colors);
+#endif
 
   vector<neighbor_cursor<Offset>, workspace_of<Space>> cursors(exec, coloring, n);
   const color_when_ready<Index, Offset> round{graph, distance == 2, priorities.data(),
                                               cursors.data(), colors};
-  while (find_first(exec, coloring, n, [=] KERNELS_LAMBDA(std::int64_t v) {
-           return colors[v] < 0;
-         }).found()) {
-    for (int i = 0; i < rounds_between_looks; ++i) for_each(exec, coloring, n, round);
-  }
+  repeat_rounds(
+      exec, coloring, n, [=] KERNELS_LAMBDA(std::int64_t v) { return colors[v] < 0; },
+      [&] { for_each(exec, coloring, n, round); });
   const auto count = reduce(exec, coloring, n,
                             terms_of<greatest<std::int64_t>>([=] KERNELS_LAMBDA(std::int64_t v) {
                               return greatest<std::int64_t>{std::int64_t{colors[v]} + 1};
