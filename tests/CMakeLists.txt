@@ -34,8 +34,10 @@ endif()
 
 # The tests' own code gains nothing from a slow, optimising compile.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
+string(REPLACE -O3 -O1 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}") # nvcc refuses a second level
 add_library(test-runner STATIC support/runner.cpp)
 kernels_set_flags(test-runner)
+target_compile_options(test-runner PRIVATE -O0)
 target_link_libraries(test-runner PUBLIC Catch2::Catch2)
 
 # The reference BLAS and LAPACK, linked in so that the library under test still loads the system's.

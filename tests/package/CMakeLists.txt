@@ -1,9 +1,10 @@
 add_script(options options.sh SLOW)
 
 if(KERNELS_ENABLE_CUDA)
-  list(TRANSFORM kernels_spaces REPLACE "(.+)" "$<TARGET_FILE:kernels-test-\\1>" OUTPUT_VARIABLE programs)
-  add_script(no_managed_memory no_managed_memory.sh $<TARGET_FILE:kernels-library> $<TARGET_FILE:kernels-under-test>
-             ${programs})
+  foreach(space IN LISTS kernels_spaces)
+    add_script(no_managed_memory_${space} no_managed_memory.sh $<TARGET_FILE:kernels-library>
+               $<TARGET_FILE:kernels-under-test> $<TARGET_FILE:kernels-test-${space}>)
+  endforeach()
 endif()
 
 # The rest runs the program, and the examples in their types.

@@ -70,7 +70,7 @@ if [[ $cuda == ON ]]; then
   command_for with spmv_cuda | grep -q sm_75
 fi
 
-configure reckless ON -DRECKLESS=ON
+configure reckless ON -DRECKLESS=ON -DCMAKE_CUDA_ARCHITECTURES=90-virtual # quicker, and only the host runs
 if [[ $cuda == ON ]]; then
   command_for reckless spmv_cuda | grep -q -- -lineinfo
   if command_for reckless spmv_cuda | grep -E 'fast_math|ftz|per-thread| -ffast'; then fail "these reach nvcc"; fi
