@@ -1,20 +1,15 @@
-// Greedy colouring in the order of falling priority, by Jones and Plassmann's rounds: a vertex
-// takes the lowest free colour once all near it that go first have theirs. So timing changes
-// nothing.
+// Greedy colouring in the order of falling priority, which timing does not change.
 #pragma once
 
 #include <cstdint>
 
-#include "graph/undirected.hpp"
-#ifdef __CUDACC__
-#include "graph/cuda_hub_colors.cuh"
-#endif
+#include "graph/color_rounds.hpp"
 
 namespace kernels::impl {
 
-inline constexpr const char* coloring = "color_graph";
 /// A hub has at least 2^8 neighbours, itself included.
 inline constexpr std::uint64_t least_hub_priority = std::uint64_t{8} << vertex_hash_bits;
+inline constexpr int rounds_between_looks = 4;
 
 /// By the logarithm of the degree, which saves colours, and then by hash.
 template <class Exec, class Index, class Offset>
@@ -26,60 +21,6 @@ work_array<vertex_key, Exec> coloring_priorities(const Exec& exec,
     return vertex_key{logarithm << vertex_hash_bits | vertex_hash(v)};
   });
 }
-
-/// How far a vertex has come through the neighbours of its neighbours.
-template <class Offset>
-struct neighbor_cursor {
-  Offset outer, inner;
-};
-
-template <class Index, class Offset>
-struct color_when_ready {
-  raw_pattern<Index, Offset> graph;
-  bool is_distance_two;
-  const vertex_key* priorities;
-  neighbor_cursor<Offset>* cursors;
-  Index* colors;
-
-  /// Stops at the first near vertex for which `goes_on` is false, and returns whether there was
-  /// none.
-  template <class Visit>
-  KERNELS_HOST_DEVICE bool walk(std::int64_t v, neighbor_cursor<Offset>& at, Visit goes_on) const {
-    for (const Offset first = graph.offsets[v], length = row_length(graph, v); at.outer < length;
-         ++at.outer, at.inner = 0) {
-      const Index* near = graph.columns + first + at.outer;
-      const Offset count = is_distance_two ? row_length(graph, *near) : 1;
-      if (is_distance_two) near = graph.columns + graph.offsets[*near];
-      for (; at.inner < count; ++at.inner) {
-        if (!goes_on(near[at.inner])) return false;
-      }
-    }
-    return true;
-  }
-
-  KERNELS_HOST_DEVICE void operator()(std::int64_t v) const {
-    if (load_shared(colors[v]) >= 0) return;
-    neighbor_cursor<Offset> at = cursors[v];
-    const std::uint64_t own = priorities[v].value;
-    if (!walk(v, at,
-              [&](Index u) { return priorities[u].value <= own || load_shared(colors[u]) >= 0; })) {
-      cursors[v] = at;
-      return;
-    }
-    for (Index color = 0;; color += 64) {
-      std::uint64_t taken = 0;
-      at = {};
-      walk(v, at, [&](Index u) {
-        const auto bit = static_cast<std::uint64_t>(load_shared(colors[u]) - color);
-        if (bit < 64) taken |= std::uint64_t{1} << bit;
-        return ~taken != 0;
-      });
-      if (~taken == 0) continue;
-      for (; (taken & 1) != 0; taken >>= 1) ++color;
-      return store_shared(colors[v], color);
-    }
-  }
-};
 
 /// At distance 2 a hub's neighbours all differ, so the rounds would colour them one by one.
 /// Instead, each hub numbers those that have it as their best, with fresh colours. Where two of one
@@ -160,17 +101,15 @@ vertex_labels<Index, typename Space::exec> greedy_colors(const typename Space::e
   auto labels = filled(exec, coloring, n, Index{-1});
   Index* const colors = labels.data();
   if (distance == 2) color_around_hubs<Space>(exec, graph, priorities.data(), colors);
-#ifdef __CUDACC__
-  if (distance == 1)
-    color_hubs(exec, coloring, graph, priorities.data(), least_hub_priority, colors);
-#endif
 
-  vector<neighbor_cursor<Offset>, workspace_of<Space>> cursors(exec, coloring, n);
-  const color_when_ready<Index, Offset> round{graph, distance == 2, priorities.data(),
-                                              cursors.data(), colors};
-  repeat_rounds(
-      exec, coloring, n, [=] KERNELS_LAMBDA(std::int64_t v) { return colors[v] < 0; },
-      [&] { for_each(exec, coloring, n, round); });
+  auto awaited = filled(exec, coloring, n, Index{-1});
+  const color_round<Index, Offset> round{graph, distance == 2, priorities.data(), awaited.data(),
+                                         colors};
+  while (find_first(exec, coloring, n, [=] KERNELS_LAMBDA(std::int64_t v) {
+           return colors[v] < 0;
+         }).found()) {
+    for (int i = 0; i < rounds_between_looks; ++i) run_round(exec, round);
+  }
   const auto count = reduce(exec, coloring, n,
                             terms_of<greatest<std::int64_t>>([=] KERNELS_LAMBDA(std::int64_t v) {
                               return greatest<std::int64_t>{std::int64_t{colors[v]} + 1};

@@ -102,16 +102,6 @@ void spread_keys(const Exec& exec, const char* operation, raw_pattern<Index, Off
                   store_sum<vertex_key>{spread});
 }
 
-/// Until no index below n is open. A look waits, so several rounds pass between two.
-template <class Exec, class IsOpen, class Round>
-void repeat_rounds(const Exec& exec, const char* operation, std::int64_t n, IsOpen is_open,
-                   const Round& round) {
-  constexpr int rounds_between_looks = 4;
-  while (find_first(exec, operation, n, is_open).found()) {
-    for (int i = 0; i < rounds_between_looks; ++i) round();
-  }
-}
-
 /// Labels and their number.
 template <class Index, class Exec>
 struct vertex_labels {
