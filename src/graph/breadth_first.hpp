@@ -54,11 +54,11 @@ __global__ void __launch_bounds__(cuda_tuning::search_threads)
     __syncthreads();
     head += taken;
 
-    for (std::int64_t batch = 0; batch < edges.total; batch += threads * each) {
+    for (std::int64_t batch = 0; batch < edges.total; batch += std::int64_t{threads} * each) {
       Index reached[each];
 #pragma unroll
       for (int i = 0; i < each; ++i) {
-        const std::int64_t edge = batch + rank * each + i;
+        const std::int64_t edge = batch + (rank * each + i);
         reached[i] = -1;
         if (edge >= edges.total) continue;
         const std::int64_t owner = segments<Offset>{taken, 0, edges_before}.holding(edge);

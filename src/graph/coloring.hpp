@@ -1,7 +1,10 @@
 // Greedy colouring in the order of falling priority, which timing does not change.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <functional>
+#include <span>
 
 #include "graph/color_rounds.hpp"
 
@@ -22,9 +25,42 @@ work_array<vertex_key, Exec> coloring_priorities(const Exec& exec,
   });
 }
 
+template <class Exec, class Value>
+std::int64_t greatest_of(const Exec& exec, std::int64_t n, Value value) {
+  return reduce(exec, coloring, n,
+                terms_of<greatest<std::int64_t>>([=] KERNELS_LAMBDA(std::int64_t v) {
+                  return greatest<std::int64_t>{value(v)};
+                }))
+      .value;
+}
+
+/// On the host, one walk in order is several times less work than the rounds at distance 2.
+template <class Index, class Offset>
+void color_in_order(const host_exec& exec, raw_pattern<Index, Offset> graph,
+                    const vertex_key* priorities, Index* colors) {
+  auto order = counting<Index>(exec, coloring, graph.rows);
+  auto last_seen_by = filled(exec, coloring, graph.rows + 1, Index{-1});
+  Index* const seen_by = last_seen_by.data() + 1;  // for each colour from −1 on
+  run_tasks(exec, coloring, 1, schedule::even, [&](std::int64_t /*task*/) {
+    const std::span vertices(order.data(), static_cast<std::size_t>(graph.rows));
+    std::ranges::sort(vertices, std::greater(), [=](Index v) { return priorities[v].value; });
+    for (const Index v : vertices) {
+      if (colors[v] >= 0) continue;
+      for (Offset k = graph.offsets[v]; k < graph.offsets[v + 1]; ++k) {
+        const Offset* const range = graph.offsets + graph.columns[k];
+        for (Offset j = range[0], end = range[1]; j < end; ++j)
+          seen_by[colors[graph.columns[j]]] = v;
+      }
+      colors[v] = 0;
+      while (seen_by[colors[v]] == v) ++colors[v];
+    }
+  });
+}
+
 /// At distance 2 a hub's neighbours all differ, so the rounds would colour them one by one.
-/// Instead, each hub numbers those that have it as their best, with fresh colours. Where two of one
-/// colour share a neighbour, the better hub's keeps it, and the other tries again.
+/// Instead, each hub numbers those that have it as their best, with fresh colours and from a random
+/// one on. Where two of one colour share a neighbour, the better hub's keeps it, and the other
+/// tries again.
 template <class Space, class Index, class Offset>
 void color_around_hubs(const typename Space::exec& exec, raw_pattern<Index, Offset> graph,
                        const vertex_key* priorities, Index* colors) {
@@ -51,9 +87,14 @@ void color_around_hubs(const typename Space::exec& exec, raw_pattern<Index, Offs
                  hubs[graph.columns[k]].value == priorities[from[k]].value;
         });
     const Offset* const before = ranks.before.data();
+    const std::int64_t palette = greatest_of(exec, n, [=] KERNELS_LAMBDA(std::int64_t hub) {
+      return before[graph.offsets[hub + 1]] - before[graph.offsets[hub]];
+    });
     for_each(exec, coloring, graph.nnz, [=] KERNELS_LAMBDA(std::int64_t k) {
-      if (before[k + 1] != before[k])
-        proposed[graph.columns[k]] = static_cast<Index>(before[k] - before[graph.offsets[from[k]]]);
+      if (before[k + 1] == before[k]) return;
+      const auto start = static_cast<std::int64_t>(vertex_hash(from[k] + fresh) >> 8);
+      proposed[graph.columns[k]] =
+          static_cast<Index>((start + before[k] - before[graph.offsets[from[k]]]) % palette);
     });
 
     // Edges from one vertex to neighbours of one colour merge into one entry.
@@ -100,7 +141,11 @@ vertex_labels<Index, typename Space::exec> greedy_colors(const typename Space::e
   const auto priorities = coloring_priorities(exec, graph);
   auto labels = filled(exec, coloring, n, Index{-1});
   Index* const colors = labels.data();
-  if (distance == 2) color_around_hubs<Space>(exec, graph, priorities.data(), colors);
+  if (distance == 2) {
+    color_around_hubs<Space>(exec, graph, priorities.data(), colors);
+    if constexpr (std::is_same_v<Space, host_space>)
+      color_in_order(exec, graph, priorities.data(), colors);
+  }
 
   auto awaited = filled(exec, coloring, n, Index{-1});
   const color_round<Index, Offset> round{graph, distance == 2, priorities.data(), awaited.data(),
@@ -110,11 +155,8 @@ vertex_labels<Index, typename Space::exec> greedy_colors(const typename Space::e
          }).found()) {
     for (int i = 0; i < rounds_between_looks; ++i) run_round(exec, round);
   }
-  const auto count = reduce(exec, coloring, n,
-                            terms_of<greatest<std::int64_t>>([=] KERNELS_LAMBDA(std::int64_t v) {
-                              return greatest<std::int64_t>{std::int64_t{colors[v]} + 1};
-                            }));
-  return {std::move(labels), count.value};
+  return {std::move(labels),
+          greatest_of(exec, n, [=] KERNELS_LAMBDA(std::int64_t v) { return colors[v] + 1; })};
 }
 
 }  // namespace kernels::impl

@@ -97,7 +97,7 @@ void jacobi<T, Space, Index, Offset>::apply(const exec_type& exec, vector_view<c
 }
 
 template <class T, class Space, class Index, class Offset>
-vector_view<const T, Space> jacobi<T, Space, Index, Offset>::inverse_diagonal() const {
+vector_view<const T, Space> jacobi<T, Space, Index, Offset>::inverse_diagonal() const& {
   return impl::alive("jacobi", state_).inverse.view();
 }
 

@@ -35,13 +35,9 @@ struct merging_state : Holder {
 template <class Offset, class Index, class Space>
 merged_pattern<workspace_of<Space>, Index, Offset> merge_triplets(
     const typename Space::exec& exec, const char* operation, std::int64_t rows, std::int64_t cols,
-    vector_view<const Index, Space> row_indices, vector_view<const Index, Space> column_indices,
+    vector_view<const Index, Space> row_indices, vector_view<const Index, Space> columns,
     negative_indices negatives) {
-  detail::check_csr_sizes(operation, rows, cols, 0, sizeof(Index), sizeof(Offset));
-  check_same_shape(operation, "row_indices", row_indices, "column_indices", column_indices);
-  check_item_count<Offset>(operation, row_indices.size());
-  check_indices(exec, operation, "row_indices", row_indices, rows, negatives);
-  check_indices(exec, operation, "column_indices", column_indices, cols, negatives);
+  check_triplets<Offset>(exec, operation, rows, cols, row_indices, columns, negatives);
   vector<Index, workspace_of<Space>> row_copy, column_copy;
   const auto contiguous = [&](vector_view<const Index, Space> list, auto& copy) -> const Index* {
     if (list.stride(0) == 1) return list.data();
@@ -50,8 +46,7 @@ merged_pattern<workspace_of<Space>, Index, Offset> merge_triplets(
   };
   return pattern_merger<Space, Index, Offset>::merge(
       exec, operation, rows, cols,
-      {row_indices.size(), contiguous(row_indices, row_copy),
-       contiguous(column_indices, column_copy)});
+      {row_indices.size(), contiguous(row_indices, row_copy), contiguous(columns, column_copy)});
 }
 
 }  // namespace kernels::impl
@@ -144,12 +139,13 @@ struct KERNELS_PRIVATE assembly_plan<T, Space, Index, Offset>::state
 };
 
 template <class T, class Space, class Index, class Offset>
-assembly_plan<T, Space, Index, Offset>::assembly_plan(
-    const typename Space::exec& exec, std::int64_t rows, std::int64_t cols,
-    vector_view<const Index, Space> row_indices, vector_view<const Index, Space> column_indices) {
+assembly_plan<T, Space, Index, Offset>::assembly_plan(const typename Space::exec& exec,
+                                                      std::int64_t rows, std::int64_t cols,
+                                                      vector_view<const Index, Space> row_indices,
+                                                      vector_view<const Index, Space> columns) {
   auto made = std::make_unique<state>(
       exec, "assembly_plan",
-      impl::merge_triplets<Offset>(exec, "assembly_plan", rows, cols, row_indices, column_indices,
+      impl::merge_triplets<Offset>(exec, "assembly_plan", rows, cols, row_indices, columns,
                                    impl::negative_indices::skipped));
   made->triplets = row_indices.size();
   fill(exec, made->result.values(), T{});

@@ -14,8 +14,10 @@
 
 namespace kernels::impl {
 
-/// A CSC matrix's faults are named as those of its transpose.
-inline constexpr const char* from_csc = "to_csr, with a column of A for a row";
+// Every conversion from these formats passes through `to_csr`.
+inline constexpr const char* from_csc = "converting from CSC, in its transpose";
+inline constexpr const char* from_coo = "converting from COO";
+inline constexpr const char* from_bsr = "converting from BSR";
 
 /// The items are the stored scalars of `a`.
 template <class Space, class Index, class Offset>
@@ -86,11 +88,11 @@ template <class T, class Space, class Index, class Offset>
 auto conversion_kernels<T, Space, Index, Offset>::to_csr(const exec_type& exec,
                                                          coo_view<const T, Space, Index, Offset> a)
     -> output {
-  impl::check_operand("to_csr", "A's value array", a.values());
+  impl::check_operand(impl::from_coo, "A's value array", a.values());
   return impl::merged_matrix<T, Space>(
       exec, "to_csr",
-      impl::merge_triplets<Offset>(exec, "to_csr", a.rows(), a.cols(), a.row_indices(), a.columns(),
-                                   impl::negative_indices::refused),
+      impl::merge_triplets<Offset>(exec, impl::from_coo, a.rows(), a.cols(), a.row_indices(),
+                                   a.columns(), impl::negative_indices::refused),
       {impl::native(a.values())});
 }
 
@@ -98,8 +100,8 @@ template <class T, class Space, class Index, class Offset>
 auto conversion_kernels<T, Space, Index, Offset>::to_csr(const exec_type& exec,
                                                          bsr_view<const T, Space, Index, Offset> a)
     -> output {
-  impl::check_matrix("to_csr", a);
-  impl::validate_pattern("to_csr", exec, a);
+  impl::check_matrix(impl::from_bsr, a);
+  impl::validate_pattern(impl::from_bsr, exec, a);
   if (a.nnz() == 0) {
     output empty(exec, "to_csr", a.rows(), a.cols(), 0);
     exec.fence("to_csr");
@@ -210,6 +212,22 @@ template <class T, class Space, class Index, class Offset>
 int conversion_kernels<T, Space, Index, Offset>::detect_block_size(const exec_type& exec, input a) {
   const impl::tidy_csr tidy(exec, "detect_block_size", a);
   return impl::largest_full_block<exec_type, Index, Offset>(exec, tidy.raw());
+}
+
+template <class T, class Space, class Index, class Offset>
+csr_matrix<T, Space, Index, Offset> conversion_kernels<T, Space, Index, Offset>::from_counts(
+    const exec_type& exec, csr_view<const Offset, Space, Index, Offset> a) {
+  const char* const operation = "coarse_graph";
+  output result(a.rows(), a.cols(), copy_to<Space>(exec, a.row_offsets()),
+                copy_to<Space>(exec, a.columns()),
+                vector<T, Space>(exec, without_initializing, operation, a.nnz()));
+  const Offset* const counts = a.values().data();
+  auto* const values = impl::native(result.values()).data;
+  impl::for_each(exec, operation, a.nnz(), [=] KERNELS_LAMBDA(std::int64_t k) {
+    values[k] = static_cast<real_t<T>>(counts[k]);
+  });
+  exec.fence(operation);
+  return result;
 }
 
 }  // namespace kernels::detail

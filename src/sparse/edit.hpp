@@ -166,7 +166,7 @@ void edit_kernels<T, Space, Index, Offset>::impose_dirichlet(const exec_type& ex
                                                              vector_view<const Index, Space> rows,
                                                              vector_view<const T, Space> values,
                                                              target a, vector_view<T, Space> b,
-                                                             T diagonal) {
+                                                             T pivot) {
   using scalar = impl::native_t<T, Space>;
   const char* const operation = "impose_dirichlet";
   impl::check_beside_matrix(operation, input(a), "b", b, a.rows());
@@ -184,7 +184,7 @@ void edit_kernels<T, Space, Index, Offset>::impose_dirichlet(const exec_type& ex
   const impl::first_index* const entry = entries.data();
   const auto fixed = impl::native(values);
   const auto rhs = impl::native(b);
-  const auto pivot = impl::scalar_cast<scalar>(diagonal);
+  const auto kept = impl::scalar_cast<scalar>(pivot);
   scalar* const matrix = impl::native(a.values()).data;
   impl::reduce_segments(
       exec, operation, impl::rows_of(pattern),
@@ -192,12 +192,12 @@ void edit_kernels<T, Space, Index, Offset>::impose_dirichlet(const exec_type& ex
         const std::int64_t column_place = place[pattern.columns[k]];
         const scalar value = matrix[k];
         if (place[row] != is_free || column_place != is_free) {
-          matrix[k] = k == entry[row].index ? pivot : scalar{};
+          matrix[k] = k == entry[row].index ? kept : scalar{};
         }
         return column_place == is_free ? scalar{} : value * fixed[column_place];
       }),
       [=] KERNELS_LAMBDA(std::int64_t row, scalar moved) {
-        rhs[row] = place[row] == is_free ? rhs[row] - moved : pivot * fixed[place[row]];
+        rhs[row] = place[row] == is_free ? rhs[row] - moved : kept * fixed[place[row]];
       });
   exec.fence(operation);
 }

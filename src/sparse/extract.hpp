@@ -1,6 +1,7 @@
 // The entries of <kernels/sparse/extract.hpp>.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <utility>
@@ -154,7 +155,7 @@ csr_matrix<T, Space, Index, Offset> extraction_kernels<T, Space, Index, Offset>:
   return impl::moved_matrix(
       exec, "drop_small", tidy.view(), a.rows(), a.cols(),
       [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t column, std::int64_t k) {
-        const bool drops = modulus(values[k]) <= threshold && !(keeps_diagonal && row == column);
+        const bool drops = modulus(values[k]) <= threshold && (row != column || !keeps_diagonal);
         return drops ? impl::entry_position{} : impl::entry_position{row, column};
       });
 }
@@ -167,8 +168,9 @@ auto extraction_kernels<T, Space, Index, Offset>::permute(const exec_type& exec,
     impl::fail("permute", "A is ", a.rows(), " x ", a.cols(), ", but the order lists ",
                row_order.size(), " rows and ", column_order.size(), " columns");
   }
-  return impl::listed_part(exec, "permute", a, "row_order", row_order, "column_order",
-                           column_order);
+  const bool is_symmetric = row_order.data() == column_order.data();
+  return impl::listed_part(exec, "permute", a, is_symmetric ? "order" : "row_order", row_order,
+                           "column_order", column_order);
 }
 
 template <class T, class Space, class Index, class Offset>
@@ -185,8 +187,11 @@ auto extraction_kernels<T, Space, Index, Offset>::extract_submatrix(const exec_t
                                                                     std::int64_t rows,
                                                                     std::int64_t cols) -> output {
   impl::validate_matrix("extract_submatrix", exec, a);
-  check_range("extract_submatrix, rows", a.rows(), first_row, rows, 1);
-  check_range("extract_submatrix, columns", a.cols(), first_col, cols, 1);
+  if (std::min({first_row, first_col, rows, cols}) < 0 || rows > a.rows() - first_row ||
+      cols > a.cols() - first_col) {
+    impl::fail("extract_submatrix", "A is ", a.rows(), " x ", a.cols(), ", so it has no ", rows,
+               " x ", cols, " entries from (", first_row, ", ", first_col, ") on");
+  }
   return impl::moved_matrix(exec, "extract_submatrix", a, rows, cols,
                             impl::entry_region{first_row, first_col, rows, cols});
 }
@@ -194,12 +199,11 @@ auto extraction_kernels<T, Space, Index, Offset>::extract_submatrix(const exec_t
 template <class T, class Space, class Index, class Offset>
 auto extraction_kernels<T, Space, Index, Offset>::extract_triangle(const exec_type& exec,
                                                                    triangle half, input a,
-                                                                   std::int64_t diagonal)
-    -> output {
+                                                                   std::int64_t offset) -> output {
   impl::check_choices("extract_triangle", half);
   impl::validate_matrix("extract_triangle", exec, a);
   impl::entry_region region{0, 0, a.rows(), a.cols()};
-  (half == triangle::lower ? region.highest_diagonal : region.lowest_diagonal) = diagonal;
+  (half == triangle::lower ? region.highest_diagonal : region.lowest_diagonal) = offset;
   return impl::moved_matrix(exec, "extract_triangle", a, a.rows(), a.cols(), region);
 }
 

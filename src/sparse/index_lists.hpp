@@ -7,6 +7,7 @@
 #include "core/atomic.hpp"
 #include "core/checks.hpp"
 #include "core/select.hpp"
+#include "sparse/csr.hpp"
 
 namespace kernels::impl {
 
@@ -32,6 +33,17 @@ void check_indices(const typename Space::exec& exec, const char* operation, cons
     fail(operation, name, "[", stray.index, "] is ", index_at(exec, operation, list, stray.index),
          ", outside 0 to ", limit - 1);
   }
+}
+
+template <class Offset, class Index, class Space>
+void check_triplets(const typename Space::exec& exec, const char* operation, std::int64_t rows,
+                    std::int64_t cols, vector_view<const Index, Space> row_indices,
+                    vector_view<const Index, Space> columns, negative_indices negatives) {
+  detail::check_csr_sizes(operation, rows, cols, 0, sizeof(Index), sizeof(Offset));
+  check_same_shape(operation, "row_indices", row_indices, "columns", columns);
+  check_item_count<Offset>(operation, row_indices.size());
+  check_indices(exec, operation, "row_indices", row_indices, rows, negatives);
+  check_indices(exec, operation, "columns", columns, cols, negatives);
 }
 
 /// Where an index is missing from a list.

@@ -36,7 +36,12 @@ template <class T, class Space, class Index, class Offset>
 matrix_plan<T, Space, Index, Offset>::~matrix_plan() = default;
 
 template <class T, class Space, class Index, class Offset>
-csr_view<T, Space, Index, Offset> matrix_plan<T, Space, Index, Offset>::held_result() const {
+csr_view<T, Space, Index, Offset> matrix_plan<T, Space, Index, Offset>::result() & {
+  return impl::alive("result", state_).result.view();
+}
+
+template <class T, class Space, class Index, class Offset>
+csr_view<const T, Space, Index, Offset> matrix_plan<T, Space, Index, Offset>::result() const& {
   return impl::alive("result", state_).result.view();
 }
 

@@ -172,13 +172,11 @@ bool pattern_merger<Space, Index, Offset>::is_sorted_and_merged(const exec_type&
                                                                 const char* operation, pattern a) {
   return reduce(exec, operation, larger(a.nnz, a.rows),
                 terms_of<std::int64_t>([=] KERNELS_LAMBDA(std::int64_t i) {
-                  std::int64_t falls =
-                      i > 0 && i < a.nnz && a.columns[i] <= a.columns[i - 1] ? 1 : 0;
-                  if (i < a.rows) {
-                    const Offset k = a.offsets[i];
-                    if (k > 0 && k < a.offsets[i + 1] && a.columns[k] <= a.columns[k - 1]) --falls;
-                  }
-                  return falls;
+                  const auto falls_at = [&](std::int64_t k, std::int64_t end) -> std::int64_t {
+                    return k > 0 && k < end && a.columns[k] <= a.columns[k - 1] ? 1 : 0;
+                  };
+                  return falls_at(i, a.nnz) -
+                         (i < a.rows ? falls_at(a.offsets[i], a.offsets[i + 1]) : 0);
                 })) == 0;
 }
 

@@ -6,6 +6,7 @@
 #include "core/launch.hpp"
 #include "core/workspace.hpp"
 #include "sparse/csr.hpp"
+#include "sparse/index_lists.hpp"
 
 namespace kernels::impl {
 
@@ -78,6 +79,14 @@ void pattern_checks<Space, Index, Offset>::validate(const typename Space::exec& 
                impl::fetch<Space>(exec, operation, columns + entry.index), ", outside 0 to ",
                a.cols() - 1);
   }
+}
+
+template <class Space, class Index, class Offset>
+void pattern_checks<Space, Index, Offset>::validate_triplets(
+    const typename Space::exec& exec, std::int64_t rows, std::int64_t cols,
+    vector_view<const Index, Space> row_indices, vector_view<const Index, Space> columns) {
+  impl::check_triplets<Offset>(exec, "validate", rows, cols, row_indices, columns,
+                               impl::negative_indices::refused);
 }
 
 }  // namespace kernels::detail

@@ -57,8 +57,8 @@ class input {
                            const std::string& demand) const {
     throw file_error(name_, 0,
                      "this is " + std::to_string(header()->rows) + " x " +
-                         std::to_string(header()->cols) + ", but the matrix has " +
-                         std::to_string(length) + " " + dimension + ", so it must " + demand);
+                         std::to_string(header()->cols) + ", but A has " + std::to_string(length) +
+                         " " + dimension + ", so it must " + demand);
   }
 
   std::string name_;

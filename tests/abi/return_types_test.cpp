@@ -54,7 +54,8 @@ TEST_CASE("exported functions keep their return types", "[abi]") {
                                 &solver::workspace_bytes, &detail::requested_bytes));
   CHECK(all_return<double>(&plan::bytes_per_entry));
   CHECK(all_return<std::string>(&plan::describe));
-  CHECK(all_return<vector_view<const T, host_space>>(&diagonal::inverse_diagonal));
+  CHECK(std::is_same_v<decltype(std::declval<diagonal&>().inverse_diagonal()),
+                       vector_view<const T, host_space>>);
   CHECK(all_return<solve_result>(&solver::solve));
   CHECK(all_return<csr_matrix<T, host_space, index, offset>>(
       &detail::generator_kernels<T, index, offset>::generate,
@@ -100,10 +101,11 @@ TEST_CASE("the functions that make matrices and labels keep their return types",
 
   CHECK(all_return<std::size_t>(&plan::workspace_bytes));
   CHECK(std::is_same_v<decltype(std::declval<plan&>().result()), csr_view<T, S, I, O>>);
+  CHECK(std::is_same_v<decltype(std::declval<const plan&>().result()), csr_view<const T, S, I, O>>);
   CHECK(all_return<csr_matrix<T, S, I, O>>(&plan::take_result, &convert::transpose_for_csc,
-                                           &extract::sort_and_merge, &extract::with_diagonal,
-                                           &extract::drop_small, &extract::permute,
-                                           &extract::extract_triangle));
+                                           &convert::from_counts, &extract::sort_and_merge,
+                                           &extract::with_diagonal, &extract::drop_small,
+                                           &extract::permute, &extract::extract_triangle));
   const auto are_matrices = [](const auto&... results) {
     return (... && std::is_same_v<decltype(results), const csr_matrix<T, S, I, O>&>);
   };

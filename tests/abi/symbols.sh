@@ -23,7 +23,7 @@ expected() {
     for scalar in $scalars; do
       for index in $indices; do
         sed "s/Scalar/${spelling[$scalar]}/g; s/Real/${scalar#complex_}/g; s/Index, Offset/${spelling[$index]}/g
-          s/Index/${spelling[$index]%,*}/g; s/Space/$space/g; s/Exec/$exec/g" <<<"$listed"
+          s/Index/${spelling[$index]%,*}/g; s/Offset/${spelling[$index]#*, }/g; s/Space/$space/g; s/Exec/$exec/g" <<<"$listed"
         printf 'kernels_built_with_%s\n' "$scalar" "indices_$index" "${devices[@]}"
       done
     done

@@ -161,6 +161,14 @@ TEST_CASE("colourings use few colours", "[graph]") {
     CAPTURE(name, least);
     CHECK(count(a, 2) <= 3 * static_cast<std::int64_t>(least));
   }
+  // Each cell of a square table is joined to a hub for its row, and one for its column.
+  constexpr std::int64_t side = 260, cells = side * side;
+  list<std::pair<std::size_t, std::int64_t>> table;
+  for (std::int64_t cell = 0; cell < cells; ++cell) {
+    table.emplace_back(cell, cells + cell / side);
+    table.emplace_back(cell, cells + side + cell % side);
+  }
+  CHECK(count(from_edges(cells + 2 * side, table), 2) <= 3 * side);
 }
 
 TEMPLATE_LIST_TEST_CASE("aggregates, the coarse graph and components pass a checker", "[graph]",
@@ -178,10 +186,10 @@ TEMPLATE_LIST_TEST_CASE("aggregates, the coarse graph and components pass a chec
         distances(near, roots, [&](std::size_t u, std::size_t v) { return group[u] == group[v]; }),
         2));
 
-    list<std::map<std::int64_t, typename TestType::offset>> between(roots.size());
+    list<std::map<std::int64_t, T>> between(roots.size());
     for (std::size_t u = 0; u < near.size(); ++u) {
       for (const std::size_t v : near[u]) {
-        if (group[u] != group[v]) ++between[group[u]][static_cast<std::int64_t>(group[v])];
+        if (group[u] != group[v]) between[group[u]][static_cast<std::int64_t>(group[v])] += 1;
       }
     }
     const auto coarse =
@@ -260,7 +268,10 @@ TEST_CASE("graph kernels refuse wrong arguments", "[graph]") {
                 [&] { return kernels::coarse_graph(exec(), a, upload<any_index>({0}), 1); });
   check_refused("labels[2] is 2, outside 0 to 1",
                 [&] { return kernels::coarse_graph(exec(), a, upload<any_index>({0, 1, 2}), 2); });
-  CHECK(kernels::coarse_graph(exec(), a, upload<any_index>({0, 1, -1}), 2).nnz() == 2);
+  const kernels::csr_pattern<space, any_index, any_types::offset> pattern = a.view();
+  const auto counts = kernels::coarse_graph(exec(), pattern, upload<any_index>({0, 1, -1}), 2);
+  CHECK(download(counts.values()) == list<any_types::offset>{1, 1});
+  CHECK(kernels::coarse_graph(exec(), counts, kernels::aggregate(exec(), counts)).rows() == 1);
 }
 
 }  // namespace test

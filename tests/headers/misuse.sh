@@ -39,6 +39,9 @@ refused 'parallel_reduce(exec, "sum", 9, half, kernels::vector<int, kernels::hos
 refused 'min(exec, kernels::vector<std::complex<double>, kernels::host_space>())' 'min(exec, x)' 'have no order'
 refused 'iamax(exec, x, x)' 'sum(exec, x, x)' 'of the type that the call'
 refused 'spmv(exec, 1, a, x, 0, x, kernels::vector<int, kernels::host_space>())' 'spmv(exec, 1, a, x, 0, x, x)' 'the vectors need'
+refused 'spgemm(exec, a, to_csc(exec, a))' 'spgemm(exec, a, a)' 'both matrices must be CSR'
+refused 'const auto b = kernels::convert_indices<long>(exec, a); kernels::add_plan(exec, 1, a, 1, b)' \
+  'kernels::add_plan(exec, 1, a, 1, a)' 'same scalar, space and index types'
 refused 'resize(x, 2, 2)' 'resize(x, 2)' 'one integer extent for each dimension'
 refused 'host_view(std::move(x))' 'host_view(x.view())' 'would outlive a temporary'
 refused 'parallel_reduce(exec, "sum", 9, half, 0, add)' 'parallel_reduce(exec, "sum", 9, half, 0.0, add)' 'write 0.0'

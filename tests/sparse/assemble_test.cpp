@@ -144,7 +144,9 @@ TEST_CASE("duplicates add in the order of their triplets", "[edit]") {
   one_entry.insert(exec(), upload(values));
   expected_matrix expected(1, 1);
   for (const T value : values) expected.add(0, 0, widen(value));
-  CHECK(difference(expected, one_entry.result()) == "");
+  const std::string found = difference(expected, one_entry.result());
+  CAPTURE(found);
+  CHECK(found.empty());
 }
 
 TEST_CASE("assembly refuses what does not fit", "[edit]") {
@@ -154,8 +156,8 @@ TEST_CASE("assembly refuses what does not fit", "[edit]") {
                                                                           upload(i), upload(j));
   };
   check_refused("row_indices[1] is 2, outside 0 to 1", [&] { return make(2, {0, 2}, {0, 0}); });
-  check_refused("column_indices[0] is 3, outside 0 to 2", [&] { return make(2, {0}, {3}); });
-  check_refused("row_indices has 2 entries, but column_indices has 1",
+  check_refused("columns[0] is 3, outside 0 to 2", [&] { return make(2, {0}, {3}); });
+  check_refused("row_indices has 2 entries, but columns has 1",
                 [&] { return make(2, {0, 0}, {0}); });
   check_refused("cannot be -2 x 3", [&] { return make(-2, {}, {}); });
   for (const list<any_index>& none : {list<any_index>{}, {-1, -1}}) {

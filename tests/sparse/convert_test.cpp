@@ -31,6 +31,19 @@ TEST_CASE("each format holds the arrays that it promises", "[edit]") {
   CHECK(download(padded) == list<T>{1, 0, 0, 2, 9, 3, 4, 0, 0, 9});
   CHECK(same_bits(kernels::to_csr<any_index, any_types::offset>(exec(), dense),
                   kernels::to_csr(exec(), a)));
+#if KERNELS_HAS_INDEX_32
+  const auto triplets = kernels::to_coo(exec(), dense);
+  CHECK(download(triplets.columns()) == list<int>{0, 3, 0, 1});
+  const auto blocks = kernels::to_bsr(exec(), dense, 2);
+  CHECK(download(blocks.values()) == download(by_rows.values()));
+#endif
+
+  using csc_matrix = kernels::csc_matrix<T, space, any_index, any_types::offset>;
+  const csc_matrix zeroed(exec(), "zeroed", 2, 4, 3);
+  CHECK((zeroed.rows() == 2 && download(zeroed.column_offsets()) == offsets(5)));
+  const csc_matrix taken(2, 4, upload(offsets{0, 2, 3, 3, 4}), upload(indices{0, 1, 1, 0}),
+                         upload<T>({1, 3, 4, 2}));
+  CHECK(same_bits(taken.transposed(), csc.transposed()));
 }
 
 TEMPLATE_LIST_TEST_CASE("a matrix survives a trip through every format and space", "[edit]",
@@ -45,9 +58,13 @@ TEMPLATE_LIST_TEST_CASE("a matrix survives a trip through every format and space
     const auto tidy = kernels::to_csr(exec(), a);
     CHECK(difference(merged(widened(plain)), tidy) == "");
     const auto back = [](const auto& other) {
-      auto copied = kernels::copy_to<host_space>(exec(), other);
+      kernels::validate(exec(), other);
+      auto copied = kernels::copy_to<host_space>(
+          exec(), kernels::convert_indices<std::int64_t>(exec(), other));
       exec().fence();
-      return kernels::to_csr(exec(), kernels::copy_to<space>(exec(), std::move(copied)));
+      return kernels::to_csr(exec(),
+                             kernels::convert_indices<index, offset>(
+                                 exec(), kernels::copy_to<space>(exec(), std::move(copied))));
     };
     CHECK(same_bits(tidy, back(kernels::to_csc(exec(), tidy))));
     CHECK(same_bits(tidy, back(kernels::to_coo(exec(), a))));
@@ -129,11 +146,16 @@ TEST_CASE("conversions refuse what does not fit", "[edit]") {
   check_refused("1 row indices and 2 column indices, but 2 values", [&] {
     return coo(2, 2, upload<any_index>({0}), upload<any_index>({0, 0}), upload<T>({1, 1}));
   });
-  check_refused("with a column of A for a row: entry 3", [&] {
-    return kernels::to_csr(
-        exec(), kernels::csc_view<const T, space, any_index, offset>(
-                    2, 3, 4, m.row_offsets().data(), m.columns().data(), m.values().data()));
+  check_refused("validate: columns[0] is 2, outside 0 to 1", [&] {
+    kernels::validate(exec(),
+                      coo(3, 2, upload<any_index>({2}), upload<any_index>({2}), upload<T>({1})));
   });
+  const kernels::csc_view<const T, space, any_index, offset> stray(
+      2, 3, 4, m.row_offsets().data(), m.columns().data(), m.values().data());
+  check_refused("converting from CSC, in its transpose: entry 3",
+                [&] { return kernels::to_coo(exec(), stray); });
+  check_refused("validate, in the transpose of A: entry 3",
+                [&] { kernels::validate(exec(), stray); });
 
   using wide = matrix_type<T, std::int64_t, std::int64_t>;
   constexpr std::int64_t far = std::int64_t{1} << 32;

@@ -293,13 +293,13 @@ TEST_CASE("parts of a matrix refuse wrong indices", "[edit]") {
   };
   CHECK(download_matrix(permute({1, 2, 0})).rows ==
         from_dense<any_scalar>({{3, 4, 0}, {0, 0, 0}, {2, 0, 1}}).rows);
-  check_refused("row_order[2] repeats the index 1", [&] { return permute({1, 0, 1}); });
-  check_refused("row_order[0] is 3, outside 0 to 2", [&] { return permute({3, 1, 2}); });
+  check_refused("permute: order[2] repeats the index 1", [&] { return permute({1, 0, 1}); });
+  check_refused("permute: order[0] is 3, outside 0 to 2", [&] { return permute({3, 1, 2}); });
   check_refused("the order lists 2 rows", [&] { return permute({0, 1}); });
   check_refused("columns[0] is -1", [&] {
     return kernels::extract_submatrix(exec(), m, upload<any_index>({0}), upload<any_index>({-1}));
   });
-  check_refused("extract_submatrix, columns",
+  check_refused("A is 3 x 3, so it has no 1 x 2 entries from (0, 2) on",
                 [&] { return kernels::extract_submatrix(exec(), m, 0, 2, 1, 2); });
   check_refused("2 is not a triangle",
                 [&] { return kernels::extract_triangle(exec(), static_cast<triangle>(2), m); });

@@ -1,5 +1,5 @@
 // The steps of a simulation's set-up together, on poisoned memory and when memory runs out.
-#include <optional>
+#include <memory>
 
 #include "support/arena.hpp"
 #include "support/sparse.hpp"
@@ -38,10 +38,10 @@ TEST_CASE("each allocation of a set-up may fail, and nothing leaks", "[edit]") {
   auto plain = untidy<T>(40, 40, 3, 1);
   const auto given = plain.in_space();
   const list<T> expected = set_up(exec(), given);
-  std::optional<arena> memory;
+  std::unique_ptr<arena> memory;
   for (int failing = 0, allocations = 1; failing < allocations; ++failing) {
     CAPTURE(failing);
-    if (failing % 16 == 0) memory.emplace();  // it never hands a byte out twice
+    if (failing % 16 == 0) memory = std::make_unique<arena>();  // it never hands a byte out twice
     {
       const space::exec on = memory->instance();
       memory->failing_call = memory->calls + failing;

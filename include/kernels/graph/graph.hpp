@@ -4,10 +4,12 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include <kernels/core/array.hpp>
 #include <kernels/core/built.hpp>
 #include <kernels/core/macros.hpp>
+#include <kernels/sparse/convert.hpp>
 #include <kernels/sparse/csr.hpp>
 
 namespace kernels {
@@ -50,6 +52,12 @@ csr_pattern<Space, Index, Offset> pattern_of(const csr_matrix<T, Space, Index, O
   return a.view();
 }
 
+template <class A, class = void>
+inline constexpr bool has_built_scalar = false;
+template <class A>
+inline constexpr bool has_built_scalar<A, std::void_t<typename A::value_type>> =
+    is_built_scalar<typename A::value_type>;
+
 }  // namespace detail
 
 /// Vertices that are at most `distance` edges apart, 1 or 2, get different labels.
@@ -73,13 +81,20 @@ auto aggregate(const detail::exec_of<A>& exec, const A& a) {
   return detail::graph_kernels_for<A>::aggregate(exec, detail::pattern_of(a));
 }
 
-/// A symmetric count × count matrix without a diagonal. Its values, of the offset type, count the
-/// edges between two groups. A vertex with a negative label is left out.
+/// A symmetric count × count matrix without a diagonal, whose values count the edges between two
+/// groups: in A's scalar if that is built, and else in its offset type. A vertex with a negative
+/// label is left out.
 template <class A>
 auto coarse_graph(const detail::exec_of<A>& exec, const A& a,
                   vector_view<const typename A::index_type, typename A::space> labels,
                   std::int64_t count) {
-  return detail::graph_kernels_for<A>::coarse_graph(exec, detail::pattern_of(a), labels, count);
+  auto counts =
+      detail::graph_kernels_for<A>::coarse_graph(exec, detail::pattern_of(a), labels, count);
+  if constexpr (detail::has_built_scalar<A>) {
+    return detail::family_for<detail::conversion_kernels, A>::from_counts(exec, counts);
+  } else {
+    return counts;
+  }
 }
 
 template <class A>

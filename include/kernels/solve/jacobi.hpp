@@ -41,7 +41,8 @@ class KERNELS_API jacobi {
   void update_values(const exec_type& exec);
 
   /// The diagonal of D⁻¹. In `managed_space` too, only kernels and `copy` can read it.
-  vector_view<const T, Space> inverse_diagonal() const;
+  vector_view<const T, Space> inverse_diagonal() const&;
+  void inverse_diagonal() const&& = delete;  // it would outlive a temporary
 
   std::int64_t rows() const;
   std::int64_t cols() const;

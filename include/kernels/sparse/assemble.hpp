@@ -50,7 +50,7 @@ class KERNELS_API assembly_plan : public detail::matrix_plan<T, Space, Index, Of
   /// The indices are not needed afterwards. The result starts with zeros.
   assembly_plan(const typename Space::exec& exec, std::int64_t rows, std::int64_t cols,
                 vector_view<const Index, Space> row_indices,
-                vector_view<const Index, Space> column_indices);
+                vector_view<const Index, Space> columns);
 
   /// Each entry becomes the sum of its triplets' values.
   void insert(const typename Space::exec& exec, vector_view<const T, Space> values);
@@ -63,8 +63,8 @@ class KERNELS_API assembly_plan : public detail::matrix_plan<T, Space, Index, Of
 
 template <class Exec, class A, class B>
 add_plan(const Exec&, typename A::value_type, const A&, typename A::value_type, const B&)
-    -> add_plan<typename A::value_type, typename A::space, typename A::index_type,
-                typename A::offset_type>;
+    -> add_plan<typename detail::csr_operands<A, B>::value_type, typename A::space,
+                typename A::index_type, typename A::offset_type>;
 
 template <class Exec, class A>
 transpose_plan(const Exec&, const A&, mode = mode::transposed)
@@ -76,7 +76,8 @@ transpose_plan(const Exec&, const A&, mode = mode::transposed)
 template <class A, class B>
 auto add(const detail::exec_of<A>& exec, detail::value_of<A> alpha, const A& a,
          detail::value_of<A> beta, const B& b) {
-  return detail::family_for<add_plan, A>(exec, alpha, a, beta, b).take_result();
+  return detail::family_for<add_plan, detail::csr_operands<A, B>>(exec, alpha, a, beta, b)
+      .take_result();
 }
 
 template <class A>

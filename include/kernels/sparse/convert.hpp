@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include <kernels/core/array.hpp>
 #include <kernels/core/built.hpp>
@@ -35,6 +36,8 @@ struct KERNELS_API conversion_kernels {
                                                     layout order);
   static void to_dense(const exec_type& exec, input a, matrix_view<T, Space> dense);
   static int detect_block_size(const exec_type& exec, input a);
+  /// The matrix with these counts for its values.
+  static output from_counts(const exec_type& exec, csr_view<const Offset, Space, Index, Offset> a);
 };
 
 template <class Space>
@@ -45,57 +48,53 @@ struct KERNELS_API index_kernels {
                       untyped_view to);
 };
 
+template <class A, class = void>
+inline constexpr bool is_sparse = false;
+template <class A>
+inline constexpr bool is_sparse<A, std::void_t<typename A::index_type>> = true;
+
+/// Whether `A` is a view or an owner in the format of `View`.
+template <template <class, class, class, class> class View, class A>
+inline constexpr bool has_format =
+    std::is_convertible_v<const A&, View<const value_of<A>, space_of<A>, typename A::index_type,
+                                         typename A::offset_type>>;
+
 /// A CSR matrix as it is, and any other format converted.
 template <class A>
 auto as_csr(const exec_of<A>& exec, const A& a) {
-  if constexpr (std::is_convertible_v<const A&, csr_input_of<A>>) {
+  if constexpr (!is_sparse<A>) {
+    return conversion_kernels<value_of<A>, space_of<A>, std::int32_t, std::int32_t>::to_csr(
+        exec, input_of<A>(a));
+  } else if constexpr (has_format<csr_view, A>) {
     return csr_input_of<A>(a);
   } else {
     return family_for<conversion_kernels, A>::to_csr(exec, a);
   }
 }
 
+template <class A>
+using as_csr_t =
+    decltype(detail::as_csr(std::declval<const exec_of<A>&>(), std::declval<const A&>()));
+template <class A>
+using conversions_for = family_for<conversion_kernels, as_csr_t<A>>;
+
+template <class To, class From, class Space>
+vector<To, Space> converted_integers(const typename Space::exec& exec, const char* name,
+                                     vector_view<const From, Space> from) {
+  static_assert(
+      std::is_signed_v<From> && std::is_signed_v<To> && sizeof(From) >= 4 && sizeof(To) >= 4,
+      "indices and offsets are signed integers of 32 or 64 bits");
+  vector<To, Space> to(exec, without_initializing, name, from.size());
+  index_kernels<Space>::convert(exec, name, erase_type(from), erase_type(to.view()));
+  return to;
+}
+
 }  // namespace detail
 
-/// From CSR, CSC, COO or BSR, as the next four are. Stored zeros stay.
+/// From CSR, CSC, COO or BSR. Stored zeros stay.
 template <class A, class = typename A::index_type>
 auto to_csr(const detail::exec_of<A>& exec, const A& a) {
-  return detail::family_for<detail::conversion_kernels, A>::to_csr(exec, a);
-}
-
-template <class A>
-auto to_csc(const detail::exec_of<A>& exec, const A& a) {
-  return detail::family_for<csc_matrix, A>::from_transpose(
-      detail::family_for<detail::conversion_kernels, A>::transpose_for_csc(
-          exec, detail::as_csr(exec, a)));
-}
-
-template <class A>
-auto to_coo(const detail::exec_of<A>& exec, const A& a) {
-  return detail::family_for<detail::conversion_kernels, A>::to_coo(exec, detail::as_csr(exec, a));
-}
-
-/// Blocks that are only partly stored are filled with zeros.
-template <class A>
-auto to_bsr(const detail::exec_of<A>& exec, const A& a, int block_size,
-            layout order = layout::row_major) {
-  return detail::family_for<detail::conversion_kernels, A>::to_bsr(exec, detail::as_csr(exec, a),
-                                                                   block_size, order);
-}
-
-/// Writes every entry of `dense`.
-template <class A>
-void to_dense(const detail::exec_of<A>& exec, const A& a,
-              matrix_view<detail::value_of<A>, detail::space_of<A>> dense) {
-  detail::family_for<detail::conversion_kernels, A>::to_dense(exec, detail::as_csr(exec, a), dense);
-}
-
-template <class A>
-auto to_dense(const detail::exec_of<A>& exec, const A& a) {
-  matrix<detail::value_of<A>, detail::space_of<A>> dense(exec, without_initializing, "to_dense",
-                                                         a.rows(), a.cols());
-  kernels::to_dense(exec, a, dense);
-  return dense;
+  return detail::conversions_for<A>::to_csr(exec, a);
 }
 
 /// From a dense matrix, whose zeros are left out.
@@ -106,33 +105,81 @@ auto to_csr(const detail::exec_of<A>& exec, const A& a) {
                                     Offset>::to_csr(exec, detail::input_of<A>(a));
 }
 
+// These take any of the five formats. From a dense matrix, they give 32-bit indices.
+
+template <class A>
+auto to_csc(const detail::exec_of<A>& exec, const A& a) {
+  return detail::family_for<csc_matrix, detail::as_csr_t<A>>::from_transpose(
+      detail::conversions_for<A>::transpose_for_csc(exec, detail::as_csr(exec, a)));
+}
+
+template <class A>
+auto to_coo(const detail::exec_of<A>& exec, const A& a) {
+  return detail::conversions_for<A>::to_coo(exec, detail::as_csr(exec, a));
+}
+
+/// Blocks that are only partly stored are filled with zeros.
+template <class A>
+auto to_bsr(const detail::exec_of<A>& exec, const A& a, int block_size,
+            layout order = layout::row_major) {
+  return detail::conversions_for<A>::to_bsr(exec, detail::as_csr(exec, a), block_size, order);
+}
+
 /// The largest size up to 32 at which `to_bsr` would add no zeros; 1 for a matrix without entries.
 template <class A>
 int detect_block_size(const detail::exec_of<A>& exec, const A& a) {
-  return detail::family_for<detail::conversion_kernels, A>::detect_block_size(
-      exec, detail::as_csr(exec, a));
+  return detail::conversions_for<A>::detect_block_size(exec, detail::as_csr(exec, a));
 }
 
-/// A copy of a CSR matrix, entry for entry, in other index types. Neither pair need be built.
+// The rest take the four sparse formats.
+
+/// Writes every entry of `dense`.
+template <class A, class = typename A::index_type>
+void to_dense(const detail::exec_of<A>& exec, const A& a,
+              matrix_view<detail::value_of<A>, detail::space_of<A>> dense) {
+  detail::conversions_for<A>::to_dense(exec, detail::as_csr(exec, a), dense);
+}
+
+template <class A, class = typename A::index_type>
+auto to_dense(const detail::exec_of<A>& exec, const A& a) {
+  matrix<detail::value_of<A>, detail::space_of<A>> dense(exec, without_initializing, "to_dense",
+                                                         a.rows(), a.cols());
+  kernels::to_dense(exec, a, dense);
+  return dense;
+}
+
+/// A copy in the same format, entry for entry, in other index types. Neither pair need be built.
 template <class Index, class Offset = Index, class A>
 auto convert_indices(const detail::exec_of<A>& exec, const A& a) {
+  using T = detail::value_of<A>;
   using space = detail::space_of<A>;
-  const detail::csr_input_of<A> from = a;
-  detail::check_csr_sizes("convert_indices", from.rows(), from.cols(), from.nnz(), sizeof(Index),
+  detail::check_csr_sizes("convert_indices", a.rows(), a.cols(), a.nnz(), sizeof(Index),
                           sizeof(Offset));
-  const auto converted = [&](const char* name, auto integers, auto zero) {
-    using from_type = typename decltype(integers)::value_type;
-    static_assert(std::is_signed_v<from_type> && std::is_signed_v<decltype(zero)> &&
-                      sizeof(from_type) >= 4 && sizeof(zero) >= 4,
-                  "indices and offsets are signed integers of 32 or 64 bits");
-    vector<decltype(zero), space> to(exec, without_initializing, name, integers.size());
-    detail::index_kernels<space>::convert(exec, name, detail::erase_type(integers),
-                                          detail::erase_type(to.view()));
-    return to;
+  const auto indices = [&](const char* name, auto from) {
+    return detail::converted_integers<Index>(exec, name, from);
   };
-  return csr_matrix<detail::value_of<A>, space, Index, Offset>(
-      from.rows(), from.cols(), converted("row_offsets", from.row_offsets(), Offset{}),
-      converted("columns", from.columns(), Index{}), copy_to<space>(exec, from.values()));
+  const auto offsets = [&](const char* name, auto from) {
+    return detail::converted_integers<Offset>(exec, name, from);
+  };
+  auto values = copy_to<space>(exec, a.values());
+  if constexpr (detail::has_format<csr_view, A>) {
+    return csr_matrix<T, space, Index, Offset>(a.rows(), a.cols(),
+                                               offsets("row_offsets", a.row_offsets()),
+                                               indices("columns", a.columns()), std::move(values));
+  } else if constexpr (detail::has_format<csc_view, A>) {
+    return csc_matrix<T, space, Index, Offset>(
+        a.rows(), a.cols(), offsets("column_offsets", a.column_offsets()),
+        indices("row_indices", a.row_indices()), std::move(values));
+  } else if constexpr (detail::has_format<coo_view, A>) {
+    return coo_matrix<T, space, Index, Offset>(a.rows(), a.cols(),
+                                               indices("row_indices", a.row_indices()),
+                                               indices("columns", a.columns()), std::move(values));
+  } else {
+    const auto blocks = a.block_pattern();
+    return bsr_matrix<T, space, Index, Offset>(
+        blocks.rows(), blocks.cols(), offsets("row_offsets", a.row_offsets()),
+        indices("columns", a.columns()), std::move(values), a.block_size(), a.block_layout());
+  }
 }
 
 }  // namespace kernels

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -58,6 +59,23 @@ class KERNELS_API csc_matrix {
   using offset_type = Offset;
 
   csc_matrix() = default;
+
+  /// Three zeroed arrays for the caller to fill.
+  csc_matrix(const typename Space::exec& exec, std::string_view label, std::int64_t rows,
+             std::int64_t cols, std::int64_t nnz) {
+    detail::check_csr_sizes("csc_matrix", rows, cols, nnz, sizeof(Index), sizeof(Offset));
+    transpose_ = {exec, label, cols, rows, nnz};
+  }
+
+  /// Takes over three arrays. If it throws, the caller still has them.
+  csc_matrix(std::int64_t rows, std::int64_t cols, vector<Offset, Space>&& column_offsets,
+             vector<Index, Space>&& row_indices, vector<T, Space>&& values) {
+    detail::check_csr_sizes("csc_matrix", rows, cols, values.size(), sizeof(Index), sizeof(Offset));
+    detail::check_csr_lengths("csc_matrix, in its transpose", cols, column_offsets.size(),
+                              row_indices.size(), values.size(), 1);
+    transpose_ = {cols, rows, std::move(column_offsets), std::move(row_indices), std::move(values)};
+  }
+
   /// Takes over the arrays of its transpose.
   static csc_matrix from_transpose(transpose_type&& transpose) {
     csc_matrix a;

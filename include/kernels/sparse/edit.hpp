@@ -33,7 +33,7 @@ struct KERNELS_API edit_kernels {
   static void shift(const exec_type& exec, T alpha, target a);
   static void impose_dirichlet(const exec_type& exec, vector_view<const Index, Space> rows,
                                vector_view<const T, Space> values, target a,
-                               vector_view<T, Space> b, T diagonal);
+                               vector_view<T, Space> b, T pivot);
 };
 
 template <class A>
@@ -91,13 +91,14 @@ void shift(const detail::exec_of<A>& exec, detail::value_of<A> alpha, A&& a) {
 }
 
 /// Changes A·x = b so that x[rows[i]] = values[i]. Those rows and columns become zero but for
-/// `diagonal`, and what the columns contributed moves into b. Of a repeated row, the first counts.
+/// `pivot` on the diagonal, and what the columns contributed moves into b. Of a repeated row, the
+/// first counts.
 template <class A>
 void impose_dirichlet(
     const detail::exec_of<A>& exec,
     vector_view<const typename std::decay_t<A>::index_type, detail::space_of<A>> rows,
-    detail::values_in<A> values, A&& a, detail::values_out<A> b, detail::value_of<A> diagonal = 1) {
-  detail::edit_kernels_for<A>::impose_dirichlet(exec, rows, values, a, b, diagonal);
+    detail::values_in<A> values, A&& a, detail::values_out<A> b, detail::value_of<A> pivot = 1) {
+  detail::edit_kernels_for<A>::impose_dirichlet(exec, rows, values, a, b, pivot);
 }
 
 }  // namespace kernels

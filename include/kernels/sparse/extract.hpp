@@ -35,7 +35,7 @@ struct KERNELS_API extraction_kernels {
   static output extract_submatrix(const exec_type& exec, input a, std::int64_t first_row,
                                   std::int64_t first_col, std::int64_t rows, std::int64_t cols);
   static output extract_triangle(const exec_type& exec, triangle half, input a,
-                                 std::int64_t diagonal);
+                                 std::int64_t offset);
   /// Without `starts`, all blocks have the batch's order.
   static void extract_diagonal_blocks(const exec_type& exec, input a, const indices* starts,
                                       view<T, 3, Space> blocks);
@@ -100,11 +100,11 @@ auto extract_submatrix(const detail::exec_of<A>& exec, const A& a, std::int64_t 
                                                               cols);
 }
 
-/// The entries with j − i ≤ `diagonal` for the lower half, or j − i ≥ `diagonal` for the upper.
+/// The entries with j − i ≤ `offset` for the lower half, or j − i ≥ `offset` for the upper.
 template <class A>
 auto extract_triangle(const detail::exec_of<A>& exec, triangle half, const A& a,
-                      std::int64_t diagonal = 0) {
-  return detail::extraction_kernels_for<A>::extract_triangle(exec, half, a, diagonal);
+                      std::int64_t offset = 0) {
+  return detail::extraction_kernels_for<A>::extract_triangle(exec, half, a, offset);
 }
 
 /// Fills a batch of square matrices with the blocks on the diagonal, which must cover A.

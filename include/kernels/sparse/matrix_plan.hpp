@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <type_traits>
 
 #include <kernels/core/built.hpp>
 #include <kernels/core/macros.hpp>
@@ -25,6 +26,16 @@ template <template <class, class, class, class> class Family, class A>
 using family_for = Family<typename A::value_type, typename A::space, typename A::index_type,
                           typename A::offset_type>;
 
+/// The types that two operands share.
+template <class A, class B>
+struct csr_operands : csr_input_of<A> {
+  static_assert(
+      std::is_convertible_v<const A&, csr_input_of<A>> &&
+          std::is_convertible_v<const B&, csr_input_of<A>>,
+      "both matrices must be CSR, with the same scalar, space and index types: see to_csr, "
+      "copy_to and convert_indices");
+};
+
 /// Owns a result whose rows are sorted and merged. Its arrays stay where they are for as long as
 /// the plan lives, through a move too, so other plans may borrow them.
 template <class T, class Space, class Index, class Offset>
@@ -36,8 +47,8 @@ class KERNELS_API matrix_plan {
   using space = Space;
   using exec_type = typename Space::exec;
 
-  csr_view<T, Space, Index, Offset> result() & { return held_result(); }
-  csr_view<const T, Space, Index, Offset> result() const& { return held_result(); }
+  csr_view<T, Space, Index, Offset> result() &;
+  csr_view<const T, Space, Index, Offset> result() const&;
   void result() const&& = delete;  // it would outlive the plan
 
   /// Ends the plan, and hands over its result.
@@ -55,9 +66,6 @@ class KERNELS_API matrix_plan {
   ~matrix_plan();
 
   std::unique_ptr<holder> state_;
-
- private:
-  csr_view<T, Space, Index, Offset> held_result() const;
 };
 
 }  // namespace kernels::detail

@@ -84,25 +84,26 @@ class KERNELS_API triple_product_plan : public detail::matrix_plan<T, Space, Ind
 
 template <class Exec, class A, class B>
 spgemm_plan(const Exec&, const A&, const B&, const spgemm_options& = {})
-    -> spgemm_plan<typename A::value_type, typename A::space, typename A::index_type,
-                   typename A::offset_type>;
+    -> spgemm_plan<typename detail::csr_operands<A, B>::value_type, typename A::space,
+                   typename A::index_type, typename A::offset_type>;
 
 template <class Exec, class D, class A, class B>
 jacobi_spgemm_plan(const Exec&, typename A::value_type, const D&, const A&, const B&,
                    const spgemm_options& = {})
-    -> jacobi_spgemm_plan<typename A::value_type, typename A::space, typename A::index_type,
-                          typename A::offset_type>;
+    -> jacobi_spgemm_plan<typename detail::csr_operands<A, B>::value_type, typename A::space,
+                          typename A::index_type, typename A::offset_type>;
 
 template <class Exec, class P, class A>
 triple_product_plan(const Exec&, const P&, const A&, const triple_product_options& = {})
-    -> triple_product_plan<typename A::value_type, typename A::space, typename A::index_type,
-                           typename A::offset_type>;
+    -> triple_product_plan<typename detail::csr_operands<A, P>::value_type, typename A::space,
+                           typename A::index_type, typename A::offset_type>;
 
 // The same products, once.
 
 template <class A, class B>
 auto spgemm(const detail::exec_of<A>& exec, mode a_mode, mode b_mode, const A& a, const B& b) {
-  return detail::family_for<spgemm_plan, A>(exec, a, b, {a_mode, b_mode}).take_result();
+  return detail::family_for<spgemm_plan, detail::csr_operands<A, B>>(exec, a, b, {a_mode, b_mode})
+      .take_result();
 }
 
 template <class A, class B>
@@ -114,13 +115,15 @@ template <class A, class B>
 auto jacobi_spgemm(const detail::exec_of<A>& exec, detail::value_of<A> omega,
                    vector_view<const detail::value_of<A>, detail::space_of<A>> inverse_diagonal,
                    const A& a, const B& b) {
-  return detail::family_for<jacobi_spgemm_plan, A>(exec, omega, inverse_diagonal, a, b)
+  return detail::family_for<jacobi_spgemm_plan, detail::csr_operands<A, B>>(exec, omega,
+                                                                            inverse_diagonal, a, b)
       .take_result();
 }
 
 template <class P, class A>
 auto triple_product(const detail::exec_of<A>& exec, mode p_mode, const P& p, const A& a) {
-  return detail::family_for<triple_product_plan, A>(exec, p, a, {p_mode}).take_result();
+  return detail::family_for<triple_product_plan, detail::csr_operands<A, P>>(exec, p, a, {p_mode})
+      .take_result();
 }
 
 template <class P, class A>
