@@ -1,5 +1,6 @@
 #include "sparse/cusparse_matrices.hpp"
 
+#include <cmath>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -135,17 +136,20 @@ rival_run square_by(const cuda_exec& exec, const device_matrix& a, cusparseSpGEM
 rival_run cusparse_square(const cuda_exec& exec, const device_matrix& a) {
   std::optional<rival_run> best;
   std::string failure;
+  double leanest = HUGE_VAL;
   for (const auto& [algorithm, name] : {std::pair{CUSPARSE_SPGEMM_ALG1, "cuSPARSE SPGEMM_ALG1"},
                                         {CUSPARSE_SPGEMM_ALG2, "cuSPARSE SPGEMM_ALG2"},
                                         {CUSPARSE_SPGEMM_ALG3, "cuSPARSE SPGEMM_ALG3"}}) {
     try {
       rival_run next = square_by(exec, a, algorithm, name);
+      leanest = std::min(leanest, next.workspace_bytes);
       if (!best || next.ms < best->ms) best = std::move(next);
     } catch (const std::runtime_error& refusal) {
       failure = refusal.what();
     }
   }
   if (!best) throw std::runtime_error("cuSPARSE cannot square this matrix: " + failure);
+  best->least_workspace_bytes = leanest;
   return std::move(*best);
 }
 

@@ -12,6 +12,7 @@ struct rival_run {
   double ms;
   double workspace_bytes;  ///< at its peak, or what a refresh keeps
   device_matrix result;
+  double least_workspace_bytes = workspace_bytes;  ///< of any of its algorithms
 };
 
 /// A·A in all its phases, by the fastest algorithm that has enough memory.

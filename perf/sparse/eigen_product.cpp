@@ -16,7 +16,8 @@ void eigen_square(int order, const int* offsets, const int* columns, const doubl
                   const eigen_reader& read) {
   using matrix = Eigen::SparseMatrix<double, Eigen::RowMajor, int>;
   const Eigen::Map<const matrix> a(order, order, offsets[order], offsets, columns, values);
-  const matrix c = a * a;
+  const matrix c =
+      a * a;  // NOLINT(clang-analyzer-security.ArrayBound): it takes sizes for negative
   read(c.outerIndexPtr(), c.innerIndexPtr(), c.valuePtr());
 }
 

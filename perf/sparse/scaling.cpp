@@ -42,8 +42,8 @@ std::vector<std::pair<std::string, double>> times_on(const host_matrix& given) {
   const typename Space::exec exec;
   const auto n = static_cast<int>(given.rows());
   auto a = copy_to<Space>(exec, given);
-  // The square of an arrow is dense, so products take a band, or a prolongator for groups of 8
-  // rows.
+  // The square of an arrow is dense, so products take a band, a prolongator for groups of 8 rows,
+  // or a matrix that scatters them.
   const auto band = copy_to<Space>(exec, of_ones(n, n, [=](int row, const auto& take) {
                                      for (int column = std::max(row - 1, 0);
                                           column < std::min(row + 2, n); ++column)
@@ -53,12 +53,16 @@ std::vector<std::pair<std::string, double>> times_on(const host_matrix& given) {
       copy_to<Space>(exec, of_ones(n, n / 8 + 1, [](int row, const auto& take) { take(row / 8); }));
   const auto triplets = to_coo(exec, a);
   const auto order = reverse_cuthill_mckee(exec, a);
-  const auto boundary = maximal_independent_set(exec, a, 2);
+  const auto boundary = order.view().slice(0, n / 8, 8);
+  const auto scattering = copy_to<Space>(exec, of_ones(n, n, [=](int row, const auto& take) {
+                                           take(static_cast<int>(std::int64_t{row} * 618'041 % n));
+                                         }));
   vector<double, Space> b(exec, "b", n);
   const vector<double, Space> fixed(exec, "fixed", boundary.size());
 
   const std::pair<const char*, std::function<void()>> operations[] = {
       {"spgemm", [&] { spgemm(exec, a, band); }},
+      {"spgemm-scattered", [&] { spgemm(exec, a, scattering); }},
       {"triple-product", [&] { triple_product(exec, p, a); }},
       {"add", [&] { add(exec, 1, a, 1, band); }},
       {"transpose", [&] { transpose(exec, a); }},

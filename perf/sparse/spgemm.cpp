@@ -41,6 +41,7 @@ result measure_making(const char* kernel, const problem& input, const cuda_exec&
           {{"with_malloc_ms", malloc_ms},
            {"result_mb", bytes_of(rival.result) / megabyte},
            {"workspace_mb", workspace / megabyte},
+           {"baseline_least_workspace_mb", rival.least_workspace_bytes / megabyte},
            {"baseline_workspace_mb", rival.workspace_bytes / megabyte}}};
 }
 

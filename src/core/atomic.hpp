@@ -31,4 +31,12 @@ KERNELS_HOST_DEVICE void store_least(Integer& place, std::type_identity_t<Intege
 #endif
 }
 
+template <class Integer>
+KERNELS_HOST_DEVICE void store_greatest(Integer& place, std::type_identity_t<Integer> value) {
+  Integer seen = load_shared(place);
+  while (value > seen && !atomic_ref<Integer>(place).compare_exchange_strong(
+                             seen, value, std::memory_order_relaxed)) {
+  }
+}
+
 }  // namespace kernels::impl

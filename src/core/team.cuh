@@ -2,6 +2,7 @@
 // block.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -31,7 +32,8 @@ struct thread_team {
   /// Its part of the launch's dynamic shared memory.
   __device__ std::byte* shared(int bytes) const {
     extern __shared__ uint4 team_memory[];
-    return reinterpret_cast<std::byte*>(team_memory) + index_in_block * bytes;
+    return reinterpret_cast<std::byte*>(team_memory) +
+           static_cast<unsigned>(index_in_block * bytes);
   }
 
   /// In step.
@@ -97,7 +99,12 @@ __device__ Key* sort_in_team(const thread_team& team, Key* keys, Key* spare, int
 }
 
 inline launch_shape shape_for_teams(std::int64_t teams, int size, std::size_t shared_bytes_each) {
-  const int threads = size > warp_size ? size : cuda_tuning::small_teams_block_threads;
+  constexpr std::size_t granted_by_every_gpu = std::size_t{63} << 10;
+  int threads = size > warp_size ? size : cuda_tuning::small_teams_block_threads;
+  while (threads > std::max(size, warp_size) &&
+         shared_bytes_each * static_cast<std::size_t>(threads / size) > granted_by_every_gpu) {
+    threads /= 2;
+  }
   const int per_block = threads / size;
   return {divide_up(teams, per_block), threads,
           shared_bytes_each * static_cast<std::size_t>(per_block)};

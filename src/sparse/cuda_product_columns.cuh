@@ -26,7 +26,7 @@ struct column_search {
   __device__ void for_each_step(const thread_team& team, Index row, Visit visit) const {
     const std::int64_t steps = factors.steps(row);
     int lanes = smaller(least_lanes, team.size);
-    while (lanes < team.size && 2 * lanes * steps <= team.size) lanes *= 2;
+    while (lanes < team.size && 2 * steps * lanes <= team.size) lanes *= 2;
     const int shift = __ffs(lanes) - 1;
     for (std::int64_t step = team.rank >> shift; step < steps; step += team.size >> shift) {
       const Offset* const range = factors.b.offsets + factors.taken_row(row, step);
@@ -164,7 +164,7 @@ __global__ void __launch_bounds__(1024)
   while (start < stop) {
     const int words =
         static_cast<int>(smaller<std::int64_t>(most_words, divide_up(stop - start, 32)));
-    const std::int64_t limit = smaller(stop, start + 32 * words);
+    const std::int64_t limit = smaller(stop, start + std::int64_t{32} * words);
     for (int i = team.rank; i < words; i += team.size) bitmap[i] = 0;
     __syncthreads();
     auto next = static_cast<word>(stop);
@@ -196,7 +196,7 @@ __global__ void __launch_bounds__(1024)
       Index* place = columns + count + marks.before;
       for (int i = first; i < last; ++i) {
         for (unsigned bits = bitmap[i]; bits != 0; bits &= bits - 1) {
-          *place++ = static_cast<Index>(start + 32 * i + __ffs(static_cast<int>(bits)) - 1);
+          *place++ = static_cast<Index>(start + (32 * i + __ffs(static_cast<int>(bits)) - 1));
         }
       }
     }

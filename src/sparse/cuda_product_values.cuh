@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include "core/team.cuh"
-#include "sparse/spgemm_factors.hpp"
+#include "sparse/cuda_product_windows.cuh"
 
 namespace kernels::impl {
 
@@ -15,12 +15,6 @@ namespace cuda_tuning {
 inline constexpr int largest_summing_team = 256;
 inline constexpr int steps_prefetched = 16;
 }  // namespace cuda_tuning
-
-/// Consecutive entries of a row of C, and the steps that reach them.
-struct product_window {
-  std::int64_t row, index;
-  unsigned long long first_step, end_step;
-};
 
 template <class Index, class Offset>
 struct summing_tasks {
@@ -31,6 +25,7 @@ struct summing_tasks {
   /// Each product's place in its window, in the order of summation, and each task's first product.
   std::uint16_t* positions = nullptr;
   const std::int64_t* first_products = nullptr;
+  const Index* listed_steps = nullptr;
 };
 
 /// What a step, or what is left of it, adds to a window.
@@ -104,7 +99,7 @@ __global__ void __launch_bounds__(WholeBlock ? cuda_tuning::largest_summing_team
   };
 
   for (int terms = 0; team.any_goes_on(step < end_step); step += team.size) {
-    if (terms > most_plain_terms - team.size) {
+    if (step < end_step && terms > most_plain_terms - team.size) {
       store();
       for (int i = team.rank; i < width; i += team.size) sums[i] = T{};
       has_stored = true;
@@ -113,8 +108,10 @@ __global__ void __launch_bounds__(WholeBlock ? cuda_tuning::largest_summing_team
 
     step_type own{};
     if (step + team.rank < end_step) {
-      const Offset* const range = factors.b.offsets + factors.taken_row(row, step + team.rank);
-      own.multiple = values.multiple(factors, row, step + team.rank);
+      count_type own_step = step + team.rank;
+      if (is_window && tasks.windows[task].is_listed) own_step = tasks.listed_steps[own_step];
+      const Offset* const range = factors.b.offsets + factors.taken_row(row, own_step);
+      own.multiple = values.multiple(factors, row, own_step);
       Offset begin = range[0], end = range[1];
       if (is_window) {
         const Index* const taken = factors.b.columns + begin;
@@ -141,8 +138,8 @@ __global__ void __launch_bounds__(WholeBlock ? cuda_tuning::largest_summing_team
       int length[in_flight];
       int products = 0;
       if constexpr (!Searches)
-        prefetch_to_l2(positions + cuda_tuning::steps_prefetched * team.size +
-                       team.rank * in_flight);
+        prefetch_to_l2(positions +
+                       (cuda_tuning::steps_prefetched * team.size + team.rank * in_flight));
 #pragma unroll
       for (int i = 0; i < in_flight; ++i) {
         const step_type next = steps[current];
@@ -185,40 +182,6 @@ __global__ void __launch_bounds__(WholeBlock ? cuda_tuning::largest_summing_team
     }
   }
   store();
-}
-
-/// Finds the steps and the number of products of each window. A block takes a share of a row's
-/// steps.
-template <class Index, class Offset>
-__global__ void survey_windows_kernel(factor_patterns<Index, Offset> factors,
-                                      raw_pattern<Index, Offset> c, int room,
-                                      product_window* windows, std::int64_t* products) {
-  const auto row = static_cast<Index>(windows[blockIdx.x].row);
-  const std::int64_t share = windows[blockIdx.x].index;
-  const std::int64_t first_window = blockIdx.x - share;
-  const std::int64_t count = divide_up(row_length(c, row), room);
-  const Index* const columns = c.columns + c.offsets[row];
-  const std::int64_t steps = factors.steps(row), steps_each = divide_up(steps, count);
-  const std::int64_t end_step = smaller(steps, (share + 1) * steps_each);
-  for (std::int64_t step = share * steps_each + threadIdx.x; step < end_step; step += blockDim.x) {
-    const Index taken = factors.taken_row(row, step);
-    for (std::int64_t k = factors.b.offsets[taken], end = factors.b.offsets[taken + 1]; k < end;) {
-      std::int64_t window = 0;
-      for (std::int64_t span = count; span > 1; span -= span / 2) {
-        if (columns[(window + span / 2) * room] <= factors.b.columns[k]) window += span / 2;
-      }
-      const std::int64_t length =
-          window + 1 == count
-              ? end - k
-              : first_at_least(factors.b.columns + k, end - k, columns[(window + 1) * room]);
-      product_window& reached = windows[first_window + window];
-      atomicMin(&reached.first_step, static_cast<unsigned long long>(step));
-      atomicMax(&reached.end_step, static_cast<unsigned long long>(step + 1));
-      if (products != nullptr)
-        atomicAdd(reinterpret_cast<unsigned long long*>(products + first_window + window), length);
-      k += length;
-    }
-  }
 }
 
 }  // namespace kernels::impl

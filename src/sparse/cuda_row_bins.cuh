@@ -39,7 +39,7 @@ __global__ void bin_rows_kernel(std::int64_t rows, Size size_of, int top, row_bi
   unsigned size[rounds], rank[rounds];
 #pragma unroll
   for (int round = 0; round < rounds; ++round) {
-    const std::int64_t row = first_row + round * warp_size;
+    const std::int64_t row = first_row + std::int64_t{round} * warp_size;
     size[round] =
         row < rows ? static_cast<unsigned>(smaller<std::int64_t>(size_of(row), 1 << top)) : 0;
   }
@@ -66,7 +66,8 @@ __global__ void bin_rows_kernel(std::int64_t rows, Size size_of, int top, row_bi
 #pragma unroll
   for (int round = 0; round < rounds; ++round) {
     if (bin[round] != 0)
-      list[starts[bin[round]] + rank[round]] = static_cast<Index>(first_row + round * warp_size);
+      list[starts[bin[round]] + rank[round]] =
+          static_cast<Index>(first_row + std::int64_t{round} * warp_size);
   }
 }
 

@@ -126,13 +126,14 @@ void jacobi_spgemm_plan<T, Space, Index, Offset>::update_values(const typename S
 
 template <class T, class Space, class Index, class Offset>
 struct KERNELS_PRIVATE triple_product_plan<T, Space, Index, Offset>::state
-    : triple_product_plan::holder {
+    : detail::matrix_plan<T, Space, Index, Offset>::holder {
   using product = impl::sparse_product<T, Space, Index, Offset>;
 
   state(const typename Space::exec& exec, operand p, operand a,
         const triple_product_options& options)
       : inner(exec, "triple_product", impl::native(a), mode::plain, impl::native(p), mode::plain),
-        ap(inner.template find_pattern<impl::workspace_of<Space>>(exec, options.keep_positions)),
+        ap(inner.template find_pattern<impl::workspace_of<Space>>(exec, options.keep_positions,
+                                                                  "A*P")),
         outer(exec, "triple_product", impl::native(p), options.p_mode,
               impl::native(std::as_const(ap).view()), mode::plain) {
     this->result = outer.template find_pattern<Space>(exec, options.keep_positions);
@@ -159,7 +160,10 @@ triple_product_plan<T, Space, Index, Offset>::triple_product_plan(
     impl::fail(operation, "p_mode must be mode::transposed or mode::adjoint");
   impl::check_matrix(operation, p, impl::named_p);
   impl::check_matrix(operation, a);
-  impl::check_square(operation, a.rows(), a.cols());
+  if (a.rows() != a.cols()) {
+    impl::fail(operation, "A is ", a.rows(), " x ", a.cols(),
+               ", not square; the arguments are P, then A");
+  }
   if (p.rows() != a.rows()) {
     impl::fail(operation, "A is ", a.rows(), " x ", a.cols(), ", so P needs ", a.rows(),
                " rows, but it is ", p.rows(), " x ", p.cols());

@@ -30,21 +30,6 @@ inline int power_of_two_from(std::int64_t least, int lowest, int highest) {
       std::bit_ceil(static_cast<unsigned>(std::clamp<std::int64_t>(least, lowest, highest))));
 }
 
-/// Gives each long row its windows, which `survey_windows_kernel` completes.
-template <class Index, class Offset>
-vector<product_window, cuda_space> list_windows(const cuda_exec& exec, raw_pattern<Index, Offset> c,
-                                                const Index* rows, std::int64_t count, int room) {
-  const auto windows_before = summed<std::int64_t>(
-      exec, "spgemm", count,
-      [=] KERNELS_LAMBDA(std::int64_t i) { return divide_up(row_length(c, rows[i]), room); });
-  const segments<std::int64_t> of_rows{count, windows_before.total, windows_before.before.data()};
-  return tabulated<product_window>(
-      exec, "spgemm windows", of_rows.entries, [=] KERNELS_LAMBDA(std::int64_t window) {
-        const std::int64_t i = of_rows.holding(window);
-        return product_window{rows[i], window - of_rows.offsets[i], ~0ULL, 0};
-      });
-}
-
 template <class Index>
 struct listed_row_products {
   const Index* rows;
@@ -106,8 +91,8 @@ class cuda_product_engine {
 
     const std::int64_t whole_rows = rows_.first(first_windowed_bin());
     if (whole_rows < rows_.list.size()) {
-      windows_ = list_windows(exec, c, rows_.list.data() + whole_rows,
-                              rows_.list.size() - whole_rows, window_);
+      windows_ = cut_windows(exec, c, rows_.list.data() + whole_rows,
+                             rows_.list.size() - whole_rows, window_);
     }
     const std::int64_t tasks = whole_rows + windows_.size();
     if (request_.keeps_positions) {
@@ -115,9 +100,16 @@ class cuda_product_engine {
           exec, "spgemm tasks", tasks + 1,
           listed_row_products<Index>{rows_.list.data(), whole_rows, products});
     }
-    launch(exec, "spgemm windows", survey_windows_kernel<Index, Offset>, windows_.size(),
-           request_.factors, c, window_, windows_.data(),
-           request_.keeps_positions ? first_products_.data() + whole_rows : nullptr);
+    if (windows_.size() > 0) {
+      launch(
+          exec, "spgemm windows", for_each_reach_kernel<Index, Offset, survey_reach>,
+          windows_.size(), request_.factors, c, window_, windows_.data(),
+          survey_reach{windows_.data(),
+                       request_.keeps_positions ? first_products_.data() + whole_rows : nullptr});
+      const auto entry_bytes = static_cast<std::int64_t>(request_.value_bytes + sizeof(Index));
+      listed_steps_ = list_scattered_steps(exec, request_.factors, c, window_, windows_.data(),
+                                           windows_.size(), 2 * entry_bytes * c.nnz);
+    }
     if (!request_.keeps_positions) return;
     exclusive_scan(exec, first_products_.data(), tasks + 1);
     // Idle lanes read the position that follows a task's last.
@@ -132,6 +124,7 @@ class cuda_product_engine {
       if (tasks.count == 0) return;
       tasks.team_size = team_for_sums(tasks.room);
       tasks.positions = positions_.data();
+      tasks.listed_steps = listed_steps_.data();
       tasks.first_products =
           tasks.positions == nullptr ? nullptr : first_products_.data() + first_task;
       const bool is_block = tasks.team_size > warp_size;
@@ -150,7 +143,9 @@ class cuda_product_engine {
     has_positions_ = request_.keeps_positions;
   }
 
-  std::size_t bytes() const { return bytes_of(rows_.list, windows_, first_products_, positions_); }
+  std::size_t bytes() const {
+    return bytes_of(rows_.list, windows_, listed_steps_, first_products_, positions_);
+  }
 
  private:
   static constexpr int top_bin = row_bin_count - 1;
@@ -236,6 +231,7 @@ class cuda_product_engine {
   raw_pattern<Index, Offset> c_{};
   binned_rows<Index> rows_;
   vector<product_window, cuda_space> windows_;
+  vector<Index, cuda_space> listed_steps_;
   vector<std::int64_t, cuda_space> first_products_;
   vector<std::uint16_t, cuda_space> positions_;
   bool has_positions_ = false;

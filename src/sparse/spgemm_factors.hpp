@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/atomic.hpp"
 #include "core/select.hpp"
 #include "sparse/csr.hpp"
 
@@ -45,6 +46,7 @@ struct factor_values {
   KERNELS_HOST_DEVICE T multiple(const Factors& factors, std::int64_t row,
                                  std::int64_t step) const {
     if (factors.is_identity(row, step)) return T{1};
+    if (factors.adds_identity && omega == T{}) return T{};
     const T value = conjugate_if(conjugates_a, a[factors.a.offsets[row] + step]);
     return factors.adds_identity ? -omega * inverse_diagonal[row] * value : value;
   }
@@ -62,29 +64,44 @@ struct product_work {
   }
 };
 
-struct row_work {
-  std::int64_t products = 0, longest = 0;
-  KERNELS_HOST_DEVICE row_work operator+(row_work other) const {
-    return {products + other.products, larger(longest, other.longest)};
+/// The work of some steps of one row.
+template <class Index, class Offset>
+KERNELS_HOST_DEVICE product_work work_of(const factor_patterns<Index, Offset>& factors,
+                                         std::int64_t row, std::int64_t first, std::int64_t end) {
+  product_work work;
+  for (std::int64_t step = first; step < end; ++step) {
+    const std::int64_t length =
+        row_length(factors.b, factors.taken_row(static_cast<Index>(row), step));
+    work = {work.products + length, larger(work.least_entries, length)};
   }
-};
+  return work;
+}
 
 /// The scalar products of each row and of all. `least_entries` gets a bound for each row. Waits.
+/// It does without `reduce_segments`, whose memory would grow with the entries of A.
 template <class Exec, class Index, class Offset>
 product_work measure_work(const Exec& exec, factor_patterns<Index, Offset> factors,
                           std::int64_t* products, Offset* least_entries) {
-  reduce_segments(exec, "spgemm", rows_of(factors.a),
-                  terms_of<row_work>([=] KERNELS_LAMBDA(std::int64_t /*row*/, std::int64_t k) {
-                    const std::int64_t length = row_length(factors.b, factors.a.columns[k]);
-                    return row_work{length, length};
-                  }),
-                  [=] KERNELS_LAMBDA(std::int64_t row, row_work work) {
-                    if (factors.adds_identity)
-                      work =
-                          work + row_work{row_length(factors.b, row), row_length(factors.b, row)};
-                    products[row] = work.products;
-                    least_entries[row] = static_cast<Offset>(work.longest);
-                  });
+  for_each(exec, "spgemm", factors.a.rows, [=] KERNELS_LAMBDA(std::int64_t row) {
+    const product_work work =
+        work_of(factors, row, 0, smaller(factors.steps(row), terms_per_chunk));
+    products[row] = work.products;
+    least_entries[row] = static_cast<Offset>(work.least_entries);
+  });
+  // Each whole chunk of a row holds one entry k that is a multiple of its size: that takes the
+  // next.
+  for_each(
+      exec, "spgemm", divide_up(factors.a.nnz, terms_per_chunk),
+      [=] KERNELS_LAMBDA(std::int64_t chunk) {
+        const std::int64_t k = chunk * terms_per_chunk, row = rows_of(factors.a).holding(k);
+        const std::int64_t first =
+            ((k - factors.a.offsets[row]) / terms_per_chunk + 1) * terms_per_chunk;
+        if (first >= factors.steps(row)) return;
+        const product_work work =
+            work_of(factors, row, first, smaller(factors.steps(row), first + terms_per_chunk));
+        atomic_ref<std::int64_t>(products[row]).fetch_add(work.products, std::memory_order_relaxed);
+        store_greatest(least_entries[row], static_cast<Offset>(work.least_entries));
+      });
   return reduce(exec, "spgemm", factors.a.rows,
                 terms_of<product_work>([=] KERNELS_LAMBDA(std::int64_t row) {
                   return product_work{products[row], least_entries[row]};

@@ -166,7 +166,7 @@ class host_product_engine {
     return count;
   }
 
-  /// Leaves the row's columns in `list`, which grows only while distinct ones fill half of it.
+  /// Leaves the row's columns in `list`, which grows only while distinct ones nearly fill it.
   std::int64_t sort_columns(const host_exec& exec, std::mutex& allocating,
                             vector<Index, host_space>& list, Index row) const {
     std::int64_t count = 0;
@@ -177,10 +177,10 @@ class host_product_engine {
     for_each_column(row, [&](Index column) {
       if (count == list.size()) {
         merge();
-        if (2 * count >= list.size()) {
+        if (4 * count >= 3 * list.size()) {
           const std::scoped_lock lock(allocating);
           vector<Index, host_space> longer(exec, without_initializing, "spgemm columns",
-                                           3 * count + 256);
+                                           count + count / 2 + 256);
           std::copy_n(list.data(), count, longer.data());
           list = std::move(longer);
         }

@@ -58,14 +58,14 @@ class oriented_factor {
 
 /// Refuses a result of `entries`, or of at least as many, before anything is allocated for it.
 struct result_limits {
-  const char* operation;
+  const char *operation, *name;
   const detail::exec_state& instance;
   memory_kind memory;
   std::int64_t most_entries, entry_bytes;
 
   void check(const char* bound, std::int64_t entries) const {
     if (entries > most_entries) {
-      fail<size_error>(operation, "the result has ", bound, entries,
+      fail<size_error>(operation, name, " has ", bound, entries,
                        " entries, which need 64-bit offsets (32_64 or 64 in KERNELS_INDICES)");
     }
     // Linux would grant each array, and end the process once they are written.
@@ -79,11 +79,14 @@ struct result_limits {
     }
   }
   [[noreturn]] void refuse(const char* bound, std::int64_t entries) const {
-    fail<allocation_error>(operation, "out of memory: the result has ", bound, entries,
+    fail<allocation_error>(operation, "out of memory: ", name, " has ", bound, entries,
                            " entries, which need ", entries * entry_bytes, " bytes in ",
                            space_name(memory));
   }
 };
+
+/// Counting a larger result takes long, so its memory is tried first.
+inline constexpr std::int64_t most_untried_entries = std::int64_t{1} << 30;
 
 template <class Exec, class Offset>
 std::int64_t total_of(const Exec& exec, const Offset* counts, std::int64_t n) {
@@ -121,17 +124,30 @@ class sparse_product {
 
   /// The result, whose values are yet to be written. Waits.
   template <class Memory>
-  csr_matrix<T, Memory, Index, Offset> find_pattern(const exec_type& exec, bool keeps_positions) {
+  csr_matrix<T, Memory, Index, Offset> find_pattern(const exec_type& exec, bool keeps_positions,
+                                                    const char* name = "the result") {
     const factor_patterns<Index, Offset> factors{a_.matrix, b_.matrix, adds_identity_};
     const std::int64_t rows = factors.a.rows, cols = factors.b.cols;
-    const result_limits limits{operation_, state_of(exec), Memory::kind,
-                               std::numeric_limits<Offset>::max(), sizeof(T) + sizeof(Index)};
+    const result_limits limits{operation_,
+                               name,
+                               state_of(exec),
+                               Memory::kind,
+                               std::numeric_limits<Offset>::max(),
+                               sizeof(T) + sizeof(Index)};
     vector<Offset, Memory> offsets(exec, without_initializing, "spgemm result.row_offsets",
                                    rows + 1);
     vector<std::int64_t, workspace_of<Space>> products(exec, without_initializing, "spgemm work",
                                                        rows);
     const product_work work = measure_work(exec, factors, products.data(), offsets.data());
     limits.check("at least ", work.least_entries);
+    if (work.least_entries > most_untried_entries) {
+      try {
+        const vector<T, Memory> trial(exec, without_initializing, "spgemm result.values",
+                                      work.least_entries);
+      } catch (const allocation_error&) {
+        limits.refuse("at least ", work.least_entries);
+      }
+    }
 
     auto& engine = engine_.emplace(
         exec, product_request<Index, Offset>{factors, work, sizeof(T), keeps_positions});

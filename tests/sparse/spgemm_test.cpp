@@ -1,3 +1,4 @@
+#include "support/arena.hpp"
 #include "support/recorder.hpp"
 #include "support/runner.hpp"
 #include "support/sparse.hpp"
@@ -67,6 +68,14 @@ plain_matrix<T> constant(std::int64_t rows, std::int64_t cols, T value) {
                                   list<T>(static_cast<std::size_t>(cols), value)));
 }
 
+/// A permutation that takes neighbours far apart.
+template <class T>
+plain_matrix<T> scattering(std::int64_t n) {
+  plain_matrix<T> a{n, {}};
+  for (std::int64_t i = 0; i < n; ++i) a.rows.push_back({{i * 7919 % n, T{1}}});
+  return a;
+}
+
 using any_matrix = any_types::in<space>;
 template <template <class, class, class, class> class Plan, class... Arguments>
 constexpr bool can_make =
@@ -82,6 +91,11 @@ static_assert(
 static_assert(
     !can_make<kernels::jacobi_spgemm_plan, int, vector<any_scalar>, any_matrix&, any_matrix&>);
 
+template <class Preconditioner>
+constexpr bool lends_diagonal = requires { std::declval<Preconditioner>().inverse_diagonal(); };
+using any_jacobi = kernels::jacobi<any_scalar, space, any_index, any_types::offset>;
+static_assert(lends_diagonal<any_jacobi&> && !lends_diagonal<any_jacobi>);
+
 }  // namespace
 
 TEST_CASE("small sparse products are exact", "[spgemm]") {
@@ -95,6 +109,9 @@ TEST_CASE("small sparse products are exact", "[spgemm]") {
   const auto b = from_dense<T>({{1, 0}, {0, 1}, {5, 0}}).in_space();
   CHECK(download_matrix(kernels::jacobi_spgemm(exec(), 2, upload<T>({1, 2, 3}), m, b)).rows ==
         from_dense<T>({{-1, -4}, {-80, -11}, {5, 0}}).rows);
+
+  const auto unread = from_dense<T>({{nan<T>}}).in_space(), five = from_dense<T>({{5}}).in_space();
+  CHECK(same_bits(five, kernels::jacobi_spgemm(exec(), 0, upload<T>({nan<T>}), unread, five)));
 
   const auto row = from_dense<T>({{1, -1}}).in_space();
   const auto column = from_dense<T>({{1}, {1}}).in_space();
@@ -131,6 +148,20 @@ TEMPLATE_LIST_TEST_CASE("rows of any length multiply", "[spgemm]", covering_type
   check_product<TestType>(untidy<T>(600, 40, 3, 5), tidied(untidy<T>(40, 2'000'000, 300, 6)));
 }
 
+TEST_CASE("a long row multiplies a matrix that scatters it", "[spgemm]") {
+  using T = any_scalar;
+  constexpr std::int64_t n = 150'000;
+  auto b = scattering<T>(n);
+  for (std::size_t i = 0; i < b.rows.size(); i += 3) b.rows[i].emplace_back(i * 31 % n, 1);
+  b = tidied(b);
+  check_product<any_types>(arrow<T>(n), b);
+  check_product<any_types>(constant<T>(1, n, 1), b);
+  // On a GPU it is the list of each window's steps that keeps the time linear.
+  const auto left = arrow<T>(n).in_space(), right = b.in_space();
+  if (!on_host)
+    CHECK(kernels::spgemm_plan(exec(), left, right).workspace_bytes() > 2 * n * sizeof(any_index));
+}
+
 TEST_CASE("the generated matrices square", "[spgemm]") {
   for (const char* name :
        {"grid5-40", "grid7-11", "grid27-8", "elastic-5", "mesh-8", "uniform-9", "rmat-9"}) {
@@ -142,7 +173,7 @@ TEST_CASE("the generated matrices square", "[spgemm]") {
 
 TEST_CASE("empty factors give empty products", "[spgemm]") {
   using T = any_scalar;
-  for (int zeros = 0; zeros < 8; ++zeros) {
+  for (std::int64_t zeros = 0; zeros < 8; ++zeros) {
     const std::int64_t m = (zeros & 1) * 3, k = (zeros & 2) * 2, n = zeros & 4;
     CAPTURE(m, k, n);
     check_product<any_types>(untidy<T>(m, k, 0, 1), untidy<T>(k, n, 3, 1));
@@ -251,13 +282,16 @@ TEST_CASE("a product's workspace stays under twice its result", "[spgemm]") {
     });
     CHECK(live == result_bytes + plan.workspace_bytes());
     CHECK(peak - result_bytes <=
-          2 * result_bytes + 16 * left.rows.size() + (keeps ? 2 * products : 0));
+          2 * result_bytes + 16 * left.rows.size() + 256 + (keeps ? 2 * products : 0));
   };
   for (const bool keeps : {false, true}) {
     for (const char* name : {"grid5-100", "elastic-8", "rmat-11"})
       check_workspace(generated<T>(name), generated<T>(name), keeps);
     check_workspace(arrow<T>(50'000), banded<T>(50'000, 1), keeps);
     check_workspace(constant<T>(1, 50'000, 1), banded<T>(50'000, 0, 1000), keeps);
+    check_workspace(arrow<T>(150'000), scattering<T>(150'000), keeps);
+    check_workspace(constant<T>(1, 150'000, 1), scattering<T>(150'000), keeps);
+    check_workspace(constant<T>(1, 100'000, 1), constant<T>(100'000, 1, 1), keeps);
     check_workspace(constant<T>(80, 2000, 1), constant<T>(2000, 80, 1), keeps);
   }
 }
@@ -271,14 +305,23 @@ TEST_CASE("a product that is too large is refused with its size", "[spgemm]") {
   if constexpr (sizeof(any_types::offset) == 4) {
     check_refused<kernels::size_error>(
         "the result has at least 1000000000000 entries, which need 64-bit offsets", square);
+    check_refused<kernels::size_error>("triple_product: A*P has at least", [&] {
+      const auto a = arrow<T>(50'000).in_space();
+      return kernels::triple_product(exec(), a, a);
+    });
   }
 #if KERNELS_HAS_INDEX_32_64
   const auto wide = kernels::convert_indices<std::int32_t, std::int64_t>(exec(), tall);
-  const auto part =
-      kernels::extract_submatrix(exec(), wide, 0, 0, on_host ? 1'000'000 : 200'000, 1);
-  check_refused<kernels::allocation_error>(
-      on_host ? "1000000000000 entries, which need" : "40000000000 entries, which need",
-      [&] { return kernels::spgemm(exec(), mode::plain, mode::transposed, part, part); });
+  if (space::kind != kernels::memory_kind::managed) {  // which may be oversubscribed
+    check_refused<kernels::allocation_error>("at least 1000000000000 entries, which need", [&] {
+      return kernels::spgemm(exec(), mode::plain, mode::transposed, wide, wide);
+    });
+  }
+  arena memory;
+  check_refused<kernels::allocation_error>("at least 10000000000 entries, which need", [&] {
+    const auto part = kernels::extract_submatrix(exec(), wide, 0, 0, 100'000, 1);
+    return kernels::spgemm(memory.instance(), mode::plain, mode::transposed, part, part);
+  });
 #endif
 }
 
