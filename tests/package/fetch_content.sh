@@ -6,6 +6,7 @@ set -euo pipefail
 # shellcheck source=tests/support/scratch.sh
 source "$(dirname "$0")/../support/scratch.sh"
 command -v git >/dev/null || skip "no git"
+command -v ninja >/dev/null || skip "no ninja"
 unset CUDAARCHS CMAKE_BUILD_TYPE CXXFLAGS
 copy_examples host
 cuda=$([[ -n ${CUDACXX:-} ]] && echo ON || echo OFF)
@@ -36,6 +37,9 @@ if(FETCH)
   include(FetchContent)
   set(KERNELS_SCALARS double)
   set(KERNELS_ENABLE_CUDA $cuda)
+  if(HOST_ONLY)
+    set(KERNELS_ENABLE_CUDA OFF)
+  endif()
   FetchContent_Declare(kernels GIT_REPOSITORY file://$work/upstream GIT_TAG main)
   FetchContent_MakeAvailable(kernels)
   add_executable(solve solve.cpp)
@@ -70,11 +74,14 @@ if [[ $cuda == ON ]]; then
   command_for with spmv_cuda | grep -q sm_75
 fi
 
-configure reckless ON -DRECKLESS=ON -DCMAKE_CUDA_ARCHITECTURES=90-virtual # quicker, and only the host runs
+# Only the host backend runs here, so one file stands for those that nvcc compiles.
 if [[ $cuda == ON ]]; then
-  command_for reckless spmv_cuda | grep -q -- -lineinfo
-  if command_for reckless spmv_cuda | grep -E 'fast_math|ftz|per-thread| -ffast'; then fail "these reach nvcc"; fi
+  configure reckless-cuda ON -DRECKLESS=ON -GNinja
+  command_for reckless-cuda spmv_cuda | grep -q -- -lineinfo
+  if command_for reckless-cuda spmv_cuda | grep -E 'fast_math|ftz|per-thread| -ffast'; then fail "these reach nvcc"; fi
+  quietly ninja -C reckless-cuda "$(ninja -C reckless-cuda -t targets all | grep -o '^.*solve_cuda.cu.o')"
 fi
+configure reckless ON -DRECKLESS=ON -DHOST_ONLY=ON
 quietly cmake --build reckless --target solve
 reckless/solve | grep 'converged in host_space'
 
