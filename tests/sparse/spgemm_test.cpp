@@ -150,7 +150,7 @@ TEMPLATE_LIST_TEST_CASE("rows of any length multiply", "[spgemm]", covering_type
 
 TEST_CASE("a long row multiplies a matrix that scatters it", "[spgemm]") {
   using T = any_scalar;
-  constexpr std::int64_t n = 150'000;
+  constexpr std::int64_t n = 250'000;
   auto b = scattering<T>(n);
   for (std::size_t i = 0; i < b.rows.size(); i += 3) b.rows[i].emplace_back(i * 31 % n, 1);
   b = tidied(b);
