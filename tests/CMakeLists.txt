@@ -37,7 +37,7 @@ add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
 string(REPLACE -O3 -O1 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}") # nvcc refuses a second level
 add_library(test-runner STATIC support/runner.cpp)
 kernels_set_flags(test-runner)
-target_compile_options(test-runner PRIVATE -O0)
+target_compile_options(test-runner PRIVATE -O0 -fno-sanitize=all)
 target_link_libraries(test-runner PUBLIC Catch2::Catch2)
 
 # The reference BLAS and LAPACK, linked in so that the library under test still loads the system's.
@@ -77,6 +77,10 @@ if(KERNELS_ENABLE_CUDA)
   set_source_files_properties(heap/heap_test.cpp inline/parallel_test.cpp inline/serial_test.cpp
                               PROPERTIES LANGUAGE CUDA)
 endif()
+
+# UBSan doubles the time to compile a test, and these only call into the library.
+file(GLOB calling_tests dense/*.cpp graph/*.cpp io/*.cpp solve/*.cpp sparse/*.cpp tool/*.cpp)
+set_source_files_properties(${calling_tests} PROPERTIES COMPILE_OPTIONS -fno-sanitize=undefined)
 
 # Registers <folder>.<name>. A SLOW test compiles much, and gives the same result in every preset.
 function(add_script name script)

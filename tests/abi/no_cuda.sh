@@ -5,4 +5,5 @@ set -euo pipefail
 
 contents=$(nm -C "$1" && readelf --dynamic --sections "$1")
 grep -q host_exec <<<"$contents"
-if grep -iE 'cuda|libcu|nv_fatbin' <<<"$contents"; then exit 1; fi
+# Templates may name the tag cuda_space as a choice that they do not take.
+if grep -iP 'cuda(?!_space)|libcu|nv_fatbin' <<<"$contents"; then exit 1; fi

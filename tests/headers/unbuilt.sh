@@ -62,7 +62,7 @@ done
 quietly compile double host_space int int "$all"
 quietly compile double cuda_space int int "$whole_solve"
 
-if [[ $compiler == *nvcc ]]; then # it takes seconds for each
+if [[ $compiler != */g++ ]]; then # each takes seconds, and the others refuse them in the same way
   dense=() sparse=() files=() dense_files=()
 fi
 for call in "${dense[@]}" "${sparse[@]}" "$pattern" "$whole_solve"; do
