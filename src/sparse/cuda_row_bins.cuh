@@ -14,7 +14,7 @@ inline constexpr int row_bin_count = 16;
 
 struct row_bin {
   unsigned long long first = 0, count = 0;
-  unsigned largest = 0;  ///< not for the top bin
+  unsigned long long largest = 0;  ///< not for the top bin
 };
 
 struct empty_bins {
