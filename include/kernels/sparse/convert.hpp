@@ -1,4 +1,4 @@
-// Conversions among formats and index types. Each checks its input's indices, allocates and waits.
+// Conversions among formats and index types. Each allocates and waits; those of format validate.
 #pragma once
 
 #include <cstdint>
