@@ -11,7 +11,7 @@
 namespace kernels::bench {
 namespace {
 
-/// `for_each_column(row, take)` names a row's columns in rising order.
+/// `for_each_column(row, take)` names a row's columns.
 template <class Columns>
 host_matrix of_ones(int rows, int cols, const Columns& for_each_column) {
   std::int64_t nnz = 0;
@@ -57,12 +57,20 @@ std::vector<std::pair<std::string, double>> times_on(const host_matrix& given) {
   const auto scattering = copy_to<Space>(exec, of_ones(n, n, [=](int row, const auto& take) {
                                            take(static_cast<int>(std::int64_t{row} * 618'041 % n));
                                          }));
+  const auto unsorted = copy_to<Space>(exec, of_ones(n, n, [=](int row, const auto& take) {
+                                         for (int column = std::min(row + 1, n - 1);
+                                              column >= std::max(row - 1, 0); --column)
+                                           take(column);
+                                       }));
+  const auto first_row = extract_submatrix(exec, a, 0, 0, 1, n);
   vector<double, Space> b(exec, "b", n);
   const vector<double, Space> fixed(exec, "fixed", boundary.size());
 
   const std::pair<const char*, std::function<void()>> operations[] = {
       {"spgemm", [&] { spgemm(exec, a, band); }},
       {"spgemm-scattered", [&] { spgemm(exec, a, scattering); }},
+      {"spgemm-row", [&] { spgemm(exec, first_row, scattering); }},
+      {"spgemm-unsorted", [&] { spgemm(exec, a, unsorted); }},
       {"triple-product", [&] { triple_product(exec, p, a); }},
       {"add", [&] { add(exec, 1, a, 1, band); }},
       {"transpose", [&] { transpose(exec, a); }},

@@ -115,27 +115,38 @@ struct counts_before {
   Count before, total;
 };
 
-/// The sum of the counts of the block's lower threads, and of all. It starts with a barrier.
+/// The sum of the counts of the warp's lower lanes, and of all.
+template <class Count>
+__device__ counts_before<Count> warp_scan(Count count) {
+  Count sum = count;
+#pragma unroll
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    const Count lower = __shfl_up_sync(all_lanes, sum, distance);
+    if (lane_id() >= distance) sum += lower;
+  }
+  return {sum - count, from_lane(sum, warp_size - 1)};
+}
+
+/// The same for a block's threads. It starts with a barrier.
 template <class Count>
 __device__ counts_before<Count> block_scan(Count count) {
   __shared__ Count warp_totals[warp_size];
-  const auto through_lane = [](Count sum) {
-#pragma unroll
-    for (int distance = 1; distance < warp_size; distance *= 2) {
-      const Count lower = __shfl_up_sync(all_lanes, sum, distance);
-      if (lane_id() >= distance) sum += lower;
-    }
-    return sum;
-  };
   const int warp = static_cast<int>(threadIdx.x / warp_size);
-  const Count in_warp = through_lane(count);
+  const Count in_warp = warp_scan(count).before;
   __syncthreads();
-  if (lane_id() == warp_size - 1) warp_totals[warp] = in_warp;
+  if (lane_id() == warp_size - 1) warp_totals[warp] = in_warp + count;
   __syncthreads();
-  const Count own =
-      lane_id() < static_cast<int>(blockDim.x / warp_size) ? warp_totals[lane_id()] : 0;
-  const Count warps = through_lane(own);
-  return {from_lane(warps - own, warp) + in_warp - count, from_lane(warps, warp_size - 1)};
+  const counts_before<Count> warps = warp_scan<Count>(
+      lane_id() < static_cast<int>(blockDim.x / warp_size) ? warp_totals[lane_id()] : 0);
+  return {from_lane(warps.before, warp) + in_warp, warps.total};
+}
+
+/// In step: how many lower threads of the team count, and how many in all.
+__device__ inline counts_before<int> count_in_team(const thread_team& team, bool counts) {
+  if (team.is_block) return block_scan(counts ? 1 : 0);
+  const unsigned votes = __ballot_sync(all_lanes, counts) >> (lane_id() - team.rank) &
+                         (all_lanes >> (warp_size - team.size));
+  return {__popc(votes & ((1U << team.rank) - 1)), __popc(votes)};
 }
 
 /// The most shared memory that a block can be granted, less room for what kernels declare.

@@ -100,20 +100,39 @@ void run_round(const host_exec& exec, const color_round<Index, Offset>& round) {
 namespace cuda_tuning {
 /// A vertex with more neighbours is coloured by its whole warp.
 inline constexpr int most_lone_neighbors = 128, most_lone_neighbors_at_two = 12;
+/// And one with more than this by its block.
+inline constexpr int most_neighbors_per_warp = 16384;
 }  // namespace cuda_tuning
 
 template <class Index, class Offset>
 __global__ void color_round_kernel(color_round<Index, Offset> round) {
   const std::int64_t v = global_thread();
   const bool is_due = v < round.graph.rows && round.is_due(v);
-  const bool needs_warp =
-      is_due &&
-      row_length(round.graph, v) > (round.is_distance_two ? cuda_tuning::most_lone_neighbors_at_two
+  const std::int64_t degree = is_due ? row_length(round.graph, v) : 0;
+  const bool needs_help = degree > (round.is_distance_two ? cuda_tuning::most_lone_neighbors_at_two
                                                           : cuda_tuning::most_lone_neighbors);
-  if (is_due && !needs_warp) round.try_color_alone(v);
-  for (unsigned lanes = __ballot_sync(all_lanes, needs_warp); lanes != 0; lanes &= lanes - 1) {
+  bool needs_block = degree > cuda_tuning::most_neighbors_per_warp;
+  if (is_due && !needs_help) round.try_color_alone(v);
+  for (unsigned lanes = __ballot_sync(all_lanes, needs_help && !needs_block); lanes != 0;
+       lanes &= lanes - 1) {
     round.try_color(v - lane_id() + __ffs(static_cast<int>(lanes)) - 1, lane_id(), warp_size,
                     [](near_colors near) { return warp_sum(near); });
+  }
+
+  constexpr int threads = cuda_tuning::block_threads;
+  __shared__ unsigned long long hub;
+  __shared__ shared_array<near_colors, 1> total;
+  while (__syncthreads_or(needs_block) != 0) {
+    if (needs_block) atomicExch(&hub, v);  // any of them may go first
+    __syncthreads();
+    const auto chosen = static_cast<std::int64_t>(hub);
+    needs_block = needs_block && chosen != v;
+    round.try_color(chosen, static_cast<int>(threadIdx.x), threads, [](near_colors near) {
+      near = block_sum<threads>(near);
+      if (threadIdx.x == 0) total[0] = near;
+      __syncthreads();
+      return total[0];
+    });
   }
 }
 

@@ -4,12 +4,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include "core/launch.hpp"
 #include "core/workspace.hpp"
 #include "sparse/bsr.hpp"
 #include "sparse/csr.hpp"
+#include "sparse/merge.hpp"
 
 namespace kernels::impl {
 
@@ -87,6 +89,28 @@ arranged_pattern<Exec, Index, Offset> expanded(const Exec& exec, const char* lab
            expand_block<Index, Offset>{a, scalars.raw.offsets, scalars.columns.data(),
                                        scalars.sources.data()});
   return scalars;
+}
+
+template <class Offset>
+struct follow_source {
+  const Offset* earlier_sources;
+  Offset* sources;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t k) const {
+    sources[k] = earlier_sources[sources[k]];
+  }
+};
+
+template <class Exec, class Index, class Offset>
+arranged_pattern<Exec, Index, Offset> transposed(
+    const Exec& exec, const arranged_pattern<Exec, Index, Offset>& from) {
+  using built_space = std::conditional_t<std::is_same_v<Exec, host_exec>, host_space, device_space>;
+  const char* const label = "spmv_plan transpose";
+  auto to = pattern_merger<built_space, Index, Offset>::transposed(exec, label, from.raw);
+  if (from.source_map() != nullptr) {
+    for_each(exec, label, from.raw.nnz,
+             follow_source<Offset>{from.source_map(), to.map.sources.data()});
+  }
+  return {to.raw(), std::move(to.offsets), std::move(to.columns), std::move(to.map.sources)};
 }
 
 }  // namespace kernels::impl

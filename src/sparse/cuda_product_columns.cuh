@@ -5,8 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "core/team.cuh"
-#include "sparse/spgemm_factors.hpp"
+#include "sparse/cuda_product_walk.cuh"
 
 namespace kernels::impl {
 
@@ -119,12 +118,13 @@ __global__ void hash_columns_kernel(column_search<Index, Offset> search, hash_la
 
 /// A block takes one row, or one of gridDim.y equal ranges of its columns, a bitmap's worth at a
 /// time. With several ranges, the second pass needs the `range_counts` of the first.
-template <class Index, class Offset>
+template <bool Tidy, class Index, class Offset>
 __global__ void __launch_bounds__(1024)
     mark_columns_kernel(column_search<Index, Offset> search, int most_words, Offset* range_counts) {
   using word = atomic_word<Index>;
   const thread_team team(static_cast<int>(blockDim.x), true);
-  auto* const bitmap = reinterpret_cast<unsigned*>(team.shared(0));
+  auto* const bitmap =
+      reinterpret_cast<unsigned*>(team.shared(0) + (Tidy ? 0 : team.size * walk_bytes_per_thread));
   const Index* const b_columns = search.factors.b.columns;
   const Index row = search.rows[gridDim.x - 1 - blockIdx.x];  // the longest first
   const std::int64_t range_size = divide_up(search.factors.b.cols, gridDim.y);
@@ -144,7 +144,8 @@ __global__ void __launch_bounds__(1024)
   };
   std::int64_t start = blockIdx.y * range_size;
   std::int64_t stop = smaller(search.factors.b.cols, start + range_size);
-  if (2 * search.factors.steps(row) < (stop - start) / 32) {  // cheaper than clearing idle words
+  // Cheaper than clearing idle words.
+  if (Tidy && 2 * search.factors.steps(row) < (stop - start) / 32) {
     word lowest = ~word{0}, highest = 0;
     search.for_each_step(team, row, [&](Offset begin, Offset end, int lane, int /*lanes*/) {
       if (begin == end || lane != 0) return;
@@ -168,22 +169,35 @@ __global__ void __launch_bounds__(1024)
     for (int i = team.rank; i < words; i += team.size) bitmap[i] = 0;
     __syncthreads();
     auto next = static_cast<word>(stop);
-    search.for_each_step(team, row, [&](Offset begin, Offset end, int lane, int lanes) {
-      if (begin == end || b_columns[end - 1] < start) return;
-      if (b_columns[begin] < start)
-        begin += static_cast<Offset>(first_at_least(b_columns + begin, end - begin, start));
-      if (b_columns[end - 1] >= limit) {
-        end = b_columns[begin] >= limit
-                  ? begin
-                  : begin +
-                        static_cast<Offset>(first_at_least(b_columns + begin, end - begin, limit));
-        next = smaller<word>(next, b_columns[end]);
-      }
-      search.for_each_column(begin, end, lane, lanes, [&](Index column) {
-        const auto bit = static_cast<unsigned>(column - start);
-        atomicOr(&bitmap[bit / 32], 1U << (bit % 32));
+    const auto mark = [&](Index column) {
+      const auto bit = static_cast<unsigned>(column - start);
+      atomicOr(&bitmap[bit / 32], 1U << (bit % 32));
+    };
+    if constexpr (Tidy) {
+      search.for_each_step(team, row, [&](Offset begin, Offset end, int lane, int lanes) {
+        if (begin == end || b_columns[end - 1] < start) return;
+        if (b_columns[begin] < start)
+          begin += static_cast<Offset>(first_at_least(b_columns + begin, end - begin, start));
+        if (b_columns[end - 1] >= limit) {
+          end = b_columns[begin] >= limit ? begin
+                                          : begin + static_cast<Offset>(first_at_least(
+                                                        b_columns + begin, end - begin, limit));
+          next = smaller<word>(next, b_columns[end]);
+        }
+        search.for_each_column(begin, end, lane, lanes, mark);
       });
-    });
+    } else {
+      // Spare threads repeat the last product, which does no harm here.
+      for_each_product(team, search.factors, row, team.shared(0),
+                       [&](bool /*has_product*/, std::int64_t /*step*/, std::int64_t k) {
+                         const Index column = b_columns[k];
+                         if (column >= limit) {
+                           next = smaller<word>(next, column);
+                         } else if (column >= start) {
+                           mark(column);
+                         }
+                       });
+    }
     __syncthreads();
 
     const int words_each = static_cast<int>(divide_up(words, team.size)) | 1;  // odd, for the banks

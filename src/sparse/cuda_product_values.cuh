@@ -1,6 +1,6 @@
-// The numeric phase of a sparse product on a GPU. A team sums one row of C, or one window of a long
-// row, in shared memory. It takes the steps in order and a step's entries side by side, so sums
-// need no atomics and repeat to the bit.
+// The numeric phase of a sparse product on a GPU, for a tidy B. A team sums one row of C, or one
+// window of a long row, in shared memory. It takes the steps in order and a step's entries side by
+// side, so sums need no atomics and repeat to the bit.
 #pragma once
 
 #include <cstdint>
@@ -25,7 +25,6 @@ struct summing_tasks {
   /// Each product's place in its window, in the order of summation, and each task's first product.
   std::uint16_t* positions = nullptr;
   const std::int64_t* first_products = nullptr;
-  const Index* listed_steps = nullptr;
 };
 
 /// What a step, or what is left of it, adds to a window.
@@ -42,14 +41,6 @@ KERNELS_HOST_DEVICE int summing_bytes(int team_size, int room, bool searches) {
                     (room + 1) / 2 * 2 * int{sizeof(T)} +
                     (searches ? room * int{sizeof(Index)} : 0);
   return (bytes + 15) / 16 * 16 | 16;  // an odd multiple, so that teams start in different banks
-}
-
-/// In step: how many lower threads of the team have a step with entries, and how many in all.
-__device__ inline counts_before<int> count_in_team(const thread_team& team, bool counts) {
-  if (team.is_block) return block_scan(counts ? 1 : 0);
-  const unsigned votes = __ballot_sync(all_lanes, counts) >> (lane_id() - team.rank) &
-                         (all_lanes >> (warp_size - team.size));
-  return {__popc(votes & ((1U << team.rank) - 1)), __popc(votes)};
 }
 
 /// With `Searches` it looks each product's column up in C's row, and records the positions if there
@@ -108,8 +99,7 @@ __global__ void __launch_bounds__(WholeBlock ? cuda_tuning::largest_summing_team
 
     step_type own{};
     if (step + team.rank < end_step) {
-      count_type own_step = step + team.rank;
-      if (is_window && tasks.windows[task].is_listed) own_step = tasks.listed_steps[own_step];
+      const count_type own_step = step + team.rank;
       const Offset* const range = factors.b.offsets + factors.taken_row(row, own_step);
       own.multiple = values.multiple(factors, row, own_step);
       Offset begin = range[0], end = range[1];

@@ -69,7 +69,9 @@ struct packed_pattern {
     for_each(exec, "spmv_plan", n,
              key_chunk<Index, Offset>{a.columns, chunks.data(), chunk_sources.data(), keys.data(),
                                       order.data()});
-    sort_pairs(exec, n, a.cols, keys.data(), order.data(), keys.data() + n, order.data() + n);
+    vector<std::byte, cuda_space> sort_space;
+    sort_pairs(exec, n, a.cols, keys.data(), order.data(), keys.data() + n, order.data() + n,
+               sort_space);
     const auto unsorted = std::move(chunks);
     const auto unsorted_sources = std::move(chunk_sources);
     layout.chunks = make_room(exec, chunks, "spmv_plan chunks", n);

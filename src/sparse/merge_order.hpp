@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <numeric>
 
@@ -69,13 +70,15 @@ vector<Offset, cuda_space> sorted_order(const cuda_exec& exec, const char* label
   vector<Offset, cuda_space> next(exec, without_initializing, label, n);
   vector<Index, cuda_space> sorted_keys(exec, without_initializing, label, n);
   vector<Index, cuda_space> reordered_rows;
+  vector<std::byte, cuda_space> sort_space;
   if (!columns_are_ordered) {
-    sort_pairs(exec, n, cols, items.columns, order.data(), sorted_keys.data(), next.data());
+    sort_pairs(exec, n, cols, items.columns, order.data(), sorted_keys.data(), next.data(),
+               sort_space);
     std::swap(order, next);
     reordered_rows = gathered(exec, label, n, items.rows, order.data());
     items.rows = reordered_rows.data();
   }
-  sort_pairs(exec, n, rows, items.rows, order.data(), sorted_keys.data(), next.data());
+  sort_pairs(exec, n, rows, items.rows, order.data(), sorted_keys.data(), next.data(), sort_space);
   return next;
 }
 #endif

@@ -8,6 +8,7 @@
 #include "core/select.hpp"
 #include "sparse/merge.hpp"
 #include "sparse/merge_order.hpp"
+#include "sparse/transpose_pattern.hpp"
 
 namespace kernels::impl {
 
@@ -138,11 +139,29 @@ merged_pattern<workspace_of<Space>, Index, Offset> pattern_merger<Space, Index, 
 }
 
 template <class Space, class Index, class Offset>
+auto pattern_merger<Space, Index, Offset>::transposed(const exec_type& exec, const char* operation,
+                                                      pattern a) -> merged {
+  merged result{a.cols, a.rows, filled<Offset>(exec, operation, a.cols + 1, 0)};
+  Index* const columns = make_room(exec, result.columns, operation, a.nnz);
+  place_by_column(exec, operation, a, result.offsets.data(), columns,
+                  make_room(exec, result.map.sources, operation, a.nnz));
+  return result;
+}
+
+template <class Space, class Index, class Offset>
 auto pattern_merger<Space, Index, Offset>::oriented(const exec_type& exec, const char* operation,
                                                     pattern a, bool transposes) -> merged {
-  const auto rows = row_of_each_entry(exec, operation, a);
-  return transposes ? merge(exec, operation, a.cols, a.rows, {a.nnz, a.columns, rows.data()})
-                    : merge(exec, operation, a.rows, a.cols, {a.nnz, rows.data(), a.columns});
+  if (!transposes) {
+    const auto rows = row_of_each_entry(exec, operation, a);
+    return merge(exec, operation, a.rows, a.cols, {a.nnz, rows.data(), a.columns});
+  }
+  merged result = transposed(exec, operation, a);
+  if (is_sorted_and_merged(exec, operation, result.raw())) return result;
+  const auto rows = row_of_each_entry(exec, operation, result.raw());
+  return merge_sorted(
+      exec, operation, a.cols, a.rows,
+      reordered_list<exec_type, Index, Offset>{.items = {a.nnz, rows.data(), result.columns.data()},
+                                               .sources = std::move(result.map.sources)});
 }
 
 template <class Space, class Index, class Offset>

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "sparse/cuda_product_columns.cuh"
+#include "sparse/cuda_product_in_place.cuh"
 #include "sparse/cuda_product_values.cuh"
 #include "sparse/cuda_row_bins.cuh"
 
@@ -88,6 +89,7 @@ class cuda_product_engine {
     rows_ =
         bin_rows<Index>(exec, "spgemm rows", c.rows, top_bin, row_entry_count<Offset>{c.offsets});
     find_columns(exec, rows_, {request_.factors, lanes_for_columns(), nullptr, c.offsets, columns});
+    if (!request_.factors.b_is_tidy) return sum_all_in_place(exec, products);
 
     const std::int64_t whole_rows = rows_.first(first_windowed_bin());
     if (whole_rows < rows_.list.size()) {
@@ -101,14 +103,13 @@ class cuda_product_engine {
           listed_row_products<Index>{rows_.list.data(), whole_rows, products});
     }
     if (windows_.size() > 0) {
-      launch(
-          exec, "spgemm windows", for_each_reach_kernel<Index, Offset, survey_reach>,
-          windows_.size(), request_.factors, c, window_, windows_.data(),
-          survey_reach{windows_.data(),
-                       request_.keeps_positions ? first_products_.data() + whole_rows : nullptr});
-      const auto entry_bytes = static_cast<std::int64_t>(request_.value_bytes + sizeof(Index));
-      listed_steps_ = list_scattered_steps(exec, request_.factors, c, window_, windows_.data(),
-                                           windows_.size(), 2 * entry_bytes * c.nnz);
+      launch(exec, "spgemm windows", survey_windows_kernel<Index, Offset>, windows_.size(),
+             request_.factors, c, window_, windows_.data(),
+             request_.keeps_positions ? first_products_.data() + whole_rows : nullptr);
+      scattered_rows_ = take_scattered_rows(exec, c, window_, windows_.data(), windows_.size());
+      by_blocks_ = {
+          exec, c, scattered_rows_.data(), scattered_rows_.size(), products, request_.value_bytes,
+          true};
     }
     if (!request_.keeps_positions) return;
     exclusive_scan(exec, first_products_.data(), tasks + 1);
@@ -116,15 +117,44 @@ class cuda_product_engine {
     positions_ = {exec, "spgemm positions", request_.work.products + 1};
   }
 
-  /// The first call records the positions, if they are kept.
   template <class T>
   void multiply(const cuda_exec& exec, const factor_values<T>& values, T* c_values) {
+    if (request_.factors.b_is_tidy) sum_in_shared_memory(exec, values, c_values);
+    by_blocks_.multiply(exec, request_.factors, values, c_, c_values);
+    by_warps_.multiply(exec, request_.factors, values, c_, c_values);
+  }
+
+  std::size_t bytes() const {
+    return bytes_of(rows_.list, windows_, scattered_rows_, first_products_, positions_) +
+           by_warps_.bytes() + by_blocks_.bytes();
+  }
+
+ private:
+  static constexpr int top_bin = row_bin_count - 1;
+
+  int first_windowed_bin() const {
+    return static_cast<int>(std::bit_width(static_cast<unsigned>(window_)));
+  }
+  int lanes_for_columns() const { return power_of_two_from(step_length_ / 4, 1, warp_size); }
+
+  void sum_all_in_place(const cuda_exec& exec, const std::int64_t* products) {
+    rows_ = {};  // or there would be two lists at once
+    rows_ = bin_rows<Index>(exec, "spgemm rows", c_.rows, top_bin,
+                            row_column_bound{products, INT64_MAX});
+    by_warps_ = {exec, c_, rows_.list.data(), rows_.first(top_bin), products, request_.value_bytes,
+                 false};
+    by_blocks_ = {
+        exec, c_, rows_.rows(top_bin), rows_.count(top_bin), products, request_.value_bytes, true};
+  }
+
+  /// The first call records the positions, if they are kept.
+  template <class T>
+  void sum_in_shared_memory(const cuda_exec& exec, const factor_values<T>& values, T* c_values) {
     const bool searches = !has_positions_;
     const auto run = [&](std::int64_t first_task, summing_tasks<Index, Offset> tasks) {
       if (tasks.count == 0) return;
       tasks.team_size = team_for_sums(tasks.room);
       tasks.positions = positions_.data();
-      tasks.listed_steps = listed_steps_.data();
       tasks.first_products =
           tasks.positions == nullptr ? nullptr : first_products_.data() + first_task;
       const bool is_block = tasks.team_size > warp_size;
@@ -142,18 +172,6 @@ class cuda_product_engine {
     }
     has_positions_ = request_.keeps_positions;
   }
-
-  std::size_t bytes() const {
-    return bytes_of(rows_.list, windows_, listed_steps_, first_products_, positions_);
-  }
-
- private:
-  static constexpr int top_bin = row_bin_count - 1;
-
-  int first_windowed_bin() const {
-    return static_cast<int>(std::bit_width(static_cast<unsigned>(window_)));
-  }
-  int lanes_for_columns() const { return power_of_two_from(step_length_ / 4, 1, warp_size); }
 
   template <bool WholeBlock, class T>
   static auto summing_kernel(bool searches) {
@@ -207,22 +225,24 @@ class cuda_product_engine {
         static_cast<int>(std::min<std::int64_t>(words, cuda_tuning::bitmap_words));
     const std::int64_t ranges = std::clamp<std::int64_t>(
         cuda_tuning::bitmap_blocks / search.row_count, 1, divide_up(words, most_words));
-    const launch_shape shape{search.row_count,
-                             search.row_count * ranges <= cuda_tuning::bitmap_blocks
-                                 ? 1024
-                                 : power_of_two_from(2 * step_length_, 256, 512),
-                             static_cast<std::size_t>(most_words) * sizeof(unsigned), ranges};
+    const int threads = search.row_count * ranges <= cuda_tuning::bitmap_blocks
+                            ? 1024
+                            : power_of_two_from(2 * step_length_, 256, 512);
+    const bool is_tidy = request_.factors.b_is_tidy;
+    const auto kernel = is_tidy ? mark_columns_kernel<true, Index, Offset>
+                                : mark_columns_kernel<false, Index, Offset>;
+    const int bytes =
+        most_words * int{sizeof(unsigned)} + (is_tidy ? 0 : threads * walk_bytes_per_thread);
+    const launch_shape shape{search.row_count, threads, static_cast<std::size_t>(bytes), ranges};
     const bool counts_ranges = ranges > 1 && search.columns != nullptr;
     const temporary<Offset, cuda_exec> range_counts(exec, "spgemm",
                                                     counts_ranges ? search.row_count * ranges : 0);
     if (counts_ranges) {
       column_search<Index, Offset> counting = search;
       counting.columns = nullptr;
-      launch(exec, "spgemm bitmap", mark_columns_kernel<Index, Offset>, shape, counting, most_words,
-             range_counts.data());
+      launch_roomy(exec, "spgemm bitmap", kernel, shape, counting, most_words, range_counts.data());
     }
-    launch(exec, "spgemm bitmap", mark_columns_kernel<Index, Offset>, shape, search, most_words,
-           range_counts.data());
+    launch_roomy(exec, "spgemm bitmap", kernel, shape, search, most_words, range_counts.data());
   }
 
   product_request<Index, Offset> request_;
@@ -231,7 +251,8 @@ class cuda_product_engine {
   raw_pattern<Index, Offset> c_{};
   binned_rows<Index> rows_;
   vector<product_window, cuda_space> windows_;
-  vector<Index, cuda_space> listed_steps_;
+  vector<Index, cuda_space> scattered_rows_;
+  in_place_rows<Index, Offset> by_warps_, by_blocks_;
   vector<std::int64_t, cuda_space> first_products_;
   vector<std::uint16_t, cuda_space> positions_;
   bool has_positions_ = false;

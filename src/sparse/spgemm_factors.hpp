@@ -1,7 +1,7 @@
 // The two factors of a sparse product, as both backends see them.
 //
 // Row i of C is made in *steps*: one for each entry (i, k) of A, which adds a multiple of row k of
-// B. B's rows are sorted and merged, so one step never meets an entry of C twice.
+// B. Where B is *tidy*, with sorted and merged rows, one step never meets an entry of C twice.
 #pragma once
 
 #include <cstddef>
@@ -16,10 +16,21 @@ namespace kernels::impl {
 /// A running sum of more terms could pass the library's error bound.
 inline constexpr int most_plain_terms = 1024;
 
+/// A step of Kahan's summation.
+template <class T>
+KERNELS_HOST_DEVICE void add_compensated(T& sum, T& carry, T term) {
+  const T corrected = term - carry;
+  const T total = sum + corrected;
+  const T lost = (total - sum) - corrected;
+  carry = is_finite(lost) ? lost : T{};
+  sum = total;
+}
+
 template <class Index, class Offset>
 struct factor_patterns {
   raw_pattern<Index, Offset> a, b;
   bool adds_identity;  ///< each row i then has a last step, with row i of B
+  bool b_is_tidy;
 
   KERNELS_HOST_DEVICE std::int64_t steps(std::int64_t row) const {
     return std::int64_t{row_length(a, row)} + (adds_identity ? 1 : 0);
@@ -56,7 +67,7 @@ struct factor_values {
 /// What a product, or one of its rows, asks for.
 struct product_work {
   std::int64_t products = 0;
-  std::int64_t least_entries = 0;  ///< a row of C is as long as any row of B that goes into it
+  std::int64_t least_entries = 0;  ///< a row of C has the columns of any row of B that it takes
 
   KERNELS_HOST_DEVICE product_work operator+(product_work other) const {
     // The products only steer choices, so they may stop short of wrapping.
@@ -64,16 +75,35 @@ struct product_work {
   }
 };
 
+/// A lower bound that duplicates do not raise: how many of 64 hashes a row's first columns have.
+template <class Index, class Offset>
+KERNELS_HOST_DEVICE std::int64_t least_distinct_columns(const raw_pattern<Index, Offset>& a,
+                                                        Index row) {
+  std::uint64_t seen = 0;
+  std::int64_t distinct = 0;
+  for (std::int64_t i = 0; i < smaller<std::int64_t>(row_length(a, row), 64); ++i) {
+    const auto column = static_cast<std::uint64_t>(a.columns[a.offsets[row] + i]);
+    const std::uint64_t bit = std::uint64_t{1} << (column * 0x9e3779b97f4a7c15U >> 58);
+    distinct += (seen & bit) == 0 ? 1 : 0;
+    seen |= bit;
+  }
+  return distinct;
+}
+
 /// The work of some steps of one row.
 template <class Index, class Offset>
 KERNELS_HOST_DEVICE product_work work_of(const factor_patterns<Index, Offset>& factors,
                                          std::int64_t row, std::int64_t first, std::int64_t end) {
   product_work work;
+  Index longest = 0;
   for (std::int64_t step = first; step < end; ++step) {
-    const std::int64_t length =
-        row_length(factors.b, factors.taken_row(static_cast<Index>(row), step));
+    const Index taken = factors.taken_row(static_cast<Index>(row), step);
+    const std::int64_t length = row_length(factors.b, taken);
+    if (length > work.least_entries) longest = taken;
     work = {work.products + length, larger(work.least_entries, length)};
   }
+  if (!factors.b_is_tidy && work.products > 0)
+    work.least_entries = least_distinct_columns(factors.b, longest);
   return work;
 }
 

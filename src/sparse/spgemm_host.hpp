@@ -74,12 +74,8 @@ class host_product_engine {
       T* const carries = reinterpret_cast<T*>(carries_.data()) + worker * longest_carry_;
       std::fill_n(sums, row_length(c_, row), T{});
       std::fill_n(carries, row_length(c_, row), T{});
-      for_each_term(worker, row, values, [=](std::int64_t place, T term) {  // Kahan's summation
-        const T corrected = term - carries[place];
-        const T sum = sums[place] + corrected;
-        const T carry = (sum - sums[place]) - corrected;
-        carries[place] = is_finite(carry) ? carry : T{};
-        sums[place] = sum;
+      for_each_term(worker, row, values, [=](std::int64_t place, T term) {
+        add_compensated(sums[place], carries[place], term);
       });
     });
   }
@@ -87,7 +83,14 @@ class host_product_engine {
   std::size_t bytes() const { return bytes_of(tables_, carries_); }
 
  private:
-  bool has_long_sums(std::int64_t row) const { return factors_.steps(row) > most_plain_terms; }
+  bool has_long_sums(std::int64_t row) const {
+    const std::int64_t steps = factors_.steps(row);
+    if (factors_.b_is_tidy) return steps > most_plain_terms;
+    std::int64_t products = 0;  // any of which may be duplicates
+    for (std::int64_t step = 0; step < steps && products <= most_plain_terms; ++step)
+      products += row_length(factors_.b, factors_.taken_row(static_cast<Index>(row), step));
+    return products > most_plain_terms;
+  }
 
   Index* table_of(std::int64_t worker) {
     return tables_.size() == 0 ? nullptr : tables_.data() + worker * factors_.b.cols;
@@ -180,7 +183,7 @@ class host_product_engine {
         if (4 * count >= 3 * list.size()) {
           const std::scoped_lock lock(allocating);
           vector<Index, host_space> longer(exec, without_initializing, "spgemm columns",
-                                           count + count / 2 + 256);
+                                           count + count / 2 + 16);
           std::copy_n(list.data(), count, longer.data());
           list = std::move(longer);
         }

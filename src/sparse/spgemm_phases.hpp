@@ -19,7 +19,7 @@
 
 namespace kernels::impl {
 
-/// A matrix in its mode: the caller's, or a sorted and merged copy of it or of its transpose.
+/// A matrix in its mode: the caller's, or a copy of its transpose.
 template <class T, class Space, class Index, class Offset>
 class oriented_factor {
   using scalar = native_t<T, Space>;
@@ -27,12 +27,10 @@ class oriented_factor {
 
  public:
   oriented_factor(const typename Space::exec& exec, const char* operation,
-                  raw_csr<scalar, Index, Offset> a, mode how, bool must_be_sorted)
+                  raw_csr<scalar, Index, Offset> a, mode how)
       : matrix(a), conjugates(detail::conjugates(how)), given_values_(a.values) {
-    const bool transposes = detail::transposes(how);
-    if (!transposes && (!must_be_sorted || merger::is_sorted_and_merged(exec, operation, a)))
-      return;
-    pattern_ = merger::oriented(exec, operation, a, transposes);
+    if (!detail::transposes(how)) return;
+    pattern_ = merger::transposed(exec, operation, a);
     merger_.emplace(exec, operation, std::move(pattern_.map));
     matrix = {pattern_.raw(), make_room(exec, values_, operation, pattern_.columns.size())};
   }
@@ -111,8 +109,8 @@ class sparse_product {
   sparse_product(const exec_type& exec, const char* operation, matrix a, mode a_mode, matrix b,
                  mode b_mode)
       : operation_(operation),
-        a_(exec, operation, a, a_mode, false),
-        b_(exec, operation, b, b_mode, true),
+        a_(exec, operation, a, a_mode),
+        b_(exec, operation, b, b_mode),
         values_{a_.matrix.values, b_.matrix.values, a_.conjugates, b_.conjugates} {}
 
   /// Call before `find_pattern`, and again for a new omega.
@@ -126,7 +124,9 @@ class sparse_product {
   template <class Memory>
   csr_matrix<T, Memory, Index, Offset> find_pattern(const exec_type& exec, bool keeps_positions,
                                                     const char* name = "the result") {
-    const factor_patterns<Index, Offset> factors{a_.matrix, b_.matrix, adds_identity_};
+    const factor_patterns<Index, Offset> factors{
+        a_.matrix, b_.matrix, adds_identity_,
+        pattern_merger<Space, Index, Offset>::is_sorted_and_merged(exec, operation_, b_.matrix)};
     const std::int64_t rows = factors.a.rows, cols = factors.b.cols;
     const result_limits limits{operation_,
                                name,

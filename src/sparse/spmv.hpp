@@ -10,10 +10,8 @@
 #include "sparse/spmv_checks.hpp"
 #ifdef __CUDACC__
 #include "sparse/spmv_cuda.cuh"
-#include "sparse/transpose_cuda.cuh"
 #else
 #include "sparse/spmv_host.hpp"
-#include "sparse/transpose_host.hpp"
 #endif
 
 namespace kernels::impl {

@@ -145,6 +145,17 @@ TEMPLATE_LIST_TEST_CASE("colourings and independent sets pass a checker", "[grap
   }
 }
 
+TEST_CASE("vertices with very many neighbours are coloured as on the host", "[graph]") {
+  list<std::pair<std::size_t, std::int64_t>> edges;
+  for (std::int64_t k = 0; k < 70 * 70L; ++k) edges.emplace_back(k / 70, k % 70);
+  for (std::int64_t k = 0; k < 3 * 17'000L; ++k) edges.emplace_back(100 + k % 3, k / 3);
+  const auto a = from_edges(17'000, edges);
+  const vertices colors = result_of<any_types>(a, [](const auto& on, const auto& graph) {
+    return as_labels(kernels::color_graph(on, graph));
+  });
+  CHECK(clashes(neighborhoods(a), colors, 1) == 0);
+}
+
 TEST_CASE("colourings use few colours", "[graph]") {
   const auto count = [](const plain_matrix<T>& a, int distance) {
     return kernels::color_graph(exec(), a.in_space(), distance).count;

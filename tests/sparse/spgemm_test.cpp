@@ -76,6 +76,45 @@ plain_matrix<T> scattering(std::int64_t n) {
   return a;
 }
 
+/// The same sums, with each row backwards and its first entry stored twice.
+template <class T>
+plain_matrix<T> disordered(plain_matrix<T> a) {
+  for (auto& row : a.rows) {
+    if (!row.empty()) row.emplace_back(row.front().first, T{});
+    std::ranges::reverse(row);
+  }
+  return a;
+}
+
+template <class Matrix>
+std::size_t csr_bytes(const Matrix& a) {
+  return static_cast<std::size_t>(a.nnz()) * (sizeof(any_scalar) + sizeof(any_index)) +
+         static_cast<std::size_t>(a.rows() + 1) * sizeof(any_types::offset);
+}
+
+/// With the source of each entry.
+std::size_t transpose_bytes(const any_types::in<space>& a) {
+  return csr_bytes(kernels::transpose(exec(), a)) +
+         static_cast<std::size_t>(a.nnz()) * sizeof(any_types::offset);
+}
+
+/// The most bytes that `make(instance)` holds beside its plan's result, and the result's.
+template <class Make>
+auto peak_workspace(const Make& make) {
+  space::exec on = exec();
+  if constexpr (on_host) on = space::exec(48);
+  make(on);  // the instance keeps its scratch space
+  std::size_t live = 0, peak = 0;
+  const kernels::profiling_hook hook([&](const kernels::profiling_event& event) {
+    if (event.kind == event_kind::allocate) peak = std::max(peak, live += event.bytes);
+    if (event.kind == event_kind::free) live -= event.bytes;
+  });
+  const auto plan = make(on);
+  const std::size_t result = csr_bytes(plan.result());
+  CHECK(live == result + plan.workspace_bytes());
+  return std::pair{peak - result, result};
+}
+
 using any_matrix = any_types::in<space>;
 template <template <class, class, class, class> class Plan, class... Arguments>
 constexpr bool can_make =
@@ -148,18 +187,41 @@ TEMPLATE_LIST_TEST_CASE("rows of any length multiply", "[spgemm]", covering_type
   check_product<TestType>(untidy<T>(600, 40, 3, 5), tidied(untidy<T>(40, 2'000'000, 300, 6)));
 }
 
+TEMPLATE_LIST_TEST_CASE("the rows of B may be in any order, at any length", "[spgemm]",
+                        covering_types) {
+  using T = typename TestType::scalar;
+  for (const std::int64_t spacing : {1, 300}) {
+    CAPTURE(spacing);
+    check_product<TestType>(doubling_rows<T>(14, 40'001),
+                            disordered(banded<T>(40'001, 1, spacing)));
+  }
+  check_product<TestType>(banded<T>(20'000, 0), disordered(arrow<T>(20'000)));
+  check_product<TestType>(untidy<T>(3, 17, 9, 2), untidy<T>(17, 3, 9000, 3));
+}
+
+TEST_CASE("many long rows multiply an unsorted matrix", "[spgemm]") {
+  using T = any_scalar;
+  plain_matrix<T> b{40, {{}}};
+  for (std::int64_t k = 0; k < 17'000; ++k) b.rows[0].emplace_back(k * 7 % 40, 1);
+  const auto c = kernels::spgemm(exec(), constant<T>(520, 1, 2).in_space(), b.in_space());
+  CHECK(download_matrix(c).rows == constant<T>(520, 40, 2 * 17'000 / 40).rows);
+}
+
 TEST_CASE("a long row multiplies a matrix that scatters it", "[spgemm]") {
   using T = any_scalar;
   constexpr std::int64_t n = 250'000;
   auto b = scattering<T>(n);
   for (std::size_t i = 0; i < b.rows.size(); i += 3) b.rows[i].emplace_back(i * 31 % n, 1);
   b = tidied(b);
-  check_product<any_types>(arrow<T>(n), b);
-  check_product<any_types>(constant<T>(1, n, 1), b);
-  // On a GPU it is the list of each window's steps that keeps the time linear.
-  const auto left = arrow<T>(n).in_space(), right = b.in_space();
-  if (!on_host)
-    CHECK(kernels::spgemm_plan(exec(), left, right).workspace_bytes() > 2 * n * sizeof(any_index));
+  auto a = constant<T>(2, n, 1);
+  a.rows.insert(a.rows.begin() + 1, {a.rows[0].begin(), a.rows[0].begin() + 9000});
+  check_product<any_types>(a, b);
+  // On a GPU, its windows would take a time that grows quadratically.
+  const auto left = a.in_space(), right = b.in_space();
+  const recorder seen;
+  kernels::spgemm(exec(), left, right);
+  CHECK(std::ranges::count(seen.events(), "spgemm sums in place", &recorder::entry::name) ==
+        (on_host ? 0 : 1));
 }
 
 TEST_CASE("the generated matrices square", "[spgemm]") {
@@ -232,6 +294,11 @@ TEMPLATE_LIST_TEST_CASE("a long sum in a product keeps the error bound, and an I
   a.rows[0][0].second = 1;
   const auto b = constant<T>(n, 2, 1);
   CHECK(difference(product_of(a, b), kernels::spgemm(exec(), a.in_space(), b.in_space())) == "");
+  auto duplicates = a;
+  for (auto& entry : duplicates.rows[0]) entry.first = 0;
+  const auto one = constant<T>(1, 1, 1);
+  CHECK(difference(product_of(one, duplicates),
+                   kernels::spgemm(exec(), one.in_space(), duplicates.in_space())) == "");
   a.rows[0][5].second = inf<T>;
   CHECK(
       std::real(
@@ -264,25 +331,14 @@ TEST_CASE("a product's workspace stays under twice its result", "[spgemm]") {
   const auto check_workspace = [](const plain_matrix<T>& left, const plain_matrix<T>& right,
                                   bool keeps) {
     const auto a = left.in_space(), b = right.in_space();
-    space::exec on = exec();
-    if constexpr (on_host) on = space::exec(48);
-    kernels::spgemm(on, a, b);  // the instance keeps its scratch space
-    std::size_t live = 0, peak = 0;
-    const kernels::profiling_hook hook([&](const kernels::profiling_event& event) {
-      if (event.kind == event_kind::allocate) peak = std::max(peak, live += event.bytes);
-      if (event.kind == event_kind::free) live -= event.bytes;
+    const auto [peak, result] = peak_workspace([&](const space::exec& on) {
+      return kernels::spgemm_plan(on, a, b, {.keep_positions = keeps});
     });
-    const kernels::spgemm_plan plan(on, a, b, {.keep_positions = keeps});
-    const auto c = plan.result();
-    const auto result_bytes = static_cast<std::size_t>(c.nnz()) * (sizeof(T) + sizeof(any_index)) +
-                              static_cast<std::size_t>(c.rows() + 1) * sizeof(any_types::offset);
     std::size_t products = 0;
     for_each_entry(left, [&](std::int64_t, std::int64_t k, T) {
       products += right.rows[static_cast<std::size_t>(k)].size();
     });
-    CHECK(live == result_bytes + plan.workspace_bytes());
-    CHECK(peak - result_bytes <=
-          2 * result_bytes + 16 * left.rows.size() + 256 + (keeps ? 2 * products : 0));
+    CHECK(peak <= 2 * result + 16 * left.rows.size() + 256 + (keeps ? 2 * products : 0));
   };
   for (const bool keeps : {false, true}) {
     for (const char* name : {"grid5-100", "elastic-8", "rmat-11"})
@@ -293,6 +349,35 @@ TEST_CASE("a product's workspace stays under twice its result", "[spgemm]") {
     check_workspace(constant<T>(1, 150'000, 1), scattering<T>(150'000), keeps);
     check_workspace(constant<T>(1, 100'000, 1), constant<T>(100'000, 1, 1), keeps);
     check_workspace(constant<T>(80, 2000, 1), constant<T>(2000, 80, 1), keeps);
+  }
+  for (const auto& b : {disordered(banded<T>(50'000, 3)), disordered(constant<T>(50'000, 4, 1))}) {
+    check_workspace(plain_matrix<T>{50'000, {{{7, 1}}}}, b, false);
+    check_workspace(constant<T>(1, 50'000, 1), b, false);
+    check_workspace(arrow<T>(50'000), b, false);
+  }
+  check_workspace(constant<T>(3000, 1, 1), untidy<T>(1, 1, 4000, 1), false);
+}
+
+TEST_CASE("a product's only other workspace is a transposed operand, or A*P", "[spgemm]") {
+  using T = any_scalar;
+  constexpr std::int64_t n = 60'000;
+  const auto band = banded<T>(n, 3).in_space();
+  const auto row = plain_matrix<T>{n, {{{7, 1}}}}.in_space();
+  const auto [peak, result] = peak_workspace([&](const space::exec& on) {
+    return kernels::spgemm_plan(on, row, band, {mode::plain, mode::transposed});
+  });
+  CHECK(peak <= 2 * result + 16 + 256 + transpose_bytes(band));
+
+  plain_matrix<T> groups{n / 8 + 1, {}};
+  for (std::int64_t i = 0; i < n; ++i) groups.rows.push_back({{i / 8, 1}, {i / 8 + 1, 1}});
+  for (const auto& prolongator : {groups, disordered(groups)}) {
+    const auto p = prolongator.in_space();
+    const auto [triple_peak, coarse] = peak_workspace(
+        [&](const space::exec& on) { return kernels::triple_product_plan(on, p, band); });
+    const std::size_t duplicates = static_cast<std::size_t>(p.nnz() - 2 * n);
+    CHECK(triple_peak <= 2 * coarse + 16 * n + transpose_bytes(p) +
+                             duplicates * (sizeof(T) + sizeof(any_index)) +
+                             csr_bytes(kernels::spgemm(exec(), band, p)));
   }
 }
 
