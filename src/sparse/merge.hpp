@@ -50,7 +50,8 @@ struct pattern_merger {
 
   static merged merge(const exec_type& exec, const char* operation, std::int64_t rows,
                       std::int64_t cols, position_list<Index> items);
-  /// Duplicates stay apart. Its work takes less memory than a float for each entry.
+  /// Duplicates stay apart. On a GPU it is slower than `oriented`, but its work takes less memory
+  /// than a float for each entry.
   static merged transposed(const exec_type& exec, const char* operation, pattern a);
   /// The items are the entries of `a`.
   static merged oriented(const exec_type& exec, const char* operation, pattern a, bool transposes);

@@ -151,17 +151,9 @@ auto pattern_merger<Space, Index, Offset>::transposed(const exec_type& exec, con
 template <class Space, class Index, class Offset>
 auto pattern_merger<Space, Index, Offset>::oriented(const exec_type& exec, const char* operation,
                                                     pattern a, bool transposes) -> merged {
-  if (!transposes) {
-    const auto rows = row_of_each_entry(exec, operation, a);
-    return merge(exec, operation, a.rows, a.cols, {a.nnz, rows.data(), a.columns});
-  }
-  merged result = transposed(exec, operation, a);
-  if (is_sorted_and_merged(exec, operation, result.raw())) return result;
-  const auto rows = row_of_each_entry(exec, operation, result.raw());
-  return merge_sorted(
-      exec, operation, a.cols, a.rows,
-      reordered_list<exec_type, Index, Offset>{.items = {a.nnz, rows.data(), result.columns.data()},
-                                               .sources = std::move(result.map.sources)});
+  const auto rows = row_of_each_entry(exec, operation, a);
+  return transposes ? merge(exec, operation, a.cols, a.rows, {a.nnz, a.columns, rows.data()})
+                    : merge(exec, operation, a.rows, a.cols, {a.nnz, rows.data(), a.columns});
 }
 
 template <class Space, class Index, class Offset>

@@ -257,11 +257,16 @@ TEMPLATE_LIST_TEST_CASE("reverse Cuthill-McKee is a search by rising degree, bac
 TEST_CASE("reverse Cuthill-McKee finds a narrow band", "[graph]") {
   CHECK(reordered_bandwidth(from_edges(5, {{0, 3}, {1, 4}})) == 1);
   CHECK(reordered_bandwidth(graphs()[4]) == 1);
-  list<any_index> order(1600);
+}
+
+// Small enough for racecheck.
+TEST_CASE("reverse Cuthill-McKee orders a shuffled grid and a hub", "[graph]") {
+  CHECK(reordered_bandwidth(arrow<T>(9000)) == 8998);
+  list<any_index> order(256);
   std::iota(order.begin(), order.end(), 0);
   std::ranges::shuffle(order, std::mt19937_64(1));
   CHECK(reordered_bandwidth(download_matrix(
-            kernels::permute(exec(), generated<T>("grid5-40").in_space(), upload(order)))) <= 41);
+            kernels::permute(exec(), generated<T>("grid5-16").in_space(), upload(order)))) <= 17);
 }
 
 TEST_CASE("graph kernels refuse wrong arguments", "[graph]") {

@@ -196,7 +196,14 @@ TEMPLATE_LIST_TEST_CASE("the rows of B may be in any order, at any length", "[sp
                             disordered(banded<T>(40'001, 1, spacing)));
   }
   check_product<TestType>(banded<T>(20'000, 0), disordered(arrow<T>(20'000)));
-  check_product<TestType>(untidy<T>(3, 17, 9, 2), untidy<T>(17, 3, 9000, 3));
+}
+
+// Small enough for racecheck.
+TEST_CASE("a warp and a few blocks multiply rows with many duplicates", "[spgemm]") {
+  using T = any_scalar;
+  plain_matrix<T> b{600, {{}, {{5, 1}, {2, 1}, {5, 1}}}};
+  for (std::int64_t k = 0; k < 8500; ++k) b.rows[0].emplace_back(k * k % 600, 1);
+  check_product<any_types>(plain_matrix<T>{2, {{{0, 1}, {1, 1}, {0, 1}}, {{0, 1}}, {{1, 1}}}}, b);
 }
 
 TEST_CASE("many long rows multiply an unsorted matrix", "[spgemm]") {
