@@ -225,8 +225,9 @@ TEST_CASE("a long row multiplies a matrix that scatters it", "[spgemm]") {
   check_product<any_types>(a, b);
   // On a GPU, its windows would take a time that grows quadratically.
   const auto left = a.in_space(), right = b.in_space();
+  kernels::spgemm_plan plan(exec(), left, right);
   const recorder seen;
-  kernels::spgemm(exec(), left, right);
+  plan.update_values(exec());
   CHECK(std::ranges::count(seen.events(), "spgemm sums in place", &recorder::entry::name) ==
         (on_host ? 0 : 1));
 }
