@@ -52,14 +52,17 @@ struct row_entry_count {
 struct row_column_bound {
   const std::int64_t* products;
   std::int64_t cols;
+  row_range batch{0, INT64_MAX};
   __device__ std::int64_t operator()(std::int64_t row) const {
-    return smaller(products[row], cols);
+    return row >= batch.first && row < batch.end ? smaller(products[row], cols) : 0;
   }
 };
 
 template <class Index, class Offset>
 class cuda_product_engine {
  public:
+  static constexpr std::int64_t products_per_batch = std::int64_t{1} << 31;
+
   cuda_product_engine(const cuda_exec& exec, const product_request<Index, Offset>& request)
       : request_(request),
         step_length_(
@@ -75,11 +78,11 @@ class cuda_product_engine {
     most_hashed_ = std::min(most_hashed_, 1 << (top_bin - 1));
   }
 
-  void count(const cuda_exec& exec, const std::int64_t* products, Offset* counts) {
-    const std::int64_t rows = request_.factors.a.rows;
+  void count(const cuda_exec& exec, const std::int64_t* products, row_range batch,
+             std::int64_t /*known_entries*/, Offset* counts) {
     find_columns(exec,
-                 bin_rows<Index>(exec, "spgemm rows", rows, top_bin,
-                                 row_column_bound{products, request_.factors.b.cols}),
+                 bin_rows<Index>(exec, "spgemm rows", batch.end, top_bin,
+                                 row_column_bound{products, request_.factors.b.cols, batch}),
                  {request_.factors, lanes_for_columns(), counts, nullptr, nullptr});
   }
 

@@ -138,6 +138,10 @@ product_work measure_work(const Exec& exec, factor_patterns<Index, Offset> facto
                 }));
 }
 
+struct row_range {
+  std::int64_t first, end;
+};
+
 /// What each backend's `product_engine` is made from.
 template <class Index, class Offset>
 struct product_request {
@@ -145,6 +149,7 @@ struct product_request {
   product_work work;
   std::size_t value_bytes;
   bool keeps_positions;
+  bool is_intermediate;  ///< then its entries earn it no workspace
 };
 
 }  // namespace kernels::impl

@@ -27,31 +27,34 @@ inline constexpr std::int64_t scanned_row_sparsity = 16;
 template <class Index, class Offset>
 class host_product_engine {
  public:
-  host_product_engine(const host_exec& exec, const product_request<Index, Offset>& request)
-      : factors_(request.factors), value_bytes_(static_cast<std::int64_t>(request.value_bytes)) {
-    constexpr std::int64_t index_bytes = sizeof(Index);
-    workers_ = std::min<std::int64_t>(exec.concurrency(),
-                                      request.work.products / host_tuning::products_per_thread + 1);
-    const std::int64_t allowance = host_tuning::table_allowance_bytes + 8 * factors_.a.rows +
-                                   request.work.least_entries * (index_bytes + value_bytes_);
-    const std::int64_t tables =
-        allowance / index_bytes / std::max<std::int64_t>(factors_.b.cols, 1);
-    if (tables * host_tuning::table_gain < workers_) return;
-    workers_ = std::min(workers_, tables);
-    make_room(exec, tables_, "spgemm tables", workers_ * factors_.b.cols);
-  }
+  static constexpr std::int64_t products_per_batch = 1 << 20;
 
-  void count(const host_exec& exec, const std::int64_t* /*products*/, Offset* counts) {
+  host_product_engine(const host_exec& exec, const product_request<Index, Offset>& request)
+      : factors_(request.factors),
+        value_bytes_(static_cast<std::int64_t>(request.value_bytes)),
+        allowance_per_entry_(request.is_intermediate ? 0
+                                                     : std::int64_t{sizeof(Index)} + value_bytes_),
+        least_entries_(request.work.least_entries),
+        wanted_workers_(std::min<std::int64_t>(
+            exec.concurrency(), request.work.products / host_tuning::products_per_thread + 1)),
+        workers_(wanted_workers_) {}
+
+  /// Batches come in order, and the earlier ones had `known_entries`.
+  void count(const host_exec& exec, const std::int64_t* /*products*/, row_range batch,
+             std::int64_t known_entries, Offset* counts) {
+    grow_tables(exec, std::max(known_entries, least_entries_));
     find_columns(
-        exec, [=](Index /*row*/) -> Index* { return nullptr; },
+        exec, batch, [=](Index /*row*/) -> Index* { return nullptr; },
         [=](Index row, std::int64_t count) { counts[row] = static_cast<Offset>(count); });
   }
 
   void fill(const host_exec& exec, const std::int64_t* /*products*/,
             const raw_pattern<Index, Offset>& c, Index* columns) {
     c_ = c;
+    if (!grow_tables(exec, c.nnz)) clear_tables(exec);
     find_columns(
-        exec, [=](Index row) { return columns + c.offsets[row]; }, [](Index, std::int64_t) {});
+        exec, {0, c.rows}, [=](Index row) { return columns + c.offsets[row]; },
+        [](Index, std::int64_t) {});
     longest_carry_ = reduce(exec, "spgemm", c.rows, [&](std::int64_t row) {
                        return greatest<std::int64_t>{has_long_sums(row) ? row_length(c, row) : 0};
                      }).value;
@@ -62,13 +65,13 @@ class host_product_engine {
 
   template <class T>
   void multiply(const host_exec& exec, const factor_values<T>& values, T* c_values) {
-    for_each_row(exec, workers_, [&](std::int64_t worker, Index row) {
+    for_each_row(exec, workers_, {0, c_.rows}, [&](std::int64_t worker, Index row) {
       if (has_long_sums(row)) return;
       T* const sums = c_values + c_.offsets[row];
       std::fill_n(sums, row_length(c_, row), T{});
       for_each_term(worker, row, values, [=](std::int64_t place, T term) { sums[place] += term; });
     });
-    for_each_row(exec, carrying_workers_, [&](std::int64_t worker, Index row) {
+    for_each_row(exec, carrying_workers_, {0, c_.rows}, [&](std::int64_t worker, Index row) {
       if (!has_long_sums(row)) return;
       T* const sums = c_values + c_.offsets[row];
       T* const carries = reinterpret_cast<T*>(carries_.data()) + worker * longest_carry_;
@@ -92,21 +95,44 @@ class host_product_engine {
     return products > most_plain_terms;
   }
 
+  /// As many as a result of that many entries allows. Returns whether there are new ones.
+  bool grow_tables(const host_exec& exec, std::int64_t entries) {
+    constexpr std::int64_t index_bytes = sizeof(Index);
+    const std::int64_t allowance =
+        host_tuning::table_allowance_bytes + 8 * factors_.a.rows + entries * allowance_per_entry_;
+    const std::int64_t tables = std::min(
+        wanted_workers_, allowance / index_bytes / std::max<std::int64_t>(factors_.b.cols, 1));
+    if (tables * host_tuning::table_gain < wanted_workers_ ||
+        tables * factors_.b.cols <= tables_.size()) {
+      return false;
+    }
+    workers_ = tables;
+    tables_ = {};  // or there would be two sets at once
+    make_room(exec, tables_, "spgemm tables", workers_ * factors_.b.cols);
+    clear_tables(exec);
+    return true;
+  }
+
+  void clear_tables(const host_exec& exec) {
+    for_each(exec, "spgemm", tables_.size(),
+             [slots = tables_.data()](std::int64_t i) { slots[i] = -1; });
+  }
+
   Index* table_of(std::int64_t worker) {
     return tables_.size() == 0 ? nullptr : tables_.data() + worker * factors_.b.cols;
   }
 
   /// Workers take batches of rows as they come free.
   template <class Visit>
-  void for_each_row(const host_exec& exec, std::int64_t workers, const Visit& visit) const {
-    const std::int64_t rows = factors_.a.rows;
-    const std::int64_t batch =
-        std::clamp<std::int64_t>(rows / (64 * workers_), 1, host_tuning::most_rows_per_batch);
-    std::atomic<std::int64_t> next = 0;
+  void for_each_row(const host_exec& exec, std::int64_t workers, row_range rows,
+                    const Visit& visit) const {
+    const std::int64_t batch = std::clamp<std::int64_t>((rows.end - rows.first) / (64 * workers_),
+                                                        1, host_tuning::most_rows_per_batch);
+    std::atomic<std::int64_t> next = rows.first;
     run_tasks(exec, "spgemm", workers, schedule::even, [&](std::int64_t worker) {
-      for (std::int64_t first = next.fetch_add(batch); first < rows;
+      for (std::int64_t first = next.fetch_add(batch); first < rows.end;
            first = next.fetch_add(batch)) {
-        const std::int64_t end = std::min(rows, first + batch);
+        const std::int64_t end = std::min(rows.end, first + batch);
         for (std::int64_t row = first; row < end; ++row) visit(worker, static_cast<Index>(row));
       }
     });
@@ -123,17 +149,16 @@ class host_product_engine {
 
   /// Writes each row's columns to target(row), if that is not null, and reports their number.
   template <class Target, class Report>
-  void find_columns(const host_exec& exec, const Target& target, const Report& report) {
+  void find_columns(const host_exec& exec, row_range rows, const Target& target,
+                    const Report& report) {
     if (tables_.size() > 0) {
-      for_each(exec, "spgemm", tables_.size(),
-               [slots = tables_.data()](std::int64_t i) { slots[i] = -1; });
-      return for_each_row(exec, workers_, [&](std::int64_t worker, Index row) {
+      return for_each_row(exec, workers_, rows, [&](std::int64_t worker, Index row) {
         report(row, mark_columns(table_of(worker), row, target(row)));
       });
     }
     std::vector<vector<Index, host_space>> lists(static_cast<std::size_t>(workers_));
     std::mutex allocating;  // the caller's allocator need not be safe for threads
-    for_each_row(exec, workers_, [&](std::int64_t worker, Index row) {
+    for_each_row(exec, workers_, rows, [&](std::int64_t worker, Index row) {
       auto& list = lists[static_cast<std::size_t>(worker)];
       const std::int64_t count = sort_columns(exec, allocating, list, row);
       if (Index* const columns = target(row)) std::copy_n(list.data(), count, columns);
@@ -218,8 +243,8 @@ class host_product_engine {
 
   factor_patterns<Index, Offset> factors_;
   raw_pattern<Index, Offset> c_{};
-  std::int64_t value_bytes_;
-  std::int64_t workers_ = 1, carrying_workers_ = 0, longest_carry_ = 0;
+  std::int64_t value_bytes_, allowance_per_entry_, least_entries_, wanted_workers_;
+  std::int64_t workers_, carrying_workers_ = 0, longest_carry_ = 0;
   vector<Index, host_space> tables_;
   vector<std::byte, host_space> carries_;
 };

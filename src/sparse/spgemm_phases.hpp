@@ -3,6 +3,7 @@
 
 #include <sys/sysinfo.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -85,6 +86,7 @@ struct result_limits {
 
 /// Counting a larger result takes long, so its memory is tried first.
 inline constexpr std::int64_t most_untried_entries = std::int64_t{1} << 30;
+inline constexpr std::int64_t most_row_batches = 1024;
 
 template <class Exec, class Offset>
 std::int64_t total_of(const Exec& exec, const Offset* counts, std::int64_t n) {
@@ -123,13 +125,13 @@ class sparse_product {
   /// The result, whose values are yet to be written. Waits.
   template <class Memory>
   csr_matrix<T, Memory, Index, Offset> find_pattern(const exec_type& exec, bool keeps_positions,
-                                                    const char* name = "the result") {
+                                                    const char* intermediate = nullptr) {
     const factor_patterns<Index, Offset> factors{
         a_.matrix, b_.matrix, adds_identity_,
         pattern_merger<Space, Index, Offset>::is_sorted_and_merged(exec, operation_, b_.matrix)};
     const std::int64_t rows = factors.a.rows, cols = factors.b.cols;
     const result_limits limits{operation_,
-                               name,
+                               intermediate == nullptr ? "the result" : intermediate,
                                state_of(exec),
                                Memory::kind,
                                std::numeric_limits<Offset>::max(),
@@ -139,21 +141,24 @@ class sparse_product {
     vector<std::int64_t, workspace_of<Space>> products(exec, without_initializing, "spgemm work",
                                                        rows);
     const product_work work = measure_work(exec, factors, products.data(), offsets.data());
-    limits.check("at least ", work.least_entries);
-    if (work.least_entries > most_untried_entries) {
-      try {
-        const vector<T, Memory> trial(exec, without_initializing, "spgemm result.values",
-                                      work.least_entries);
-      } catch (const allocation_error&) {
-        limits.refuse("at least ", work.least_entries);
-      }
-    }
+    check_least_entries<Memory>(exec, limits, work.least_entries);
 
     auto& engine = engine_.emplace(
-        exec, product_request<Index, Offset>{factors, work, sizeof(T), keeps_positions});
+        exec, product_request<Index, Offset>{factors, work, sizeof(T), keeps_positions,
+                                             intermediate != nullptr});
     clear_counts(exec, offsets.data(), rows + 1);
-    engine.count(exec, products.data(), offsets.data());
-    const std::int64_t nnz = total_of(exec, offsets.data(), rows);
+    // An untidy B gives a poor bound beforehand, so the count of each batch of rows improves it.
+    const std::int64_t batches =
+        factors.b_is_tidy
+            ? 1
+            : std::min(divide_up(work.products + 1, engine.products_per_batch), most_row_batches);
+    std::int64_t nnz = 0;
+    for (std::int64_t first = 0, size = divide_up(rows, batches); first < rows; first += size) {
+      const row_range batch{first, std::min(rows, first + size)};
+      if (first > 0) check_least_entries<Memory>(exec, limits, nnz);
+      engine.count(exec, products.data(), batch, nnz, offsets.data());
+      nnz += total_of(exec, offsets.data() + first, batch.end - first);
+    }
     limits.check("", nnz);
     exclusive_scan(exec, offsets.data(), rows + 1);
 
@@ -180,6 +185,18 @@ class sparse_product {
   std::size_t bytes() const { return a_.bytes() + b_.bytes() + (engine_ ? engine_->bytes() : 0); }
 
  private:
+  template <class Memory>
+  static void check_least_entries(const exec_type& exec, const result_limits& limits,
+                                  std::int64_t entries) {
+    limits.check("at least ", entries);
+    if (entries <= most_untried_entries) return;
+    try {
+      const vector<T, Memory> trial(exec, without_initializing, "spgemm result.values", entries);
+    } catch (const allocation_error&) {
+      limits.refuse("at least ", entries);
+    }
+  }
+
   const char* operation_;
   oriented_factor<T, Space, Index, Offset> a_, b_;
   factor_values<scalar> values_;

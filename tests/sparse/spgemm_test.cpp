@@ -366,6 +366,14 @@ TEST_CASE("a product's workspace stays under twice its result", "[spgemm]") {
   check_workspace(constant<T>(3000, 1, 1), untidy<T>(1, 1, 4000, 1), false);
 }
 
+TEST_CASE("on the host, an unsorted B gets the tables that its result has room for", "[spgemm]") {
+  const auto a = constant<any_scalar>(30, 1, 1).on_host();
+  const auto b = disordered(constant<any_scalar>(1, 100'000, 1)).on_host();
+  const kernels::spgemm_plan plan(kernels::host_exec(2), a, b);
+  CHECK(plan.workspace_bytes() >= 2 * sizeof(any_index) * 100'000);
+  CHECK(plan.result().nnz() == 3'000'000);
+}
+
 TEST_CASE("a product's only other workspace is a transposed operand, or A*P", "[spgemm]") {
   using T = any_scalar;
   constexpr std::int64_t n = 60'000;
@@ -398,6 +406,10 @@ TEST_CASE("a product that is too large is refused with its size", "[spgemm]") {
   if constexpr (sizeof(any_types::offset) == 4) {
     check_refused<kernels::size_error>(
         "the result has at least 1000000000000 entries, which need 64-bit offsets", square);
+    // Counting all of this would take minutes.
+    const auto backwards = disordered(constant<T>(1, 1'000'000, 1)).in_space();
+    check_refused<kernels::size_error>("the result has at least",
+                                       [&] { return kernels::spgemm(exec(), tall, backwards); });
     check_refused<kernels::size_error>("triple_product: A*P has at least", [&] {
       const auto a = arrow<T>(50'000).in_space();
       return kernels::triple_product(exec(), a, a);
