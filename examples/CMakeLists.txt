@@ -10,6 +10,12 @@ target_link_libraries(particle-lists PRIVATE kernels::kernels)
 add_executable(poisson poisson.cpp)
 target_link_libraries(poisson PRIVATE kernels::kernels)
 
+find_package(MPI COMPONENTS CXX)
+if(MPI_FOUND)
+  add_executable(mpi-poisson mpi_poisson.cpp)
+  target_link_libraries(mpi-poisson PRIVATE kernels::kernels MPI::MPI_CXX)
+endif()
+
 include(CheckLanguage)
 check_language(CUDA)
 if(CMAKE_CUDA_COMPILER)

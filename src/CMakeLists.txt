@@ -48,9 +48,12 @@ add_library(
   dense/shared_library.cpp
   io/fields.cpp
   io/header.cpp
+  io/history.cpp
   io/line_reader.cpp
   io/output_file.cpp
+  solve/choices.cpp
   solve/solver.cpp
+  solve/spectrum.cpp
   sparse/csr.cpp
   sparse/generator_patterns.cpp)
 kernels_set_flags(kernels-objects)
@@ -70,6 +73,7 @@ if(KERNELS_ENABLE_CUDA)
             core/cuda_managed.cpp
             core/cuda_runtime.cpp
             core/cuda_state.cpp
+            core/device_loop.cu
             core/green_context.cpp
             core/nvtx.cpp
             core/scan_cuda.cu

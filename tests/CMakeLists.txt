@@ -120,8 +120,10 @@ foreach(space IN LISTS kernels_spaces)
     inline/parallel_test.cpp
     inline/serial_test.cpp
     io/public_matrices_test.cpp
-    solve/cg_test.cpp
-    solve/jacobi_test.cpp
+    solve/batched_test.cpp
+    solve/loop_test.cpp
+    solve/preconditioner_test.cpp
+    solve/solver_test.cpp
     sparse/assemble_test.cpp
     sparse/bsr_test.cpp
     sparse/convert_test.cpp
@@ -132,13 +134,15 @@ foreach(space IN LISTS kernels_spaces)
     sparse/spmv_layouts_test.cpp
     sparse/spmv_random_test.cpp
     sparse/spmv_test.cpp
+    sparse/triangular_test.cpp
     sparse/validate_test.cpp
     support/main.cpp)
   kernels_set_flags(${program})
   target_include_directories(${program} PRIVATE .)
   target_compile_definitions(${program} PRIVATE KERNELS_TEST_SPACE=${space}_space)
   target_link_libraries(${program} PRIVATE kernels-under-test test-runner dense-reference)
-  add_families(${space} core dense factor batched sparse scattered spgemm edit graph solve inline heap matrices)
+  add_families(${space} core dense factor batched sparse scattered spgemm edit graph triangular solve precondition
+               inline heap matrices)
   if(KERNELS_BLAS_LIBRARY STREQUAL "libblas.so.3" AND KERNELS_LAPACK_LIBRARY STREQUAL "liblapack.so.3")
     add_families(${space} missing)
     set_property(TEST ${space}.missing PROPERTY ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${unloadable})

@@ -20,10 +20,14 @@
 #include <kernels/dense/reductions.hpp>
 #include <kernels/dense/vector.hpp>
 #include <kernels/graph/graph.hpp>
+#include <kernels/io/history.hpp>
 #include <kernels/io/matrix_market.hpp>
-#include <kernels/solve/cg.hpp>
-#include <kernels/solve/jacobi.hpp>
+#include <kernels/solve/batched.hpp>
+#include <kernels/solve/krylov.hpp>
+#include <kernels/solve/linear_solver.hpp>
+#include <kernels/solve/make_solver.hpp>
 #include <kernels/solve/operator.hpp>
+#include <kernels/solve/preconditioners.hpp>
 #include <kernels/solve/solver.hpp>
 #include <kernels/sparse/assemble.hpp>
 #include <kernels/sparse/bsr.hpp>
@@ -36,4 +40,5 @@
 #include <kernels/sparse/generate.hpp>
 #include <kernels/sparse/spgemm.hpp>
 #include <kernels/sparse/spmv.hpp>
+#include <kernels/sparse/triangular.hpp>
 #include <kernels/sparse/validate.hpp>

@@ -5,6 +5,8 @@
 #include <optional>
 #include <stdexcept>
 
+#include "support/cusparse_objects.hpp"
+
 // The refresh and the sum have no successors yet.
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
@@ -16,31 +18,6 @@ constexpr double two = 2;
 constexpr double zero = 0;
 constexpr auto plain = CUSPARSE_OPERATION_NON_TRANSPOSE;
 constexpr int repeats = 7;
-
-template <class Object>
-std::shared_ptr<Object> created(cusparseStatus_t (*create)(Object**),
-                                cusparseStatus_t (*destroy)(Object*)) {
-  Object* object = nullptr;
-  check(create(&object));
-  return {object, destroy};
-}
-
-std::shared_ptr<cusparseContext> handle_on(const cuda_exec& exec) {
-  auto handle = created(cusparseCreate, cusparseDestroy);
-  check(cusparseSetStream(handle.get(), exec.stream()));
-  return handle;
-}
-
-std::shared_ptr<cusparseSpMatDescr> described(std::int64_t rows, std::int64_t cols,
-                                              std::int64_t nnz, const int* offsets,
-                                              const int* columns, const double* values) {
-  cusparseSpMatDescr_t matrix = nullptr;
-  check(cusparseCreateCsr(&matrix, rows, cols, nnz, const_cast<int*>(offsets),
-                          const_cast<int*>(columns), const_cast<double*>(values),
-                          CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
-                          CUDA_R_64F));
-  return {matrix, cusparseDestroySpMat};
-}
 
 /// A buffer that the first, untimed run allocates.
 struct buffer {

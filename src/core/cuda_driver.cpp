@@ -34,6 +34,10 @@ const driver_functions& driver() {
     look_up(found.destroy_green_context, "cuGreenCtxDestroy");
     look_up(found.create_green_stream, "cuGreenCtxStreamCreate");
     look_up(found.green_context_of, "cuStreamGetGreenCtx");
+    look_up(found.context_from_green, "cuCtxFromGreenCtx");
+    look_up(found.contexts_of, "cuStreamGetCtx");
+    look_up(found.create_condition, "cuGraphConditionalHandleCreate");
+    look_up(found.add_graph_node, "cuGraphAddNode");
     return found;
   }();
   return functions;

@@ -23,6 +23,11 @@ struct driver_functions {
   PFN_cuGreenCtxDestroy_v12040 destroy_green_context;
   PFN_cuGreenCtxStreamCreate_v12050 create_green_stream;
   PFN_cuStreamGetGreenCtx_v12040 green_context_of;
+  PFN_cuCtxFromGreenCtx_v12040 context_from_green;
+  PFN_cuStreamGetCtx_v12050 contexts_of;
+
+  PFN_cuGraphConditionalHandleCreate_v12030 create_condition;
+  PFN_cuGraphAddNode_v12030 add_graph_node;
 };
 
 const driver_functions& driver();

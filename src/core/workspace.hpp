@@ -17,6 +17,11 @@ using workspace_of = std::conditional_t<Space::kind == memory_kind::host, host_s
 template <class Exec>
 using workspace_on = std::conditional_t<std::is_same_v<Exec, host_exec>, host_space, cuda_space>;
 
+/// A space that is always instantiated, for code that knows only its instance.
+template <class Exec>
+using built_space_on =
+    std::conditional_t<std::is_same_v<Exec, host_exec>, host_space, device_space>;
+
 /// Replaces `part` by `count` uninitialised elements.
 template <class T, class Space>
 T* make_room(const typename Space::exec& exec, vector<T, Space>& part, const char* label,

@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
 #include <utility>
 
 #include "core/launch.hpp"
@@ -91,26 +90,32 @@ arranged_pattern<Exec, Index, Offset> expanded(const Exec& exec, const char* lab
   return scalars;
 }
 
-template <class Offset>
-struct follow_source {
-  const Offset* earlier_sources;
-  Offset* sources;
-  KERNELS_HOST_DEVICE void operator()(std::int64_t k) const {
-    sources[k] = earlier_sources[sources[k]];
-  }
-};
+/// Turns entries of `from` into positions among the caller's values. Larger numbers stay.
+template <class Exec, class Index, class Offset>
+void follow_sources(const Exec& exec, const char* label,
+                    const arranged_pattern<Exec, Index, Offset>& from, Offset* entries,
+                    std::int64_t count) {
+  const Offset* const sources = from.source_map();
+  if (sources == nullptr) return;
+  const std::int64_t nnz = from.raw.nnz;
+  for_each(exec, label, count, [=] KERNELS_LAMBDA(std::int64_t k) {
+    if (entries[k] < nnz) entries[k] = sources[entries[k]];
+  });
+}
 
 template <class Exec, class Index, class Offset>
 arranged_pattern<Exec, Index, Offset> transposed(
-    const Exec& exec, const arranged_pattern<Exec, Index, Offset>& from) {
-  using built_space = std::conditional_t<std::is_same_v<Exec, host_exec>, host_space, device_space>;
-  const char* const label = "spmv_plan transpose";
-  auto to = pattern_merger<built_space, Index, Offset>::transposed(exec, label, from.raw);
-  if (from.source_map() != nullptr) {
-    for_each(exec, label, from.raw.nnz,
-             follow_source<Offset>{from.source_map(), to.map.sources.data()});
-  }
+    const Exec& exec, const char* label, const arranged_pattern<Exec, Index, Offset>& from) {
+  auto to = pattern_merger<built_space_on<Exec>, Index, Offset>::transposed(exec, label, from.raw);
+  follow_sources(exec, label, from, to.map.sources.data(), from.raw.nnz);
   return {to.raw(), std::move(to.offsets), std::move(to.columns), std::move(to.map.sources)};
+}
+
+template <class Exec, class Index, class Offset>
+arranged_pattern<Exec, Index, Offset> arrange(const Exec& exec, const char* label,
+                                              const block_pattern<Index, Offset>& a, mode how) {
+  auto scalars = expanded(exec, label, a);
+  return detail::transposes(how) ? transposed(exec, label, scalars) : std::move(scalars);
 }
 
 }  // namespace kernels::impl

@@ -25,8 +25,7 @@ merged_pattern<workspace_of<Space>, Index, Offset> merge_blocks(const typename S
                                                                 block_pattern<Index, Offset> a) {
   const auto scalars = expanded(exec, "to_csr", a);
   auto merged = pattern_merger<Space, Index, Offset>::oriented(exec, "to_csr", scalars.raw, false);
-  merged.map.sources =
-      gathered(exec, "to_csr", scalars.raw.nnz, scalars.source_map(), merged.map.sources.data());
+  follow_sources(exec, "to_csr", scalars, merged.map.sources.data(), scalars.raw.nnz);
   return merged;
 }
 

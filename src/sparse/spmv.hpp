@@ -41,13 +41,6 @@ bool finish_without_matrix(const Exec& exec, std::int64_t nnz, const product<T>&
   return true;
 }
 
-template <class Exec, class Index, class Offset>
-arranged_pattern<Exec, Index, Offset> arrange(const Exec& exec,
-                                              const block_pattern<Index, Offset>& a, mode how) {
-  auto scalars = expanded(exec, "spmv_plan", a);
-  return detail::transposes(how) ? transposed(exec, scalars) : std::move(scalars);
-}
-
 /// A plan that multiplies by the BSR arrays themselves.
 template <class Exec, class T, class Index, class Offset>
 class block_rows_engine final : public spmv_engine<Exec, T> {
@@ -76,7 +69,7 @@ std::unique_ptr<spmv_engine<Exec, T>> make_engine(const Exec& exec,
   if (a.size > 1 && (options.low_memory || (std::is_same_v<Exec, host_exec> && !needs_copy))) {
     return std::make_unique<block_rows_engine<Exec, T, Index, Offset>>(a);
   }
-  auto pattern = arrange(exec, a, options.mode);
+  auto pattern = arrange(exec, "spmv_plan", a, options.mode);
   if (options.low_memory) return make_csr_engine(exec, std::move(pattern), a.values);
   row_list<Exec> list = drop_empty_rows(exec, pattern);
   auto engine = options.float_values ? make_packed_engine<typename narrowed<T>::type>(
@@ -104,7 +97,7 @@ void detail::spmv_kernels<T, Space, Index, Offset>::spmv(const typename Space::e
   if (transposes(how)) {
     impl::validate_pattern("spmv", exec, a);
     const impl::arranged_csr<typename Space::exec, N, N, Index, Offset> transpose(
-        exec, impl::arrange(exec, raw, how), raw.values);
+        exec, impl::arrange(exec, "spmv_plan", raw, how), raw.values);
     impl::multiply_direct(exec, transpose.raw(), p);
   } else if (raw.size > 1) {
     impl::multiply_blocks(exec, raw, p);
@@ -166,6 +159,16 @@ template <class T, class Space, class Index, class Offset>
 void spmv_plan<T, Space, Index, Offset>::update_values(const exec_type& exec) {
   const state& plan = impl::alive("spmv_plan", state_);
   if (plan.engine) plan.engine->update_values(exec);
+}
+
+template <class T, class Space, class Index, class Offset>
+bsr_view<const T, Space, Index, Offset> spmv_plan<T, Space, Index, Offset>::matrix() const {
+  return impl::alive("spmv_plan", state_).a;
+}
+
+template <class T, class Space, class Index, class Offset>
+spmv_options spmv_plan<T, Space, Index, Offset>::options() const {
+  return impl::alive("spmv_plan", state_).options;
 }
 
 template <class T, class Space, class Index, class Offset>

@@ -5,7 +5,7 @@ if(NOT CLI11_FOUND OR NOT nlohmann_json_FOUND)
                       "nlohmann-json3-dev). Install them, or set KERNELS_BUILD_TOOL=OFF.")
 endif()
 
-add_library(kernels-tool-objects OBJECT commands.cpp info.cpp main.cpp report.cpp)
+add_library(kernels-tool-objects OBJECT chart.cpp commands.cpp info.cpp main.cpp report.cpp)
 kernels_set_flags(kernels-tool-objects)
 target_link_libraries(kernels-tool-objects PRIVATE kernels-headers CLI11::CLI11 nlohmann_json::nlohmann_json)
 # The program does no arithmetic of its own, and -O3 more than doubles the time that CLI11 takes.

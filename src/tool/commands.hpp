@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include <kernels/solve/solver.hpp>
+#include <kernels/solve/make_solver.hpp>
 
 #include "report.hpp"
 
@@ -18,9 +18,9 @@ struct request {
   bool transposes_matrix = false, transposes_operand = false;
   std::string output;
   std::string backend;  ///< empty: the GPU if there is one
-  std::string solver = "cg";
-  std::string preconditioner = "jacobi";
-  solver_options options;
+  std::string history;
+  std::string reorder = "none";
+  solver_choice choice;
 };
 
 struct outcome {

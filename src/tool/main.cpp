@@ -1,44 +1,23 @@
-#include <unistd.h>
-
 #include <CLI/CLI.hpp>
-#include <cmath>
 #include <csignal>
 #include <cstdlib>
-#include <filesystem>
 #include <iostream>
 
 #include <kernels/core/error.hpp>
 #include <kernels/core/info.hpp>
 
 #include "commands.hpp"
+#include "flags.hpp"
 
 namespace {
 
+using kernels::tool::check_not_empty;
+using kernels::tool::check_output;
 using kernels::tool::command;
 using kernels::tool::request;
 
 constexpr int exit_not_converged = 1;
 constexpr int exit_error = 2;
-
-std::string check_not_empty(const std::string& name) {
-  return name.empty() ? "the value is empty" : "";
-}
-
-/// Checked before the work starts, which would otherwise be lost.
-std::string check_output(const std::string& path) {
-  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
-  if (std::filesystem::is_directory(path)) return path + " is a folder";
-  if (!folder.empty() && !std::filesystem::is_directory(folder)) {
-    return "the folder " + folder.string() + " does not exist";
-  }
-  const bool replaces = !std::filesystem::exists(path) || (std::filesystem::is_regular_file(path) &&
-                                                           !std::filesystem::is_symlink(path));
-  if (replaces && access(folder.empty() ? "." : folder.c_str(), W_OK) != 0)
-    return "the folder of " + path + " is not writable";
-  if (std::filesystem::exists(path) && access(path.c_str(), W_OK) != 0)
-    return path + " is not writable";
-  return check_not_empty(path);
-}
 
 CLI::App* add_command(CLI::App& app, request& what, command action, const char* name,
                       const char* summary) {
@@ -52,32 +31,6 @@ CLI::App* add_command(CLI::App& app, request& what, command action, const char* 
       ->check(CLI::IsMember({"host", "cuda"}));
   sub->callback([&what, action] { what.action = action; });
   return sub;
-}
-
-void add_solve_options(CLI::App& solve, request& what) {
-  solve.add_option("--rhs", what.operand, "The file of b; by default b = A*ones")
-      ->check(check_not_empty);
-  solve.add_option("--output", what.output, "Write x here")->check(check_output);
-  solve.add_option("--solver", what.solver, "The method")
-      ->check(CLI::IsMember({"cg"}))
-      ->capture_default_str();
-  solve.add_option("--preconditioner", what.preconditioner, "The preconditioner")
-      ->check(CLI::IsMember({"none", "jacobi"}))
-      ->capture_default_str();
-  solve.add_option("--tolerance", what.options.tolerance, "The relative residual to reach")
-      ->check(check_not_empty)
-      ->capture_default_str();
-  // Read as a real number, so that 1e4 works and 010 is not octal.
-  const auto set_limit = [&what](double limit) {
-    if (limit < 0 || limit > 1e18 || limit != std::floor(limit)) {
-      throw CLI::ValidationError("--max-iterations", "must be a whole number from 0 to 1e18");
-    }
-    what.options.max_iterations = static_cast<std::int64_t>(limit);
-  };
-  solve.add_option_function<double>("--max-iterations", set_limit, "The iteration limit")
-      ->check(check_not_empty)
-      ->type_name("INT")
-      ->default_str(std::to_string(what.options.max_iterations));
 }
 
 int run_program(int argc, char** argv) {
@@ -101,7 +54,7 @@ int run_program(int argc, char** argv) {
       ->required()
       ->check(check_output);
   CLI::App* solve = add_command(app, what, command::solve, "solve", "Solve A*x = b");
-  add_solve_options(*solve, what);
+  add_solve_flags(*solve, what);
   bool json = false;
   for (CLI::App* sub : {&app, info, inspect, multiply, solve}) {
     sub->add_flag("--json", json, "Print one JSON object");
@@ -116,6 +69,7 @@ int run_program(int argc, char** argv) {
     std::cerr << app.help();
     return exit_error;
   }
+  if (solve->parsed()) check_solve_flags(*solve, what);
 
   const kernels::tool::outcome done =
       info->parsed() ? kernels::tool::outcome{kernels::tool::describe_installation()} : run(what);

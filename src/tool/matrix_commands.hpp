@@ -7,7 +7,7 @@
 
 #include "commands.hpp"
 #include "inputs.hpp"
-#include "progress.hpp"
+#include "solve_command.hpp"
 #include "structure.hpp"
 
 namespace kernels::tool {
@@ -54,38 +54,7 @@ class matrix_commands {
   }
 
   /// Returns whether the solve converged.
-  bool solve() {
-    if (a_.rows() != a_.cols()) {
-      throw argument_error("solve: the matrix is " + std::to_string(a_.rows()) + " x " +
-                           std::to_string(a_.cols()) + ", not square");
-    }
-    const vector<T, Space> b = right_hand_side();
-    vector<T, Space> x(exec_, "solution", a_.cols());
-    solver_options options = request_.options;
-    options.monitor_interval = progress_line::interval;
-    exec_.fence();
-
-    const stopwatch setup;
-    const spmv_plan plan(exec_, a_);
-    auto solver = request_.preconditioner == "jacobi" ? cg(exec_, plan, jacobi(exec_, a_), options)
-                                                      : cg(exec_, plan, options);
-    const double setup_seconds = setup.seconds();
-
-    const stopwatch solving;
-    const solve_result solved = solver.solve(exec_, b, x, progress_line().monitor());
-    const double solve_seconds = solving.seconds();
-
-    result_.add("solver", request_.solver);
-    result_.add("preconditioner", request_.preconditioner);
-    result_.add("status", to_string(solved.status));
-    result_.add("iterations", solved.iterations);
-    result_.add("relative_residual", solved.relative_residual);
-    result_.add("setup_seconds", setup_seconds);
-    result_.add("solve_seconds", solve_seconds);
-    if (!solved.converged()) result_.add("hint", solved.hint);
-    if (!request_.output.empty()) write(std::move(x));
-    return solved.converged();
-  }
+  bool solve() { return solve_command(request_, exec_, std::move(a_), result_).run(files_); }
 
  private:
   static mode mode_for(bool transposes) { return transposes ? mode::transposed : mode::plain; }
@@ -107,24 +76,6 @@ class matrix_commands {
     result_.add("product_cols", cols);
     result_.add("product_nnz", values.size());
     result_.add("norm", nrm2(exec_, values));
-  }
-
-  vector<T, Space> right_hand_side() {
-    if (!request_.operand.empty()) {
-      files_.operand().check_vector(a_.rows());
-      const auto b = copy_to<Space>(exec_, files_.operand().read_dense<T>());
-      return copy_to<Space>(b.view().column(0));
-    }
-    vector<T, Space> ones(exec_, "ones", a_.cols());
-    vector<T, Space> b(exec_, "right-hand side", a_.rows());
-    fill(exec_, ones, T{1});
-    spmv(exec_, T{1}, a_, ones, T{0}, b);
-    if (a_.rows() > 0 && nrm2(exec_, b) / 1e-14 <= nrm2(exec_, a_.values())) {
-      result_.add(
-          "note",
-          "the rows sum to zero, so b = A*ones is zero or rounding error; give b with --rhs");
-    }
-    return b;
   }
 
   template <class Result>

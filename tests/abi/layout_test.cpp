@@ -39,13 +39,6 @@ numbers words_of(const T& object) {
 std::size_t word(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 
 TEST_CASE("public structs keep their layout", "[abi]") {
-  CHECK(offsets_and_size(&solver_options::tolerance, &solver_options::max_iterations,
-                         &solver_options::monitor_interval) == numbers{0, 8, 16, 128});
-  CHECK(offsets_and_size(&solve_result::status, &solve_result::iterations,
-                         &solve_result::relative_residual,
-                         &solve_result::hint) == numbers{0, 8, 16, 24, 88});
-  CHECK(offsets_and_size(&solve_progress::iterations, &solve_progress::relative_residual) ==
-        numbers{0, 8, 32});
   using header = matrix_market_header;
   CHECK(offsets_and_size(&header::format, &header::field, &header::symmetry, &header::rows,
                          &header::cols, &header::entries) == numbers{0, 4, 8, 16, 24, 32, 64});
@@ -62,6 +55,46 @@ TEST_CASE("public structs keep their layout", "[abi]") {
   CHECK(offsets_and_size(&event::kind, &event::label, &event::instance, &event::stream,
                          &event::device, &event::memory, &event::data,
                          &event::bytes) == numbers{0, 8, 24, 32, 40, 44, 48, 56, 96});
+}
+
+TEST_CASE("what solvers take and return keeps its layout", "[abi]") {
+  using options = solver_options;
+  CHECK(offsets_and_size(&options::tolerance, &options::absolute_tolerance,
+                         &options::max_iterations, &options::restart, &options::spectrum,
+                         &options::monitor_interval, &options::keep_history, &options::use_graph,
+                         &options::sum_across_processes) ==
+        numbers{0, 8, 16, 24, 32, 48, 56, 57, 64, 192});
+  CHECK(offsets_and_size(&spectrum_bounds::lowest, &spectrum_bounds::highest) == numbers{0, 8, 16});
+  using result = solve_result;
+  CHECK(offsets_and_size(&result::status, &result::iterations, &result::relative_residual,
+                         &result::hint, &result::history,
+                         &result::inner_iterations) == numbers{0, 8, 16, 24, 56, 80, 120});
+  CHECK(offsets_and_size(&solve_progress::iterations, &solve_progress::relative_residual,
+                         &solve_progress::column) == numbers{0, 8, 16, 40});
+  using batch = batch_solver_options;
+  CHECK(offsets_and_size(&batch::tolerance, &batch::absolute_tolerance, &batch::max_iterations,
+                         &batch::restart, &batch::use_jacobi) == numbers{0, 8, 16, 24, 32, 80});
+  using member = member_result;
+  CHECK(offsets_and_size(&member::status, &member::singular_row, &member::iterations,
+                         &member::relative_residual) == numbers{0, 4, 8, 16, 24});
+  using inner = detail::inner_solver<double, host_space>;
+  CHECK(offsets_and_size(&inner::solve, &inner::update) == numbers{0, 32, 64});
+
+  CHECK(offsets_and_size(&triangular_options::mode, &triangular_options::diagonal,
+                         &triangular_options::sweeps) == numbers{0, 4, 8, 48});
+  CHECK(offsets_and_size(&gauss_seidel_options::direction, &gauss_seidel_options::omega) ==
+        numbers{0, 8, 48});
+  CHECK(offsets_and_size(&polynomial_options::steps, &polynomial_options::spectrum,
+                         &polynomial_options::spectrum_ratio) == numbers{0, 8, 24, 64});
+  using factors = factor_options;
+  CHECK(offsets_and_size(&factors::fill_level, &factors::shift, &factors::triangular_sweeps,
+                         &factors::drop_tolerance, &factors::fill_ratio,
+                         &factors::pattern_sweeps) == numbers{0, 8, 16, 24, 32, 40, 96});
+  using choice = solver_choice;
+  CHECK(offsets_and_size(&choice::solver, &choice::preconditioner, &choice::iteration,
+                         &choice::refine_from_float, &choice::block_size, &choice::omega,
+                         &choice::polynomial, &choice::factors,
+                         &choice::reason) == numbers{0, 32, 64, 256, 260, 264, 272, 336, 432, 720});
 }
 
 TEST_CASE("what the headers pass to the library keeps its layout", "[abi]") {
@@ -167,8 +200,9 @@ TEST_CASE("an operator keeps its layout", "[abi]") {
                     vector_view<double, host_space> /*y*/) const {}
   };
   const numbers words = words_of(linear_operator<double, host_space>(wide{}));
-  REQUIRE(words.size() == 8);
-  CHECK(numbers{words[0], words[1], words[6], words[7]} == numbers{2, 3, 0, 0});
+  REQUIRE(words.size() == 14);
+  CHECK(numbers{words[0], words[1], words[8], words[10], words[11] % 256, words[12], words[13]} ==
+        numbers{2, 3, 0, 0, 0, 0, 0});
 }
 
 TEST_CASE("classes keep their size", "[abi]") {
@@ -184,7 +218,8 @@ TEST_CASE("classes keep their size", "[abi]") {
         sizeof(add_plan<any_scalar, host_space, index, offset>),
         sizeof(transpose_plan<any_scalar, host_space, index, offset>),
         sizeof(assembly_plan<any_scalar, host_space, index, offset>),
-        sizeof(jacobi<any_scalar, host_space, index, offset>)}) {
+        sizeof(triangular_plan<any_scalar, host_space, index, offset>),
+        sizeof(jacobi<any_scalar, host_space>)}) {
     CHECK(handle == 8);
   }
   CHECK(numbers{sizeof(error), sizeof(argument_error), sizeof(size_error), sizeof(allocation_error),
@@ -210,6 +245,13 @@ TEST_CASE("enumerators keep their values", "[abi]") {
   CHECK(count_from_zero(solve_status::converged, solve_status::iteration_limit,
                         solve_status::breakdown, solve_status::non_finite, solve_status::stagnated,
                         solve_status::stopped));
+  using method = detail::solver_method;
+  CHECK(count_from_zero(method::cg, method::minres, method::bicgstab, method::gmres, method::fgmres,
+                        method::chebyshev));
+  using factors = detail::factor_kind;
+  CHECK(count_from_zero(factors::lu, factors::cholesky, factors::threshold_lu));
+  CHECK(count_from_zero(sweep_direction::symmetric, sweep_direction::forward,
+                        sweep_direction::backward));
   CHECK(count_from_zero(matrix_format::coordinate, matrix_format::array));
   CHECK(count_from_zero(matrix_field::real, matrix_field::integer, matrix_field::pattern,
                         matrix_field::complex));

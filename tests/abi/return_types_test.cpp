@@ -46,7 +46,7 @@ TEST_CASE("exported functions keep their return types", "[abi]") {
   using index = narrowest<T>::index;
   using offset = narrowest<T>::offset;
   using plan = spmv_plan<T, host_space, index, offset>;
-  using diagonal = jacobi<T, host_space, index, offset>;
+  using diagonal = jacobi<T, host_space>;
   using solver = cg<T, host_space>;
 
   CHECK(all_return<std::int64_t>(&plan::rows, &plan::cols, &diagonal::rows, &diagonal::cols));
@@ -56,7 +56,6 @@ TEST_CASE("exported functions keep their return types", "[abi]") {
   CHECK(all_return<std::string>(&plan::describe));
   CHECK(std::is_same_v<decltype(std::declval<diagonal&>().inverse_diagonal()),
                        vector_view<const T, host_space>>);
-  CHECK(all_return<solve_result>(&solver::solve));
   CHECK(all_return<csr_matrix<T, host_space, index, offset>>(
       &detail::generator_kernels<T, index, offset>::generate,
       &detail::sparse_files<T, index, offset>::read));
@@ -86,6 +85,40 @@ TEST_CASE("exported functions keep their return types", "[abi]") {
   CHECK(all_return<void*>(&detail::allocate_temporary));
   CHECK(all_return<std::size_t>(+[](const cuda_exec& e) { return pool_bytes(e); }));
 #endif
+}
+
+TEST_CASE("solvers and preconditioners keep their return types", "[abi]") {
+  using T = any_scalar;
+  using I = narrowest<T>::index;
+  using O = narrowest<T>::offset;
+  using S = host_space;
+  using solver = linear_solver<T, S>;
+  using makers = detail::preconditioner_makers<T, S, I, O>;
+  using plan = triangular_plan<T, S, I, O>;
+  const host_exec exec;
+  const csr_matrix<T, S, I, O> empty("a", 0, 0, 0);
+  const spmv_plan product(exec, empty);
+
+  CHECK(std::is_same_v<decltype(std::declval<solver>().solve(exec, vector_view<T, S>(),
+                                                             vector_view<T, S>())),
+                       solve_result>);
+  CHECK(std::is_same_v<decltype(std::declval<solver>().solve(exec, matrix_view<T, S>(),
+                                                             matrix_view<T, S>())),
+                       std::vector<solve_result>>);
+  CHECK(std::is_same_v<decltype(std::declval<preconditioner<T, S>&>().in_mode(exec, {})),
+                       linear_operator<T, S>>);
+  CHECK(std::is_same_v<decltype(product.matrix()), bsr_view<const T, S, I, O>>);
+  CHECK(std::is_same_v<decltype(product.options()), spmv_options>);
+  CHECK(std::is_same_v<decltype(makers::block_jacobi(exec, product.matrix(), 1)),
+                       preconditioner<T, S>>);
+  CHECK(all_return<preconditioner<T, S>>(&makers::jacobi, &makers::l1_jacobi, &makers::gauss_seidel,
+                                         &makers::polynomial, &makers::factors));
+  CHECK(all_return<solver>(&detail::solver_makers<T, S, I, O>::make));
+  CHECK(all_return<solver_choice>(&detail::solver_makers<T, S, I, O>::choose));
+  CHECK(all_return<spectrum_bounds>(&detail::spectrum_kernels<T, S>::estimate));
+  CHECK(all_return<std::vector<std::string>>(&solver_names, &preconditioner_names));
+  CHECK(all_return<std::int64_t>(&plan::rows, &plan::levels));
+  CHECK(all_return<std::size_t>(&plan::workspace_bytes));
 }
 
 TEST_CASE("the functions that make matrices and labels keep their return types", "[abi]") {

@@ -13,6 +13,18 @@ namespace test {
 
 using T = any_scalar;
 
+/// In this mode an allocation or a wait would fail the capture.
+static std::shared_ptr<CUgraphExec_st> captured(const std::function<void()>& enqueue) {
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t runnable = nullptr;
+  REQUIRE(cudaStreamBeginCapture(exec().stream(), cudaStreamCaptureModeGlobal) == cudaSuccess);
+  enqueue();
+  REQUIRE(cudaStreamEndCapture(exec().stream(), &graph) == cudaSuccess);
+  REQUIRE(cudaGraphInstantiate(&runnable, graph) == cudaSuccess);
+  cudaGraphDestroy(graph);
+  return {runnable, cudaGraphExecDestroy};
+}
+
 TEST_CASE("an instance borrows a stream, the null stream too", "[core]") {
   cudaStream_t own = nullptr;
   REQUIRE(cudaStreamCreate(&own) == cudaSuccess);
@@ -22,6 +34,8 @@ TEST_CASE("an instance borrows a stream, the null stream too", "[core]") {
     vector<T> x(borrowed, "x", 1000);
     kernels::fill(borrowed, x, 2);
     CHECK(kernels::dot(borrowed, x, x) == T{4000});
+    const small_solve problem;
+    CHECK((problem.run(borrowed) == problem.run(exec())));
   }
   CHECK(cudaStreamDestroy(own) == cudaSuccess);
   check_refused("there is no device 99", [] { return kernels::cuda_exec(99); });
@@ -70,21 +84,38 @@ TEST_CASE("every form of a plan, and its update, can be captured in a graph", "[
       vector<T> replayed(exec(), "replayed", 8 * n);
       vector<T> called(exec(), "called", 8 * n);
 
-      // In this mode an allocation or a wait would fail the capture.
-      cudaGraph_t graph = nullptr;
-      cudaGraphExec_t runnable = nullptr;
-      REQUIRE(cudaStreamBeginCapture(exec().stream(), cudaStreamCaptureModeGlobal) == cudaSuccess);
-      enqueue(replayed);
-      REQUIRE(cudaStreamEndCapture(exec().stream(), &graph) == cudaSuccess);
-      REQUIRE(cudaGraphInstantiate(&runnable, graph) == cudaSuccess);
+      const auto graph = captured([&] { enqueue(replayed); });
       kernels::scal(exec(), 2, a.values());
-      REQUIRE(cudaGraphLaunch(runnable, exec().stream()) == cudaSuccess);
+      REQUIRE(cudaGraphLaunch(graph.get(), exec().stream()) == cudaSuccess);
       enqueue(called);
       CHECK((download(replayed) == download(called)));
-      cudaGraphExecDestroy(runnable);
-      cudaGraphDestroy(graph);
     }
   }
+}
+
+TEST_CASE("triangular solves and preconditioners can be captured, and replayed often",
+          "[triangular]") {
+  auto a = generated<T>("grid7-20").in_space();
+  kernels::triangular_plan plan(exec(), kernels::triangle::upper, a);
+  const kernels::ilu m(exec(), a);
+  vector<T> replayed = upload(random_values<T>(a.rows(), 1));
+  vector<T> called = kernels::copy_to<space>(exec(), replayed);
+  const auto enqueue = [&](vector<T>& x) {
+    plan.update_values(exec());
+    plan.apply(exec(), x, x);
+    m.apply(exec(), x, x);
+  };
+  const auto graph = captured([&] { enqueue(replayed); });
+  for (int round = 0; round < 3; ++round) {
+    kernels::scal(exec(), 2, a.values());
+    REQUIRE(cudaGraphLaunch(graph.get(), exec().stream()) == cudaSuccess);
+    enqueue(called);
+    CHECK((download(replayed) == download(called)));
+  }
+  captured([&] {
+    check_refused("first call in a transposed mode",
+                  [&] { m.apply(exec(), kernels::mode::adjoint, called, called); });
+  });
 }
 
 TEMPLATE_LIST_TEST_CASE("device data must be aligned to its size", "[dense]", scalars) {

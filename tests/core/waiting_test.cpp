@@ -1,5 +1,7 @@
 // Which calls fence, as the hooks count it. cuda_overlap_test.cpp checks the same by behaviour.
 
+#include <set>
+
 #include "support/recorder.hpp"
 #include "support/small_solve.hpp"
 
@@ -130,13 +132,20 @@ TEST_CASE("kernels and plans fence only where the manual says", "[core]") {
   CHECK(seen.summary() == (on_host ? "kernel dot" : "kernel dot, fence dot"));
 }
 
-TEST_CASE("a solve stays on its instance", "[core]") {
+TEST_CASE("a solve stays on its instance, and the one that captures its loop", "[core]") {
   const small_solve problem;
   const space::exec own;
   const recorder seen;
   problem.run(own);
   CHECK(seen.count(event_kind::kernel) > 12);
-  CHECK(seen.all_on(own.id()));
+  std::set<std::uint64_t> others;
+  for (const auto& event : seen.events()) {
+    if (event.instance == own.id()) continue;
+    others.insert(event.instance);
+    CHECK(event.name != "solver loop");
+  }
+  CHECK(others.size() == (on_host ? 0 : 1));
+  CHECK_FALSE(others.contains(exec().id()));
 }
 
 }  // namespace test

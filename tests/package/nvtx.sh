@@ -4,7 +4,7 @@
 set -euo pipefail
 
 ranges=$(NVTX_INJECTION64_PATH=$1 "$2" solve grid5-8 2>&1 >/dev/null)
-for name in 'allocate cg residual' 'kernel spmv' 'fence cg' 'copy copy' 'free solution'; do
+for name in 'allocate cg' 'kernel spmv' 'fence cg' 'copy copy' 'free solution'; do
   grep -qx "push libkernels: $name" <<<"$ranges" || { echo "no range '$name' in: $ranges" && exit 1; }
 done
 test "$(grep -c '^push' <<<"$ranges")" = "$(grep -c '^pop' <<<"$ranges")"

@@ -132,7 +132,7 @@ static_assert(
 
 template <class Preconditioner>
 constexpr bool lends_diagonal = requires { std::declval<Preconditioner>().inverse_diagonal(); };
-using any_jacobi = kernels::jacobi<any_scalar, space, any_index, any_types::offset>;
+using any_jacobi = kernels::jacobi<any_scalar, space>;
 static_assert(lends_diagonal<any_jacobi&> && !lends_diagonal<any_jacobi>);
 
 }  // namespace

@@ -172,13 +172,66 @@ TEST_CASE("solve reports, writes x, and exits by the outcome", "[tool]") {
   CHECK(kernels::matrix_market_reader(user.path("x.mtx")).header().rows == 1728);
 }
 
+TEST_CASE("solve chooses a method and says so, or takes any by name", "[tool]") {
+  shell user;
+  check_contains(user.run("solve a.mtx").at("chosen"), "cg, as the matrix is symmetric");
+  CHECK(user.run("solve uniform-8").at("solver") == "gmres");
+  CHECK_FALSE(user.run("solve a.mtx --solver minres --preconditioner ic").contains("chosen"));
+  const auto iterations = [&](const std::string& flags) -> int {
+    return user.run("solve grid5-20 --rhs long.mtx " + flags).at("iterations");
+  };
+  std::string values;
+  for (int i = 0; i < 400; ++i) values += std::to_string(i % 7) + "\n";
+  user.write("long.mtx", banner("array real general") + "400 1\n" + values);
+  const int with_ilu = iterations("--preconditioner ilu");
+  CHECK(iterations("--preconditioner ilu --fill-level 2") < with_ilu);
+  CHECK(iterations("--preconditioner ilu --triangular-sweeps 1") > with_ilu);
+  CHECK(iterations("--preconditioner ilu --absolute-tolerance 1") < with_ilu);
+  CHECK(iterations("--preconditioner ilu --solver gmres --restart 3") > with_ilu);
+  if (kernels::is_built_scalar<float>)
+    CHECK(user.run("solve grid7-6 --refine --tolerance 1e-12").at("inner_iterations") > 10);
+  check_contains(user.run("solve grid5-20 --max-iterations 2", 1).at("hint"), "ilu");
+}
+
+TEST_CASE("solve reorders, and writes and draws its history", "[tool]") {
+  shell user;
+  // A chain, numbered so that ILU(0) is exact only after reordering.
+  user.write("chain.mtx", banner("coordinate real general") +
+                              "3 3 7\n1 1 4\n2 2 5\n3 3 6\n1 2 1\n2 1 2\n1 3 3\n3 1 1\n");
+  user.write("three.mtx", banner("array real general") + "3 1\n15\n12\n19\n");
+  const std::string solve = "solve chain.mtx --rhs three.mtx --preconditioner ilu";
+  CHECK(user.run(solve + " --reorder rcm --output x.mtx").at("iterations") == 1);
+  const auto x = kernels::read_dense_matrix_market<double>(user.path("x.mtx"));
+  CHECK(std::hypot(x(0, 0) - 1, x(1, 0) - 2, x(2, 0) - 3) < 1e-12);
+  CHECK(user.run(solve).at("iterations") > 1);
+
+  const auto solved =
+      user.run("solve grid5-20 --solver minres --preconditioner none --history h.csv");
+  const std::string history = user.read("h.csv");
+  CHECK(history.starts_with("iteration,relative_residual\n0,1\n1,"));
+  CHECK(std::ranges::count(history, '\n') == solved.at("iterations").get<int>() + 2);
+  const list<std::string> chart = solved.at("convergence");
+  REQUIRE(chart.size() == 11);
+  CHECK(chart[0].starts_with("   1e0 |*"));
+  CHECK((chart[8].starts_with("  1e-8 |   ") && chart[8].ends_with('*')));
+  CHECK(chart[10].ends_with(" " + solved.at("iterations").dump()));
+}
+
 TEST_CASE("errors exit with 2 and name the cause", "[tool]") {
   shell user;
   user.write("bad.mtx", banner("coordinate real general") + "2 2 1\n1 1 1,5\n");
   user.check_error("solve bad.mtx", "comma");
   CHECK(user.read("err").starts_with("bad.mtx:3: "));
   user.write("hole.mtx", banner("coordinate real general") + "2 2 1\n1 1 1\n");
-  user.check_error("solve hole.mtx", "row 1");
+  user.check_error("solve hole.mtx --preconditioner jacobi", "row 1");
+  user.check_error("solve hole.mtx --preconditioner ilu --reorder rcm",
+                   "Before reordering, that was row 1");
+  user.check_error("solve a.mtx --fill-level 1", "needs --preconditioner ilu or ic");
+  user.check_error("solve a.mtx --solver cg --restart 5", "needs --solver gmres");
+  user.check_error("solve a.mtx --restart 2.5", "whole number");
+  user.check_error("solve a.mtx --history ./a.mtx", "would replace a.mtx");
+  user.check_error("solve a.mtx --history x --output x", "would replace x");
+  user.check_error("solve a.mtx --history /dev/full", "/dev/full");
   user.check_error("solve b.mtx", "not square");
   user.check_error("solve missing.mtx", "missing.mtx: cannot open");
   user.check_error("solve grid5-3 --rhs b.mtx", "must be a vector of 9 x 1");

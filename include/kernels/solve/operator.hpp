@@ -11,6 +11,55 @@
 
 namespace kernels {
 
+/// Promises that an operator only enqueues work on the instance that it is given, the same at each
+/// call, and neither allocates nor waits. A solver may then capture it in a CUDA graph.
+struct KERNELS_API capturable_t {};
+inline constexpr capturable_t capturable{};
+
+template <class T, class Space>
+class preconditioner;
+
+namespace detail {
+
+struct solver_access;
+
+template <class Operator, class = void>
+inline constexpr bool declares_capturable = false;
+template <class Operator>
+inline constexpr bool declares_capturable<Operator, std::enable_if_t<Operator::is_capturable>> =
+    true;
+
+template <class Object, class Exec, class = void>
+inline constexpr bool can_update = false;
+template <class Object, class Exec>
+inline constexpr bool can_update<
+    Object, Exec,
+    std::void_t<decltype(std::declval<Object&>().update_values(std::declval<const Exec&>()))>> =
+    true;
+
+/// Borrows a named object, and keeps a temporary.
+template <class Object>
+auto hold(Object&& object) {
+  if constexpr (std::is_lvalue_reference_v<Object>) {
+    return std::addressof(object);
+  } else {
+    // NOLINTNEXTLINE(modernize-make-shared): its unique symbol keeps a plug-in from unloading
+    return std::shared_ptr<Object>(new Object(std::forward<Object>(object)));
+  }
+}
+
+/// Calls `update_values` on an object that is kept, since nobody else can.
+template <class Exec, class Pointer>
+std::function<void(const Exec&)> updater_of([[maybe_unused]] const Pointer& held) {
+  if constexpr (!std::is_pointer_v<Pointer> && can_update<decltype(*held), Exec>) {
+    return [held](const Exec& exec) { held->update_values(exec); };
+  } else {
+    return {};
+  }
+}
+
+}  // namespace detail
+
 /// What a solver keeps of a plan, a preconditioner or a user's function: y = A·x.
 template <class T, class Space>
 class KERNELS_API linear_operator {
@@ -25,13 +74,20 @@ class KERNELS_API linear_operator {
   /// and must stay where it is; a temporary is kept.
   template <class Operator, class = decltype(std::declval<Operator&>().rows()),
             std::enable_if_t<!std::is_same_v<std::decay_t<Operator>, linear_operator>, int> = 0>
-  linear_operator(Operator&& op)
-      : rows_(op.rows()), cols_(op.cols()), apply_(hold(std::forward<Operator>(op))) {}
+  linear_operator(Operator&& op) : rows_(op.rows()), cols_(op.cols()) {
+    bind(detail::hold(std::forward<Operator>(op)));
+  }
 
   /// A square operator from a copy of anything callable as `(exec, x, y)`, or with such an `apply`.
   template <class Operator>
-  linear_operator(std::int64_t order, Operator op)
-      : rows_(order), cols_(order), apply_(hold(std::move(op))) {}
+  linear_operator(std::int64_t order, Operator op) : rows_(order), cols_(order) {
+    bind(detail::hold(std::move(op)));
+  }
+  template <class Operator>
+  linear_operator(std::int64_t order, Operator op, capturable_t /*promise*/)
+      : linear_operator(order, std::move(op)) {
+    is_capturable_ = true;
+  }
 
   /// Overwrites y. The work must be ordered on `exec`.
   void apply(const exec_type& exec, input x, output y) const { apply_(exec, x, y); }
@@ -39,32 +95,29 @@ class KERNELS_API linear_operator {
   std::int64_t cols() const { return cols_; }
 
  private:
-  using function = std::function<void(const exec_type&, input, output)>;
-
-  template <class Operator>
-  static function hold(Operator&& op) {
-    if constexpr (std::is_lvalue_reference_v<Operator>) {
-      return through(std::addressof(op));
-    } else {
-      // NOLINTNEXTLINE(modernize-make-shared): its unique symbol keeps a plug-in from unloading
-      return through(std::shared_ptr<Operator>(new Operator(std::forward<Operator>(op))));
-    }
-  }
+  friend struct detail::solver_access;
 
   template <class Pointer>
-  static function through(Pointer pointer) {
-    return [op = std::move(pointer)](const exec_type& exec, input x, output y) {
+  void bind(const Pointer& op) {
+    using type = std::decay_t<decltype(*op)>;
+    apply_ = [op](const exec_type& exec, input x, output y) {
       if constexpr (std::is_invocable_v<decltype(*op), const exec_type&, input, output>) {
         (*op)(exec, x, y);
       } else {
         op->apply(exec, x, y);
       }
     };
+    update_ = detail::updater_of<exec_type>(op);
+    if constexpr (std::is_base_of_v<preconditioner<T, Space>, type>) ours_ = &*op;
+    is_capturable_ = detail::declares_capturable<type>;
   }
 
   std::int64_t rows_;
   std::int64_t cols_;
-  function apply_;
+  std::function<void(const exec_type&, input, output)> apply_;
+  std::function<void(const exec_type&)> update_;
+  const preconditioner<T, Space>* ours_ = nullptr;  ///< so that a solver can fuse a diagonal
+  bool is_capturable_ = false;
   [[maybe_unused]] std::int64_t reserved_[2] = {};
 };
 

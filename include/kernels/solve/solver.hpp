@@ -4,18 +4,38 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include <kernels/core/macros.hpp>
+#include <kernels/core/view.hpp>
 
 namespace kernels {
 
+/// An interval on one side of zero that holds the eigenvalues of M⁻¹·A.
+struct KERNELS_API spectrum_bounds {
+  double lowest = 0, highest = 0;
+};
+
+/// Replaces each number by its sum over all processes, as `MPI_Allreduce` does in place.
+using reduction_hook = std::function<void(vector_view<double, host_space> sums)>;
+
 struct KERNELS_API solver_options {
-  /// Stop when ‖b − A·x‖ ≤ tolerance·‖b‖.
+  /// Stop when ‖b − A·x‖ ≤ max(tolerance·‖b‖, absolute_tolerance).
   double tolerance = 1e-8;
+  double absolute_tolerance = 0;
   std::int64_t max_iterations = 10000;
+  /// Iterations between two restarts of GMRES.
+  std::int64_t restart = 30;
+  /// For Chebyshev. With zeros, each solve estimates it.
+  spectrum_bounds spectrum = {};
   /// Iterations between two calls of a monitor. Each call waits for the instance.
   std::int64_t monitor_interval = 1;
-  std::int64_t reserved[13] = {};
+  bool keep_history = false;
+  /// Without it, the host drives the loop on a GPU too.
+  bool use_graph = true;
+  /// For vectors that are spread over several processes.
+  reduction_hook sum_across_processes = {};
+  std::int64_t reserved[12] = {};
 };
 
 enum class solve_status : int {
@@ -23,7 +43,7 @@ enum class solve_status : int {
   iteration_limit,  ///< max_iterations were not enough
   breakdown,        ///< the method does not apply to this system
   non_finite,       ///< NaN or Inf came in, or the solution would overflow
-  stagnated,        ///< rounding keeps the residual above the tolerance
+  stagnated,        ///< the residual has stopped falling
   stopped,          ///< the monitor returned false
 };
 
@@ -37,6 +57,10 @@ struct KERNELS_API solve_result {
   double relative_residual = 0;
   /// The likely cause of a failure and what to try; empty on success.
   std::string hint = {};
+  /// With `keep_history`: the first guess's relative residual, and each iteration's estimate.
+  std::vector<double> history = {};
+  /// Of iterative refinement's inner solver.
+  std::int64_t inner_iterations = 0;
   std::int64_t reserved[4] = {};
 
   bool converged() const noexcept { return status == solve_status::converged; }
@@ -46,6 +70,8 @@ struct KERNELS_API solve_progress {
   std::int64_t iterations = 0;
   /// The solver's running estimate.
   double relative_residual = 0;
+  /// Of several right-hand sides.
+  std::int64_t column = 0;
   std::int64_t reserved[2] = {};
 };
 

@@ -188,6 +188,14 @@ bsr_input_of<A> as_blocks(const A& a) {
   }
 }
 
+/// The same for an object that reads the matrix again later.
+template <class A>
+bsr_input_of<std::decay_t<A>> as_lasting_blocks(A&& a) {
+  static_assert(std::is_lvalue_reference_v<A> || std::is_trivially_copyable_v<std::decay_t<A>>,
+                "this would outlive its temporary matrix: give the matrix a name");
+  return as_blocks(a);
+}
+
 }  // namespace detail
 
 /// A new matrix in `Space` with the contents of `a`. Fence before reading it on the host.

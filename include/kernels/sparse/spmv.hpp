@@ -116,6 +116,7 @@ class KERNELS_API spmv_plan {
   using value_type = T;
   using space = Space;
   using exec_type = typename Space::exec;
+  static constexpr bool is_capturable = true;
 
   /// Validates `a`.
   spmv_plan(const exec_type& exec, bsr_view<const T, Space, Index, Offset> a,
@@ -176,6 +177,9 @@ class KERNELS_API spmv_plan {
   /// Call after changing the matrix's values.
   void update_values(const exec_type& exec);
 
+  /// As they were given; CSR has blocks of size 1.
+  bsr_view<const T, Space, Index, Offset> matrix() const;
+  spmv_options options() const;
   /// Those of the matrix in the plan's mode.
   std::int64_t rows() const;
   std::int64_t cols() const;

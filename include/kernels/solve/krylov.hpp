@@ -1,0 +1,164 @@
+// The iterative solvers. Each takes (exec, a, options) or (exec, a, preconditioner, options), where
+// both are operators, and has the members of `linear_solver`.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include <kernels/core/built.hpp>
+#include <kernels/core/macros.hpp>
+#include <kernels/solve/linear_solver.hpp>
+
+namespace kernels {
+namespace detail {
+
+template <solver_method Method, class T, class Space>
+class solver_by : public linear_solver<T, Space> {
+  using base = linear_solver<T, Space>;
+  using instance = typename Space::exec;
+  using op = linear_operator<T, Space>;
+
+ public:
+  solver_by(const instance& exec, const op& a, const solver_options& options = {})
+      : base(exec, Method, a, nullptr, options) {}
+  solver_by(const instance& exec, const op& a, const op& m, const solver_options& options = {})
+      : base(exec, Method, a, &m, options) {}
+  /// With a copy of a function `(exec, x, y)` as the preconditioner.
+  template <class Function,
+            std::enable_if_t<std::is_invocable_v<Function&, const instance&, typename op::input,
+                                                 typename op::output>,
+                             int> = 0>
+  solver_by(const instance& exec, const op& a, Function m, const solver_options& options = {})
+      : solver_by(exec, a, op(a.rows(), std::move(m)), options) {}
+};
+
+template <class T, class Space>
+struct KERNELS_API spectrum_kernels {
+  static_assert(require_dense<T, Space>);
+  static spectrum_bounds estimate(const typename Space::exec& exec,
+                                  const linear_operator<T, Space>& a,
+                                  const linear_operator<T, Space>* m, int steps,
+                                  const reduction_hook& sum_across_processes);
+};
+
+}  // namespace detail
+
+/// Conjugate gradients, for Hermitian systems that are definite, of either sign, or semidefinite
+/// and consistent.
+template <class T, class Space>
+struct cg : detail::solver_by<detail::solver_method::cg, T, Space> {
+  using detail::solver_by<detail::solver_method::cg, T, Space>::solver_by;
+};
+template <class Exec, class A>
+cg(const Exec&, const A&, const solver_options& = {})
+    -> cg<typename A::value_type, typename A::space>;
+template <class Exec, class A, class M>
+cg(const Exec&, const A&, const M&, const solver_options& = {})
+    -> cg<typename A::value_type, typename A::space>;
+
+/// For any Hermitian system, with a definite preconditioner.
+template <class T, class Space>
+struct minres : detail::solver_by<detail::solver_method::minres, T, Space> {
+  using detail::solver_by<detail::solver_method::minres, T, Space>::solver_by;
+};
+template <class Exec, class A>
+minres(const Exec&, const A&, const solver_options& = {})
+    -> minres<typename A::value_type, typename A::space>;
+template <class Exec, class A, class M>
+minres(const Exec&, const A&, const M&, const solver_options& = {})
+    -> minres<typename A::value_type, typename A::space>;
+
+/// For any system, in little memory. An iteration takes two products.
+template <class T, class Space>
+struct bicgstab : detail::solver_by<detail::solver_method::bicgstab, T, Space> {
+  using detail::solver_by<detail::solver_method::bicgstab, T, Space>::solver_by;
+};
+template <class Exec, class A>
+bicgstab(const Exec&, const A&, const solver_options& = {})
+    -> bicgstab<typename A::value_type, typename A::space>;
+template <class Exec, class A, class M>
+bicgstab(const Exec&, const A&, const M&, const solver_options& = {})
+    -> bicgstab<typename A::value_type, typename A::space>;
+
+/// Restarted GMRES, for any system.
+template <class T, class Space>
+struct gmres : detail::solver_by<detail::solver_method::gmres, T, Space> {
+  using detail::solver_by<detail::solver_method::gmres, T, Space>::solver_by;
+};
+template <class Exec, class A>
+gmres(const Exec&, const A&, const solver_options& = {})
+    -> gmres<typename A::value_type, typename A::space>;
+template <class Exec, class A, class M>
+gmres(const Exec&, const A&, const M&, const solver_options& = {})
+    -> gmres<typename A::value_type, typename A::space>;
+
+/// Flexible GMRES, whose preconditioner may change from call to call.
+template <class T, class Space>
+struct fgmres : detail::solver_by<detail::solver_method::fgmres, T, Space> {
+  using detail::solver_by<detail::solver_method::fgmres, T, Space>::solver_by;
+};
+template <class Exec, class A>
+fgmres(const Exec&, const A&, const solver_options& = {})
+    -> fgmres<typename A::value_type, typename A::space>;
+template <class Exec, class A, class M>
+fgmres(const Exec&, const A&, const M&, const solver_options& = {})
+    -> fgmres<typename A::value_type, typename A::space>;
+
+/// For definite Hermitian systems. Its only reduction is the stopping test's.
+template <class T, class Space>
+struct chebyshev : detail::solver_by<detail::solver_method::chebyshev, T, Space> {
+  using detail::solver_by<detail::solver_method::chebyshev, T, Space>::solver_by;
+};
+template <class Exec, class A>
+chebyshev(const Exec&, const A&, const solver_options& = {})
+    -> chebyshev<typename A::value_type, typename A::space>;
+template <class Exec, class A, class M>
+chebyshev(const Exec&, const A&, const M&, const solver_options& = {})
+    -> chebyshev<typename A::value_type, typename A::space>;
+
+/// Corrects x again and again by an `inner` solver in single precision, which is borrowed if it has
+/// a name and otherwise kept. An iteration is one inner solve.
+template <class T, class Space>
+class iterative_refinement : public linear_solver<T, Space> {
+ public:
+  template <class Inner>
+  iterative_refinement(const typename Space::exec& exec, const linear_operator<T, Space>& a,
+                       Inner&& inner, const solver_options& options = {})
+      : linear_solver<T, Space>(exec, a, through(detail::hold(std::forward<Inner>(inner))),
+                                options) {
+    static_assert(std::is_same_v<typename std::decay_t<Inner>::value_type, detail::single_t<T>>,
+                  "the inner solver must work in float, or in complex float");
+  }
+
+ private:
+  template <class Pointer>
+  static detail::inner_solver<T, Space> through(const Pointer& inner) {
+    return {[inner](const auto& exec, auto b, auto x) { return inner->solve(exec, b, x); },
+            detail::updater_of<typename Space::exec>(inner)};
+  }
+};
+template <class Exec, class A, class Inner>
+iterative_refinement(const Exec&, const A&, const Inner&, const solver_options& = {})
+    -> iterative_refinement<typename A::value_type, typename A::space>;
+
+/// The extreme eigenvalues that `steps` of Lanczos's method find in a definite Hermitian A. They
+/// lie inside its spectrum, and come closer with more steps. Allocates and waits.
+template <class A>
+spectrum_bounds estimate_spectrum(const typename A::space::exec& exec, const A& a, int steps,
+                                  const reduction_hook& sum_across_processes = {}) {
+  return detail::spectrum_kernels<typename A::value_type, typename A::space>::estimate(
+      exec, a, nullptr, steps, sum_across_processes);
+}
+
+/// The same for M⁻¹·A.
+template <class A>
+spectrum_bounds estimate_spectrum(
+    const typename A::space::exec& exec, const A& a,
+    const linear_operator<typename A::value_type, typename A::space>& m, int steps,
+    const reduction_hook& sum_across_processes = {}) {
+  return detail::spectrum_kernels<typename A::value_type, typename A::space>::estimate(
+      exec, a, &m, steps, sum_across_processes);
+}
+
+}  // namespace kernels

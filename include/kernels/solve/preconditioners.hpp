@@ -1,0 +1,246 @@
+// Preconditioners for a square CSR or BSR matrix, which must outlive them. Making one validates the
+// matrix, allocates and waits; it throws `singular_error` at the first row that it cannot invert.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include <kernels/core/built.hpp>
+#include <kernels/core/macros.hpp>
+#include <kernels/core/view.hpp>
+#include <kernels/dense/modes.hpp>
+#include <kernels/solve/operator.hpp>
+#include <kernels/solve/solver.hpp>
+#include <kernels/sparse/bsr.hpp>
+
+namespace kernels {
+
+/// The order in which Gauss–Seidel takes the colours.
+enum class sweep_direction : int { symmetric, forward, backward };
+
+struct KERNELS_API gauss_seidel_options {
+  sweep_direction direction = sweep_direction::symmetric;
+  /// Between 0 and 2. Anything but 1 makes it SOR.
+  double omega = 1;
+  std::int64_t reserved[4] = {};
+};
+
+struct KERNELS_API polynomial_options {
+  /// Chebyshev steps. Each after the first takes a product.
+  int steps = 3;
+  /// Of D⁻¹·A. With zeros, it is estimated.
+  spectrum_bounds spectrum = {};
+  /// An estimated interval is cut to this ratio of its ends.
+  double spectrum_ratio = 30;
+  std::int64_t reserved[4] = {};
+};
+
+struct KERNELS_API factor_options {
+  /// The k of ILU(k) and IC(k).
+  int fill_level = 0;
+  /// The factors are those of A + shift·diag(A).
+  double shift = 0;
+  /// Jacobi sweeps in place of each exact triangular solve, unless 0.
+  int triangular_sweeps = 0;
+  /// Threshold ILU drops fill below this, relative to the pivots of its row and column,
+  double drop_tolerance = 1e-3;
+  /// and keeps at most so many times the entries of A.
+  double fill_ratio = 3;
+  /// The sweeps in which it looks for fill.
+  int pattern_sweeps = 4;
+  std::int64_t reserved[6] = {};
+};
+
+namespace detail {
+template <class T, class Space>
+class preconditioner_engine;
+}  // namespace detail
+
+/// Any of the preconditioners below, which can be moved into one. It serves one call at a time.
+template <class T, class Space>
+class KERNELS_API preconditioner {
+  static_assert(detail::require_dense<T, Space>);
+
+ public:
+  using value_type = T;
+  using space = Space;
+  using exec_type = typename Space::exec;
+  static constexpr bool is_capturable = true;
+
+  preconditioner(preconditioner&& other) noexcept;
+  preconditioner& operator=(preconditioner&& other) noexcept;
+  ~preconditioner();
+
+  /// y = M⁻¹·x, with M in its mode. y may be x. Only the first call in a transposed mode may
+  /// allocate and wait.
+  void apply(const exec_type& exec, mode how, vector_view<const T, Space> x,
+             vector_view<T, Space> y) const;
+  void apply(const exec_type& exec, vector_view<const T, Space> x, vector_view<T, Space> y) const;
+
+  /// The preconditioner for A in that mode, which borrows this one.
+  linear_operator<T, Space> in_mode(const exec_type& exec, mode how) const&;
+  void in_mode(const exec_type& exec, mode how) const&& = delete;
+
+  /// Call after changing the matrix's values. Waits, so that it can throw as the constructor does.
+  /// After that, nothing can be applied until a call succeeds.
+  void update_values(const exec_type& exec);
+
+  std::int64_t rows() const;
+  std::int64_t cols() const;
+  std::size_t workspace_bytes() const;
+
+ protected:
+  /// Empty, unless M⁻¹ is this diagonal.
+  vector_view<const T, Space> diagonal() const;
+
+ private:
+  friend struct detail::solver_access;
+  preconditioner() noexcept;
+
+  std::unique_ptr<detail::preconditioner_engine<T, Space>> engine_;
+};
+
+namespace detail {
+
+enum class factor_kind : int { lu, cholesky, threshold_lu };
+
+template <class T, class Space, class Index, class Offset>
+struct KERNELS_API preconditioner_makers {
+  static_assert(require_sparse<T, Space, Index, Offset>);
+  using exec_type = typename Space::exec;
+  using input = bsr_view<const T, Space, Index, Offset>;
+  using made = preconditioner<T, Space>;
+
+  static made jacobi(const exec_type& exec, input a);
+  static made l1_jacobi(const exec_type& exec, input a);
+  static made block_jacobi(const exec_type& exec, input a, int block_size);
+  static made block_jacobi(const exec_type& exec, input a, vector_view<const Index, Space> starts);
+  static made gauss_seidel(const exec_type& exec, input a, const gauss_seidel_options& options);
+  static made polynomial(const exec_type& exec, input a, const polynomial_options& options);
+  static made factors(const exec_type& exec, input a, factor_kind kind,
+                      const factor_options& options);
+};
+
+template <class T, class Space, class A>
+using makers_for = preconditioner_makers<T, Space, typename std::decay_t<A>::index_type,
+                                         typename std::decay_t<A>::offset_type>;
+
+}  // namespace detail
+
+/// M is the diagonal of A.
+template <class T, class Space>
+struct jacobi : preconditioner<T, Space> {
+  template <class A>
+  jacobi(const typename Space::exec& exec, A&& a)
+      : preconditioner<T, Space>(detail::makers_for<T, Space, A>::jacobi(
+            exec, detail::as_lasting_blocks(std::forward<A>(a)))) {}
+
+  /// The diagonal of M⁻¹. In `managed_space` too, only kernels and `copy` can read it.
+  vector_view<const T, Space> inverse_diagonal() const& { return this->diagonal(); }
+  void inverse_diagonal() const&& = delete;  // it would outlive a temporary
+};
+template <class Exec, class A>
+jacobi(const Exec&, const A&) -> jacobi<typename A::value_type, typename A::space>;
+
+/// M holds the 1-norm of each row, with the sign of its diagonal entry.
+template <class T, class Space>
+struct l1_jacobi : preconditioner<T, Space> {
+  template <class A>
+  l1_jacobi(const typename Space::exec& exec, A&& a)
+      : preconditioner<T, Space>(detail::makers_for<T, Space, A>::l1_jacobi(
+            exec, detail::as_lasting_blocks(std::forward<A>(a)))) {}
+
+  /// The diagonal of M⁻¹. In `managed_space` too, only kernels and `copy` can read it.
+  vector_view<const T, Space> inverse_diagonal() const& { return this->diagonal(); }
+  void inverse_diagonal() const&& = delete;  // it would outlive a temporary
+};
+template <class Exec, class A>
+l1_jacobi(const Exec&, const A&) -> l1_jacobi<typename A::value_type, typename A::space>;
+
+/// M is the blocks on the diagonal of A.
+template <class T, class Space>
+struct block_jacobi : preconditioner<T, Space> {
+  /// Blocks of one size; 0 stands for that of a BSR matrix, or else what `detect_block_size` finds.
+  template <class A>
+  block_jacobi(const typename Space::exec& exec, A&& a, int block_size = 0)
+      : preconditioner<T, Space>(detail::makers_for<T, Space, A>::block_jacobi(
+            exec, detail::as_lasting_blocks(std::forward<A>(a)), block_size)) {}
+  /// Block k has the rows from starts[k] up to starts[k + 1]. They are copied.
+  template <class A>
+  block_jacobi(const typename Space::exec& exec, A&& a,
+               vector_view<const typename std::decay_t<A>::index_type, Space> starts)
+      : preconditioner<T, Space>(detail::makers_for<T, Space, A>::block_jacobi(
+            exec, detail::as_lasting_blocks(std::forward<A>(a)), starts)) {}
+};
+template <class Exec, class A, class... Blocks>
+block_jacobi(const Exec&, const A&, const Blocks&...)
+    -> block_jacobi<typename A::value_type, typename A::space>;
+
+/// One sweep of Gauss–Seidel or SOR from zero, over the colours of `color_graph`.
+template <class T, class Space>
+struct gauss_seidel : preconditioner<T, Space> {
+  template <class A>
+  gauss_seidel(const typename Space::exec& exec, A&& a, const gauss_seidel_options& options = {})
+      : preconditioner<T, Space>(detail::makers_for<T, Space, A>::gauss_seidel(
+            exec, detail::as_lasting_blocks(std::forward<A>(a)), options)) {}
+};
+template <class Exec, class A>
+gauss_seidel(const Exec&, const A&, const gauss_seidel_options& = {})
+    -> gauss_seidel<typename A::value_type, typename A::space>;
+
+/// Some Chebyshev steps from zero around Jacobi, for a definite matrix.
+template <class T, class Space>
+struct chebyshev_polynomial : preconditioner<T, Space> {
+  template <class A>
+  chebyshev_polynomial(const typename Space::exec& exec, A&& a,
+                       const polynomial_options& options = {})
+      : preconditioner<T, Space>(detail::makers_for<T, Space, A>::polynomial(
+            exec, detail::as_lasting_blocks(std::forward<A>(a)), options)) {}
+};
+template <class Exec, class A>
+chebyshev_polynomial(const Exec&, const A&, const polynomial_options& = {})
+    -> chebyshev_polynomial<typename A::value_type, typename A::space>;
+
+/// ILU(k), without pivoting.
+template <class T, class Space>
+struct ilu : preconditioner<T, Space> {
+  template <class A>
+  ilu(const typename Space::exec& exec, A&& a, const factor_options& options = {})
+      : preconditioner<T, Space>(detail::makers_for<T, Space, A>::factors(
+            exec, detail::as_lasting_blocks(std::forward<A>(a)), detail::factor_kind::lu,
+            options)) {}
+};
+template <class Exec, class A>
+ilu(const Exec&, const A&, const factor_options& = {})
+    -> ilu<typename A::value_type, typename A::space>;
+
+/// M = L·D·Lᴴ, for a definite Hermitian matrix of which both halves are stored.
+template <class T, class Space>
+struct incomplete_cholesky : preconditioner<T, Space> {
+  template <class A>
+  incomplete_cholesky(const typename Space::exec& exec, A&& a, const factor_options& options = {})
+      : preconditioner<T, Space>(detail::makers_for<T, Space, A>::factors(
+            exec, detail::as_lasting_blocks(std::forward<A>(a)), detail::factor_kind::cholesky,
+            options)) {}
+};
+template <class Exec, class A>
+incomplete_cholesky(const Exec&, const A&, const factor_options& = {})
+    -> incomplete_cholesky<typename A::value_type, typename A::space>;
+
+/// ILU that keeps the largest fill.
+template <class T, class Space>
+struct threshold_ilu : preconditioner<T, Space> {
+  template <class A>
+  threshold_ilu(const typename Space::exec& exec, A&& a, const factor_options& options = {})
+      : preconditioner<T, Space>(detail::makers_for<T, Space, A>::factors(
+            exec, detail::as_lasting_blocks(std::forward<A>(a)), detail::factor_kind::threshold_lu,
+            options)) {}
+};
+template <class Exec, class A>
+threshold_ilu(const Exec&, const A&, const factor_options& = {})
+    -> threshold_ilu<typename A::value_type, typename A::space>;
+
+}  // namespace kernels

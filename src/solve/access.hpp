@@ -1,0 +1,39 @@
+// What the public classes of this folder keep private.
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include <kernels/solve/linear_solver.hpp>
+#include <kernels/solve/preconditioners.hpp>
+
+namespace kernels::detail {
+
+struct solver_access {
+  template <class T, class Space>
+  static bool is_capturable(const linear_operator<T, Space>& op) {
+    return op.is_capturable_;
+  }
+  /// Null, unless the operator is a diagonal preconditioner of ours.
+  template <class T, class Space>
+  static const T* diagonal_of(const linear_operator<T, Space>& op) {
+    return op.ours_ == nullptr ? nullptr : op.ours_->diagonal().data();
+  }
+  template <class T, class Space>
+  static void update_kept(const typename Space::exec& exec, const linear_operator<T, Space>& op) {
+    if (op.update_) op.update_(exec);
+  }
+
+  template <class T, class Space>
+  static preconditioner<T, Space> around(std::unique_ptr<preconditioner_engine<T, Space>> engine) {
+    preconditioner<T, Space> made;
+    made.engine_ = std::move(engine);
+    return made;
+  }
+  template <class T, class Space, class... Arguments>
+  static linear_solver<T, Space> solver_from(const Arguments&... arguments) {
+    return linear_solver<T, Space>(arguments...);
+  }
+};
+
+}  // namespace kernels::detail

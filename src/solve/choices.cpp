@@ -1,0 +1,98 @@
+#include "solve/choices.hpp"
+
+#include <algorithm>
+
+#include "core/message.hpp"
+#include "solve/solver.hpp"
+
+namespace kernels {
+namespace {
+
+constexpr int method_count = static_cast<int>(detail::solver_method::chebyshev) + 1;
+
+void check_name(const char* kind, const std::string& name, const std::vector<std::string>& known) {
+  if (std::ranges::find(known, name) != known.end()) return;
+  std::string list;
+  for (const std::string& each : known) list += (list.empty() ? "" : ", ") + each;
+  impl::fail("make_solver", "there is no ", kind, " ", impl::quote(name), "; there are ", list);
+}
+
+bool is_one_sided(const std::string& preconditioner) {
+  return preconditioner == "gauss-seidel" || preconditioner == "sor";
+}
+
+bool needs_definite_preconditioner(const std::string& solver) {
+  return solver == "cg" || solver == "minres" || solver == "chebyshev";
+}
+
+}  // namespace
+
+std::vector<std::string> solver_names() {
+  std::vector<std::string> names{"auto"};
+  for (int i = 0; i < method_count; ++i)
+    names.emplace_back(impl::name_of(static_cast<detail::solver_method>(i)));
+  return names;
+}
+
+std::vector<std::string> preconditioner_names() {
+  return {"auto",
+          "none",
+          "jacobi",
+          "l1-jacobi",
+          "block-jacobi",
+          "gauss-seidel",
+          "symmetric-gauss-seidel",
+          "sor",
+          "ssor",
+          "chebyshev",
+          "ilu",
+          "ic",
+          "ilut"};
+}
+
+void impl::check_names(const solver_choice& choice) {
+  check_name("solver", choice.solver, solver_names());
+  check_name("preconditioner", choice.preconditioner, preconditioner_names());
+  if (needs_definite_preconditioner(choice.solver) && is_one_sided(choice.preconditioner)) {
+    fail("make_solver", choice.solver, " needs a symmetric preconditioner, which ",
+         choice.preconditioner, " is not; use symmetric-gauss-seidel or ssor, or else gmres");
+  }
+}
+
+solver_choice impl::without_auto(solver_choice choice, diagonal_survey diagonal,
+                                 bool is_hermitian) {
+  choice.reason.clear();
+  const auto pick = [&](std::string& name, const char* picked, const char* reason) {
+    name = picked;
+    choice.reason += concat(choice.reason.empty() ? "" : "; ", picked, ", as ", reason);
+  };
+  if (choice.solver == "auto") {
+    if (diagonal.unusable != 0 || diagonal.negative != 0) {
+      pick(choice.solver, "gmres", "the diagonal is not all positive");
+    } else if (!is_hermitian) {
+      pick(choice.solver, "gmres", "the matrix is not symmetric (or, if complex, Hermitian)");
+    } else if (is_one_sided(choice.preconditioner)) {
+      pick(choice.solver, "gmres", "the preconditioner is not symmetric");
+    } else {
+      pick(choice.solver, "cg", "the matrix is symmetric (or Hermitian) with a positive diagonal");
+    }
+  }
+  if (choice.preconditioner != "auto") return choice;
+  if (diagonal.unusable != 0) {
+    pick(choice.preconditioner, "none", "the diagonal cannot be inverted");
+  } else if (diagonal.positive != 0 && diagonal.negative != 0 &&
+             needs_definite_preconditioner(choice.solver)) {
+    pick(choice.preconditioner, "none", "the diagonal has mixed signs");
+  } else {
+    pick(choice.preconditioner, "jacobi", "the diagonal can be inverted");
+  }
+  return choice;
+}
+
+detail::solver_method impl::method_named(std::string_view name) {
+  int method = 0;
+  while (name != name_of(static_cast<detail::solver_method>(method))) ++method;
+  return static_cast<detail::solver_method>(method);
+}
+
+}  // namespace kernels

@@ -1,0 +1,176 @@
+// What stands between a method and its caller. A method's residual drifts from the true one, so
+// each *cycle* of its iterations ends with a recomputed residual. Only that one decides; if it
+// falls short, the next cycle starts from it. x changes only between cycles, and never to anything
+// worse unless the method was cut short on a sound path.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "solve/iteration.hpp"
+
+namespace kernels::impl {
+
+struct solve_goal {
+  double tolerance, absolute_tolerance;
+  std::int64_t max_iterations;
+};
+
+struct solve_outcome {
+  halt reason = halt::running;
+  std::int64_t iterations = 0;
+  double relative_residual = 0, first_relative_residual = 0;
+};
+
+/// Turns r = A·x into b − A·x. A non-finite x counts even where A has an empty column.
+template <class T>
+struct true_residual {
+  strided<const T> b, x;
+  T* r;
+  KERNELS_HOST_DEVICE square_of<T> operator()(std::int64_t i) const {
+    const T difference = b[i] - r[i], entry = x[i];
+    r[i] = difference;
+    return {is_finite(entry) ? difference : entry};
+  }
+};
+
+template <class T>
+struct begin_cycle {
+  cycle_vectors<T> v;
+  part_t<T> scale;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t i) const {
+    v.r[i] *= scale;
+    v.d[i] = T{};
+    if (v.kept != nullptr) v.kept[i] = T{};
+  }
+};
+
+/// Turns a correction into the x that it proposes.
+template <class T>
+struct propose {
+  strided<const T> x;
+  T* correction;
+  part_t<T> unscale;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t i) const {
+    correction[i] = x[i] + correction[i] * unscale;
+  }
+};
+
+template <class Context, class Method, class T>
+class cycles {
+ public:
+  KERNELS_HOST_DEVICE cycles(Context& context, Method& method, solve_goal goal, strided<const T> b,
+                             strided<T> x)
+      : context_(context), method_(method), goal_(goal), b_(b), x_(x) {}
+
+  KERNELS_EITHER_SIDE
+  KERNELS_HOST_DEVICE solve_outcome solve() {
+    b_norm_ = context_.norm(square_term<T>{b_});
+    if (b_norm_ == 0) {
+      context_.each("solver copy", copy_entry<T>{nullptr, x_});
+      return {halt::converged};
+    }
+    r_norm_ = residual_of(guess());
+    const double first_norm = r_norm_;
+    halt reason = is_finite(r_norm_) && is_finite(b_norm_) ? halt::running : halt::non_finite;
+    while (reason == halt::running && !is_enough(r_norm_))
+      reason = last_.iterations < goal_.max_iterations ? run_cycle() : halt::out_of_iterations;
+
+    if (is_enough(r_norm_)) {
+      reason = halt::converged;
+    } else if (status_of(reason) == solve_status::breakdown && r_norm_ <= 100 * epsilon * b_norm_) {
+      reason = halt::rounding;
+    }
+    return {reason, last_.iterations, r_norm_ / b_norm_, first_norm / b_norm_};
+  }
+
+ private:
+  static constexpr double epsilon = epsilon_of<T>;
+
+  KERNELS_HOST_DEVICE strided<const T> guess() const { return {x_.data, x_.stride}; }
+  KERNELS_HOST_DEVICE bool is_enough(double norm) const {
+    return is_finite(b_norm_) &&
+           (norm / b_norm_ <= goal_.tolerance || norm <= goal_.absolute_tolerance);
+  }
+
+  /// Leaves b − A·x in r.
+  KERNELS_EITHER_SIDE
+  KERNELS_HOST_DEVICE double residual_of(strided<const T> x) {
+    context_.multiply(x, method_.v.r);
+    return context_.norm(true_residual<T>{b_, x, method_.v.r});
+  }
+
+  KERNELS_EITHER_SIDE
+  KERNELS_HOST_DEVICE double try_out(T* correction, double unscale) {
+    context_.each("solver proposal",
+                  propose<T>{guess(), correction, static_cast<part_t<T>>(unscale)});
+    return residual_of({correction, 1});
+  }
+
+  KERNELS_HOST_DEVICE iteration_state first_state(double unscale) const {
+    const double start = r_norm_ / unscale;
+    // A later cycle aims lower, since the tolerance has been missed once. No cycle can gain more
+    // digits than the type has.
+    const double aim =
+        (last_.iterations == 0 ? 1 : 0.5) *
+        larger(goal_.tolerance * (b_norm_ / r_norm_), goal_.absolute_tolerance / r_norm_);
+    return {.iterations = last_.iterations,
+            .limit = goal_.max_iterations,
+            .residual = start,
+            .target = larger(aim, double{epsilon}) * start,
+            .give_up = Method::lowers_error ? double{INFINITY} : start / epsilon,
+            .worth_keeping = start / 4,
+            .operator_size = last_.operator_size,
+            .to_relative = unscale / b_norm_};
+  }
+
+  /// Returns why no further cycle should follow, or `running`.
+  KERNELS_EITHER_SIDE
+  KERNELS_HOST_DEVICE halt run_cycle() {
+    // A power of two brings ‖r‖ near 1, so that the size of b pushes no dot product out of range.
+    constexpr int farthest = sizeof(part_t<T>) == 4 ? 125 : 1021;
+    const double unscale =
+        std::ldexp(1.0, larger(-farthest, smaller(std::ilogb(r_norm_), farthest)));
+    const cycle_vectors<T>& v = method_.v;
+    context_.each("solver start", begin_cycle<T>{v, static_cast<part_t<T>>(1 / unscale)});
+    last_ = context_.iterate(method_, first_state(unscale));
+    method_.finish(context_);
+
+    halt reason = last_.reason;
+    const T* best = v.d;
+    double norm = try_out(v.d, unscale);
+    if (!is_finite(norm) && reason == halt::reached_target) reason = halt::non_finite;
+    const double estimate = last_.residual * unscale;
+    const bool is_sound = Method::lowers_error &&
+                          (reason == halt::out_of_iterations || reason == halt::stopped) &&
+                          std::fabs(norm - estimate) <= estimate / 2 &&
+                          last_.residual * std::sqrt(epsilon) <= last_.worth_keeping;
+    const bool tries_kept = v.kept != nullptr && !is_sound && !is_enough(norm) &&
+                            !(reason == halt::reached_target && norm < r_norm_);
+    if (tries_kept) {
+      const double kept_norm = try_out(v.kept, unscale);
+      if (!(norm <= kept_norm)) best = v.kept, norm = kept_norm;
+    }
+
+    const bool improves = norm < r_norm_;
+    if (improves || is_sound) {
+      context_.each("solver copy", copy_entry<T>{best, x_});
+      r_norm_ = norm;
+    }
+    const bool may_recover = reason == halt::reached_target || reason == halt::singular ||
+                             reason == halt::lost_direction || reason == halt::diverged;
+    if (!improves || !may_recover) return reason == halt::reached_target ? halt::rounding : reason;
+    if (tries_kept && best == v.d) residual_of(guess());
+    return halt::running;
+  }
+
+  Context& context_;
+  Method& method_;
+  solve_goal goal_;
+  strided<const T> b_;
+  strided<T> x_;
+  double b_norm_ = 0, r_norm_ = 0;
+  iteration_state last_;
+};
+
+}  // namespace kernels::impl

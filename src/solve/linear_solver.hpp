@@ -1,0 +1,241 @@
+// The entries of <kernels/solve/linear_solver.hpp> and <kernels/solve/krylov.hpp>.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <type_traits>
+#include <variant>
+
+#include <kernels/solve/krylov.hpp>
+
+#include "solve/bicgstab.hpp"
+#include "solve/chebyshev.hpp"
+#include "solve/context.hpp"
+#include "solve/minres.hpp"
+#include "solve/refinement.hpp"
+#include "solve/solver.hpp"
+
+namespace kernels::impl {
+
+template <class T, class Space>
+void check_operators(const char* name, const linear_operator<T, Space>& a,
+                     const linear_operator<T, Space>* m) {
+  if (a.rows() < 0) fail(name, "the operator's order is ", a.rows());
+  check_square(name, a.rows(), a.cols());
+  if (m != nullptr && (m->rows() != a.rows() || m->cols() != a.rows())) {
+    fail(name, "A is ", a.rows(), " x ", a.cols(), ", but the preconditioner is ", m->rows(), " x ",
+         m->cols());
+  }
+}
+
+/// Allocates `block`, and returns the method that lives in it.
+template <class Method, class Memory, class Carve>
+Method carved(const typename Memory::exec& exec, const char* label,
+              vector<std::byte, Memory>& block, const Carve& carve) {
+  constexpr std::int64_t alignment = 256;
+  carver counting(nullptr, alignment);
+  carve(counting);
+  // A GPU may apply an operator to vectors that a halted method never wrote. On the host, the first
+  // write places the pages.
+  if (Memory::kind == memory_kind::host) {
+    make_room(exec, block, label, counting.used());
+  } else {
+    block = {exec, label, counting.used()};
+  }
+  carver memory(block.data(), alignment);
+  return carve(memory);
+}
+
+/// A first vector with some of every eigenvector, even where M's diagonal varies widely.
+template <class T>
+struct scattered_entry {
+  const T* diagonal;
+  T* x;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t i) const {
+    std::uint64_t bits = static_cast<std::uint64_t>(i + 1) * 0x9e3779b97f4a7c15U;
+    bits = (bits ^ bits >> 31) * 0xbf58476d1ce4e5b9U;
+    const double weight = diagonal == nullptr ? 1 : std::sqrt(double{modulus(diagonal[i])});
+    x[i] = converted<T>(weight * (static_cast<double>(bits >> 11) * 0x1p-52 - 1));
+  }
+};
+
+}  // namespace kernels::impl
+
+namespace kernels {
+
+template <class T, class Space>
+struct KERNELS_PRIVATE linear_solver<T, Space>::state {
+  using scalar = impl::native_t<T, Space>;
+  using refinement = impl::refinement_method<T, Space>;
+  using any_method = std::variant<impl::cg_method<scalar>, impl::minres_method<scalar>,
+                                  impl::bicgstab_method<scalar>, impl::gmres_method<scalar>,
+                                  impl::chebyshev_method<scalar>, refinement>;
+
+  template <class Carve>
+  state(const exec_type& exec, const char* solver_name, const linear_operator<T, Space>& a,
+        const linear_operator<T, Space>* m, const solver_options& options, int restart,
+        const Carve& carve)
+      : name(solver_name),
+        method(impl::carved<any_method>(exec, name, block, carve)),
+        context(exec, a, m, options, restart) {
+    exec.fence(name);  // so that any instance may solve
+  }
+
+  solve_result solve(const exec_type& exec, vector_view<const T, Space> b, vector_view<T, Space> x,
+                     const solve_monitor& monitor, std::int64_t column) {
+    const solver_options& options = context.options();
+    context.begin(exec, monitor, column);
+    refinement* const refining = std::get_if<refinement>(&method);
+    if (refining != nullptr) refining->inner_iterations = 0, refining->inner_hint.clear();
+    const impl::solve_outcome end = std::visit(
+        [&](auto& chosen) {
+          return impl::cycles(
+                     context, chosen,
+                     {options.tolerance, options.absolute_tolerance, options.max_iterations},
+                     impl::native(b), impl::native(x))
+              .solve();
+        },
+        method);
+    exec.fence(name);
+
+    solve_result result{impl::status_of(end.reason), end.iterations, end.relative_residual,
+                        impl::hint_for(name, end.reason)};
+    if (options.keep_history) {
+      result.history = std::move(context.history);
+      result.history.insert(result.history.begin(), end.first_relative_residual);
+    }
+    if (refining == nullptr) return result;
+    result.inner_iterations = refining->inner_iterations;
+    if (!result.converged() && !refining->inner_hint.empty())
+      result.hint += ". The inner solver says: " + refining->inner_hint;
+    return result;
+  }
+
+  const char* name;
+  vector<std::byte, impl::workspace_of<Space>> block;
+  any_method method;
+  impl::system_context<T, Space> context;
+};
+
+template <class T, class Space>
+linear_solver<T, Space>::linear_solver(const exec_type& exec, detail::solver_method method,
+                                       const linear_operator<T, Space>& a,
+                                       const linear_operator<T, Space>* m,
+                                       const solver_options& options) {
+  using enum detail::solver_method;
+  using scalar = typename state::scalar;
+  const char* const name = impl::name_of(method);
+  impl::check_options(name, options);
+  impl::check_operators(name, a, m);
+  // Under a hook, this process has only some of the rows.
+  const int restart = impl::basis_size(name, method, options.restart, options.max_iterations,
+                                       options.sum_across_processes ? INT64_MAX : a.rows());
+  const impl::method_shape shape{a.rows(), m != nullptr, restart, method == fgmres};
+  const auto carve = [&](impl::carver& memory) -> typename state::any_method {
+    if (method == cg) return impl::cg_method<scalar>(memory, shape);
+    if (method == minres) return impl::minres_method<scalar>(memory, shape);
+    if (method == bicgstab) return impl::bicgstab_method<scalar>(memory, shape);
+    if (method != chebyshev) return impl::gmres_method<scalar>(memory, shape);
+    impl::chebyshev_method<scalar> made(memory, shape);
+    made.given = options.spectrum;
+    return made;
+  };
+  state_ = std::make_unique<state>(exec, name, a, m, options, restart, carve);
+}
+
+template <class T, class Space>
+linear_solver<T, Space>::linear_solver(const exec_type& exec, const linear_operator<T, Space>& a,
+                                       const detail::inner_solver<T, Space>& inner,
+                                       const solver_options& options) {
+  const char* const name = "iterative_refinement";
+  impl::check_options(name, options);
+  impl::check_operators<T, Space>(name, a, nullptr);
+  state_ = std::make_unique<state>(exec, name, a, nullptr, options, 0, [&](impl::carver& memory) {
+    typename state::refinement made(memory, {a.rows(), false});
+    made.inner = inner;
+    return made;
+  });
+  state_->context.may_capture = false;
+}
+
+template <class T, class Space>
+linear_solver<T, Space>::linear_solver(linear_solver&&) noexcept = default;
+
+template <class T, class Space>
+auto linear_solver<T, Space>::operator=(linear_solver&&) noexcept -> linear_solver& = default;
+
+template <class T, class Space>
+linear_solver<T, Space>::~linear_solver() = default;
+
+template <class T, class Space>
+solve_result linear_solver<T, Space>::solve(const exec_type& exec, vector_view<const T, Space> b,
+                                            vector_view<T, Space> x, const solve_monitor& monitor) {
+  return std::move(solve(exec, detail::as_matrix(b), detail::as_matrix(x), monitor).front());
+}
+
+template <class T, class Space>
+std::vector<solve_result> linear_solver<T, Space>::solve(const exec_type& exec,
+                                                         matrix_view<const T, Space> b,
+                                                         matrix_view<T, Space> x,
+                                                         const solve_monitor& monitor) {
+  state& self = impl::alive("linear_solver", state_);
+  const std::int64_t n = self.context.rows();
+  const auto a = matrix_view<const T, Space>::strided(nullptr, {n, n}, {});
+  impl::check_shaped(self.name, "A", a, "b", b, n, b.extent(1));
+  impl::check_shaped(self.name, "A", a, "x", x, n, x.extent(1));
+  impl::check_same_shape(self.name, "b", b, "x", x);
+  impl::check_disjoint(self.name, "b", b, "x", x);
+  std::vector<solve_result> results;
+  results.reserve(static_cast<std::size_t>(b.extent(1)));
+  for (std::int64_t j = 0; j < b.extent(1); ++j)
+    results.push_back(self.solve(exec, b.column(j), x.column(j), monitor, j));
+  return results;
+}
+
+template <class T, class Space>
+void linear_solver<T, Space>::update_values(const exec_type& exec) {
+  const state& self = impl::alive("linear_solver", state_);
+  self.context.update_values(exec);
+  const auto* const refining = std::get_if<typename state::refinement>(&self.method);
+  if (refining != nullptr && refining->inner.update) refining->inner.update(exec);
+}
+
+template <class T, class Space>
+std::size_t linear_solver<T, Space>::workspace_bytes() const {
+  const state& self = impl::alive("linear_solver", state_);
+  return impl::bytes_of(self.block) + self.context.bytes();
+}
+
+template <class T, class Space>
+spectrum_bounds detail::spectrum_kernels<T, Space>::estimate(
+    const typename Space::exec& exec, const linear_operator<T, Space>& a,
+    const linear_operator<T, Space>* m, int steps, const reduction_hook& sum_across_processes) {
+  using scalar = impl::native_t<T, Space>;
+  const char* const name = "estimate_spectrum";
+  impl::check_operators(name, a, m);
+  if (steps < 1) impl::fail(name, "steps must be 1 or more, but is ", steps);
+  vector<std::byte, impl::workspace_of<Space>> block;
+  const auto cg =
+      impl::carved<impl::cg_method<scalar>>(exec, name, block, [&](impl::carver& memory) {
+        impl::cg_method<scalar> made(memory, {a.rows(), m != nullptr});
+        made.coefficients = memory.take<double>(2 * std::int64_t{steps});
+        return made;
+      });
+  impl::system_context<T, Space> context(
+      exec, a, m, {.use_graph = false, .sum_across_processes = sum_across_processes}, 0);
+  const solve_monitor nobody;
+  context.begin(exec, nobody, 0);
+
+  // A product lies in the range of A, where a singular system has a solution too.
+  context.each(name, impl::scattered_entry<scalar>{context.diagonal(), cg.p});
+  context.multiply({cg.p, 1}, cg.v.r);
+  const double norm = context.norm(impl::square_term<scalar>{{cg.v.r, 1}});
+  if (norm == 0) return {};
+  context.each(name, impl::begin_cycle<scalar>{cg.v, static_cast<real_t<T>>(1 / norm)});
+  const impl::spectrum_estimate found =
+      impl::estimate_by_cg(context, cg, 1, steps, std::pow(impl::epsilon_of<T>, 0.75));
+  if (found.failure != impl::halt::running) impl::fail(name, impl::hint_for(name, found.failure));
+  return found.bounds;
+}
+
+}  // namespace kernels

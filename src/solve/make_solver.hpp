@@ -1,0 +1,180 @@
+// The entries of <kernels/solve/make_solver.hpp>.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <kernels/solve/krylov.hpp>
+
+#include "solve/choices.hpp"
+#include "solve/jacobi.hpp"
+#include "solve/refinement.hpp"
+#include "solve/solver.hpp"
+#include "solve/symmetry.hpp"
+#include "sparse/merged_values.hpp"
+
+namespace kernels::impl {
+
+template <class Exec, class T, class Index, class Offset>
+diagonal_survey survey_diagonal(const Exec& exec, const char* label, raw_bsr<T, Index, Offset> a) {
+  return reduce(exec, label, a.blocks.rows * a.size,
+                terms_of<diagonal_survey>([=] KERNELS_LAMBDA(std::int64_t row) {
+                  const T entry = diagonal_entry(a, row);
+                  return diagonal_survey{!is_usable_inverse(divide(T{1}, entry)),
+                                         real_part(entry) > 0, real_part(entry) <= 0};
+                }));
+}
+
+template <class T, class Space, class Index, class Offset>
+preconditioner<T, Space> preconditioner_named(const typename Space::exec& exec,
+                                              bsr_view<const T, Space, Index, Offset> a,
+                                              const solver_choice& choice) {
+  using enum sweep_direction;
+  const std::string& name = choice.preconditioner;
+  if (name == "jacobi") return jacobi(exec, a);
+  if (name == "l1-jacobi") return l1_jacobi(exec, a);
+  if (name == "block-jacobi") return block_jacobi(exec, a, choice.block_size);
+  if (name == "gauss-seidel") return gauss_seidel(exec, a, {forward});
+  if (name == "symmetric-gauss-seidel") return gauss_seidel(exec, a, {symmetric});
+  if (name == "sor") return gauss_seidel(exec, a, {forward, choice.omega});
+  if (name == "ssor") return gauss_seidel(exec, a, {symmetric, choice.omega});
+  if (name == "chebyshev") return chebyshev_polynomial(exec, a, choice.polynomial);
+  if (name == "ilu") return ilu(exec, a, choice.factors);
+  if (name == "ic") return incomplete_cholesky(exec, a, choice.factors);
+  return threshold_ilu(exec, a, choice.factors);
+}
+
+/// Owns a preconditioner, and applies it in one mode.
+template <class T, class Space>
+struct preconditioner_in_mode {
+  static constexpr bool is_capturable = true;
+  preconditioner<T, Space> m;
+  mode how;
+
+  std::int64_t rows() const { return m.rows(); }
+  std::int64_t cols() const { return m.cols(); }
+  void apply(const typename Space::exec& exec, vector_view<const T, Space> x,
+             vector_view<T, Space> y) const {
+    m.apply(exec, how, x, y);
+  }
+  void update_values(const typename Space::exec& exec) { m.update_values(exec); }
+};
+
+/// A solver on a copy of the matrix in single precision. It stays where it is.
+template <class T, class Space, class Index, class Offset>
+class single_precision_solver {
+  using exec_type = typename Space::exec;
+  using single = detail::single_t<T>;
+
+ public:
+  single_precision_solver(const exec_type& exec, bsr_view<const T, Space, Index, Offset> a,
+                          mode how, const solver_choice& choice)
+      : a_(a),
+        values_(exec, "matrix in float", a.nnz()),
+        plan_(exec, rounded(exec), spmv_options{.mode = how}),
+        solver(make_solver(exec, plan_, choice)) {}
+
+  void update_values(const exec_type& exec) {
+    rounded(exec);
+    plan_.update_values(exec);
+    solver.update_values(exec);
+  }
+
+ private:
+  bsr_view<const single, Space, Index, Offset> rounded(const exec_type& exec) {
+    for_each(exec, "matrix in float", a_.nnz(),
+             convert_entry<native_t<single, Space>, native_t<T, Space>>{
+                 native(a_.values()).data, native(values_.view()).data});
+    const auto blocks = a_.block_pattern();
+    return {blocks.rows(),
+            blocks.cols(),
+            blocks.nnz(),
+            blocks.row_offsets().data(),
+            blocks.columns().data(),
+            values_.view().data(),
+            a_.block_size(),
+            a_.block_layout()};
+  }
+
+  bsr_view<const T, Space, Index, Offset> a_;
+  work_vector<single, Space> values_;
+  spmv_plan<single, Space, Index, Offset> plan_;
+
+ public:
+  linear_solver<single, Space> solver;
+};
+
+template <class T, class Space, class Index, class Offset>
+linear_solver<T, Space> refining_solver(const typename Space::exec& exec,
+                                        const spmv_plan<T, Space, Index, Offset>& plan,
+                                        const solver_choice& choice) {
+  if constexpr (is_built_scalar<detail::single_t<T>>) {
+    constexpr double inner_tolerance = 1e-4;
+    solver_choice inner_choice = choice;
+    inner_choice.refine_from_float = false;
+    inner_choice.iteration.tolerance = inner_tolerance;
+    inner_choice.iteration.absolute_tolerance = 0;
+    inner_choice.iteration.keep_history = false;
+    const auto inner = std::make_shared<single_precision_solver<T, Space, Index, Offset>>(
+        exec, plan.matrix(), plan.options().mode, inner_choice);
+    return detail::solver_access::solver_from<T, Space>(
+        exec, linear_operator<T, Space>(plan),
+        detail::inner_solver<T, Space>{
+            [inner](const auto& on, auto b, auto x) { return inner->solver.solve(on, b, x); },
+            [inner](const auto& on) { inner->update_values(on); }},
+        choice.iteration);
+  } else {
+    fail("make_solver", "refining from float needs ", complex_number<T> ? "complex_float" : "float",
+         " in KERNELS_SCALARS");
+  }
+}
+
+}  // namespace kernels::impl
+
+namespace kernels::detail {
+
+template <class T, class Space, class Index, class Offset>
+solver_choice solver_makers<T, Space, Index, Offset>::choose(const exec_type& exec,
+                                                             const plan_type& plan,
+                                                             const solver_choice& choice) {
+  const char* const name = "make_solver";
+  impl::check_names(choice);
+  impl::check_options(name, choice.iteration);
+  impl::check_square(name, plan.rows(), plan.cols());
+  if (choice.solver != "auto" && choice.preconditioner != "auto") return choice;
+  const impl::diagonal_survey diagonal =
+      impl::survey_diagonal(exec, name, impl::native(plan.matrix()));
+  const bool is_hermitian = choice.solver == "auto" && diagonal.unusable == 0 &&
+                            diagonal.negative == 0 &&
+                            impl::with_csr(exec, plan.matrix(), [&](auto csr) {
+                              const impl::tidy_csr<T, Space, Index, Offset> tidy(exec, name, csr);
+                              return !impl::first_unmirrored_entry(exec, name, tidy.raw()).found();
+                            });
+  return impl::without_auto(choice, diagonal, is_hermitian);
+}
+
+template <class T, class Space, class Index, class Offset>
+linear_solver<T, Space> solver_makers<T, Space, Index, Offset>::make(const exec_type& exec,
+                                                                     const plan_type& plan,
+                                                                     const solver_choice& given) {
+  const solver_choice choice = choose(exec, plan, given);
+  if (choice.refine_from_float) return impl::refining_solver(exec, plan, choice);
+  std::optional<linear_operator<T, Space>> m;
+  if (choice.preconditioner != "none") {
+    auto made = impl::preconditioner_named(exec, plan.matrix(), choice);
+    const mode how = plan.options().mode;
+    if (how == mode::plain) {
+      m.emplace(std::move(made));
+    } else {
+      made.in_mode(exec, how);  // so that no solve has to add the transpose
+      m.emplace(impl::preconditioner_in_mode<T, Space>{std::move(made), how});
+    }
+  }
+  return solver_access::solver_from<T, Space>(exec, impl::method_named(choice.solver),
+                                              linear_operator<T, Space>(plan), m ? &*m : nullptr,
+                                              choice.iteration);
+}
+
+}  // namespace kernels::detail

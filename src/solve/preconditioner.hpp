@@ -1,0 +1,175 @@
+// What every preconditioner implements, and the public class around that.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "core/checks.hpp"
+#include "core/launch.hpp"
+#include "core/workspace.hpp"
+#include "dense/mode_checks.hpp"
+#include "solve/access.hpp"
+
+namespace kernels::impl {
+
+template <class T>
+struct conjugate_entry {
+  strided<const T> x;
+  strided<T> y;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t i) const { y[i] = conjugate(x[i]); }
+};
+
+}  // namespace kernels::impl
+
+namespace kernels::detail {
+
+template <class T, class Space>
+class preconditioner_engine {
+ public:
+  using exec_type = typename Space::exec;
+  using input = vector_view<const T, Space>;
+  using output = vector_view<T, Space>;
+
+  preconditioner_engine(const char* name, std::int64_t rows) : name_(name), rows_(rows) {}
+  preconditioner_engine(const preconditioner_engine&) = delete;
+  preconditioner_engine& operator=(const preconditioner_engine&) = delete;
+  virtual ~preconditioner_engine() = default;
+
+  void update_values(const exec_type& exec) {
+    is_usable_ = false;
+    refresh(exec);
+    is_usable_ = true;
+  }
+
+  void prepare(const exec_type& exec, mode how) {
+    impl::check_choices(name_, how);
+    check_usable();
+    if (!transposes(how) || has_transpose_) return;
+#ifdef __CUDACC__
+    impl::refuse_capture(exec.stream(), name_, "the first call in a transposed mode");
+#endif
+    add_transpose(exec);
+    exec.fence(name_);  // so that any instance may apply it
+    has_transpose_ = true;
+  }
+
+  /// conj(M)⁻¹·x = conj(M⁻¹·conj(x)).
+  void apply(const exec_type& exec, mode how, input x, output y) {
+    impl::check_shaped(name_, "A",
+                       matrix_view<const T, Space>::strided(nullptr, {rows_, rows_}, {}), "x", x,
+                       rows_);
+    impl::check_elementwise(name_, "x", x, "y", y);
+    prepare(exec, how);
+    if (!impl::complex_number<T> || !conjugates(how)) return solve(exec, transposes(how), x, y);
+    using conjugation = impl::conjugate_entry<impl::native_t<T, Space>>;
+    impl::for_each(exec, name_, rows_, conjugation{impl::native(x), impl::native(y)});
+    solve(exec, transposes(how), y, y);
+    impl::for_each(exec, name_, rows_, conjugation{impl::native(input(y)), impl::native(y)});
+  }
+
+  void check_usable() const {
+    if (!is_usable_)
+      impl::fail(name_, "the last update_values failed, so there is nothing to apply");
+  }
+  const char* name() const { return name_; }
+  std::int64_t rows() const { return rows_; }
+  virtual input diagonal() { return {}; }
+  virtual std::size_t bytes() const = 0;
+
+ protected:
+  /// Reads the matrix's values, for the transpose too if that has been added.
+  virtual void refresh(const exec_type& exec) = 0;
+  virtual void add_transpose(const exec_type& /*exec*/) {}
+  /// y may be x.
+  virtual void solve(const exec_type& exec, bool transposed, input x, output y) = 0;
+
+ private:
+  const char* name_;
+  std::int64_t rows_;
+  bool is_usable_ = false, has_transpose_ = false;
+};
+
+}  // namespace kernels::detail
+
+namespace kernels::impl {
+
+/// Gives a new engine its values.
+template <class Engine, class... Arguments>
+auto make_preconditioner(const typename Engine::exec_type& exec, const Arguments&... arguments) {
+  auto engine = std::make_unique<Engine>(exec, arguments...);
+  engine->update_values(exec);
+  exec.fence(engine->name());  // so that any instance may apply it
+  return detail::solver_access::around(
+      std::unique_ptr<typename Engine::preconditioner_engine>(std::move(engine)));
+}
+
+}  // namespace kernels::impl
+
+namespace kernels {
+
+template <class T, class Space>
+preconditioner<T, Space>::preconditioner() noexcept = default;
+
+template <class T, class Space>
+preconditioner<T, Space>::preconditioner(preconditioner&&) noexcept = default;
+
+template <class T, class Space>
+auto preconditioner<T, Space>::operator=(preconditioner&&) noexcept -> preconditioner& = default;
+
+template <class T, class Space>
+preconditioner<T, Space>::~preconditioner() = default;
+
+template <class T, class Space>
+void preconditioner<T, Space>::apply(const exec_type& exec, mode how, vector_view<const T, Space> x,
+                                     vector_view<T, Space> y) const {
+  impl::alive("preconditioner", engine_).apply(exec, how, x, y);
+}
+
+template <class T, class Space>
+void preconditioner<T, Space>::apply(const exec_type& exec, vector_view<const T, Space> x,
+                                     vector_view<T, Space> y) const {
+  apply(exec, mode::plain, x, y);
+}
+
+template <class T, class Space>
+linear_operator<T, Space> preconditioner<T, Space>::in_mode(const exec_type& exec,
+                                                            mode how) const& {
+  auto& engine = impl::alive("preconditioner", engine_);
+  engine.prepare(exec, how);
+  return {engine.rows(),
+          [this, how](const exec_type& on, vector_view<const T, Space> x, vector_view<T, Space> y) {
+            apply(on, how, x, y);
+          },
+          capturable};
+}
+
+template <class T, class Space>
+void preconditioner<T, Space>::update_values(const exec_type& exec) {
+  impl::alive("preconditioner", engine_).update_values(exec);
+}
+
+template <class T, class Space>
+std::int64_t preconditioner<T, Space>::rows() const {
+  return impl::alive("preconditioner", engine_).rows();
+}
+
+template <class T, class Space>
+std::int64_t preconditioner<T, Space>::cols() const {
+  return rows();
+}
+
+template <class T, class Space>
+std::size_t preconditioner<T, Space>::workspace_bytes() const {
+  return impl::alive("preconditioner", engine_).bytes();
+}
+
+template <class T, class Space>
+vector_view<const T, Space> preconditioner<T, Space>::diagonal() const {
+  auto& engine = impl::alive("preconditioner", engine_);
+  engine.check_usable();
+  return engine.diagonal();
+}
+
+}  // namespace kernels

@@ -1,0 +1,32 @@
+// Whether a matrix is Hermitian, up to rounding.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "core/select.hpp"
+#include "solve/iteration.hpp"
+#include "sparse/csr.hpp"
+
+namespace kernels::impl {
+
+/// The first entry that differs from the conjugate of its mirror image by more than rounding,
+/// beside itself and the two diagonal entries. The rows are sorted and merged. Waits.
+template <class Exec, class T, class Index, class Offset>
+first_index first_unmirrored_entry(const Exec& exec, const char* label,
+                                   raw_csr<T, Index, Offset> a) {
+  constexpr auto rounding = static_cast<part_t<T>>(512 * epsilon_of<T>);
+  return find_first(exec, label, a.nnz, [=] KERNELS_LAMBDA(std::int64_t k) {
+    const auto at = [&](std::int64_t i, std::int64_t j) {
+      const std::int64_t entry = entry_at(a, i, j);
+      return entry < 0 ? T{} : a.values[entry];
+    };
+    const std::int64_t row = rows_of(a).holding(k), column = a.columns[k];
+    const part_t<T> difference = modulus(a.values[k] - conjugate(at(column, row)));
+    return difference > rounding * modulus(a.values[k]) &&
+           difference >
+               rounding * std::sqrt(modulus(at(row, row))) * std::sqrt(modulus(at(column, column)));
+  });
+}
+
+}  // namespace kernels::impl

@@ -1,0 +1,39 @@
+// Forward and backward substitution on the host.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "sparse/row_schedule_host.hpp"
+#include "sparse/substitution_rows.hpp"
+
+namespace kernels::impl {
+
+template <class T, class Index, class Offset>
+class exact_substitution {
+ public:
+  /// It borrows `strict`.
+  exact_substitution(const host_exec& exec, const char* label,
+                     const arranged_pattern<host_exec, Index, Offset>& strict,
+                     precedence<Index> order, const row_levels<host_exec, Index, Offset>& levels)
+      : label_(label), strict_(strict.raw), schedule_(exec, order, levels) {}
+
+  void solve(const host_exec& exec, const T* values, const substitution_operands<T>& given) const {
+    schedule_.run(exec, label_, [a = strict_, values, given](std::int64_t row) {
+      T sum{};
+      for (Offset k = a.offsets[row]; k < a.offsets[row + 1]; ++k)
+        sum += values[k] * given.x[a.columns[k]];
+      given.x[row] = given.solved(given.of_row(row), sum);
+    });
+  }
+
+  std::size_t bytes() const { return schedule_.bytes(); }
+
+ private:
+  const char* label_;
+  raw_pattern<Index, Offset> strict_;
+  host_row_schedule<Index, Offset> schedule_;
+};
+
+}  // namespace kernels::impl

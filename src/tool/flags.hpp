@@ -1,0 +1,125 @@
+// Checks of what is typed, and the flags of solve.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <unistd.h>
+
+#include "commands.hpp"
+
+namespace kernels::tool {
+
+inline std::string check_not_empty(const std::string& name) {
+  return name.empty() ? "the value is empty" : "";
+}
+
+/// Checked before the work starts, which would otherwise be lost.
+inline std::string check_output(const std::string& path) {
+  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+  if (std::filesystem::is_directory(path)) return path + " is a folder";
+  if (!folder.empty() && !std::filesystem::is_directory(folder)) {
+    return "the folder " + folder.string() + " does not exist";
+  }
+  const bool replaces = !std::filesystem::exists(path) || (std::filesystem::is_regular_file(path) &&
+                                                           !std::filesystem::is_symlink(path));
+  if (replaces && access(folder.empty() ? "." : folder.c_str(), W_OK) != 0)
+    return "the folder of " + path + " is not writable";
+  if (std::filesystem::exists(path) && access(path.c_str(), W_OK) != 0)
+    return path + " is not writable";
+  return check_not_empty(path);
+}
+
+inline void add_number(CLI::App& app, const char* name, double& number, const char* meaning) {
+  app.add_option(name, number, meaning)->check(check_not_empty)->capture_default_str();
+}
+
+/// Read as a real number, so that 1e4 works and 010 is not octal.
+template <class Integer>
+void add_count(CLI::App& app, const char* name, Integer& count, const char* meaning) {
+  const auto set = [name, &count](double number) {
+    constexpr bool is_wide = sizeof(Integer) == 8;
+    if (number < 0 || number > (is_wide ? 1e18 : 1e9) || number != std::floor(number)) {
+      throw CLI::ValidationError(
+          name, std::string("must be a whole number from 0 to ") + (is_wide ? "1e18" : "1e9"));
+    }
+    count = static_cast<Integer>(number);
+  };
+  app.add_option_function<double>(name, set, meaning)
+      ->check(check_not_empty)
+      ->type_name("INT")
+      ->default_str(std::to_string(count));
+}
+
+inline void add_solve_flags(CLI::App& solve, request& what) {
+  solver_choice& choice = what.choice;
+  solve.add_option("--rhs", what.operand, "The file of b; by default b = A*ones")
+      ->check(check_not_empty);
+  solve.add_option("--output", what.output, "Write x here")->check(check_output);
+  solve.add_option("--history", what.history, "Write each iteration's residual here, as CSV")
+      ->check(check_output);
+  solve.add_option("--solver", choice.solver, "The method")
+      ->check(CLI::IsMember(solver_names()))
+      ->capture_default_str();
+  solve.add_option("--preconditioner", choice.preconditioner, "The preconditioner")
+      ->check(CLI::IsMember(preconditioner_names()))
+      ->capture_default_str();
+  solve.add_option("--reorder", what.reorder, "Renumber the unknowns first")
+      ->check(CLI::IsMember({"none", "rcm"}))
+      ->capture_default_str();
+  solve.add_flag("--refine", choice.refine_from_float, "Solve in float, and refine to double");
+  add_number(solve, "--tolerance", choice.iteration.tolerance, "The relative residual to reach");
+  add_number(solve, "--absolute-tolerance", choice.iteration.absolute_tolerance,
+             "A norm of the residual that is enough too");
+  add_count(solve, "--max-iterations", choice.iteration.max_iterations, "The iteration limit");
+  add_count(solve, "--restart", choice.iteration.restart, "Iterations between restarts of GMRES");
+  add_count(solve, "--block-size", choice.block_size, "For block-jacobi; 0 detects it");
+  add_number(solve, "--omega", choice.omega, "For sor and ssor");
+  add_count(solve, "--polynomial-steps", choice.polynomial.steps,
+            "For the preconditioner chebyshev");
+  add_count(solve, "--fill-level", choice.factors.fill_level, "For ilu and ic");
+  add_number(solve, "--shift", choice.factors.shift, "Factor A + shift*diag(A)");
+  add_number(solve, "--drop-tolerance", choice.factors.drop_tolerance, "For ilut");
+  add_number(solve, "--fill-ratio", choice.factors.fill_ratio, "For ilut: its entries over A's");
+  add_count(solve, "--triangular-sweeps", choice.factors.triangular_sweeps,
+            "Apply factors by Jacobi sweeps; 0 is exact");
+}
+
+/// Refuses a flag that would have no effect, and a history that would replace another file.
+inline void check_solve_flags(const CLI::App& solve, const request& what) {
+  const auto only_for = [&](const char* flag, const char* kind, const std::string& chosen,
+                            const std::vector<std::string>& names) {
+    std::string list;
+    for (const std::string& name : names) {
+      if (name == chosen) return;
+      list += (list.empty() ? "" : " or ") + name;
+    }
+    if (solve.count(flag) != 0) throw CLI::ValidationError(flag, "needs " + (kind + (" " + list)));
+  };
+  only_for("--restart", "--solver", what.choice.solver, {"gmres", "fgmres", "auto"});
+  const auto only_with = [&](const char* flag, const std::vector<std::string>& names) {
+    only_for(flag, "--preconditioner", what.choice.preconditioner, names);
+  };
+  only_with("--block-size", {"block-jacobi"});
+  only_with("--omega", {"sor", "ssor"});
+  only_with("--polynomial-steps", {"chebyshev"});
+  only_with("--fill-level", {"ilu", "ic"});
+  only_with("--shift", {"ilu", "ic", "ilut"});
+  only_with("--triangular-sweeps", {"ilu", "ic", "ilut"});
+  only_with("--drop-tolerance", {"ilut"});
+  only_with("--fill-ratio", {"ilut"});
+
+  namespace fs = std::filesystem;
+  if (what.history.empty() || fs::is_other(what.history)) return;
+  for (const std::string& other : {what.matrix, what.operand, what.output}) {
+    if (!other.empty() && !fs::is_other(other) &&
+        fs::weakly_canonical(fs::absolute(other)) ==
+            fs::weakly_canonical(fs::absolute(what.history)))
+      throw CLI::ValidationError("--history", "would replace " + other);
+  }
+}
+
+}  // namespace kernels::tool

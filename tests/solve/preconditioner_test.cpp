@@ -1,0 +1,336 @@
+// Each preconditioner against its definition, as a product with M in long double.
+#include <map>
+
+#include "support/solving.hpp"
+
+namespace test {
+namespace {
+
+using kernels::mode;
+
+template <class T>
+constexpr double rounding = 200 * std::numeric_limits<real_t<T>>::epsilon();
+
+/// The textbook's ILU(k), as U and L with its ones.
+list<exact_matrix> serial_ilu(const exact_matrix& a, int fill_level, double shift = 0) {
+  struct entry {
+    exact value;
+    int level = INT32_MAX / 2;
+  };
+  exact_matrix lower{a.cols, list<exact_matrix::row>(a.rows.size())}, upper = lower;
+  list<std::map<std::int64_t, entry>> rows(a.rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    auto& row = rows[i];
+    const auto own = static_cast<std::int64_t>(i);
+    for (const auto& [j, value] : a.rows[i]) row[j] = {row[j].value + value, 0};
+    row[own] = {row[own].value * exact(1 + shift), 0};
+    for (auto k = row.begin(); k->first < own; ++k) {
+      if (k->second.level > fill_level) continue;
+      const auto& above = rows[static_cast<std::size_t>(k->first)];
+      k->second.value /= above.at(k->first).value;
+      for (auto u = above.upper_bound(k->first); u != above.end(); ++u) {
+        if (fill_level == 0 && !row.contains(u->first)) continue;
+        entry& changed = row[u->first];
+        changed.value -= k->second.value * u->second.value;
+        changed.level = std::min(changed.level, k->second.level + u->second.level + 1);
+      }
+    }
+    std::erase_if(row, [&](const auto& item) { return item.second.level > fill_level; });
+    for (const auto& [j, item] : row) (j < own ? lower : upper).rows[i].emplace_back(j, item.value);
+    lower.rows[i].emplace_back(own, 1);
+  }
+  return {upper, lower};
+}
+
+exact_matrix diagonal_of(const exact_matrix& a, const std::function<exact(exact)>& change) {
+  exact_matrix diagonal{a.cols, {}};
+  for (const auto& row : merged(a).rows) {
+    const std::int64_t i = std::ssize(diagonal.rows);
+    diagonal.rows.push_back({{i, change(row.at(i).value())}});
+  }
+  return diagonal;
+}
+
+exact dot(const list<exact>& x, const list<exact>& y) {
+  return std::inner_product(x.begin(), x.end(), y.begin(), exact{});
+}
+
+/// M is the product of `factors`, the rightmost first; without any, only the modes are checked.
+template <class T>
+void check_preconditioner(const kernels::preconditioner<T, space>& m,
+                          const list<exact_matrix>& factors) {
+  const list<T> x = random_values<T>(m.rows(), 1), y = applied(m, x);
+  list<exact> back = widened(y);
+  for (const exact_matrix& factor : factors) back = times(factor, back);
+  if (!factors.empty()) CHECK(distance(back, widened(x)) <= rounding<T>);
+  CHECK(m.workspace_bytes() >= x.size() * sizeof(T));
+
+  const list<T> w = random_values<T>(m.rows(), 2);
+  const auto conjugated = [](list<exact> values) {
+    for (exact& value : values) value = std::conj(value);
+    return values;
+  };
+  const auto in = [&](mode how, const list<T>& v) {
+    return widened(applied(m.in_mode(exec(), how), v));
+  };
+  const long double bound =
+      rounding<T> * std::abs(std::sqrt(dot(conjugated(widened(y)), widened(y))));
+  CHECK(std::abs(dot(in(mode::transposed, w), widened(x)) - dot(widened(w), widened(y))) <= bound);
+  const exact with_conjugate = dot(conjugated(widened(w)), widened(y));
+  CHECK(std::abs(dot(conjugated(in(mode::adjoint, w)), widened(x)) - with_conjugate) <= bound);
+  CHECK(std::abs(dot(in(mode::conjugated, w), conjugated(widened(x))) -
+                 dot(conjugated(in(mode::transposed, x)), widened(w))) <= bound);
+
+  list<T> spaced(2 * x.size(), T{9});
+  for (std::size_t i = 0; i < x.size(); ++i) spaced[2 * i] = x[i];
+  vector<T> both = upload(spaced);
+  const auto in_place = both.view().slice(0, m.rows(), 2);
+  m.apply(exec(), in_place, in_place);
+  for (std::size_t i = 0; i < x.size(); ++i) spaced[2 * i] = y[i];
+  CHECK((download(both) == spaced));
+}
+
+template <class T, class Matrix>
+list<kernels::preconditioner<T, space>> every_kind(const Matrix& a) {
+  list<kernels::preconditioner<T, space>> all;
+  all.push_back(kernels::jacobi(exec(), a));
+  all.push_back(kernels::l1_jacobi(exec(), a));
+  all.push_back(kernels::block_jacobi(exec(), a, 3));
+  all.push_back(kernels::gauss_seidel(exec(), a, {.omega = 1.3}));
+  all.push_back(kernels::chebyshev_polynomial(exec(), a));
+  all.push_back(kernels::ilu(exec(), a, {.fill_level = 1, .triangular_sweeps = 2}));
+  all.push_back(kernels::incomplete_cholesky(exec(), a));
+  all.push_back(kernels::threshold_ilu(exec(), a));
+  return all;
+}
+
+}  // namespace
+
+TEMPLATE_LIST_TEST_CASE("the Jacobi preconditioners invert their diagonals and blocks",
+                        "[precondition]", covering_types) {
+  using T = typename TestType::scalar;
+  const auto plain = disordered(unsymmetric<T>("elastic-4"));
+  const exact_matrix wide = widened(plain);
+  const auto a = plain.template in_space<TestType>();
+  check_preconditioner<T>(kernels::jacobi(exec(), a), {diagonal_of(wide, std::identity())});
+
+  exact_matrix norms = diagonal_of(wide, [](exact d) { return d / std::abs(d); });
+  const expected_matrix tidy = merged(wide);
+  for (std::size_t i = 0; i < tidy.rows.size(); ++i) {
+    long double norm = 0;
+    for (const auto& entry : tidy.rows[i]) norm += std::abs(entry.second.value());
+    norms.rows[i][0].second *= norm;
+  }
+  check_preconditioner<T>(kernels::l1_jacobi(exec(), a), {norms});
+
+  for (const int size : {0, 4, 48}) {
+    const int rows = size == 0 ? 3 : size;
+    check_preconditioner<T>(kernels::block_jacobi(exec(), a, size),
+                            {weighted(wide, [&](auto i, auto j) { return i / rows == j / rows; })});
+  }
+  const list<typename TestType::index> starts{0, 1, 1, 8, 41, 150, 192};
+  check_preconditioner<T>(
+      kernels::block_jacobi(exec(), a, upload(starts)), {weighted(wide, [&](auto i, auto j) {
+        return std::ranges::upper_bound(starts, i) == std::ranges::upper_bound(starts, j);
+      })});
+}
+
+TEMPLATE_LIST_TEST_CASE("Gauss-Seidel sweeps over the colours", "[precondition]", covering_types) {
+  using T = typename TestType::scalar;
+  using enum kernels::sweep_direction;
+  for (const char* name : {"grid5-70", "rmat-10"}) {
+    const auto plain = disordered(unsymmetric<T>(name));
+    const exact_matrix wide = widened(plain);
+    const auto a = plain.template in_space<TestType>();
+    const auto colors = download(kernels::color_graph(exec(), a).labels);
+    for (const double omega : {1.0, 1.5}) {
+      CAPTURE(name, omega);
+      const auto half = [&](bool is_lower) {
+        return weighted(wide, [&](auto i, auto j) {
+          const bool is_earlier =
+              colors[static_cast<std::size_t>(j)] < colors[static_cast<std::size_t>(i)];
+          return i == j ? 1 / omega : is_earlier == is_lower ? 1.0 : 0.0;
+        });
+      };
+      const auto between =
+          diagonal_of(wide, [&](exact d) { return exact(omega / (2 - omega)) / d; });
+      check_preconditioner<T>(kernels::gauss_seidel(exec(), a, {forward, omega}), {half(true)});
+      check_preconditioner<T>(kernels::gauss_seidel(exec(), a, {backward, omega}), {half(false)});
+      check_preconditioner<T>(kernels::gauss_seidel(exec(), a, {symmetric, omega}),
+                              {half(false), between, half(true)});
+    }
+  }
+}
+
+TEMPLATE_LIST_TEST_CASE("incomplete factors are the textbook's", "[precondition]", covering_types) {
+  using T = typename TestType::scalar;
+  for (const auto& problem : list<std::pair<const char*, int>>{{"grid5-70", 0},
+                                                               {"elastic-5", 0},
+                                                               {"rmat-10", 0},
+                                                               {"circuit-13", 0},
+                                                               {"grid7-7", 1},
+                                                               {"grid5-12", 3},
+                                                               {"circuit-7", 2}}) {
+    CAPTURE(problem.first);
+    const auto plain = disordered(unsymmetric<T>(problem.first));
+    const auto a = plain.template in_space<TestType>();
+    const double shift = problem.second == 1 ? 0.5 : 0;
+    check_preconditioner<T>(kernels::ilu(exec(), a, {problem.second, shift}),
+                            serial_ilu(widened(plain), problem.second, shift));
+  }
+
+  const auto plain = disordered(hermitian<T>("mesh-6"));
+  const auto a = plain.template in_space<TestType>();
+  const auto factors = serial_ilu(widened(plain), 1, 0.1);
+  check_preconditioner<T>(kernels::incomplete_cholesky(exec(), a, {1, 0.1}), factors);
+  check_preconditioner<T>(kernels::incomplete_cholesky(exec(), a, {1, 0.1, 216}), factors);
+  check_preconditioner<T>(kernels::ilu(exec(), a, {.triangular_sweeps = 2}), {});
+}
+
+TEMPLATE_LIST_TEST_CASE("threshold ILU lies between ILU(0) and the exact factors", "[precondition]",
+                        covering_types) {
+  using T = typename TestType::scalar;
+  const auto plain = disordered(unsymmetric<T>("grid5-8"));
+  const auto a = plain.template in_space<TestType>();
+  const auto with = [&](double tolerance, double ratio) {
+    return kernels::threshold_ilu(
+        exec(), a, {.drop_tolerance = tolerance, .fill_ratio = ratio, .pattern_sweeps = 10});
+  };
+  check_preconditioner<T>(with(0, 100), {widened(plain)});
+  check_preconditioner<T>(with(0, 1), serial_ilu(widened(plain), 0));
+  check_preconditioner<T>(with(1e9, 100), serial_ilu(widened(plain), 0));
+
+  const list<T> x = random_values<T>(64, 1);
+  const auto error = [&](const kernels::preconditioner<T, space>& m) {
+    return distance(times(widened(plain), widened(applied(m, x))), widened(x));
+  };
+  CHECK(error(with(0, 1.5)) < error(with(0, 1)) / 2);
+  CHECK(error(with(0, 1.5)) > 2 * error(with(0, 2.5)));
+  CHECK(error(with(1e-2, 100)) > 2 * error(with(1e-3, 100)));
+}
+
+TEMPLATE_LIST_TEST_CASE("the Chebyshev preconditioner is its polynomial", "[precondition]",
+                        scalars) {
+  using T = TestType;
+  // D⁻¹·A has the eigenvalues 1/2 and 3/2, where the residual polynomial is ±1 / T₃(2) = ±1 / 26.
+  const auto pair = from_dense<T>({{4, -2}, {-2, 4}}).in_space();
+  const kernels::chebyshev_polynomial given(exec(), pair, {3, {0.5, 1.5}});
+  CHECK(is_near(applied(given, list<T>{2, 2})[0], 25.0 / 26));
+  CHECK(is_near(applied(given, list<T>{6, -6})[0], 27.0 / 26));
+
+  const auto a = unsymmetric<T>("grid5-20").in_space();
+  check_preconditioner<T>(kernels::chebyshev_polynomial(exec(), a, {4, {0.2, 2}}), {});
+  solve_case<T> task{hermitian<T>("grid5-20"), random_values<T>(400, 1), "cg", "jacobi"};
+  const std::int64_t with_jacobi = task.run().iterations;
+  task.preconditioner = "chebyshev";
+  CHECK(2 * task.run().iterations < with_jacobi);
+}
+
+TEST_CASE("after update_values a preconditioner equals a new one, in CSR and BSR",
+          "[precondition]") {
+  using T = any_scalar;
+  auto a = hermitian<T>("elastic-3").in_space();
+  const list<T> x = random_values<T>(81, 1);
+  auto kept = every_kind<T>(a);
+  for (const auto& m : kept) m.in_mode(exec(), mode::transposed);
+  kernels::shift(exec(), 7, a);
+  const auto blocks = kernels::to_bsr(exec(), a, 3, kernels::layout::row_major);
+  const auto fresh = every_kind<T>(a), from_blocks = every_kind<T>(blocks);
+  for (std::size_t i = 0; i < kept.size(); ++i) {
+    CAPTURE(i);
+    CHECK(applied(kept[i], x) != applied(fresh[i], x));
+    kept[i].update_values(exec());
+    for (const mode how : all_modes) {
+      const list<T> expected = applied(fresh[i].in_mode(exec(), how), x);
+      CHECK(applied(kept[i].in_mode(exec(), how), x) == expected);
+      CHECK(distance(widened(applied(from_blocks[i].in_mode(exec(), how), x)), widened(expected)) <=
+            rounding<T>);
+    }
+  }
+
+  const vector<T> values = kernels::copy_to<space>(exec(), a.values());
+  for (auto& m : kept) {
+    const list<T> before = applied(m, x);
+    kernels::fill(exec(), a.values(), 0);
+    CHECK(refused_row([&] { m.update_values(exec()); }) == 0);
+    check_refused("the last update_values failed", [&] { applied(m, x); });
+    kernels::copy(exec(), values, a.values());
+    m.update_values(exec());
+    CHECK(applied(m, x) == before);
+    check_refused("needs 81 entries", [&] { applied(m, list<T>(80)); });
+  }
+  const auto empty = plain_matrix<T>{}.in_space();
+  for (const auto& m : every_kind<T>(empty)) CHECK(applied(m, list<T>{}).empty());
+}
+
+TEST_CASE("a thousand rebuilds give the same bits and hold the same bytes", "[precondition]") {
+  using T = any_scalar;
+  const auto a = hermitian<T>("elastic-2").in_space();
+  const list<T> x = random_values<T>(24, 1);
+  const auto first = every_kind<T>(a);
+  for (int round = 0; round < 125; ++round) {
+    const auto again = every_kind<T>(a);
+    for (std::size_t i = 0; i < first.size(); ++i) {
+      REQUIRE(applied(again[i], x) == applied(first[i], x));
+      REQUIRE(again[i].workspace_bytes() == first[i].workspace_bytes());
+    }
+  }
+}
+
+TEMPLATE_LIST_TEST_CASE("a preconditioner names the first row that it cannot invert",
+                        "[precondition]", scalars) {
+  using T = TestType;
+  const auto row_for = [](const char* name, const plain_matrix<T>& plain) {
+    return refused_row(
+        [&] { solve_case<T>{plain, list<T>(plain.rows.size()), "gmres", name}.run(); });
+  };
+  for (const char* name :
+       {"jacobi", "l1-jacobi", "block-jacobi", "ssor", "chebyshev", "ilu", "ic", "ilut"}) {
+    CAPTURE(name);
+    CHECK(row_for(name, {2, {{{0, 4}}, {{1, 0}}}}) == 1);
+    CHECK(row_for(name, {3, {{{0, 4}}, {}, {}}}) == 1);
+    CHECK(row_for(name, {1, {{{0, 4}, {0, -4}}}}) == 0);
+    CHECK(row_for(name, {2, {{{0, 1}}, {{1, nan<T>}}}}) == 1);
+    CHECK(row_for(name, {1, {{{0, inf<T>}}}}) == 0);
+    check_refused("not square", [&] { row_for(name, {2, {{{0, 1}}}}); });
+  }
+  CHECK(row_for("ilu", from_dense<T>({{1, 2}, {2, 4}})) == 1);
+  CHECK(row_for("ic", from_dense<T>({{1, 2}, {2, 1}})) == 1);
+
+  const auto hollow = from_dense<T>({{1, 2}, {4, 0}}).in_space();  // ILU adds the diagonal
+  CHECK(applied(kernels::ilu(exec(), hollow), list<T>{5, 4}) == list<T>{1, 2});
+  const auto swapped = from_dense<T>({{0, 1}, {4, 0}}).in_space();
+  CHECK(applied(kernels::block_jacobi(exec(), swapped, 2), list<T>{3, 8}) == list<T>{2, 3});
+  const auto indefinite = from_dense<T>({{1, 2}, {2, 1}}).in_space();
+  CHECK(applied(kernels::incomplete_cholesky(exec(), indefinite, {.shift = 3}), list<T>{8, 10}) ==
+        list<T>{1, 2});
+}
+
+TEST_CASE("a preconditioner refuses what it cannot handle", "[precondition]") {
+  using T = any_scalar;
+  auto a = unsymmetric<T>("grid5-4").in_space();
+  const auto factors = [&](const char* cause, const kernels::factor_options& options) {
+    check_refused(cause, [&] { return kernels::threshold_ilu(exec(), a, options); });
+  };
+  factors("fill_level", {.fill_level = -1});
+  factors("shift", {.shift = nan<double>});
+  factors("triangular_sweeps", {.triangular_sweeps = -1});
+  factors("drop_tolerance", {.drop_tolerance = -1});
+  factors("fill_ratio", {.fill_ratio = 0.5});
+  factors("pattern_sweeps", {.pattern_sweeps = 101});
+  check_refused("not Hermitian", [&] { return kernels::incomplete_cholesky(exec(), a); });
+  check_refused("omega", [&] { return kernels::gauss_seidel(exec(), a, {.omega = 2}); });
+  check_refused("steps", [&] { return kernels::chebyshev_polynomial(exec(), a, {0}); });
+  check_refused("block size 3 does not divide the 16 rows",
+                [&] { return kernels::block_jacobi(exec(), a, 3); });
+  check_refused("block 1 runs from row 9 to 4",
+                [&] { return kernels::block_jacobi(exec(), a, upload<any_index>({0, 9, 4, 16})); });
+  check_refused("16 rows",
+                [&] { return kernels::block_jacobi(exec(), a, upload<any_index>({0, 9})); });
+  const auto indefinite = from_dense<T>({{1, 2}, {2, 1}}).in_space();
+  check_refused("definite", [&] { return kernels::chebyshev_polynomial(exec(), indefinite); });
+  kernels::copy(exec(), upload<any_index>({16}), a.columns().slice(3, 1));
+  check_refused("16", [&] { return kernels::ilu(exec(), a); });
+}
+
+}  // namespace test
