@@ -60,7 +60,7 @@ void impl::cuda_state::deallocate(memory_kind kind, void* data, const memory_req
   const device_scope scope(*this);
   if (const auto* caller = allocator_for(kind)) return caller->deallocate(data, request);
   if (kind == memory_kind::pinned) {
-    cudaDeviceSynchronize();  // cudaFree waits too, but cudaFreeHost does not promise to
+    synchronize_device();  // cudaFree waits too, but cudaFreeHost does not promise to
     check_cuda(cudaFreeHost(data), "free");
   } else {
     check_cuda(frees_in_stream_order(kind) ? cudaFreeAsync(data, stream) : cudaFree(data), "free");

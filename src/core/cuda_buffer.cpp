@@ -16,7 +16,7 @@ cuda_exec null_stream_of(int device) {
 void fence_device(const cuda_exec& exec) {
   const impl::activity reported(event_kind::fence, "whole device", impl::state_of(exec));
   const impl::device_scope scope(exec);
-  impl::check_cuda(cudaDeviceSynchronize(), "fence");
+  impl::check_cuda(impl::synchronize_device(), "fence");
 }
 
 /// −1 if no device owns it.

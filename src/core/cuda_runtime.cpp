@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <shared_mutex>
 
 #include <kernels/core/info.hpp>
 
@@ -11,6 +12,9 @@
 
 namespace kernels::impl {
 namespace {
+
+std::shared_mutex captures;
+thread_local int own_captures = 0;
 
 /// Retained for good, as the runtime does.
 CUcontext primary_context(int device) {
@@ -96,6 +100,22 @@ device_scope::device_scope(const cuda_state& state) {
 device_scope::~device_scope() {
   CUcontext ours = nullptr;
   if (pushed_) driver().pop_context(&ours);
+}
+
+cudaError_t synchronize_device() {
+  if (own_captures > 0) return cudaErrorStreamCaptureUnsupported;
+  const std::unique_lock alone(captures);
+  return cudaDeviceSynchronize();
+}
+
+capture_permit::capture_permit() : is_held_(captures.try_lock_shared()) {
+  if (is_held_) ++own_captures;
+}
+
+capture_permit::~capture_permit() {
+  if (!is_held_) return;
+  --own_captures;
+  captures.unlock_shared();
 }
 
 void refuse_capture(cudaStream_t stream, std::string_view operation, std::string_view what) {

@@ -37,6 +37,22 @@ class device_scope {
 /// Throws "a graph cannot capture `what`" if `stream` is being captured.
 void refuse_capture(cudaStream_t stream, std::string_view operation, std::string_view what);
 
+/// Waits for the current device, once no solver is capturing its loop: CUDA would fail both.
+cudaError_t synchronize_device();
+
+/// Holds `synchronize_device` off in other threads. It is false if one is already under way.
+class capture_permit {
+ public:
+  capture_permit();
+  capture_permit(const capture_permit&) = delete;
+  capture_permit& operator=(const capture_permit&) = delete;
+  ~capture_permit();
+  explicit operator bool() const { return is_held_; }
+
+ private:
+  bool is_held_;
+};
+
 /// Marks the work that `exec` holds now.
 event record_event(const cuda_exec& exec, std::string_view operation);
 

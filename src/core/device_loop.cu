@@ -43,7 +43,11 @@ void device_loop::run(const cuda_exec& exec, const char* label, const int* goes_
     instance_ = state_of(exec).id;
     return;
   }
-  if (!is_current_) capture(label, goes_on, body);
+  if (!is_current_) {
+    const capture_permit permit;
+    if (!permit) return body(exec);
+    capture(label, goes_on, body);
+  }
   const activity reported(event_kind::kernel, label, state_of(exec));
   check_cuda(cudaGraphLaunch(graph_.get(), exec.stream()), label);
 }

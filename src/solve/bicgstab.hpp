@@ -154,6 +154,8 @@ struct bicgstab_method {
           memory.take<T>(shape.rows), memory.take<T>(shape.is_preconditioned ? shape.rows : 0)},
         scalars(memory.take<bicgstab_scalars<T>>(1)) {}
 
+  KERNELS_HOST_DEVICE T* spare() const { return v.p; }
+
   KERNELS_EITHER_SIDE
   template <class Context>
   KERNELS_HOST_DEVICE void start(Context& context, const iteration_state& first) const {

@@ -134,6 +134,8 @@ struct cg_method {
         q(memory.take<T>(shape.rows)),
         scalars(memory.take<cg_scalars>(1)) {}
 
+  KERNELS_HOST_DEVICE T* spare() const { return p; }
+
   KERNELS_EITHER_SIDE
   template <class Context>
   KERNELS_HOST_DEVICE static bool fuses(const Context& context) {

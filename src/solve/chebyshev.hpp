@@ -91,6 +91,8 @@ struct chebyshev_method {
     cg.coefficients = memory.take<double>(2 * most_estimate_steps);
   }
 
+  T* spare() const { return cg.p; }
+
   /// Each cycle estimates from its own residual, so one that has diverged finds what it missed.
   template <class Context>
   void start(Context& context, const iteration_state& first) const {

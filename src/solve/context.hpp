@@ -67,6 +67,7 @@ class system_context {
     monitor_ = &monitor;
     column_ = column;
     diagonal_ = m_ ? reinterpret_cast<const scalar*>(access::diagonal_of(*m_)) : nullptr;
+    if (has_hook()) diagonal_ = nullptr;  // fusing joins sums, and other processes might not
     history.clear();
   }
 

@@ -45,14 +45,28 @@ struct begin_cycle {
   }
 };
 
-/// Turns a correction into the x that it proposes.
+/// Any number that changes how each product rounds.
+inline constexpr double odd_factor = 0.7390851332151607;
+
+/// Turns a correction into the x that it proposes, and makes odd_factor·x.
 template <class T>
 struct propose {
   strided<const T> x;
-  T* correction;
+  T *correction, *multiple;
   part_t<T> unscale;
   KERNELS_HOST_DEVICE void operator()(std::int64_t i) const {
-    correction[i] = x[i] + correction[i] * unscale;
+    const T proposed = x[i] + correction[i] * unscale;
+    correction[i] = proposed;
+    multiple[i] = static_cast<part_t<T>>(odd_factor) * proposed;
+  }
+};
+
+template <class T>
+struct residual_of_multiple {
+  strided<const T> b;
+  const T* product;
+  KERNELS_HOST_DEVICE square_of<T> operator()(std::int64_t i) const {
+    return {static_cast<part_t<T>>(odd_factor) * b[i] - product[i]};
   }
 };
 
@@ -68,7 +82,8 @@ class cycles {
     b_norm_ = context_.norm(square_term<T>{b_});
     if (b_norm_ == 0) {
       context_.each("solver copy", copy_entry<T>{nullptr, x_});
-      return {halt::converged};
+      const double norm = residual_of(guess());  // A may hold a NaN
+      return {norm == 0 ? halt::converged : halt::non_finite, 0, norm, norm};
     }
     r_norm_ = residual_of(guess());
     const double first_norm = r_norm_;
@@ -100,11 +115,24 @@ class cycles {
     return context_.norm(true_residual<T>{b_, x, method_.v.r});
   }
 
+  struct trial {
+    const T* x;
+    double norm;
+    bool is_noise;
+  };
+
+  /// On a singular system x can grow until b − A·x is all rounding error, and may then come out as
+  /// zero. A second residual, which rounds differently, shows that.
   KERNELS_EITHER_SIDE
-  KERNELS_HOST_DEVICE double try_out(T* correction, double unscale) {
-    context_.each("solver proposal",
-                  propose<T>{guess(), correction, static_cast<part_t<T>>(unscale)});
-    return residual_of({correction, 1});
+  KERNELS_HOST_DEVICE trial try_out(T* correction, double unscale) {
+    context_.each("solver proposal", propose<T>{guess(), correction, method_.spare(),
+                                                static_cast<part_t<T>>(unscale)});
+    context_.multiply({method_.spare(), 1}, method_.v.r);
+    const double second = context_.norm(residual_of_multiple<T>{b_, method_.v.r}) / odd_factor;
+    const double norm = residual_of({correction, 1});
+    const bool is_noise = !is_enough(second) && second > 100 * epsilon * b_norm_ &&
+                          second - norm > smaller(3 * norm, larger(b_norm_, norm) / 64);
+    return {correction, is_noise ? second : norm, is_noise};
   }
 
   KERNELS_HOST_DEVICE iteration_state first_state(double unscale) const {
@@ -137,30 +165,30 @@ class cycles {
     method_.finish(context_);
 
     halt reason = last_.reason;
-    const T* best = v.d;
-    double norm = try_out(v.d, unscale);
-    if (!is_finite(norm) && reason == halt::reached_target) reason = halt::non_finite;
+    trial best = try_out(v.d, unscale);
+    if (!is_finite(best.norm) && reason == halt::reached_target) reason = halt::non_finite;
     const double estimate = last_.residual * unscale;
     const bool is_sound = Method::lowers_error &&
                           (reason == halt::out_of_iterations || reason == halt::stopped) &&
-                          std::fabs(norm - estimate) <= estimate / 2 &&
+                          std::fabs(best.norm - estimate) <= estimate / 2 &&
                           last_.residual * std::sqrt(epsilon) <= last_.worth_keeping;
-    const bool tries_kept = v.kept != nullptr && !is_sound && !is_enough(norm) &&
-                            !(reason == halt::reached_target && norm < r_norm_);
+    const bool tries_kept =
+        v.kept != nullptr && !is_sound && !is_enough(best.norm) &&
+        !(reason == halt::reached_target && best.norm < r_norm_ && !best.is_noise);
     if (tries_kept) {
-      const double kept_norm = try_out(v.kept, unscale);
-      if (!(norm <= kept_norm)) best = v.kept, norm = kept_norm;
+      const trial kept = try_out(v.kept, unscale);
+      if (!(best.norm <= kept.norm)) best = kept;
     }
 
-    const bool improves = norm < r_norm_;
-    if (improves || is_sound) {
-      context_.each("solver copy", copy_entry<T>{best, x_});
-      r_norm_ = norm;
+    const bool gains = best.norm < 0.999 * r_norm_ && !best.is_noise;
+    if (best.norm < r_norm_ || is_sound) {
+      context_.each("solver copy", copy_entry<T>{best.x, x_});
+      r_norm_ = best.norm;
     }
     const bool may_recover = reason == halt::reached_target || reason == halt::singular ||
                              reason == halt::lost_direction || reason == halt::diverged;
-    if (!improves || !may_recover) return reason == halt::reached_target ? halt::rounding : reason;
-    if (tries_kept && best == v.d) residual_of(guess());
+    if (!gains || !may_recover) return reason == halt::reached_target ? halt::rounding : reason;
+    if (tries_kept && best.x == v.d) residual_of(guess());
     return halt::running;
   }
 

@@ -225,6 +225,8 @@ struct gmres_method {
             scalars == nullptr ? nullptr : &scalars->width};
   }
 
+  KERNELS_HOST_DEVICE T* spare() const { return newest; }
+
   KERNELS_EITHER_SIDE
   template <class Context>
   KERNELS_HOST_DEVICE void start(Context& context, const iteration_state& first) const {

@@ -43,9 +43,16 @@ merged_pattern<workspace_of<Space>, Index, Offset> factor_pattern(
   using merger = pattern_merger<Space, Index, Offset>;
   auto wider = with_csr(exec, a, [&](auto csr) { return with_diagonal(exec, csr); });
   if (kind == detail::factor_kind::cholesky) wider = add(exec, 1, wider, 0, transpose(exec, wider));
-  wider = kind == detail::factor_kind::threshold_lu
-              ? with_threshold_fill(exec, name, std::move(wider), options)
-              : with_level_fill(exec, std::move(wider), options.fill_level);
+  const char* const advice = "finding the fill failed, so try ilu with fill level 0; ";
+  try {
+    wider = kind == detail::factor_kind::threshold_lu
+                ? with_threshold_fill(exec, name, std::move(wider), options)
+                : with_level_fill(exec, std::move(wider), options.fill_level);
+  } catch (const allocation_error& cause) {
+    fail<allocation_error>(name, advice, cause.what());
+  } catch (const size_error& cause) {
+    fail<size_error>(name, advice, cause.what());
+  }
 
   const auto scalars = expanded(exec, name, native(a));
   auto pattern = merger::oriented(exec, name, scalars.raw, false);
@@ -115,14 +122,14 @@ class factorization {
     for (halves& both : halves_) read_factors(exec, both);
     if (!is_hermitian) {
       return check_inverses(exec, name_, f.inverse_pivots, pattern_.rows,
-                            "there is no pivoting, so try more fill, a shift, another order of the "
+                            "there is no pivoting, so try more fill, another order of the "
                             "rows, or l1-jacobi",
                             "the pivot");
     }
     const first_index row = first_sign_change(exec, name_, f.inverse_pivots, pattern_.rows);
     if (row.found()) {
       refuse_row(name_, "the pivot", row.index, "is zero, not finite or of the wrong sign",
-                 "if the matrix is definite, try a shift such as 0.1");
+                 "if the matrix is definite, try a larger shift, from 0.1 up");
     }
   }
 

@@ -8,7 +8,8 @@
 //   once(label, element)           element(0)
 //
 // Its scalars stay beside its vectors and are changed by `finish` alone, so the host is not needed
-// between kernels. Once it has halted, those that are still enqueued skip themselves.
+// between kernels. Once it has halted, those that are still enqueued skip themselves. Between
+// cycles, it lends out a `spare()` vector.
 #pragma once
 
 #include <cmath>

@@ -233,7 +233,7 @@ spectrum_bounds detail::spectrum_kernels<T, Space>::estimate(
   if (norm == 0) return {};
   context.each(name, impl::begin_cycle<scalar>{cg.v, static_cast<real_t<T>>(1 / norm)});
   const impl::spectrum_estimate found =
-      impl::estimate_by_cg(context, cg, 1, steps, std::pow(impl::epsilon_of<T>, 0.75));
+      impl::estimate_by_cg(context, cg, 1, steps, std::pow(impl::epsilon_of<scalar>, 0.75));
   if (found.failure != impl::halt::running) impl::fail(name, impl::hint_for(name, found.failure));
   return found.bounds;
 }

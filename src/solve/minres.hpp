@@ -38,8 +38,9 @@ struct minres_scalars : iteration_state {
     gamma = std::hypot(unrotated, beta);
     if (finds_singular(gamma, larger(std::fabs(alpha), beta), rounding)) return;
     // ‖A·r‖ / ‖r‖ is this small at a least-squares solution, past which rounding may ruin x.
-    if (worth_keeping > 0 &&
-        std::hypot(unrotated, next_delta) <= std::cbrt(rounding) * operator_size) {
+    const double slope = std::hypot(unrotated, next_delta);
+    if (slope <= 8 * rounding * operator_size) return stop(halt::singular);
+    if (worth_keeping > 0 && slope <= std::cbrt(rounding) * operator_size) {
       keeps = true;
       worth_keeping = 0;
     }
@@ -171,6 +172,8 @@ struct minres_method {
           memory.take<T>(shape.rows), memory.take<T>(shape.rows), memory.take<T>(shape.rows),
           memory.take<T>(shape.rows)},
         scalars(memory.take<minres_scalars>(1)) {}
+
+  T* spare() const { return v.y; }
 
   /// Returns M⁻¹·u.
   template <class Context>

@@ -36,6 +36,7 @@ struct refinement_method {
 
   cycle_vectors<scalar> v;
   std::int64_t rows;
+  scalar* spare_vector;
   native_single *inner_b, *inner_x;
   iteration_state* scalars;
   detail::inner_solver<T, Space> inner{};
@@ -45,9 +46,12 @@ struct refinement_method {
   refinement_method(carver& memory, method_shape shape)
       : v(memory, shape.rows, false),
         rows(shape.rows),
+        spare_vector(memory.take<scalar>(rows)),
         inner_b(memory.take<native_single>(rows)),
         inner_x(memory.take<native_single>(rows)),
         scalars(memory.take<iteration_state>(1)) {}
+
+  scalar* spare() const { return spare_vector; }
 
   /// It does all the work, since the inner solver waits.
   template <class Context>

@@ -65,17 +65,18 @@ std::string impl::hint_for(std::string_view solver, halt reason) {
   switch (reason) {
     case halt::out_of_iterations:
       return concat("allow more iterations", restarts ? ", a longer restart" : "",
-                    " or a stronger preconditioner, such as ilu or ilut; check that ",
+                    " or a stronger preconditioner (ilu or ilut, with more fill); check that ",
                     needs_symmetry ? "the matrix is Hermitian (else use gmres) and that " : "",
                     "the system has a solution");
     case halt::stopped:
       return "the monitor stopped the solve";
     case halt::rounding:
       return "rounding keeps the residual above the tolerance: raise the tolerance, or use a wider "
-             "scalar type or another preconditioner";
+             "scalar type or another preconditioner; if the residual is large, the matrix may be "
+             "singular with b outside its range";
     case halt::no_progress:
       return restarts ? "the residual did not fall between two restarts: try a longer restart, "
-                        "bicgstab, or a stronger preconditioner, such as ilu or ilut"
+                        "bicgstab, or a stronger preconditioner (ilu or ilut, with more fill)"
                       : "the residual has stopped falling: solve in double precision throughout";
     case halt::indefinite_matrix:
       return "p'Ap changed sign: the matrix is indefinite (try minres), not Hermitian (try gmres), "

@@ -76,7 +76,7 @@ TEST_CASE("what solvers take and return keeps its layout", "[abi]") {
                          &batch::restart, &batch::use_jacobi) == numbers{0, 8, 16, 24, 32, 80});
   using member = member_result;
   CHECK(offsets_and_size(&member::status, &member::singular_row, &member::iterations,
-                         &member::relative_residual) == numbers{0, 4, 8, 16, 24});
+                         &member::relative_residual) == numbers{0, 4, 8, 16, 32});
   using inner = detail::inner_solver<double, host_space>;
   CHECK(offsets_and_size(&inner::solve, &inner::update) == numbers{0, 32, 64});
 

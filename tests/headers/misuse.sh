@@ -43,6 +43,7 @@ refused 'spgemm(exec, a, to_csc(exec, a))' 'spgemm(exec, a, a)' 'both matrices m
 refused 'const auto b = kernels::convert_indices<long>(exec, a); kernels::add_plan(exec, 1, a, 1, b)' \
   'kernels::add_plan(exec, 1, a, 1, a)' 'same scalar, space and index types'
 refused 'kernels::ilu(exec, to_csr(exec, a))' 'kernels::ilu(exec, a.view())' 'outlive'
+refused 'kernels::cg(exec, a)' 'kernels::cg(exec, kernels::spmv_plan(exec, a))' 'pass its spmv_plan'
 refused 'resize(x, 2, 2)' 'resize(x, 2)' 'one integer extent for each dimension'
 refused 'host_view(std::move(x))' 'host_view(x.view())' 'would outlive a temporary'
 refused 'parallel_reduce(exec, "sum", 9, half, 0, add)' 'parallel_reduce(exec, "sum", 9, half, 0.0, add)' 'write 0.0'

@@ -74,6 +74,18 @@ void check_file(const std::string& path, const record& expected) {
   check_number("nnz_aat", aat.nnz());
   CHECK(difference(merged(product_terms(widened(plain), in_mode(kernels::mode::transposed, plain))),
                    aat) == "");
+  if (a.rows() != a.cols()) return;
+
+  for (const char* method : {"cg", "minres", "bicgstab", "gmres", "chebyshev"}) {
+    vector<T> found(exec(), "found", a.rows());
+    const auto outcome =
+        kernels::make_solver(exec(), plan, {method, "auto", {.max_iterations = 300}})
+            .solve(exec(), b, found);
+    const double residual = plain.relative_residual(download(b), download(found));
+    CAPTURE(method, residual, outcome.relative_residual);
+    CHECK(std::abs(outcome.relative_residual - residual) < 1e-3 * residual + 1e-14);
+    CHECK(outcome.converged() == (outcome.relative_residual <= 1e-8));
+  }
   if (expected.at("spd") != "yes") return;
 
   vector<T> solution(exec(), "solution", a.rows());

@@ -1,4 +1,5 @@
 // How a solver's loop is driven, watched, shared between processes and chosen.
+#include <atomic>
 #include <barrier>
 #include <functional>
 #include <thread>
@@ -175,10 +176,11 @@ TEST_CASE("several right-hand sides are solved as each alone", "[solve]") {
         solved(std::move(with), {values.begin() + 200, values.end()}).x);
 }
 
-TEST_CASE("with a hook, two halves of a system are solved as one", "[solve]") {
-  const list<plain_matrix<T>> halves{hermitian<T>("grid5-9"), hermitian<T>("grid7-5")};
-  plain_matrix<T> whole{206, halves[0].rows};
-  for (auto row : halves[1].rows) {
+TEST_CASE("with a hook, the parts of a system are solved as one, an empty one too", "[solve]") {
+  const list<plain_matrix<T>> parts{hermitian<T>("grid5-9"), hermitian<T>("grid7-5"), {}};
+  const list<int> starts{0, 81, 206, 206};
+  plain_matrix<T> whole{206, parts[0].rows};
+  for (auto row : parts[1].rows) {
     for (auto& entry : row) entry.first += 81;
     whole.rows.push_back(row);
   }
@@ -188,29 +190,38 @@ TEST_CASE("with a hook, two halves of a system are solved as one", "[solve]") {
     const kernels::solver_options options{.max_iterations = 7, .restart = 4};
     const auto alone = solve_case<T>{whole, b, method, "jacobi", options}.run();
 
-    std::barrier meeting(2);
-    list<double> offered[2];
-    list<T> x[2];
-    const auto process = [&](int rank) {
+    std::barrier meeting(3);
+    list<list<double>> offered(3);
+    list<list<T>> x(3);
+    std::atomic<bool> sizes_differ = false;
+    const auto process = [&](std::size_t rank) {
       const space::exec own;
-      const auto a = halves[static_cast<std::size_t>(rank)].in_space();
+      const auto a = parts[rank].in_space();
       const vector<T> own_b =
-          upload(rank == 0 ? list<T>(b.begin(), b.begin() + 81) : list<T>(b.begin() + 81, b.end()));
+          upload(list<T>(b.begin() + starts[rank], b.begin() + starts[rank + 1]));
       kernels::solver_options shared = options;
       shared.sum_across_processes = [&](kernels::vector_view<double, host_space> sums) {
         offered[rank].assign(sums.data(), sums.data() + sums.size());
         meeting.arrive_and_wait();
-        std::ranges::transform(offered[0], offered[1], sums.data(), std::plus());
+        std::fill_n(sums.data(), sums.size(), 0);
+        for (list<double> part : offered) {
+          if (std::ssize(part) != sums.size()) sizes_differ = true;
+          part.resize(offered[rank].size());
+          std::transform(part.begin(), part.end(), sums.data(), sums.data(), std::plus());
+        }
         meeting.arrive_and_wait();
       };
       vector<T> own_x(own, "x", a.rows());
       solver_by(method, own, kernels::spmv_plan(own, a), kernels::jacobi(own, a), shared)
           .solve(own, own_b, own_x);
+      meeting.arrive_and_drop();
       x[rank] = download(own, own_x);
     };
-    std::thread other(process, 1);
+    std::thread second(process, 1), third(process, 2);
     process(0);
-    other.join();
+    second.join();
+    third.join();
+    CHECK_FALSE(sizes_differ);
     x[0].insert(x[0].end(), x[1].begin(), x[1].end());
     CHECK(distance(widened(x[0]), widened(alone.x)) <= reachable<T>);
   }
@@ -240,6 +251,23 @@ TEST_CASE("four solves at once on four partitions give the bits of a lone solve"
           [&, i] { results[i] = solve_on(parts[i], [&] { start.arrive_and_wait(); }); });
     for (std::thread& thread : threads) thread.join();
     CHECK(std::ranges::count(results, lone) == 4);
+  }
+}
+
+TEST_CASE("a solve is not disturbed by a thread that waits for the whole device", "[solve]") {
+  const auto a = hermitian<T>("grid5-12").in_space();
+  const vector<T> b = upload(random_values<T>(144, 1));
+  kernels::cg method(exec(), kernels::spmv_plan(exec(), a), {.tolerance = reachable<T>});
+  const std::jthread other([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      kernels::nrm2(space::exec(), b);  // whose pinned scratch space is freed
+      kernels::copy_to<host_space>(b);
+    }
+  });
+  vector<T> x(exec(), "x", 144);
+  for (int round = 0; round < 300; ++round) {
+    kernels::fill(exec(), x, 0);
+    REQUIRE(method.solve(exec(), b, x).converged());
   }
 }
 

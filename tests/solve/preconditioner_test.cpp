@@ -327,6 +327,11 @@ TEST_CASE("a preconditioner refuses what it cannot handle", "[precondition]") {
                 [&] { return kernels::block_jacobi(exec(), a, upload<any_index>({0, 9, 4, 16})); });
   check_refused("16 rows",
                 [&] { return kernels::block_jacobi(exec(), a, upload<any_index>({0, 9})); });
+  if constexpr (sizeof(any_types::offset) == 4) {
+    const auto full = arrow<T>(50000).in_space();
+    check_refused<kernels::size_error>("threshold_ilu: finding the fill failed",
+                                       [&] { return kernels::threshold_ilu(exec(), full); });
+  }
   const auto indefinite = from_dense<T>({{1, 2}, {2, 1}}).in_space();
   check_refused("definite", [&] { return kernels::chebyshev_polynomial(exec(), indefinite); });
   kernels::copy(exec(), upload<any_index>({16}), a.columns().slice(3, 1));

@@ -184,6 +184,7 @@ TEMPLATE_LIST_TEST_CASE("singular systems converge if they have a solution", "[s
       const auto unsolvable = task.run();
       CHECK_FALSE(unsolvable.converged());
       CHECK(unsolvable.relative_residual >= 0.577);
+      if (task.method == "minres") CHECK(unsolvable.iterations < 10);
       CHECK(task.a.relative_residual(task.b, unsolvable.x) <= 1);
     }
   });
@@ -203,6 +204,20 @@ TEMPLATE_LIST_TEST_CASE("singular systems converge if they have a solution", "[s
     CHECK_FALSE(unbalanced.converged());
     CHECK(task.a.relative_residual(task.b, unbalanced.x) <= 1);
   });
+}
+
+TEMPLATE_LIST_TEST_CASE("a residual that only rounds to zero is no success", "[solve]", scalars) {
+  using T = TestType;
+  std::mt19937_64 random(1);
+  const auto draw = [&] { return scalar<T>(static_cast<double>(random() % 9 + 1)); };
+  for (int round = 0; round < (on_host ? 300 : 20); ++round) {
+    const T p = round == 0 ? T{9} : draw(), q = round == 0 ? T{6} : draw();
+    const T first = round == 0 ? T{-2} : -draw();  // b is not a multiple of (p, q)
+    solve_case<T> given{from_dense<T>({{p * p, p * q}, {p * q, q * q}}), {first, 0}};
+    given.options.max_iterations = 200;
+    for_each_method(given,
+                    [](const solve_case<T>& task) { REQUIRE_FALSE(task.run().converged()); });
+  }
 }
 
 TEMPLATE_LIST_TEST_CASE("a solve that comes close and then diverges returns its best", "[solve]",
@@ -294,6 +309,7 @@ TEMPLATE_LIST_TEST_CASE("breakdown and non-finite input have their own statuses"
     check_failure({{2, {{}, {}}}, {1, 1}, method}, "singular");
     for (solve_case<T> task : {solve_case<T>{a, {nan<T>, 1}}, solve_case<T>{a, {inf<T>, 1}},
                                solve_case<T>{from_dense<T>({{2, nan<T>}, {1, 2}}), {1, 1}},
+                               solve_case<T>{from_dense<T>({{2, nan<T>}, {1, 2}}), {0, 0}},
                                solve_case<T>{.a = a, .b = {1, 1}, .guess = {0, nan<T>}}}) {
       task.method = method;
       CHECK(task.run().status == solve_status::non_finite);

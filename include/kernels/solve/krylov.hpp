@@ -144,20 +144,20 @@ iterative_refinement(const Exec&, const A&, const Inner&, const solver_options& 
 
 /// The extreme eigenvalues that `steps` of Lanczos's method find in a definite Hermitian A. They
 /// lie inside its spectrum, and come closer with more steps. Allocates and waits.
-template <class A>
-spectrum_bounds estimate_spectrum(const typename A::space::exec& exec, const A& a, int steps,
+template <class A, class Plain = std::decay_t<A>>
+spectrum_bounds estimate_spectrum(const typename Plain::space::exec& exec, A&& a, int steps,
                                   const reduction_hook& sum_across_processes = {}) {
-  return detail::spectrum_kernels<typename A::value_type, typename A::space>::estimate(
+  return detail::spectrum_kernels<typename Plain::value_type, typename Plain::space>::estimate(
       exec, a, nullptr, steps, sum_across_processes);
 }
 
 /// The same for M⁻¹·A.
-template <class A>
+template <class A, class Plain = std::decay_t<A>>
 spectrum_bounds estimate_spectrum(
-    const typename A::space::exec& exec, const A& a,
-    const linear_operator<typename A::value_type, typename A::space>& m, int steps,
+    const typename Plain::space::exec& exec, A&& a,
+    const linear_operator<typename Plain::value_type, typename Plain::space>& m, int steps,
     const reduction_hook& sum_across_processes = {}) {
-  return detail::spectrum_kernels<typename A::value_type, typename A::space>::estimate(
+  return detail::spectrum_kernels<typename Plain::value_type, typename Plain::space>::estimate(
       exec, a, &m, steps, sum_across_processes);
 }
 

@@ -37,6 +37,14 @@ inline constexpr bool can_update<
     std::void_t<decltype(std::declval<Object&>().update_values(std::declval<const Exec&>()))>> =
     true;
 
+template <class Operator, class Exec, class X, class Y, class = void>
+inline constexpr bool can_apply = false;
+template <class Operator, class Exec, class X, class Y>
+inline constexpr bool can_apply<
+    Operator, Exec, X, Y,
+    std::void_t<decltype(std::declval<Operator>().apply(std::declval<const Exec&>(), X(), Y()))>> =
+    true;
+
 /// Borrows a named object, and keeps a temporary.
 template <class Object>
 auto hold(Object&& object) {
@@ -103,8 +111,12 @@ class KERNELS_API linear_operator {
     apply_ = [op](const exec_type& exec, input x, output y) {
       if constexpr (std::is_invocable_v<decltype(*op), const exec_type&, input, output>) {
         (*op)(exec, x, y);
-      } else {
+      } else if constexpr (detail::can_apply<decltype(*op), exec_type, input, output>) {
         op->apply(exec, x, y);
+      } else {
+        static_assert(sizeof(type) == 0,
+                      "an operator needs apply(exec, x, y) in the solver's scalar and space; for a "
+                      "matrix, pass its spmv_plan");
       }
     };
     update_ = detail::updater_of<exec_type>(op);
