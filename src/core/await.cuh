@@ -60,20 +60,10 @@ __device__ inline unsigned long long take_ticket(unsigned long long* counter) {
   return ticket;
 }
 
-// DEVELOPMENT
-struct spin_bound {
-  unsigned spins = 0;
-  __device__ void count() {
-    if (++spins > (1U << 24)) __trap();
-  }
-};
-
 template <class T>
 __device__ T await(const T* address) {
   published<T> awaited;
-  spin_bound bound;
   do {
-    bound.count();
     awaited.load(address);
   } while (awaited.is_missing());
   return awaited.value();

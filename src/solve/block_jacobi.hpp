@@ -80,7 +80,7 @@ struct unusable_block_row {
 };
 
 template <class T>
-struct multiply_block_row {
+struct apply_inverse_block {
   diagonal_blocks<T> blocks;
   bool transposed;
   strided<const T> x;
@@ -168,7 +168,7 @@ class block_jacobi_engine final : public detail::preconditioner_engine<T, Space>
       x = copied_.view();
     }
     for_each(exec, this->name(), x.size(),
-             multiply_block_row<scalar>{blocks_, transposed, native(x), native(y)});
+             apply_inverse_block<scalar>{blocks_, transposed, native(x), native(y)});
   }
 
   bsr_view<const T, Space, Index, Offset> a_;

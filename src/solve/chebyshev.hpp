@@ -88,7 +88,7 @@ struct chebyshev_method {
 
   chebyshev_method(carver& memory, method_shape shape)
       : cg(memory, shape), v(cg.v), scalars(memory.take<chebyshev_scalars>(1)) {
-    cg.coefficients = memory.take<double>(2 * most_estimate_steps);
+    cg.coefficients = memory.take<double>(std::int64_t{2} * most_estimate_steps);
   }
 
   T* spare() const { return cg.p; }

@@ -99,7 +99,8 @@ class system_context {
     auto* const shared = has_hook() ? reinterpret_cast<total*>(shared_sums_.data()) : nullptr;
     reducer_.run(exec(), label, rows(), hookable<Element>{element, shared, false});
     if (!has_hook()) return;
-    add_across_processes(shared_sums_.data(), sizeof(total) / sizeof(double));
+    constexpr std::int64_t bytes = sizeof(total);
+    add_across_processes(shared_sums_.data(), bytes / sizeof(double));
     reducer_.run(exec(), label, 0, hookable<Element>{element, shared, true});
   }
   /// Waits.

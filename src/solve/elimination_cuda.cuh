@@ -73,17 +73,25 @@ __global__ void __launch_bounds__(cuda_tuning::eliminating_warps* warp_size)
 
   const Index herald = heralds[slice];
   Index step = 0, done = 0;
+  // Each lane fetches where a later step's row of U lies, so that the steps do not load in turn.
+  Offset later_first = 0;
+  Index later_count = 0;
   while (__any_sync(all_lanes, step < steps) != 0) {
     pending_update<T, Index> updates[updates_in_flight];
     Index wanted[updates_in_flight];
 #pragma unroll
     for (int i = 0; i < updates_in_flight; ++i) {
       wanted[i] = -1;
+      if (step < steps && done == 0 && (step & (lanes - 1)) == 0) {
+        const Index later = columns[smaller<Index>(step + rank, steps - 1)];
+        later_first = load_cached(f.diagonals + later) + 1;
+        later_count = static_cast<Index>(load_cached(f.pattern.offsets + later + 1) - later_first);
+      }
+      const auto holder = static_cast<int>(step & (lanes - 1));
+      const Offset other_first = __shfl_sync(all_lanes, later_first, holder, lanes);
+      const Index other_count = __shfl_sync(all_lanes, later_count, holder, lanes);
       if (step == steps) continue;
       const Index above = columns[step];
-      const Offset other_first = load_cached(f.diagonals + above) + 1;
-      const auto other_count =
-          static_cast<Index>(load_cached(f.pattern.offsets + above + 1) - other_first);
       // Against a much longer row of U, the lanes take their own entries, and look those up.
       const Index own_count = length - step - 1;
       const bool looks_up = other_count / 8 > own_count;
@@ -95,8 +103,8 @@ __global__ void __launch_bounds__(cuda_tuning::eliminating_warps* warp_size)
         if (other >= 0) {
           wanted[i] = load_cached(f.pattern.columns + other);
           updates[i].step = step;
-          updates[i].inverse_pivot.load(updates[i].pivot_address = f.inverse_pivots + above);
-          updates[i].entry.load(updates[i].entry_address = f.factors + other);
+          updates[i].pivot_address = f.inverse_pivots + above;
+          updates[i].entry_address = f.factors + other;
         }
       }
       done = pairs - done > lanes ? done + lanes : 0;
@@ -110,17 +118,14 @@ __global__ void __launch_bounds__(cuda_tuning::eliminating_warps* warp_size)
     }
 #pragma unroll
     for (int i = 0; i < updates_in_flight; ++i) {
-      if (wanted[i] >= 0 && columns[places[i]] == wanted[i]) {
-        updates[i].place = places[i];
-      } else {
-        updates[i] = {};
-      }
+      if (wanted[i] < 0 || columns[places[i]] != wanted[i]) continue;
+      updates[i].place = places[i];
+      updates[i].inverse_pivot.load(updates[i].pivot_address);
+      updates[i].entry.load(updates[i].entry_address);
     }
 
     if (__all_sync(all_lanes, step == steps) != 0 && herald >= 0) await(f.inverse_pivots + herald);
-    spin_bound bound;
     for (bool waits = true; waits;) {
-      bound.count();
       waits = false;
 #pragma unroll
       for (const auto& update : updates) waits |= update.is_missing();
@@ -181,10 +186,10 @@ int lanes_for(const cuda_exec& exec, const char* label, raw_pattern<Index, Offse
 }
 
 template <class Index, class Offset>
-class elimination {
+class cuda_elimination {
  public:
-  elimination(const cuda_exec& exec, const char* label, raw_pattern<Index, Offset> pattern,
-              const Offset* diagonals, const row_levels<cuda_exec, Index, Offset>& levels)
+  cuda_elimination(const cuda_exec& exec, const char* label, raw_pattern<Index, Offset> pattern,
+                   const Offset* diagonals, const row_levels<cuda_exec, Index, Offset>& levels)
       : label_(label),
         shape_(slice_shape::with_lanes(lanes_for(exec, label, pattern, diagonals),
                                        cuda_tuning::staged_per_lane)),
@@ -212,5 +217,8 @@ class elimination {
   vector<Index, cuda_space> heralds_;
   vector<unsigned long long, cuda_space> tickets_;
 };
+
+template <class Index, class Offset>
+using elimination = cuda_elimination<Index, Offset>;
 
 }  // namespace kernels::impl

@@ -44,10 +44,10 @@ void eliminate_row(const factor_arrays<T, Index, Offset>& f, std::int64_t row) {
 }
 
 template <class Index, class Offset>
-class elimination {
+class host_elimination {
  public:
-  elimination(const host_exec& exec, const char* label, raw_pattern<Index, Offset> /*pattern*/,
-              const Offset* /*diagonals*/, const row_levels<host_exec, Index, Offset>& levels)
+  host_elimination(const host_exec& exec, const char* label, raw_pattern<Index, Offset> /*pattern*/,
+                   const Offset* /*diagonals*/, const row_levels<host_exec, Index, Offset>& levels)
       : label_(label), schedule_(exec, {triangle::lower}, levels) {}
 
   template <class T>
@@ -60,5 +60,8 @@ class elimination {
   const char* label_;
   host_row_schedule<Index, Offset> schedule_;
 };
+
+template <class Index, class Offset>
+using elimination = host_elimination<Index, Offset>;
 
 }  // namespace kernels::impl

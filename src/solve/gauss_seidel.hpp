@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <optional>
 
 #include <kernels/graph/graph.hpp>
@@ -13,7 +14,8 @@
 namespace kernels::impl {
 
 inline void check_options(const char* name, const gauss_seidel_options& options) {
-  if (!(options.omega > 0 && options.omega < 2)) fail(name, "omega must lie between 0 and 2");
+  if (std::isnan(options.omega) || options.omega <= 0 || options.omega >= 2)
+    fail(name, "omega must lie between 0 and 2");
   const int direction = static_cast<int>(options.direction);
   if (direction < 0 || direction > 2) fail(name, direction, " is not a sweep_direction");
 }

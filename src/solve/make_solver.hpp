@@ -158,12 +158,12 @@ solver_choice solver_makers<T, Space, Index, Offset>::choose(const exec_type& ex
 template <class T, class Space, class Index, class Offset>
 linear_solver<T, Space> solver_makers<T, Space, Index, Offset>::make(const exec_type& exec,
                                                                      const plan_type& plan,
-                                                                     const solver_choice& given) {
-  const solver_choice choice = choose(exec, plan, given);
-  if (choice.refine_from_float) return impl::refining_solver(exec, plan, choice);
+                                                                     const solver_choice& choice) {
+  const solver_choice chosen = choose(exec, plan, choice);
+  if (chosen.refine_from_float) return impl::refining_solver(exec, plan, chosen);
   std::optional<linear_operator<T, Space>> m;
-  if (choice.preconditioner != "none") {
-    auto made = impl::preconditioner_named(exec, plan.matrix(), choice);
+  if (chosen.preconditioner != "none") {
+    auto made = impl::preconditioner_named(exec, plan.matrix(), chosen);
     const mode how = plan.options().mode;
     if (how == mode::plain) {
       m.emplace(std::move(made));
@@ -172,9 +172,9 @@ linear_solver<T, Space> solver_makers<T, Space, Index, Offset>::make(const exec_
       m.emplace(impl::preconditioner_in_mode<T, Space>{std::move(made), how});
     }
   }
-  return solver_access::solver_from<T, Space>(exec, impl::method_named(choice.solver),
+  return solver_access::solver_from<T, Space>(exec, impl::method_named(chosen.solver),
                                               linear_operator<T, Space>(plan), m ? &*m : nullptr,
-                                              choice.iteration);
+                                              chosen.iteration);
 }
 
 }  // namespace kernels::detail

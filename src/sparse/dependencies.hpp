@@ -86,9 +86,7 @@ __global__ void find_levels_kernel(raw_pattern<Index, Offset> strict, triangle h
                       : direction == 1 ? strict.columns + strict.offsets[row]
                                        : strict.columns + strict.offsets[row + 1] - 1;
   Index level = 0;
-  spin_bound bound;
   while (__any_sync(all_lanes, is_open) != 0) {
-    bound.count();
     published<Index> awaited[in_flight];
 #pragma unroll
     for (int i = 0; i < in_flight; ++i) {

@@ -63,24 +63,22 @@ __global__ void __launch_bounds__(cuda_tuning::chunk_warps* warp_size)
     const auto operands = given.of_row(row);
 
     T sum{};
-    for (; k < end; k += in_flight * lanes) {
+    for (; k < end; k += in_flight << lane_bits) {
       T value[in_flight];
       const T* awaited[in_flight];
       published<T> x[in_flight];
 #pragma unroll
       for (int i = 0; i < in_flight; ++i) {
-        const std::int64_t entry = k + i * lanes < end ? k + i * lanes : k;
+        const std::int64_t entry = k + (i << lane_bits) < end ? k + (i << lane_bits) : k;
         const Index column = load_cached(a.strict.columns + entry);
         value[i] = load_cached(values + entry);
         awaited[i] = column >= first_near ? near + (column - first_near) : far + column;
       }
 #pragma unroll
       for (int i = 0; i < in_flight; ++i) {
-        if (k + i * lanes < end) x[i].load(awaited[i]);
+        if (k + (i << lane_bits) < end) x[i].load(awaited[i]);
       }
-      spin_bound bound;
       for (bool waits = true; waits;) {
-        bound.count();
         bool is_missing[in_flight];
         waits = false;
 #pragma unroll
@@ -92,7 +90,7 @@ __global__ void __launch_bounds__(cuda_tuning::chunk_warps* warp_size)
       }
 #pragma unroll
       for (int i = 0; i < in_flight; ++i) {
-        if (k + i * lanes < end) sum += value[i] * x[i].value();
+        if (k + (i << lane_bits) < end) sum += value[i] * x[i].value();
       }
     }
     __syncwarp();
@@ -156,12 +154,12 @@ arranged_pattern<cuda_exec, Index, Offset> in_turns(
 
 /// A row's sum depends on neither the chunks nor their order, so those may follow the instance.
 template <class T, class Index, class Offset>
-class exact_substitution {
+class cuda_substitution {
  public:
   /// It renumbers `strict`, and then borrows it.
-  exact_substitution(const cuda_exec& exec, const char* label,
-                     arranged_pattern<cuda_exec, Index, Offset>& strict, precedence<Index> order,
-                     const row_levels<cuda_exec, Index, Offset>& levels)
+  cuda_substitution(const cuda_exec& exec, const char* label,
+                    arranged_pattern<cuda_exec, Index, Offset>& strict, precedence<Index> order,
+                    const row_levels<cuda_exec, Index, Offset>& levels)
       : label_(label),
         shape_(slice_shape::with_lanes(
             divide_up(strict.raw.nnz,
@@ -219,5 +217,8 @@ class exact_substitution {
   vector<T, cuda_space> solved_;
   vector<unsigned long long, cuda_space> tickets_;
 };
+
+template <class T, class Index, class Offset>
+using exact_substitution = cuda_substitution<T, Index, Offset>;
 
 }  // namespace kernels::impl

@@ -11,12 +11,12 @@
 namespace kernels::impl {
 
 template <class T, class Index, class Offset>
-class exact_substitution {
+class host_substitution {
  public:
   /// It borrows `strict`.
-  exact_substitution(const host_exec& exec, const char* label,
-                     const arranged_pattern<host_exec, Index, Offset>& strict,
-                     precedence<Index> order, const row_levels<host_exec, Index, Offset>& levels)
+  host_substitution(const host_exec& exec, const char* label,
+                    const arranged_pattern<host_exec, Index, Offset>& strict,
+                    precedence<Index> order, const row_levels<host_exec, Index, Offset>& levels)
       : label_(label), strict_(strict.raw), schedule_(exec, order, levels) {}
 
   void solve(const host_exec& exec, const T* values, const substitution_operands<T>& given) const {
@@ -35,5 +35,8 @@ class exact_substitution {
   raw_pattern<Index, Offset> strict_;
   host_row_schedule<Index, Offset> schedule_;
 };
+
+template <class T, class Index, class Offset>
+using exact_substitution = host_substitution<T, Index, Offset>;
 
 }  // namespace kernels::impl

@@ -4,7 +4,7 @@
 namespace test {
 namespace {
 
-const list<std::string> batched_methods{"cg", "bicgstab", "gmres"};
+constexpr const char* batched_methods[] = {"cg", "bicgstab", "gmres"};
 
 /// Systems with the pattern of the first.
 template <class Types, class T = typename Types::scalar>
@@ -54,7 +54,7 @@ TEMPLATE_LIST_TEST_CASE("each member of a batch is solved as it would be alone",
   using T = typename TestType::scalar;
   // The last is too large for a GPU's shared memory.
   for (const char* name : {"grid5-2", "grid7-4", "grid5-32"}) {
-    for (const std::string& method : batched_methods) {
+    for (const std::string method : batched_methods) {
       CAPTURE(name, method);
       batch_case<TestType> batch;
       batch.options.use_jacobi = name != std::string("grid7-4");
@@ -83,7 +83,7 @@ TEMPLATE_LIST_TEST_CASE("each member of a batch is solved as it would be alone",
 
 TEST_CASE("each member of a batch has its own status", "[solve]") {
   using T = any_scalar;
-  for (const std::string& method : batched_methods) {
+  for (const std::string method : batched_methods) {
     CAPTURE(method);
     batch_case<any_types> batch;
     const auto add = [&](const list<T>& entries, const list<T>& b, T guess = {}) {

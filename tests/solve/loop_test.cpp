@@ -30,7 +30,8 @@ op as_lambda(const Operator& ours) {
   return {ours.rows(), [&](const space::exec& on, auto x, auto y) { ours.apply(on, x, y); }};
 }
 
-solution<T> solved(solver&& with, const list<T>& b, const kernels::solve_monitor& monitor = {}) {
+template <class Solver>
+solution<T> solved(Solver&& with, const list<T>& b, const kernels::solve_monitor& monitor = {}) {
   vector<T> x(exec(), "x", std::ssize(b));
   const auto result = with.solve(exec(), upload(b), x, monitor);
   return {result, download(x)};
@@ -44,7 +45,7 @@ TEST_CASE("a lambda, a monitor and a hook get the iterates of the graph", "[solv
   const kernels::spmv_plan plan(exec(), a);
   const kernels::jacobi diagonal(exec(), a);
   const kernels::incomplete_cholesky factors(exec(), a);
-  for (const std::string& method : methods) {
+  for (const std::string& method : methods()) {
     for (const op& m : {op(diagonal), op(factors)}) {
       CAPTURE(method);
       kernels::solver_options options{
@@ -88,7 +89,7 @@ TEST_CASE("a solve allocates nothing, and its waits do not grow with its iterati
   const op promised(
       3600, [&](const space::exec& on, auto in, auto out) { plan.apply(on, in, out); },
       kernels::capturable);
-  for (const std::string& method : methods) {
+  for (const std::string& method : methods()) {
     CAPTURE(method);
     list<int> fences;
     for (const int limit : {3, 12}) {
@@ -108,7 +109,7 @@ TEST_CASE("a solve allocates nothing, and its waits do not grow with its iterati
 }
 
 TEST_CASE("a monitor can stop a solve, or throw", "[solve]") {
-  for (const std::string& method : methods) {
+  for (const std::string& method : methods()) {
     CAPTURE(method);
     solve_case<T> task{hermitian<T>("grid5-30"), random_values<T>(900, 1), method, "jacobi"};
     list<std::int64_t> calls;
@@ -172,8 +173,7 @@ TEST_CASE("several right-hand sides are solved as each alone", "[solve]") {
   CHECK((results[0].converged() && results[2].converged()));
   CHECK(results[1].status == solve_status::non_finite);
   CHECK(last_column == 2);
-  CHECK(download(by_rows.column(2)) ==
-        solved(std::move(with), {values.begin() + 200, values.end()}).x);
+  CHECK(download(by_rows.column(2)) == solved(with, {values.begin() + 200, values.end()}).x);
 }
 
 TEST_CASE("with a hook, the parts of a system are solved as one, an empty one too", "[solve]") {
@@ -185,7 +185,7 @@ TEST_CASE("with a hook, the parts of a system are solved as one, an empty one to
     whole.rows.push_back(row);
   }
   const list<T> b = random_values<T>(206, 1);
-  for (const std::string& method : methods) {
+  for (const std::string& method : methods()) {
     CAPTURE(method);
     const kernels::solver_options options{.max_iterations = 7, .restart = 4};
     const auto alone = solve_case<T>{whole, b, method, "jacobi", options}.run();
@@ -287,7 +287,7 @@ TEST_CASE("a solver moves between instances, and follows new values", "[solve]")
     kernels::shift(exec(), 3, a);
     plan.update_values(exec());
     kept.update_values(exec());
-    CHECK(solved(std::move(kept), b).x == solved(kernels::make_solver(exec(), plan, choice), b).x);
+    CHECK(solved(kept, b).x == solved(kernels::make_solver(exec(), plan, choice), b).x);
   }
 }
 

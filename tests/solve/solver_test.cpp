@@ -7,7 +7,7 @@ namespace {
 /// Each method with and without Jacobi.
 template <class T, class Check>
 void for_each_method(solve_case<T> task, const Check& check,
-                     const list<std::string>& names = methods) {
+                     const list<std::string>& names = methods()) {
   for (const std::string& method : names) {
     for (const char* preconditioner : {"none", "jacobi"}) {
       CAPTURE(method, preconditioner);
@@ -129,7 +129,7 @@ TEMPLATE_LIST_TEST_CASE("a solve that stops early returns its progress", "[solve
     CHECK(std::ranges::all_of(least.x, [](T x) { return is_near(x, 3.0 / 7); }));
   }
 
-  for (const std::string& method : methods) {
+  for (const std::string& method : methods()) {
     CAPTURE(method);
     task.method = method;
     task.options.max_iterations = 1;
@@ -305,7 +305,7 @@ TEMPLATE_LIST_TEST_CASE("breakdown and non-finite input have their own statuses"
                 "not within its bounds");
 
   const auto a = from_dense<T>({{2, 1}, {1, 2}});
-  for (const std::string& method : methods) {
+  for (const std::string& method : methods()) {
     check_failure({{2, {{}, {}}}, {1, 1}, method}, "singular");
     for (solve_case<T> task : {solve_case<T>{a, {nan<T>, 1}}, solve_case<T>{a, {inf<T>, 1}},
                                solve_case<T>{from_dense<T>({{2, nan<T>}, {1, 2}}), {1, 1}},

@@ -211,7 +211,7 @@ TEST_CASE("many long rows multiply an unsorted matrix", "[spgemm]") {
   plain_matrix<T> b{40, {{}}};
   for (std::int64_t k = 0; k < 17'000; ++k) b.rows[0].emplace_back(k * 7 % 40, 1);
   const auto c = kernels::spgemm(exec(), constant<T>(520, 1, 2).in_space(), b.in_space());
-  CHECK(download_matrix(c).rows == constant<T>(520, 40, 2 * 17'000 / 40).rows);
+  CHECK(download_matrix(c).rows == constant<T>(520, 40, 17'000 / 20.0).rows);
 }
 
 TEST_CASE("a long row multiplies a matrix that scatters it", "[spgemm]") {

@@ -7,7 +7,9 @@ namespace test {
 
 using kernels::solve_status;
 
-inline const list<std::string> methods{"cg", "minres", "bicgstab", "gmres", "fgmres", "chebyshev"};
+inline list<std::string> methods() {
+  return {"cg", "minres", "bicgstab", "gmres", "fgmres", "chebyshev"};
+}
 
 template <class T>
 constexpr double reachable = sizeof(real_t<T>) == 4 ? 1e-4 : 1e-10;
