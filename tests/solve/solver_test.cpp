@@ -338,6 +338,9 @@ TEMPLATE_LIST_TEST_CASE("Chebyshev follows its polynomial, on a spectrum that ca
   check_refused("steps", [&] { kernels::estimate_spectrum(exec(), plan, 0); });
 }
 
+#if KERNELS_HAS_DOUBLE || KERNELS_HAS_COMPLEX_DOUBLE
+using wide_scalars = built_scalars<double, std::complex<double>>;
+
 template <class T>
 void check_refinement() {
   using single = std::conditional_t<is_complex<T>, std::complex<float>, float>;
@@ -347,7 +350,7 @@ void check_refinement() {
   const kernels::solver_choice choice{"gmres", "ilu", {.tolerance = 1e-13}, true};
   if constexpr (!kernels::is_built_scalar<single>) {
     check_refused("KERNELS_SCALARS", [&] { return kernels::make_solver(exec(), plan, choice); });
-  } else if constexpr (!std::is_same_v<T, single>) {
+  } else {
     list<T> b = random_values<T>(900, 1);
     for (T& value : b) value *= 1e200;
     const auto check = [&](kernels::linear_solver<T, space>& solver, double factor) {
@@ -377,8 +380,9 @@ void check_refinement() {
 }
 
 TEMPLATE_LIST_TEST_CASE("refinement reaches double precision around a float solve", "[solve]",
-                        scalars) {
+                        wide_scalars) {
   check_refinement<TestType>();
 }
+#endif
 
 }  // namespace test
