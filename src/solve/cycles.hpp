@@ -161,8 +161,7 @@ class cycles {
         std::ldexp(1.0, larger(-farthest, smaller(std::ilogb(r_norm_), farthest)));
     const cycle_vectors<T>& v = method_.v;
     context_.each("solver start", begin_cycle<T>{v, static_cast<part_t<T>>(1 / unscale)});
-    const iteration_state first = first_state(unscale);
-    last_ = context_.iterate(method_, first);
+    last_ = context_.iterate(method_, first_state(unscale));
     method_.finish(context_);
 
     halt reason = last_.reason;
@@ -170,8 +169,7 @@ class cycles {
     if (!is_finite(best.norm) && reason == halt::reached_target) reason = halt::non_finite;
     const double estimate = last_.residual * unscale;
     // A residual may rise far above the first, but not far above one that was worth keeping.
-    const double most_rise =
-        last_.worth_keeping < first.worth_keeping ? 16 : 1 / std::sqrt(epsilon);
+    const double most_rise = last_.has_kept ? 16 : 1 / std::sqrt(epsilon);
     const bool is_sound = Method::lowers_error &&
                           (reason == halt::out_of_iterations || reason == halt::stopped) &&
                           std::fabs(best.norm - estimate) <= estimate / 2 &&

@@ -101,6 +101,7 @@ struct iteration_state {
   halt reason = halt::running;
   int goes_on = 1;     ///< 0 when the host has to look
   bool keeps = false;  ///< the iterate is worth a copy, which the next step makes
+  bool has_kept = false;
   std::int64_t iterations = 0, limit = 0, pause_interval = INT64_MAX;
   double residual = 0;  ///< the method's estimate of ‖r‖
   double target = 0, give_up = INFINITY, worth_keeping = 0;
@@ -119,7 +120,9 @@ struct iteration_state {
     ++iterations;
     residual = norm;
     keeps = norm <= worth_keeping;
-    if (keeps) worth_keeping = norm / 4;
+    if (keeps) worth_keeping = norm / 4, has_kept = true;
+    // After such a rise the estimate may fall far below the truth, and must not replace the copy.
+    if (has_kept && norm > 4000 * worth_keeping) worth_keeping = 0;
     if (history != nullptr) history[iterations % history_ring] = norm * to_relative;
     const bool fills_history = history != nullptr && iterations % history_ring == 0;
     goes_on = fills_history || iterations % pause_interval == 0 ? 0 : 1;
