@@ -98,6 +98,7 @@ template <class Index, class Offset>
 __global__ void choose_forms_kernel(raw_pattern<Index, Offset> a, bool has_hot_columns,
                                     slice_layout layout, slice_table table) {
   const std::int64_t slice = global_warp();
+  if (global_thread() == 0) table.cells[table.size() - 1] = 0;  // for the total
   if (slice >= table.slices) return;
   entry_range row = entries_of(a, global_thread());
   const unsigned long_rows = find_long_rows(row.size());

@@ -1,6 +1,9 @@
 // Systems to solve, and a solve by any method as a value.
 #pragma once
 
+#include <cstdlib>
+#include <functional>
+
 #include "support/sparse.hpp"
 
 namespace test {
@@ -33,9 +36,12 @@ struct solve_case {
     const auto matrix = a.in_space();
     const kernels::spmv_plan plan(exec(), matrix);
     vector<T> x = upload(guess);
-    const solution<T> result{kernels::make_solver(exec(), plan, {method, preconditioner, options})
-                                 .solve(exec(), upload(b), x, monitor),
-                             download(x)};
+    kernels::solver_choice choice{method, preconditioner, options};
+    // NOLINTNEXTLINE(concurrency-mt-unsafe)
+    choice.iteration.use_graph = std::getenv("KERNELS_TEST_WITHOUT_GRAPH") == nullptr;
+    const solution<T> result{
+        kernels::make_solver(exec(), plan, choice).solve(exec(), upload(b), x, monitor),
+        download(x)};
     CHECK(result.converged() == result.hint.empty());
     CHECK((all_finite(result.x) || !all_finite(guess)));
     if (result.converged() && result.relative_residual > 0 && options.absolute_tolerance == 0)
