@@ -34,7 +34,7 @@ endif()
 
 # The tests' own code gains nothing from a slow, optimising compile.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
-string(REPLACE -O3 -O1 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}") # nvcc refuses a second level
+string(REGEX REPLACE -O[03] -O1 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}") # nvcc refuses a second level
 add_library(test-runner STATIC support/runner.cpp)
 kernels_set_flags(test-runner)
 target_compile_options(test-runner PRIVATE -O0 -fno-sanitize=all)
