@@ -1,5 +1,5 @@
 # Draws SpMV's speed-ups from the results of kernels-bench.
-# usage: jq -r -f perf/chart.jq perf/results/gpu.json > docs/spmv.svg
+# usage: jq -rs -f perf/chart.jq perf/results/gpu{,-forms}.json > docs/spmv.svg
 
 def series: [
   {kernel: "spmv-direct", name: "no plan", colour: "#c4cbd2"},
@@ -13,12 +13,12 @@ def y_of: floor_y - . * 72 | round;
 def text($x; $y; $anchor): @html "<text x='\($x)' y='\($y)' text-anchor='\($anchor)'>\(.)</text>";
 def box($x; $y; $width; $height): "<rect x='\($x)' y='\($y)' width='\($width)' height='\($height)' fill='\(.)'/>";
 
-.results as $results
+[.[].results[]] as $results
 | [$results[] | select(.kernel == "spmv").case] as $cases
 | (left + ($cases | length) * group_width) as $right
 | "<svg xmlns='http://www.w3.org/2000/svg' width='\($right + 10)' height='320' font-family='sans-serif' font-size='11'>",
   ("white" | box(0; 0; $right + 10; 320)),
-  ("SpMV in double: speed-up over cuSPARSE CSR on an \(.device)" | text(left; 18; "start")),
+  ("SpMV in double: speed-up over cuSPARSE CSR on an \(.[0].device)" | text(left; 18; "start")),
   (range(4) as $level
    | (if $level == 1 then "black" else "#ddd" end | box(left; $level | y_of; $right - left; 1)),
      ("\($level)×" | text(left - 6; ($level | y_of) + 4; "end"))),

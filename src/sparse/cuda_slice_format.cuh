@@ -54,6 +54,7 @@ struct alignas(16) row_chunk {
   std::int32_t target;  ///< its row if it is the whole of it, and otherwise a place for its sum
   std::uint16_t entries;
   bool is_whole_row;
+  std::uint8_t unused = 0;  ///< so that no byte of its one load is unwritten
 };
 
 /// A row of several chunks, whose partial sums a second kernel adds.
