@@ -169,6 +169,9 @@ foreach(space IN LISTS kernels_spaces)
     target_sources(${program} PRIVATE core/cuda_exec_test.cpp core/cuda_memory_test.cpp core/cuda_overlap_test.cpp
                                       core/cuda_partition_test.cpp heap/cuda_heap_test.cu support/probes.cu)
     add_families(${space} overlap sticky limit)
+    if(CMAKE_CUDA_FLAGS_RELEASE MATCHES "Ofast-compile") # then it is built only to see that it compiles
+      target_compile_options(${program} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+    endif()
   endif()
   if(TARGET kernels-tool)
     target_sources(${program} PRIVATE tool/tool_test.cpp)

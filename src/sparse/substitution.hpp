@@ -57,8 +57,8 @@ class substitution {
       exact_.emplace(exec, label, strict_, order, levels);
     } else {
       const raw_pattern<Index, Offset>& a = strict_.raw;
-      product_.emplace(exec, csr_view<const T, Space, Index, Offset>(
-                                 a.rows, a.cols, a.nnz, a.offsets, a.columns, values_.data()));
+      product_.emplace(exec, detail::as_blocks(csr_view<const T, Space, Index, Offset>(
+                                 a.rows, a.cols, a.nnz, a.offsets, a.columns, values_.data())));
     }
     if (found != nullptr) *found = std::move(levels);
   }

@@ -79,7 +79,7 @@ if [[ $cuda == ON ]]; then
   configure reckless-cuda ON -DRECKLESS=ON -GNinja
   command_for reckless-cuda spmv_cuda | grep -q -- -lineinfo
   if command_for reckless-cuda spmv_cuda | grep -E 'fast_math|ftz|per-thread| -ffast'; then fail "these reach nvcc"; fi
-  quietly ninja -C reckless-cuda "$(ninja -C reckless-cuda -t targets all | grep -o '^.*solve_cuda.cu.o')"
+  quietly ninja -C reckless-cuda "$(ninja -C reckless-cuda -t targets all | grep -o '^.*copy_cuda.cu.o')"
 fi
 configure reckless ON -DRECKLESS=ON -DHOST_ONLY=ON
 quietly cmake --build reckless --target solve

@@ -22,7 +22,7 @@ pkg_config() {
 }
 
 find_package() {
-  quietly cmake -S app -B out "-DCMAKE_CUDA_COMPILER=${CUDACXX:-NOTFOUND}"
+  quietly cmake -S app -B out "-DCMAKE_CUDA_COMPILER=${CUDACXX:-NOTFOUND}" -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON # mpi.sh has that
   quietly cmake --build out
   out/solve | grep "converged in ${backend}_space"
   out/particle-lists | grep "1000000 particles were in their cells in host_space"
