@@ -10,4 +10,7 @@ endif()
 
 # The test programs are consumers that call everything.
 list(TRANSFORM kernels_spaces REPLACE "(.+)" "$<TARGET_OBJECTS:kernels-test-\\1>" OUTPUT_VARIABLE objects)
+if(CMAKE_CUDA_FLAGS_RELEASE MATCHES "Ofast-compile") # unoptimised, the others define even one-line wrappers
+  list(FILTER objects INCLUDE REGEX host)
+endif()
 add_script(no_kernel_bodies no_kernel_bodies.sh $<TARGET_FILE:kernels-library> ${objects})
