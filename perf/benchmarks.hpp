@@ -17,6 +17,8 @@ std::vector<result> measure_host_spgemm(const problem& input);
 std::vector<result> measure_scaling(const std::string& shape);
 std::vector<result> measure_host_scaling(const std::string& shape);
 std::vector<result> measure_cg(const problem& input);
+std::vector<result> measure_multigrid(const problem& input);
+std::vector<result> measure_host_multigrid(const problem& input);
 std::vector<result> measure_triangular(const problem& input);
 std::vector<result> measure_batched_solvers(const problem& input);
 std::vector<result> measure_partition(const problem& input);

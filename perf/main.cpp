@@ -33,6 +33,8 @@ std::vector<benchmark> all_benchmarks() {
                                           "mesh-160",   "uniform-22", "rmat-22",    "circuit-23"};
   const std::vector<std::string> factors{"grid5-2048", "grid7-128",  "grid27-80", "elastic-32",
                                          "mesh-64",    "uniform-18", "rmat-15"};
+  const std::vector<std::string> elliptic{"poisson-128", "poisson-256", "aniso-128", "jumps-128",
+                                          "poisson27-128"};
   return {
 #if KERNELS_HAS_CUDA
       {"spmv", true, on_matrix<measure_spmv>, matrices},
@@ -41,6 +43,7 @@ std::vector<benchmark> all_benchmarks() {
       {"add-transpose", true, on_matrix<measure_sum_and_transpose>, factors},
       {"scaling", true, on_size<measure_scaling>, {"grid5", "arrow"}},
       {"cg", true, on_matrix<measure_cg>, {"grid7-32", "grid7-64", "grid7-256"}},
+      {"amg", true, on_matrix<measure_multigrid>, elliptic},
       {"triangular",
        true,
        on_matrix<measure_triangular>,
@@ -68,6 +71,7 @@ std::vector<benchmark> all_benchmarks() {
       {"host-batched", false, on_size<measure_host_batched>, orders},
       {"host-heap", false, on_size<measure_host_heap>, blocks},
       {"host-spgemm", false, on_matrix<measure_host_spgemm>, factors},
+      {"host-amg", false, on_matrix<measure_host_multigrid>, elliptic},
       {"host-scaling", false, on_size<measure_host_scaling>, {"grid5", "arrow"}},
       {"host-spmv",
        false,

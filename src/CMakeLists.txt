@@ -51,11 +51,13 @@ add_library(
   io/history.cpp
   io/line_reader.cpp
   io/output_file.cpp
+  solve/amg_settings.cpp
   solve/choices.cpp
   solve/solver.cpp
   solve/spectrum.cpp
   sparse/csr.cpp
-  sparse/generator_patterns.cpp)
+  sparse/generator_patterns.cpp
+  sparse/model_problems.cpp)
 kernels_set_flags(kernels-objects)
 target_include_directories(kernels-objects PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(kernels-objects PRIVATE kernels-headers OpenMP::OpenMP_CXX ZLIB::ZLIB ${CMAKE_DL_LIBS})

@@ -120,6 +120,7 @@ foreach(space IN LISTS kernels_spaces)
     inline/parallel_test.cpp
     inline/serial_test.cpp
     io/public_matrices_test.cpp
+    solve/amg_test.cpp
     solve/batched_test.cpp
     solve/loop_test.cpp
     solve/preconditioner_test.cpp
@@ -142,7 +143,7 @@ foreach(space IN LISTS kernels_spaces)
   target_compile_definitions(${program} PRIVATE KERNELS_TEST_SPACE=${space}_space)
   target_link_libraries(${program} PRIVATE kernels-under-test test-runner dense-reference)
   add_families(${space} core dense factor batched sparse scattered spgemm edit graph triangular solve precondition
-               inline heap matrices)
+               multigrid inline heap matrices)
   if(KERNELS_BLAS_LIBRARY STREQUAL "libblas.so.3" AND KERNELS_LAPACK_LIBRARY STREQUAL "liblapack.so.3")
     add_families(${space} missing)
     set_property(TEST ${space}.missing PROPERTY ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${unloadable})

@@ -22,6 +22,7 @@
 #include <kernels/graph/graph.hpp>
 #include <kernels/io/history.hpp>
 #include <kernels/io/matrix_market.hpp>
+#include <kernels/solve/amg.hpp>
 #include <kernels/solve/batched.hpp>
 #include <kernels/solve/krylov.hpp>
 #include <kernels/solve/linear_solver.hpp>

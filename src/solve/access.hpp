@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <utility>
 
 #include <kernels/solve/linear_solver.hpp>
@@ -18,6 +19,18 @@ struct solver_access {
   template <class T, class Space>
   static const T* diagonal_of(const linear_operator<T, Space>& op) {
     return op.ours_ == nullptr ? nullptr : op.ours_->diagonal().data();
+  }
+  template <class T, class Space>
+  static vector_view<const T, Space> diagonal_of(const preconditioner<T, Space>& m) {
+    return m.diagonal();
+  }
+  template <class T, class Space>
+  static const auto& engine_of(const preconditioner<T, Space>& m) {
+    return m.engine_;
+  }
+  template <class T, class Space>
+  static std::string describe(const linear_operator<T, Space>& op) {
+    return op.describe_ ? op.describe_() : std::string();
   }
   template <class T, class Space>
   static void update_kept(const typename Space::exec& exec, const linear_operator<T, Space>& op) {

@@ -47,7 +47,8 @@ std::vector<std::string> preconditioner_names() {
           "chebyshev",
           "ilu",
           "ic",
-          "ilut"};
+          "ilut",
+          "amg"};
 }
 
 void impl::check_names(const solver_choice& choice) {

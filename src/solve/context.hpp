@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -150,6 +151,7 @@ class system_context {
     access::update_kept(exec, a_);
     if (m_) access::update_kept(exec, *m_);
   }
+  std::string describe_preconditioner() const { return m_ ? access::describe(*m_) : ""; }
   std::size_t bytes() const {
     return reducer_.workspace_bytes() + basis_products_.bytes() +
            bytes_of(shared_sums_, history_ring_);

@@ -207,6 +207,14 @@ std::size_t linear_solver<T, Space>::workspace_bytes() const {
 }
 
 template <class T, class Space>
+std::string linear_solver<T, Space>::describe_preconditioner() const {
+  const state& self = impl::alive("linear_solver", state_);
+  const auto* const refining = std::get_if<typename state::refinement>(&self.method);
+  if (refining != nullptr && refining->inner.describe) return refining->inner.describe();
+  return self.context.describe_preconditioner();
+}
+
+template <class T, class Space>
 spectrum_bounds detail::spectrum_kernels<T, Space>::estimate(
     const typename Space::exec& exec, const linear_operator<T, Space>& a,
     const linear_operator<T, Space>* m, int steps, const reduction_hook& sum_across_processes) {

@@ -30,7 +30,8 @@ diagonal_survey survey_diagonal(const Exec& exec, const char* label, raw_bsr<T, 
 template <class T, class Space, class Index, class Offset>
 preconditioner<T, Space> preconditioner_named(const typename Space::exec& exec,
                                               bsr_view<const T, Space, Index, Offset> a,
-                                              const solver_choice& choice) {
+                                              const solver_choice& choice,
+                                              matrix_view<const T, Space> near_null_space) {
   using enum sweep_direction;
   const std::string& name = choice.preconditioner;
   if (name == "jacobi") return jacobi(exec, a);
@@ -43,6 +44,7 @@ preconditioner<T, Space> preconditioner_named(const typename Space::exec& exec,
   if (name == "chebyshev") return chebyshev_polynomial(exec, a, choice.polynomial);
   if (name == "ilu") return ilu(exec, a, choice.factors);
   if (name == "ic") return incomplete_cholesky(exec, a, choice.factors);
+  if (name == "amg") return amg(exec, a, near_null_space, choice.multigrid);
   return threshold_ilu(exec, a, choice.factors);
 }
 
@@ -60,6 +62,7 @@ struct preconditioner_in_mode {
     m.apply(exec, how, x, y);
   }
   void update_values(const typename Space::exec& exec) { m.update_values(exec); }
+  std::string describe() const { return m.describe(); }
 };
 
 /// A solver on a copy of the matrix in single precision. It stays where it is.
@@ -70,11 +73,12 @@ class single_precision_solver {
 
  public:
   single_precision_solver(const exec_type& exec, bsr_view<const T, Space, Index, Offset> a,
-                          mode how, const solver_choice& choice)
+                          mode how, const solver_choice& choice,
+                          matrix_view<const T, Space> near_null_space)
       : a_(a),
         values_(exec, "matrix in float", a.nnz()),
         plan_(exec, rounded(exec), spmv_options{.mode = how}),
-        solver(make_solver(exec, plan_, choice)) {}
+        solver(make_solver(exec, plan_, choice, in_single(exec, near_null_space))) {}
 
   void update_values(const exec_type& exec) {
     rounded(exec);
@@ -83,10 +87,28 @@ class single_precision_solver {
   }
 
  private:
+  static matrix<single, Space> in_single(const exec_type& exec, matrix_view<const T, Space> given) {
+    check_operand("make_solver", "the near-null space", given);
+    matrix<single, Space> result(exec, without_initializing, "near-null space in float",
+                                 given.extent(0), given.extent(1));
+    for (std::int64_t j = 0; j < given.extent(1); ++j) {
+      const auto column = copy_to<Space>(exec, given.column(j));
+      round(exec, column, result.view().column(j));
+      exec.fence("make_solver");
+    }
+    return result;
+  }
+
+  /// Both have a stride of 1.
+  static void round(const exec_type& exec, vector_view<const T, Space> from,
+                    vector_view<single, Space> to) {
+    for_each(exec, "matrix in float", from.size(),
+             convert_entry<native_t<single, Space>, native_t<T, Space>>{native(from).data,
+                                                                        native(to).data});
+  }
+
   bsr_view<const single, Space, Index, Offset> rounded(const exec_type& exec) {
-    for_each(exec, "matrix in float", a_.nnz(),
-             convert_entry<native_t<single, Space>, native_t<T, Space>>{
-                 native(a_.values()).data, native(values_.view()).data});
+    round(exec, a_.values(), values_.view());
     const auto blocks = a_.block_pattern();
     return {blocks.rows(),
             blocks.cols(),
@@ -107,9 +129,9 @@ class single_precision_solver {
 };
 
 template <class T, class Space, class Index, class Offset>
-linear_solver<T, Space> refining_solver(const typename Space::exec& exec,
-                                        const spmv_plan<T, Space, Index, Offset>& plan,
-                                        const solver_choice& choice) {
+linear_solver<T, Space> refining_solver(
+    const typename Space::exec& exec, const spmv_plan<T, Space, Index, Offset>& plan,
+    const solver_choice& choice, [[maybe_unused]] matrix_view<const T, Space> near_null_space) {
   if constexpr (is_built_scalar<detail::single_t<T>>) {
     constexpr double inner_tolerance = 1e-4;
     solver_choice inner_choice = choice;
@@ -118,12 +140,13 @@ linear_solver<T, Space> refining_solver(const typename Space::exec& exec,
     inner_choice.iteration.absolute_tolerance = 0;
     inner_choice.iteration.keep_history = false;
     const auto inner = std::make_shared<single_precision_solver<T, Space, Index, Offset>>(
-        exec, plan.matrix(), plan.options().mode, inner_choice);
+        exec, plan.matrix(), plan.options().mode, inner_choice, near_null_space);
     return detail::solver_access::solver_from<T, Space>(
         exec, linear_operator<T, Space>(plan),
         detail::inner_solver<T, Space>{
             [inner](const auto& on, auto b, auto x) { return inner->solver.solve(on, b, x); },
-            [inner](const auto& on) { inner->update_values(on); }},
+            [inner](const auto& on) { inner->update_values(on); },
+            [inner] { return inner->solver.describe_preconditioner(); }},
         choice.iteration);
   } else {
     fail("make_solver", "refining from float needs ", complex_number<T> ? "complex_float" : "float",
@@ -158,12 +181,15 @@ solver_choice solver_makers<T, Space, Index, Offset>::choose(const exec_type& ex
 template <class T, class Space, class Index, class Offset>
 linear_solver<T, Space> solver_makers<T, Space, Index, Offset>::make(const exec_type& exec,
                                                                      const plan_type& plan,
-                                                                     const solver_choice& choice) {
+                                                                     const solver_choice& choice,
+                                                                     vectors near_null_space) {
   const solver_choice chosen = choose(exec, plan, choice);
-  if (chosen.refine_from_float) return impl::refining_solver(exec, plan, chosen);
+  if (near_null_space.extent(1) != 0 && chosen.preconditioner != "amg")
+    impl::fail("make_solver", "a near-null space is for amg, not for ", chosen.preconditioner);
+  if (chosen.refine_from_float) return impl::refining_solver(exec, plan, chosen, near_null_space);
   std::optional<linear_operator<T, Space>> m;
   if (chosen.preconditioner != "none") {
-    auto made = impl::preconditioner_named(exec, plan.matrix(), chosen);
+    auto made = impl::preconditioner_named(exec, plan.matrix(), chosen, near_null_space);
     const mode how = plan.options().mode;
     if (how == mode::plain) {
       m.emplace(std::move(made));

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <utility>
 
 #include "core/checks.hpp"
@@ -77,6 +78,7 @@ class preconditioner_engine {
   std::int64_t rows() const { return rows_; }
   virtual input diagonal() { return {}; }
   virtual std::size_t bytes() const = 0;
+  virtual std::string describe() const { return impl::concat(name_, ": ", bytes(), " bytes"); }
 
  protected:
   /// Reads the matrix's values, for the transpose too if that has been added.
@@ -163,6 +165,11 @@ std::int64_t preconditioner<T, Space>::cols() const {
 template <class T, class Space>
 std::size_t preconditioner<T, Space>::workspace_bytes() const {
   return impl::alive("preconditioner", engine_).bytes();
+}
+
+template <class T, class Space>
+std::string preconditioner<T, Space>::describe() const {
+  return impl::alive("preconditioner", engine_).describe();
 }
 
 template <class T, class Space>

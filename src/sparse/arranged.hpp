@@ -6,8 +6,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "core/launch.hpp"
-#include "core/workspace.hpp"
+#include "core/select.hpp"
 #include "sparse/bsr.hpp"
 #include "sparse/csr.hpp"
 #include "sparse/merge.hpp"
@@ -109,6 +108,33 @@ arranged_pattern<Exec, Index, Offset> transposed(
   auto to = pattern_merger<built_space_on<Exec>, Index, Offset>::transposed(exec, label, from.raw);
   follow_sources(exec, label, from, to.map.sources.data(), from.raw.nnz);
   return {to.raw(), std::move(to.offsets), std::move(to.columns), std::move(to.map.sources)};
+}
+
+/// The entries k for which keeps(row, k). Waits.
+template <class Exec, class Index, class Offset, class Keeps>
+arranged_pattern<Exec, Index, Offset> kept_entries(
+    const Exec& exec, const char* label, const arranged_pattern<Exec, Index, Offset>& whole,
+    Keeps keeps) {
+  const raw_pattern<Index, Offset> a = whole.raw;
+  auto kept = filled<Offset>(exec, label, a.nnz + 1, 0);
+  Offset* const before = kept.data();
+  for_each_entry(exec, label, rows_of(a), [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+    before[k] = keeps(row, k) ? 1 : 0;
+  });
+  exclusive_scan(exec, before, a.nnz + 1);
+  auto part = arranged_pattern<Exec, Index, Offset>::uninitialized(
+      exec, label, a.rows, a.cols, fetch<workspace_on<Exec>>(exec, label, before + a.nnz));
+  Offset* const offsets = part.offsets.data();
+  Index* const columns = part.columns.data();
+  Offset* const sources = part.sources.data();
+  const Offset* const earlier_sources = whole.source_map();
+  for_each(exec, label, larger(a.nnz, a.rows + 1), [=] KERNELS_LAMBDA(std::int64_t k) {
+    if (k <= a.rows) offsets[k] = k == 0 ? 0 : before[a.offsets[k]];
+    if (k >= a.nnz || before[k + 1] == before[k]) return;
+    columns[before[k]] = a.columns[k];
+    sources[before[k]] = earlier_sources == nullptr ? static_cast<Offset>(k) : earlier_sources[k];
+  });
+  return part;
 }
 
 template <class Exec, class Index, class Offset>

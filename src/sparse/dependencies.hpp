@@ -36,26 +36,10 @@ template <class Exec, class Index, class Offset>
 arranged_pattern<Exec, Index, Offset> strict_triangle(
     const Exec& exec, const char* label, const arranged_pattern<Exec, Index, Offset>& whole,
     precedence<Index> order) {
-  const raw_pattern<Index, Offset> a = whole.raw;
-  auto kept = filled<Offset>(exec, label, a.nnz + 1, 0);
-  Offset* const before = kept.data();
-  for_each_entry(exec, label, rows_of(a), [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
-    before[k] = order.waits(row, a.columns[k]) ? 1 : 0;
+  const Index* const columns = whole.raw.columns;
+  return kept_entries(exec, label, whole, [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+    return order.waits(row, columns[k]);
   });
-  exclusive_scan(exec, before, a.nnz + 1);
-  auto strict = arranged_pattern<Exec, Index, Offset>::uninitialized(
-      exec, label, a.rows, a.cols, fetch<workspace_on<Exec>>(exec, label, before + a.nnz));
-  Offset* const offsets = strict.offsets.data();
-  Index* const columns = strict.columns.data();
-  Offset* const sources = strict.sources.data();
-  const Offset* const earlier_sources = whole.source_map();
-  for_each(exec, label, larger(a.nnz, a.rows + 1), [=] KERNELS_LAMBDA(std::int64_t k) {
-    if (k <= a.rows) offsets[k] = k == 0 ? 0 : before[a.offsets[k]];
-    if (k >= a.nnz || before[k + 1] == before[k]) return;
-    columns[before[k]] = a.columns[k];
-    sources[before[k]] = earlier_sources == nullptr ? static_cast<Offset>(k) : earlier_sources[k];
-  });
-  return strict;
 }
 
 template <class Index, class Offset>

@@ -10,6 +10,7 @@
 #include "core/scalar.hpp"
 #include "core/tasks.hpp"
 #include "sparse/generator_patterns.hpp"
+#include "sparse/model_problems.hpp"
 
 namespace kernels::detail {
 
@@ -17,7 +18,7 @@ namespace kernels::detail {
 template <class T, class Index, class Offset>
 csr_matrix<T, host_space, Index, Offset> generator_kernels<T, Index, Offset>::generate(
     const host_exec& exec, std::string_view name) {
-  const impl::generator_pattern pattern(name);
+  const impl::generator_pattern pattern("generate_matrix", name);
   const std::int64_t rows = pattern.rows();
   check_csr_sizes(name, rows, rows, pattern.fewest_entries(), sizeof(Index), sizeof(Offset));
   impl::check_fits_memory(name, pattern.fewest_entries() * std::int64_t{sizeof(T) + sizeof(Index)} +
@@ -28,17 +29,18 @@ csr_matrix<T, host_space, Index, Offset> generator_kernels<T, Index, Offset>::ge
     impl::run_tasks(exec, "generate_matrix", impl::divide_up(rows, size), impl::schedule::dynamic,
                     [&](std::int64_t task) {
                       std::vector<std::int64_t> columns;
+                      std::vector<double> room;
                       for (std::int64_t row = task * size; row < std::min(rows, (task + 1) * size);
                            ++row) {
                         pattern.row(row, columns);
-                        visit(row, columns);
+                        visit(row, columns, room);
                       }
                     });
   };
 
   const std::string label(name);
   vector<Offset, host_space> offsets(exec, label + ".row_offsets", rows + 1);
-  for_each_row([&](std::int64_t row, const auto& columns) {
+  for_each_row([&](std::int64_t row, const auto& columns, auto& /*room*/) {
     offsets[row + 1] = static_cast<Offset>(columns.size());
   });
   Offset* const counts = offsets.data();
@@ -48,20 +50,31 @@ csr_matrix<T, host_space, Index, Offset> generator_kernels<T, Index, Offset>::ge
 
   vector<Index, host_space> indices(exec, without_initializing, label + ".columns", nnz);
   vector<T, host_space> values(exec, without_initializing, label + ".values", nnz);
-  for_each_row([&](std::int64_t row, const auto& columns) {
-    std::int64_t k = offsets[row];
-    std::int64_t diagonal = 0;
-    double absolute_sum = 0;
-    for (const std::int64_t column : columns) {
-      const double value = column == row ? 0 : impl::off_diagonal_value(row, column);
-      if (column == row) diagonal = k;
-      absolute_sum -= value;
-      indices[k] = static_cast<Index>(column);
-      values[k++] = static_cast<real_t<T>>(value);
+  for_each_row([&](std::int64_t row, const auto& columns, auto& exact) {
+    pattern.values(row, columns, exact);
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      const std::int64_t k = offsets[row] + static_cast<std::int64_t>(i);
+      indices[k] = static_cast<Index>(columns[i]);
+      values[k] = static_cast<real_t<T>>(exact[i]);
     }
-    values[diagonal] = static_cast<real_t<T>>(1.0001 * absolute_sum + 1e-4);
   });
   return {rows, rows, std::move(offsets), std::move(indices), std::move(values)};
+}
+
+template <class T>
+matrix<real_t<T>, host_space> coordinate_generator<T>::generate(const host_exec& exec,
+                                                                std::string_view name) {
+  const impl::generator_pattern pattern("generate_coordinates", name);
+  pattern.check_has_coordinates();
+  impl::check_fits_memory(name, pattern.rows() * std::int64_t{sizeof(real_t<T>)});
+  matrix<real_t<T>, host_space> coordinates(
+      exec, without_initializing, std::string(name) + ".coordinates", pattern.rows() / 3, 3);
+  for (std::int64_t node = 0; node < coordinates.extent(0); ++node) {
+    const impl::grid_point at = impl::beam_node(pattern.size(), node);
+    for (std::size_t axis = 0; axis < 3; ++axis)
+      coordinates(node, axis) = static_cast<real_t<T>>(at[axis]);
+  }
+  return coordinates;
 }
 
 }  // namespace kernels::detail

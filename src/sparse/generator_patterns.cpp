@@ -10,6 +10,7 @@
 
 #include "core/memory.hpp"
 #include "core/message.hpp"
+#include "sparse/model_problems.hpp"
 
 namespace kernels {
 namespace impl {
@@ -22,6 +23,8 @@ struct generator_kind {
   double (*fewest_entries)(double size);
   void (*add_columns)(std::int64_t size, std::int64_t row, column_list& columns);
   bool is_sorted;
+  /// Null for values from a hash.
+  double (*value)(std::int64_t size, std::int64_t row, std::int64_t column) = nullptr;
 };
 
 namespace {
@@ -122,20 +125,29 @@ void circuit(std::int64_t scale, std::int64_t row, column_list& columns) {
 }
 
 double cube(double m) { return m * m * m; }
+double star_entries(double m) { return 7 * cube(m) - 6 * m * m; }
+double box_entries(double m) { return cube(3 * m - 2); }
 double power_of_two(double scale) { return std::exp2(scale); }
 
 // For the random kinds the entry counts are bounds that hold at every size too large to just try.
 constexpr generator_kind kinds[] = {
     {"grid5", [](double m) { return m * m; }, [](double m) { return 5 * m * m - 4 * m; },
      star_stencil<2>, true},
-    {"grid7", cube, [](double m) { return 7 * cube(m) - 6 * m * m; }, star_stencil<3>, true},
-    {"grid27", cube, [](double m) { return cube(3 * m - 2); }, box_stencil<1>, true},
-    {"elastic", [](double m) { return 3 * cube(m); }, [](double m) { return 9 * cube(3 * m - 2); },
+    {"grid7", cube, star_entries, star_stencil<3>, true},
+    {"grid27", cube, box_entries, box_stencil<1>, true},
+    {"elastic", [](double m) { return 3 * cube(m); }, [](double m) { return 9 * box_entries(m); },
      box_stencil<3>, true},
     {"mesh", cube, [](double m) { return 25.5 * cube(std::max(m - 2, 0.0)); }, mesh, true},
     {"uniform", power_of_two, [](double s) { return 16.9 * std::exp2(s); }, uniform, false},
     {"rmat", power_of_two, [](double s) { return 16 * std::exp2(s); }, rmat, false},
     {"circuit", power_of_two, [](double s) { return 6.9 * std::exp2(s); }, circuit, false},
+    {"poisson", cube, star_entries, star_stencil<3>, true, poisson_value},
+    {"poisson27", cube, box_entries, box_stencil<1>, true, poisson27_value},
+    {"aniso", cube, star_entries, star_stencil<3>, true, aniso_value},
+    {"jumps", cube, star_entries, star_stencil<3>, true, jumps_value},
+    {"beam", [](double m) { return 12 * m * (m + 1) * (m + 1); },
+     [](double m) { return 9 * (12 * m - 2) * (3 * m + 1) * (3 * m + 1); }, beam_columns, true,
+     beam_value},
 };
 
 const generator_kind* find_kind(std::string_view name) {
@@ -150,18 +162,20 @@ const generator_kind* find_kind(std::string_view name) {
 
 }  // namespace
 
-generator_pattern::generator_pattern(std::string_view name) : kind_(find_kind(name)) {
+generator_pattern::generator_pattern(const char* operation, std::string_view name)
+    : kind_(find_kind(name)) {
   if (kind_ == nullptr) {
-    fail("generate_matrix", quote(name), " is none of grid5-M, grid7-M, grid27-M, elastic-M, ",
-         "mesh-M, uniform-S, rmat-S and circuit-S");
+    fail(operation, quote(name), " is none of grid5-M, grid7-M, grid27-M, elastic-M, ",
+         "mesh-M, uniform-S, rmat-S, circuit-S, poisson-M, poisson27-M, aniso-M, jumps-M and "
+         "beam-M");
   }
   const std::string_view digits = name.substr(kind_->name.size() + 1);
   const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), size_);
   const double rows = kind_->rows(static_cast<double>(size_));
   if (parsed.ec != std::errc{} || rows > 0x1p40) {
-    fail<size_error>("generate_matrix", quote(name), " is past the limit of 2^40 rows");
+    fail<size_error>(operation, quote(name), " is past the limit of 2^40 rows");
   }
-  if (size_ == 0) fail("generate_matrix", "the size in ", quote(name), " must be at least 1");
+  if (size_ == 0) fail(operation, "the size in ", quote(name), " must be at least 1");
   rows_ = static_cast<std::int64_t>(rows);
 }
 
@@ -176,6 +190,27 @@ void generator_pattern::row(std::int64_t i, column_list& columns) const {
   columns.push_back(i);
   std::ranges::sort(columns);
   columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
+}
+
+void generator_pattern::values(std::int64_t i, const column_list& columns,
+                               std::vector<double>& values) const {
+  values.clear();
+  if (kind_->value != nullptr) {
+    for (const std::int64_t j : columns) values.push_back(kind_->value(size_, i, j));
+    return;
+  }
+  double absolute_sum = 0;
+  for (const std::int64_t j : columns) {
+    values.push_back(j == i ? 0 : -0.5 - pair_hash(i, j, 1));
+    absolute_sum -= values.back();
+  }
+  values[static_cast<std::size_t>(std::ranges::lower_bound(columns, i) - columns.begin())] =
+      1.0001 * absolute_sum + 1e-4;
+}
+
+void generator_pattern::check_has_coordinates() const {
+  if (kind_->name != "beam")
+    fail("generate_coordinates", "only beam-M has coordinates, and ", kind_->name, " has none");
 }
 
 void check_fits_memory(std::string_view name, std::int64_t bytes) {

@@ -1,4 +1,4 @@
-// The patterns behind the generators' names. Any row can be made alone, so threads share nothing.
+// The matrices behind the generators' names. Any row can be made alone, so threads share nothing.
 #pragma once
 
 #include <algorithm>
@@ -28,22 +28,24 @@ constexpr double pair_hash(std::int64_t i, std::int64_t j, std::uint64_t purpose
   return unit_interval(scramble(scramble(low * golden_ratio_bits + purpose) + high));
 }
 
-constexpr double off_diagonal_value(std::int64_t i, std::int64_t j) {
-  return -0.5 - pair_hash(i, j, 1);
-}
-
 struct generator_kind;
 
 class generator_pattern {
  public:
   /// Throws for an unknown name, and for a size that no machine holds.
-  explicit generator_pattern(std::string_view name);
+  generator_pattern(const char* operation, std::string_view name);
 
   std::int64_t rows() const { return rows_; }
   /// Known without generating, so that a matrix that cannot fit is refused at once.
   std::int64_t fewest_entries() const;
   /// Replaces `columns` by the row's: sorted, distinct, and with the diagonal.
   void row(std::int64_t i, std::vector<std::int64_t>& columns) const;
+  /// Replaces `values` by those of the row's columns.
+  void values(std::int64_t i, const std::vector<std::int64_t>& columns,
+              std::vector<double>& values) const;
+  /// Throws unless the problem has a shape. Each of its nodes has three rows.
+  void check_has_coordinates() const;
+  std::int64_t size() const { return size_; }
 
  private:
   const generator_kind* kind_;

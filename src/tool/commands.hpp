@@ -19,6 +19,7 @@ struct request {
   std::string output;
   std::string backend;  ///< empty: the GPU if there is one
   std::string history;
+  std::string near_null_space, coordinates;
   std::string reorder = "none";
   solver_choice choice;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <string>
@@ -54,6 +55,39 @@ void add_count(CLI::App& app, const char* name, Integer& count, const char* mean
       ->default_str(std::to_string(count));
 }
 
+/// The names are in the order of the enumerators, and the first is the default.
+template <class Choice>
+void add_choice(CLI::App& app, const char* name, Choice& choice,
+                const std::vector<std::string>& names, const char* meaning) {
+  const auto set = [names, &choice](const std::string& given) {
+    choice = static_cast<Choice>(std::ranges::find(names, given) - names.begin());
+  };
+  app.add_option_function<std::string>(name, set, meaning)
+      ->check(CLI::IsMember(names))
+      ->default_str(names.front());
+}
+
+inline void add_multigrid_flags(CLI::App& solve, request& what) {
+  amg_options& options = what.choice.multigrid;
+  solve
+      .add_option("--near-null-space", what.near_null_space,
+                  "For amg: a file of columns that A nearly annuls")
+      ->check(check_not_empty);
+  solve
+      .add_option("--coordinates", what.coordinates,
+                  "For amg in elasticity: a file with a row for each node, or beam-M")
+      ->check(check_not_empty)
+      ->excludes("--near-null-space");
+  add_choice(solve, "--aggregation", options.aggregation, {"smoothed", "plain"}, "For amg");
+  add_choice(solve, "--cycle", options.cycle, {"v", "w"}, "For amg");
+  add_choice(solve, "--smoother", options.smoother, {"chebyshev", "l1-jacobi", "gauss-seidel"},
+             "For amg");
+  add_count(solve, "--smoothing-steps", options.smoothing_steps,
+            "For amg: before and after each correction");
+  add_number(solve, "--strength-threshold", options.strength_threshold,
+             "For amg: a strong link's share of its row's strongest");
+}
+
 inline void add_solve_flags(CLI::App& solve, request& what) {
   solver_choice& choice = what.choice;
   solve.add_option("--rhs", what.operand, "The file of b; by default b = A*ones")
@@ -76,7 +110,8 @@ inline void add_solve_flags(CLI::App& solve, request& what) {
              "A norm of the residual that is enough too");
   add_count(solve, "--max-iterations", choice.iteration.max_iterations, "The iteration limit");
   add_count(solve, "--restart", choice.iteration.restart, "Iterations between restarts of GMRES");
-  add_count(solve, "--block-size", choice.block_size, "For block-jacobi; 0 detects it");
+  add_count(solve, "--block-size", choice.block_size,
+            "For block-jacobi, where 0 detects it, and for amg");
   add_number(solve, "--omega", choice.omega, "For sor and ssor");
   add_count(solve, "--polynomial-steps", choice.polynomial.steps,
             "For the preconditioner chebyshev");
@@ -86,6 +121,7 @@ inline void add_solve_flags(CLI::App& solve, request& what) {
   add_number(solve, "--fill-ratio", choice.factors.fill_ratio, "For ilut: its entries over A's");
   add_count(solve, "--triangular-sweeps", choice.factors.triangular_sweeps,
             "Apply factors by Jacobi sweeps; 0 is exact");
+  add_multigrid_flags(solve, what);
 }
 
 /// Refuses a flag that would have no effect, and a history that would replace another file.
@@ -103,7 +139,7 @@ inline void check_solve_flags(const CLI::App& solve, const request& what) {
   const auto only_with = [&](const char* flag, const std::vector<std::string>& names) {
     only_for(flag, "--preconditioner", what.choice.preconditioner, names);
   };
-  only_with("--block-size", {"block-jacobi"});
+  only_with("--block-size", {"block-jacobi", "amg"});
   only_with("--omega", {"sor", "ssor"});
   only_with("--polynomial-steps", {"chebyshev"});
   only_with("--fill-level", {"ilu", "ic"});
@@ -111,10 +147,19 @@ inline void check_solve_flags(const CLI::App& solve, const request& what) {
   only_with("--triangular-sweeps", {"ilu", "ic", "ilut"});
   only_with("--drop-tolerance", {"ilut"});
   only_with("--fill-ratio", {"ilut"});
+  for (const char* flag : {"--near-null-space", "--coordinates", "--aggregation", "--cycle",
+                           "--smoother", "--smoothing-steps", "--strength-threshold"})
+    only_with(flag, {"amg"});
+  for (const char* flag : {"--near-null-space", "--coordinates", "--block-size"}) {
+    if (what.choice.preconditioner == "amg" && what.reorder != "none" && solve.count(flag) != 0)
+      throw CLI::ValidationError(
+          flag, "holds for the given order of the unknowns, which --reorder changes");
+  }
 
   namespace fs = std::filesystem;
   if (what.history.empty() || fs::is_other(what.history)) return;
-  for (const std::string& other : {what.matrix, what.operand, what.output}) {
+  for (const std::string& other :
+       {what.matrix, what.operand, what.near_null_space, what.coordinates, what.output}) {
     if (!other.empty() && !fs::is_other(other) &&
         fs::weakly_canonical(fs::absolute(other)) ==
             fs::weakly_canonical(fs::absolute(what.history)))

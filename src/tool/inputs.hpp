@@ -36,6 +36,15 @@ class input {
     return file_ ? file_->read<T, Index, Offset>() : generate_matrix<T, Index, Offset>(name_);
   }
 
+  /// Those of the nodes of a matrix with `rows` rows.
+  matrix<double, host_space> read_coordinates(std::int64_t rows) {
+    if (is_complex()) throw file_error(name_, 0, "coordinates cannot be complex");
+    if (file_) check_coordinates(header()->rows, header()->cols, rows);
+    auto read = file_ ? file_->read_dense<double>() : generate_coordinates<double>(name_);
+    check_coordinates(read.extent(0), read.extent(1), rows);
+    return read;
+  }
+
   // The rest is for a file.
 
   template <class T>
@@ -53,6 +62,13 @@ class input {
   }
 
  private:
+  void check_coordinates(std::int64_t nodes, std::int64_t axes, std::int64_t rows) const {
+    if ((axes == 2 || axes == 3) && rows % axes == 0 && nodes == rows / axes) return;
+    throw file_error(name_, 0,
+                     "these coordinates are " + std::to_string(nodes) + " x " +
+                         std::to_string(axes) + ", but A's " + std::to_string(rows) +
+                         " rows need as many, in a row of 2 or 3 for each node");
+  }
   [[noreturn]] void refuse(std::int64_t length, const char* dimension,
                            const std::string& demand) const {
     throw file_error(name_, 0,
@@ -69,15 +85,21 @@ class inputs {
  public:
   explicit inputs(const request& what) : a(what.matrix, true) {
     if (!what.operand.empty()) operand_.emplace(what.operand, what.action == command::multiply);
+    if (!what.near_null_space.empty()) near_null_space.emplace(what.near_null_space, false);
+    if (!what.coordinates.empty()) coordinates.emplace(what.coordinates, true);
   }
 
-  bool is_complex() const { return a.is_complex() || (operand_ && operand_->is_complex()); }
+  bool is_complex() const {
+    return a.is_complex() || (operand_ && operand_->is_complex()) ||
+           (near_null_space && near_null_space->is_complex());
+  }
   input& operand() {
     if (!operand_) throw argument_error("no second operand was named");
     return *operand_;
   }
 
   input a;
+  std::optional<input> near_null_space, coordinates;
 
  private:
   std::optional<input> operand_;

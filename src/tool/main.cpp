@@ -24,7 +24,8 @@ CLI::App* add_command(CLI::App& app, request& what, command action, const char* 
   CLI::App* sub = app.add_subcommand(name, summary);
   sub->add_option("A", what.matrix,
                   "A Matrix Market file, plain or gzip, or a generator: grid5-M, grid7-M, "
-                  "grid27-M, elastic-M, mesh-M, uniform-S, rmat-S, circuit-S")
+                  "grid27-M, elastic-M, mesh-M, poisson-M, poisson27-M, aniso-M, jumps-M, beam-M, "
+                  "uniform-S, rmat-S, circuit-S")
       ->required()
       ->check(check_not_empty);
   sub->add_option("--backend", what.backend, "By default the GPU if there is one")

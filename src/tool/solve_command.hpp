@@ -1,8 +1,10 @@
 // solve, for one choice of types and space.
 #pragma once
 
+#include <sstream>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <kernels/kernels.hpp>
 
@@ -32,6 +34,8 @@ class solve_command {
     solver_choice choice = request_.choice;
     choice.iteration.monitor_interval = progress_line::interval;
     choice.iteration.keep_history = true;
+    choice.multigrid.block_size = choice.block_size;
+    const matrix<T, Space> modes = near_null_space(files, choice.multigrid);
     exec_.fence();
 
     const stopwatch setup;
@@ -43,7 +47,7 @@ class solve_command {
     }
     const spmv_plan plan(exec_, a_);
     choice = choose_solver(exec_, plan, choice);
-    auto solver = solver_for(plan, choice);
+    auto solver = solver_for(plan, choice, modes);
     const double setup_seconds = setup.seconds();
 
     const stopwatch solving;
@@ -53,6 +57,8 @@ class solve_command {
     result_.add("solver", choice.solver);
     result_.add("preconditioner", choice.preconditioner);
     if (!choice.reason.empty()) result_.add("chosen", choice.reason);
+    if (choice.preconditioner == "amg")
+      result_.add("multigrid", lines_of(solver.describe_preconditioner()));
     if (is_reordered()) result_.add("reorder", request_.reorder);
     result_.add("status", to_string(solved.status));
     result_.add("iterations", solved.iterations);
@@ -88,10 +94,30 @@ class solve_command {
     return b;
   }
 
+  /// Coordinates also tell the block size.
+  matrix<T, Space> near_null_space(inputs& files, amg_options& options) const {
+    if (files.near_null_space) {
+      files.near_null_space->check_length(false, a_.rows(), "rows");
+      return copy_to<Space>(files.near_null_space->read_dense<T>());
+    }
+    if (!files.coordinates) return {};
+    const auto coordinates = copy_to<Space>(files.coordinates->read_coordinates(a_.rows()));
+    if (options.block_size == 0) options.block_size = static_cast<int>(coordinates.extent(1));
+    return rigid_body_modes<T>(exec_, coordinates);
+  }
+
+  static std::vector<std::string> lines_of(const std::string& text) {
+    std::vector<std::string> lines;
+    std::istringstream stream(text);
+    for (std::string line; std::getline(stream, line);) lines.push_back(line);
+    return lines;
+  }
+
   linear_solver<T, Space> solver_for(const spmv_plan<T, Space, Index, Offset>& plan,
-                                     const solver_choice& choice) const {
+                                     const solver_choice& choice,
+                                     const matrix<T, Space>& modes) const {
     try {
-      return make_solver(exec_, plan, choice);
+      return make_solver(exec_, plan, choice, modes);
     } catch (const singular_error& refusal) {
       if (!is_reordered()) throw;
       const Index row = order_[refusal.row()];

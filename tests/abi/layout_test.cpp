@@ -78,7 +78,8 @@ TEST_CASE("what solvers take and return keeps its layout", "[abi]") {
   CHECK(offsets_and_size(&member::status, &member::singular_row, &member::iterations,
                          &member::relative_residual) == numbers{0, 4, 8, 16, 32});
   using inner = detail::inner_solver<double, host_space>;
-  CHECK(offsets_and_size(&inner::solve, &inner::update) == numbers{0, 32, 64});
+  CHECK(offsets_and_size(&inner::solve, &inner::update, &inner::describe) ==
+        numbers{0, 32, 64, 96});
 
   CHECK(offsets_and_size(&triangular_options::mode, &triangular_options::diagonal,
                          &triangular_options::sweeps) == numbers{0, 4, 8, 48});
@@ -93,8 +94,17 @@ TEST_CASE("what solvers take and return keeps its layout", "[abi]") {
   using choice = solver_choice;
   CHECK(offsets_and_size(&choice::solver, &choice::preconditioner, &choice::iteration,
                          &choice::refine_from_float, &choice::block_size, &choice::omega,
-                         &choice::polynomial, &choice::factors,
-                         &choice::reason) == numbers{0, 32, 64, 256, 260, 264, 272, 336, 432, 720});
+                         &choice::polynomial, &choice::factors, &choice::multigrid,
+                         &choice::reason) ==
+        numbers{0, 32, 64, 256, 260, 264, 272, 336, 432, 536, 824});
+  using multigrid = amg_options;
+  CHECK(offsets_and_size(&multigrid::block_size, &multigrid::aggregation, &multigrid::cycle,
+                         &multigrid::smoother, &multigrid::smoothing_steps,
+                         &multigrid::coarsest_rows, &multigrid::folded_rows,
+                         &multigrid::float_values, &multigrid::strength_threshold) ==
+        numbers{0, 4, 8, 12, 16, 20, 24, 28, 32, 104});
+  CHECK(offsets_and_size(&amg_level::rows, &amg_level::entries, &amg_level::bytes) ==
+        numbers{0, 8, 16, 48});
 }
 
 TEST_CASE("what the headers pass to the library keeps its layout", "[abi]") {
@@ -200,9 +210,9 @@ TEST_CASE("an operator keeps its layout", "[abi]") {
                     vector_view<double, host_space> /*y*/) const {}
   };
   const numbers words = words_of(linear_operator<double, host_space>(wide{}));
-  REQUIRE(words.size() == 14);
-  CHECK(numbers{words[0], words[1], words[8], words[10], words[11] % 256, words[12], words[13]} ==
-        numbers{2, 3, 0, 0, 0, 0, 0});
+  REQUIRE(words.size() == 18);
+  CHECK(numbers{words[0], words[1], words[8], words[12], words[14], words[15] % 256, words[16],
+                words[17]} == numbers{2, 3, 0, 0, 0, 0, 0, 0});
 }
 
 TEST_CASE("classes keep their size", "[abi]") {
@@ -252,6 +262,11 @@ TEST_CASE("enumerators keep their values", "[abi]") {
   CHECK(count_from_zero(factors::lu, factors::cholesky, factors::threshold_lu));
   CHECK(count_from_zero(sweep_direction::symmetric, sweep_direction::forward,
                         sweep_direction::backward));
+  CHECK(count_from_zero(amg_aggregation::smoothed, amg_aggregation::plain));
+  CHECK(count_from_zero(amg_cycle::v, amg_cycle::w));
+  CHECK(count_from_zero(amg_smoother::chebyshev, amg_smoother::l1_jacobi,
+                        amg_smoother::gauss_seidel));
+  CHECK(count_from_zero(amg_update::all, amg_update::keep_prolongators));
   CHECK(count_from_zero(matrix_format::coordinate, matrix_format::array));
   CHECK(count_from_zero(matrix_field::real, matrix_field::integer, matrix_field::pattern,
                         matrix_field::complex));

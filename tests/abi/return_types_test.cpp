@@ -119,6 +119,14 @@ TEST_CASE("solvers and preconditioners keep their return types", "[abi]") {
   CHECK(all_return<std::vector<std::string>>(&solver_names, &preconditioner_names));
   CHECK(all_return<std::int64_t>(&plan::rows, &plan::levels));
   CHECK(all_return<std::size_t>(&plan::workspace_bytes));
+  CHECK(all_return<std::string>(&preconditioner<T, S>::describe, &solver::describe_preconditioner));
+
+  using multigrid = detail::amg_kernels<T, S>;
+  CHECK(all_return<preconditioner<T, S>>(&detail::amg_maker<T, S, I, O>::make));
+  CHECK(all_return<std::vector<amg_level>>(&multigrid::levels));
+  CHECK(all_return<double>(&multigrid::operator_complexity));
+  CHECK(all_return<matrix<T, S>>(&multigrid::rigid_body_modes));
+  CHECK(all_return<matrix<real_t<T>, S>>(&detail::coordinate_generator<T>::generate));
 }
 
 TEST_CASE("the functions that make matrices and labels keep their return types", "[abi]") {

@@ -96,6 +96,13 @@ void check_file(const std::string& path, const record& expected) {
   CAPTURE(result.iterations);
   CHECK(std::abs(static_cast<double>(result.iterations) / std::stod(expected.at("cg_iterations")) -
                  1) <= 0.1);
+
+  kernels::fill(exec(), solution, 0);
+  const auto by_multigrid =
+      kernels::cg(exec(), plan, kernels::amg(exec(), a)).solve(exec(), b, solution);
+  CHECK(by_multigrid.converged());
+  CHECK(by_multigrid.iterations <= result.iterations);
+  CHECK(plain.relative_residual(download(b), download(solution)) <= 1.001e-8);
 }
 
 template <class T>

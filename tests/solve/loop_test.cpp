@@ -45,8 +45,9 @@ TEST_CASE("a lambda, a monitor and a hook get the iterates of the graph", "[solv
   const kernels::spmv_plan plan(exec(), a);
   const kernels::jacobi diagonal(exec(), a);
   const kernels::incomplete_cholesky factors(exec(), a);
+  const kernels::amg cycle(exec(), a);
   for (const std::string& method : methods()) {
-    for (const op& m : {op(diagonal), op(factors)}) {
+    for (const op& m : {op(diagonal), op(factors), op(cycle)}) {
       CAPTURE(method);
       kernels::solver_options options{
           .tolerance = reachable<T>, .restart = 7, .keep_history = true};
@@ -85,7 +86,7 @@ TEST_CASE("a solve allocates nothing, and its waits do not grow with its iterati
   const vector<T> b = upload(random_values<T>(3600, 1));
   vector<T> x(exec(), "x", 3600);
   const kernels::spmv_plan plan(exec(), a);
-  const kernels::gauss_seidel m(exec(), a);
+  const kernels::amg m(exec(), a, {.smoother = kernels::amg_smoother::gauss_seidel});
   const op promised(
       3600, [&](const space::exec& on, auto in, auto out) { plan.apply(on, in, out); },
       kernels::capturable);
@@ -94,7 +95,7 @@ TEST_CASE("a solve allocates nothing, and its waits do not grow with its iterati
     list<int> fences;
     for (const int limit : {3, 12}) {
       solver each = solver_by(method, exec(), promised, m,
-                              {.max_iterations = limit, .spectrum = {0.01, 1.01}});
+                              {.tolerance = 0, .max_iterations = limit, .spectrum = {0.01, 1.01}});
       recorder seen;
       for (int solve = 0; solve < 2; ++solve) {
         seen.clear();
@@ -231,8 +232,11 @@ TEST_CASE("four solves at once on four partitions give the bits of a lone solve"
   const auto a = hermitian<T>("grid7-24").in_space();
   const vector<T> b = upload(random_values<T>(a.rows(), 1));
   const auto parts = partition_space(exec(), 1, 1, 1, 1);
-  for (const auto& names : list<std::pair<const char*, const char*>>{
-           {"cg", "jacobi"}, {"gmres", "ilu"}, {"bicgstab", "ssor"}, {"minres", "ic"}}) {
+  for (const auto& names : list<std::pair<const char*, const char*>>{{"cg", "jacobi"},
+                                                                     {"gmres", "ilu"},
+                                                                     {"bicgstab", "ssor"},
+                                                                     {"minres", "ic"},
+                                                                     {"cg", "amg"}}) {
     CAPTURE(names.first);
     const auto solve_on = [&](const space::exec& on, const auto& when_ready) {
       const kernels::spmv_plan plan(on, a);
@@ -287,7 +291,10 @@ TEST_CASE("a solver moves between instances, and follows new values", "[solve]")
     kernels::shift(exec(), 3, a);
     plan.update_values(exec());
     kept.update_values(exec());
-    CHECK(solved(kept, b).x == solved(kernels::make_solver(exec(), plan, choice), b).x);
+    const list<T> fresh = solved(kernels::make_solver(exec(), plan, choice), b).x;
+    // Multigrid keeps its aggregates.
+    CHECK(distance(widened(solved(kept, b).x), widened(fresh)) <=
+          (name == "amg" ? 10 * reachable<T> : 0));
   }
 }
 
@@ -297,11 +304,14 @@ TEST_CASE("each allocation of a solver may fail, and rebuilding one leaks nothin
   const kernels::spmv_plan plan(exec(), a, {.mode = kernels::mode::transposed});
   const auto solve_on = [&](const space::exec& on, const char* name) {
     vector<T> x(on, "x", 16);
-    kernels::make_solver(on, plan, {.preconditioner = name, .factors = {.pattern_sweeps = 1}})
+    kernels::make_solver(on, plan,
+                         {.preconditioner = name,
+                          .factors = {.pattern_sweeps = 1},
+                          .multigrid = {.coarsest_rows = 2, .folded_rows = 8}})
         .solve(on, b, x);
     return download(on, x);
   };
-  for (const char* name : {"l1-jacobi", "block-jacobi", "sor", "chebyshev", "ic", "ilut"}) {
+  for (const char* name : {"l1-jacobi", "block-jacobi", "sor", "chebyshev", "ic", "ilut", "amg"}) {
     CAPTURE(name);
     const list<T> expected = solve_on(exec(), name);
     arena memory;

@@ -101,6 +101,8 @@ list<kernels::preconditioner<T, space>> every_kind(const Matrix& a) {
   all.push_back(kernels::ilu(exec(), a, {.fill_level = 1, .triangular_sweeps = 2}));
   all.push_back(kernels::incomplete_cholesky(exec(), a));
   all.push_back(kernels::threshold_ilu(exec(), a));
+  all.push_back(kernels::amg(exec(), a, {.block_size = 3, .coarsest_rows = 100}));  // one level
+  all.push_back(kernels::amg(exec(), a, {.block_size = 3, .coarsest_rows = 3}));
   return all;
 }
 
@@ -226,6 +228,23 @@ TEMPLATE_LIST_TEST_CASE("the Chebyshev preconditioner is its polynomial", "[prec
   CHECK(2 * task.run().iterations < with_jacobi);
 }
 
+TEMPLATE_LIST_TEST_CASE("multigrid has every mode, and on one level is the inverse",
+                        "[precondition]", covering_types) {
+  using T = typename TestType::scalar;
+  const auto plain = disordered(unsymmetric<T>("grid5-14"));
+  const auto a = plain.template in_space<TestType>();
+  check_preconditioner<T>(kernels::amg(exec(), a, {.coarsest_rows = 196}), {widened(plain)});
+  for (const int folded_rows : {1, 100, 196}) {
+    for (const auto smoother :
+         {kernels::amg_smoother::chebyshev, kernels::amg_smoother::gauss_seidel}) {
+      check_preconditioner<T>(
+          kernels::amg(exec(), a,
+                       {.smoother = smoother, .coarsest_rows = 4, .folded_rows = folded_rows}),
+          {});
+    }
+  }
+}
+
 TEST_CASE("after update_values a preconditioner equals a new one, in CSR and BSR",
           "[precondition]") {
   using T = any_scalar;
@@ -268,7 +287,7 @@ TEST_CASE("a thousand rebuilds give the same bits and hold the same bytes", "[pr
   const auto a = hermitian<T>("elastic-2").in_space();
   const list<T> x = random_values<T>(24, 1);
   const auto first = every_kind<T>(a);
-  for (int round = 0; round < 125; ++round) {
+  for (int round = 0; round < 100; ++round) {
     const auto again = every_kind<T>(a);
     for (std::size_t i = 0; i < first.size(); ++i) {
       REQUIRE(applied(again[i], x) == applied(first[i], x));
@@ -285,7 +304,7 @@ TEMPLATE_LIST_TEST_CASE("a preconditioner names the first row that it cannot inv
         [&] { solve_case<T>{plain, list<T>(plain.rows.size()), "gmres", name}.run(); });
   };
   for (const char* name :
-       {"jacobi", "l1-jacobi", "block-jacobi", "ssor", "chebyshev", "ilu", "ic", "ilut"}) {
+       {"jacobi", "l1-jacobi", "block-jacobi", "ssor", "chebyshev", "ilu", "ic", "ilut", "amg"}) {
     CAPTURE(name);
     CHECK(row_for(name, {2, {{{0, 4}}, {{1, 0}}}}) == 1);
     CHECK(row_for(name, {3, {{{0, 4}}, {}, {}}}) == 1);

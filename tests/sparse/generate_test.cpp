@@ -67,6 +67,39 @@ TEST_CASE("each generator has its pattern", "[sparse]") {
   CHECK(std::abs(last_quadrant / (0.05 * 16 * 16384) - 0.98) < 0.04);
 }
 
+TEST_CASE("the model problems have their physical values", "[sparse]") {
+  const auto check_row = [](const char* name, std::size_t row, const list<double>& expected) {
+    CAPTURE(name, row);
+    const auto entries = generated<T>(name).rows.at(row);
+    REQUIRE(entries.size() == expected.size());
+    for (std::size_t k = 0; k < entries.size(); ++k)
+      CHECK(std::abs(std::real(entries[k].second) / expected[k] - 1) < 1e-6);
+  };
+  check_row("poisson-3", 0, {6, -1, -1, -1});
+  check_row("poisson27-2", 1, {-1, 26, -1, -1, -1, -1, -1, -1});
+  check_row("aniso-3", 13, {-0.001, -1, -1, 4.002, -1, -1, -0.001});
+  const double face = 2e4 / 10001;
+  check_row("jumps-9", 7, {-1, 5 + face, -face, -1, -1});
+  check_row("jumps-9", 8, {-face, 5e4 + face, -1e4, -1e4});
+
+  // A stretch along x has the energy (lambda + 2·mu) times the volume, and a shear mu times it.
+  const auto beam = generated<T>("beam-2");
+  const auto nodes = kernels::generate_coordinates<T>("beam-2");
+  REQUIRE((beam.cols == 3 * 8 * 9 && nodes.extent(0) == 8 * 9 && nodes.extent(1) == 3));
+  CHECK(list<double>{nodes(71, 0), nodes(71, 1), nodes(71, 2)} == list<double>{8, 2, 2});
+  list<double> energies(3);
+  for (std::int64_t i = 0; i < beam.cols; ++i) {
+    for (const auto& [j, value] : beam.rows[static_cast<std::size_t>(i)]) {
+      if (i % 3 == j % 3)
+        energies[static_cast<std::size_t>(i % 3)] +=
+            std::real(value) * nodes(i / 3, 0) * nodes(j / 3, 0);
+    }
+  }
+  CHECK(std::abs(energies[0] / 32 - 0.7 / (1.3 * 0.4)) < 1e-4);
+  CHECK(std::abs(energies[2] / 32 - 1 / 2.6) < 1e-4);
+  check_refused("beam-M", [] { kernels::generate_coordinates<T>("poisson-4"); });
+}
+
 TEST_CASE("generator names are checked, and vast sizes refused at once", "[sparse]") {
   CHECK(kernels::is_generator_name("grid7-12"));
   for (const char* name : {"grid7", "grid7-", "grid7--2", "grid7-2.mtx", "grid9-2", ""}) {

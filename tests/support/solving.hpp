@@ -30,6 +30,7 @@ struct solve_case {
   kernels::solver_options options = {.tolerance = reachable<T>};
   list<T> guess = list<T>(b.size());
   kernels::solve_monitor monitor = {};
+  kernels::amg_options multigrid = {};
 
   /// Also checks what holds for every solve: the result tells the truth about x.
   solution<T> run() const {
@@ -37,6 +38,7 @@ struct solve_case {
     const kernels::spmv_plan plan(exec(), matrix);
     vector<T> x = upload(guess);
     kernels::solver_choice choice{method, preconditioner, options};
+    choice.multigrid = multigrid;
     // NOLINTNEXTLINE(concurrency-mt-unsafe)
     choice.iteration.use_graph = std::getenv("KERNELS_TEST_WITHOUT_GRAPH") == nullptr;
     const solution<T> result{

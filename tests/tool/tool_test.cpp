@@ -248,4 +248,32 @@ TEST_CASE("errors exit with 2 and name the cause", "[tool]") {
 #endif
 }
 
+TEST_CASE("solve lists multigrid's levels, and takes its options and near-null space", "[tool]") {
+  shell user;
+  const auto levels = user.run(
+                              "solve poisson-12 --preconditioner amg --aggregation plain --cycle w "
+                              "--smoother l1-jacobi --smoothing-steps 3 --strength-threshold 0.1")
+                          .at("multigrid");
+  CHECK(levels.at(0) == "amg: plain aggregation, W(3,3) cycle with l1-Jacobi");
+  check_contains(levels.at(2), " 1728 ");
+  check_contains(levels.back(), "operator complexity 1.");
+
+  const std::string beam = "solve beam-5 --preconditioner amg ";
+  const int with_modes = user.run(beam + "--coordinates beam-5").at("iterations");
+  CHECK(2 * with_modes <= user.run(beam + "--block-size 3").at("iterations"));
+  const auto nodes = kernels::generate_coordinates<double>("beam-5");
+  kernels::write_matrix_market(user.path() + "/nodes.mtx", nodes);
+  kernels::write_matrix_market(user.path() + "/modes.mtx",
+                               kernels::rigid_body_modes(kernels::host_exec(), nodes));
+  CHECK(user.run(beam + "--coordinates nodes.mtx").at("iterations") == with_modes);
+  CHECK(user.run(beam + "--near-null-space modes.mtx --block-size 3").at("iterations") ==
+        with_modes);
+
+  user.check_error(beam + "--coordinates beam-4", "400 x 3, but A's 2160 rows");
+  user.check_error(beam + "--near-null-space b.mtx", "must have 2160 rows");
+  user.check_error(beam + "--coordinates nodes.mtx --reorder rcm", "which --reorder changes");
+  user.check_error(beam + "--coordinates nodes.mtx --history nodes.mtx", "would replace");
+  user.check_error("solve beam-5 --cycle w", "needs --preconditioner amg");
+}
+
 }  // namespace test

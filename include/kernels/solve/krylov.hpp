@@ -135,7 +135,8 @@ class iterative_refinement : public linear_solver<T, Space> {
   template <class Pointer>
   static detail::inner_solver<T, Space> through(const Pointer& inner) {
     return {[inner](const auto& exec, auto b, auto x) { return inner->solve(exec, b, x); },
-            detail::updater_of<typename Space::exec>(inner)};
+            detail::updater_of<typename Space::exec>(inner),
+            [inner] { return inner->describe_preconditioner(); }};
   }
 };
 template <class Exec, class A, class Inner>

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <string>
 #include <type_traits>
 #include <vector>
 
@@ -28,6 +29,7 @@ struct KERNELS_API inner_solver {
                              vector_view<single_t<T>, Space>)>
       solve;
   std::function<void(const typename Space::exec&)> update;
+  std::function<std::string()> describe = {};
 };
 
 }  // namespace detail
@@ -61,6 +63,8 @@ class KERNELS_API linear_solver {
 
   /// Without that of its operators.
   std::size_t workspace_bytes() const;
+  /// What the `describe()` of its preconditioner, or of its inner solver's, says; else nothing.
+  std::string describe_preconditioner() const;
 
  protected:
   linear_solver(const exec_type& exec, detail::solver_method method,

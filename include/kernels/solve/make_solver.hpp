@@ -7,6 +7,7 @@
 
 #include <kernels/core/built.hpp>
 #include <kernels/core/macros.hpp>
+#include <kernels/solve/amg.hpp>
 #include <kernels/solve/linear_solver.hpp>
 #include <kernels/solve/preconditioners.hpp>
 #include <kernels/solve/solver.hpp>
@@ -31,6 +32,8 @@ struct KERNELS_API solver_choice {
   polynomial_options polynomial = {};
   /// For "ilu", "ic" and "ilut".
   factor_options factors = {};
+  /// For "amg".
+  amg_options multigrid = {};
 
   /// Set by `choose_solver`: what it took for "auto", and why.
   std::string reason = {};
@@ -47,11 +50,12 @@ struct KERNELS_API solver_makers {
   static_assert(require_sparse<T, Space, Index, Offset>);
   using exec_type = typename Space::exec;
   using plan_type = spmv_plan<T, Space, Index, Offset>;
+  using vectors = matrix_view<const T, Space>;
 
   static solver_choice choose(const exec_type& exec, const plan_type& plan,
                               const solver_choice& choice);
   static linear_solver<T, Space> make(const exec_type& exec, const plan_type& plan,
-                                      const solver_choice& choice);
+                                      const solver_choice& choice, vectors near_null_space);
 };
 
 }  // namespace detail
@@ -65,17 +69,20 @@ solver_choice choose_solver(const typename Space::exec& exec,
 }
 
 /// A solver for the plan's matrix in the plan's mode. It borrows the plan, and keeps the
-/// preconditioner.
+/// preconditioner. A near-null space is for "amg".
 template <class T, class Space, class Index, class Offset>
-linear_solver<T, Space> make_solver(const typename Space::exec& exec,
-                                    const spmv_plan<T, Space, Index, Offset>& plan,
-                                    const solver_choice& choice = {}) {
-  return detail::solver_makers<T, Space, Index, Offset>::make(exec, plan, choice);
+linear_solver<T, Space> make_solver(
+    const typename Space::exec& exec, const spmv_plan<T, Space, Index, Offset>& plan,
+    const solver_choice& choice = {},
+    typename detail::solver_makers<T, Space, Index, Offset>::vectors near_null_space = {}) {
+  return detail::solver_makers<T, Space, Index, Offset>::make(exec, plan, choice, near_null_space);
 }
 
 /// The solver would outlive a temporary plan.
 template <class T, class Space, class Index, class Offset>
-void make_solver(const typename Space::exec& exec, const spmv_plan<T, Space, Index, Offset>&& plan,
-                 const solver_choice& choice = {}) = delete;
+void make_solver(
+    const typename Space::exec& exec, const spmv_plan<T, Space, Index, Offset>&& plan,
+    const solver_choice& choice = {},
+    typename detail::solver_makers<T, Space, Index, Offset>::vectors near_null_space = {}) = delete;
 
 }  // namespace kernels

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 #include <type_traits>
 #include <utility>
 
@@ -35,6 +36,12 @@ template <class Object, class Exec>
 inline constexpr bool can_update<
     Object, Exec,
     std::void_t<decltype(std::declval<Object&>().update_values(std::declval<const Exec&>()))>> =
+    true;
+
+template <class Operator, class = std::string>
+inline constexpr bool can_describe = false;
+template <class Operator>
+inline constexpr bool can_describe<Operator, decltype(std::declval<const Operator&>().describe())> =
     true;
 
 template <class Operator, class Exec, class X, class Y, class = void>
@@ -120,6 +127,7 @@ class KERNELS_API linear_operator {
       }
     };
     update_ = detail::updater_of<exec_type>(op);
+    if constexpr (detail::can_describe<type>) describe_ = [op] { return op->describe(); };
     if constexpr (std::is_base_of_v<preconditioner<T, Space>, type>) ours_ = &*op;
     is_capturable_ = detail::declares_capturable<type>;
   }
@@ -128,6 +136,7 @@ class KERNELS_API linear_operator {
   std::int64_t cols_;
   std::function<void(const exec_type&, input, output)> apply_;
   std::function<void(const exec_type&)> update_;
+  std::function<std::string()> describe_;
   const preconditioner<T, Space>* ours_ = nullptr;  ///< so that a solver can fuse a diagonal
   bool is_capturable_ = false;
   [[maybe_unused]] std::int64_t reserved_[2] = {};

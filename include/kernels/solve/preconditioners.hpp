@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <type_traits>
 #include <utility>
 
@@ -91,6 +92,8 @@ class KERNELS_API preconditioner {
   std::int64_t rows() const;
   std::int64_t cols() const;
   std::size_t workspace_bytes() const;
+  /// Lines for people, on what it holds.
+  std::string describe() const;
 
  protected:
   /// Empty, unless M⁻¹ is this diagonal.

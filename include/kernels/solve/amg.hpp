@@ -1,0 +1,121 @@
+// Algebraic multigrid by aggregation, under the rules of <kernels/solve/preconditioners.hpp>.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <kernels/core/array.hpp>
+#include <kernels/core/built.hpp>
+#include <kernels/core/macros.hpp>
+#include <kernels/core/view.hpp>
+#include <kernels/dense/operands.hpp>
+#include <kernels/solve/preconditioners.hpp>
+
+namespace kernels {
+
+enum class amg_aggregation : int { smoothed, plain };
+enum class amg_cycle : int { v, w };
+enum class amg_smoother : int { chebyshev, l1_jacobi, gauss_seidel };
+enum class amg_update : int { all, keep_prolongators };
+
+struct KERNELS_API amg_options {
+  /// The unknowns at each node, which are consecutive; 0 is that of a BSR matrix, and else 1.
+  int block_size = 0;
+  amg_aggregation aggregation = amg_aggregation::smoothed;
+  amg_cycle cycle = amg_cycle::v;
+  amg_smoother smoother = amg_smoother::chebyshev;
+  /// Before the coarse correction, and again after it.
+  int smoothing_steps = 2;
+  /// A level of up to so many rows is inverted.
+  int coarsest_rows = 64;
+  /// The cycle from a level of up to so many rows on becomes one dense matrix; 0 is the backend's
+  /// choice.
+  int folded_rows = 0;
+  /// The levels' products read their values in float.
+  bool float_values = false;
+  /// A link is strong if it has this share of its row's strongest.
+  double strength_threshold = 0.25;
+  std::int64_t reserved[8] = {};
+};
+
+struct KERNELS_API amg_level {
+  std::int64_t rows = 0, entries = 0;
+  /// With what leads to the next level.
+  std::size_t bytes = 0;
+  std::int64_t reserved[3] = {};
+};
+
+namespace detail {
+
+template <class T, class Space, class Index, class Offset>
+struct KERNELS_API amg_maker {
+  static_assert(require_sparse<T, Space, Index, Offset>);
+  static preconditioner<T, Space> make(const typename Space::exec& exec,
+                                       bsr_view<const T, Space, Index, Offset> a,
+                                       matrix_view<const T, Space> near_null_space,
+                                       const amg_options& options);
+};
+
+template <class T, class Space>
+struct KERNELS_API amg_kernels {
+  static_assert(require_dense<T, Space>);
+  using exec_type = typename Space::exec;
+
+  static void update(const exec_type& exec, preconditioner<T, Space>& m, amg_update what);
+  KERNELS_RETURNS_VECTOR static std::vector<amg_level> levels(const preconditioner<T, Space>& m);
+  static double operator_complexity(const preconditioner<T, Space>& m);
+  static matrix<T, Space> rigid_body_modes(const exec_type& exec,
+                                           matrix_view<const real_t<T>, Space> coordinates);
+};
+
+}  // namespace detail
+
+/// One multigrid cycle from zero. It is Hermitian and definite if A is.
+template <class T, class Space>
+struct amg : preconditioner<T, Space> {
+  using exec_type = typename Space::exec;
+
+  /// For a matrix that nearly annuls a constant in each unknown of a node.
+  template <class A>
+  amg(const exec_type& exec, A&& a, const amg_options& options = {})
+      : amg(exec, std::forward<A>(a), matrix_view<const T, Space>(), options) {}
+  /// For one that nearly annuls this vector, or these columns. They are not needed afterwards.
+  template <class A, class Vectors, class = detail::value_of<Vectors>>
+  amg(const exec_type& exec, A&& a, const Vectors& near_null_space, const amg_options& options = {})
+      : preconditioner<T, Space>(detail::amg_maker<T, Space, typename std::decay_t<A>::index_type,
+                                                   typename std::decay_t<A>::offset_type>::
+                                     make(exec, detail::as_lasting_blocks(std::forward<A>(a)),
+                                          detail::as_matrix(near_null_space), options)) {}
+
+  /// Keeps the aggregates and all patterns.
+  void update_values(const exec_type& exec, amg_update what = amg_update::all) {
+    detail::amg_kernels<T, Space>::update(exec, *this, what);
+  }
+
+  /// The finest comes first.
+  std::vector<amg_level> levels() const { return detail::amg_kernels<T, Space>::levels(*this); }
+  /// The entries of all levels over those of the first.
+  double operator_complexity() const {
+    return detail::amg_kernels<T, Space>::operator_complexity(*this);
+  }
+};
+template <class Exec, class A>
+amg(const Exec&, const A&, const amg_options& = {})
+    -> amg<typename A::value_type, typename A::space>;
+template <class Exec, class A, class Vectors, class = detail::value_of<Vectors>>
+amg(const Exec&, const A&, const Vectors&, const amg_options& = {})
+    -> amg<typename A::value_type, typename A::space>;
+
+/// The translations and rotations of a body whose nodes have a row of 2 or 3 coordinates each: 3 or
+/// 6 columns, with the unknowns of each node together. Name T for complex ones.
+template <class T = void, class Coordinates>
+auto rigid_body_modes(const detail::exec_of<Coordinates>& exec, const Coordinates& coordinates) {
+  using scalar = std::conditional_t<std::is_void_v<T>, detail::value_of<Coordinates>, T>;
+  return detail::amg_kernels<scalar, detail::space_of<Coordinates>>::rigid_body_modes(exec,
+                                                                                      coordinates);
+}
+
+}  // namespace kernels

@@ -1,0 +1,46 @@
+// Multigrid's constants and limits, and what it says to people.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <kernels/solve/amg.hpp>
+
+namespace kernels::impl {
+
+inline constexpr const char* amg_name = "amg";
+inline constexpr int most_node_unknowns = 64;
+inline constexpr int most_dense_rows = 1024;
+inline constexpr int most_smoothing_steps = 16;
+
+namespace amg_tuning {
+/// A row whose other entries sum to no more than this share of its diagonal is left out.
+inline constexpr double dominated_share = 0.1;
+inline constexpr int joining_rounds = 2;
+inline constexpr std::int64_t most_weighed_links = 256;
+/// A prolongator's row is not smoothed if the matrix's row is longer than both of these.
+inline constexpr std::int64_t hub_entries = 256, hub_over_mean = 16;
+/// Coarsening stops where the next level would keep more than this share of the rows.
+inline constexpr double most_kept_rows = 0.8;
+/// Lanczos's estimate lies inside the spectrum, so it gets a margin.
+inline constexpr int lanczos_steps = 10;
+inline constexpr double radius_margin = 1.1;
+/// Chebyshev's steps damp the spectrum from its radius down to the radius over this.
+inline constexpr double smoothed_ratio = 6;
+/// Over the radius. Theory has 4/3, for a radius without a margin.
+inline constexpr double prolongator_weight = 1.5;
+inline constexpr int folded_rows_on_gpu = 512;
+}  // namespace amg_tuning
+
+void check_options(const amg_options& options);
+void check_update(amg_update what);
+
+std::size_t bytes_of_levels(const std::vector<amg_level>& levels);
+double operator_complexity_of(const std::vector<amg_level>& levels);
+
+/// `dense_level` and those after it are applied as one dense matrix.
+std::string describe_levels(const amg_options& options, const std::vector<amg_level>& levels,
+                            std::size_t dense_level, bool inverts_last);
+
+}  // namespace kernels::impl

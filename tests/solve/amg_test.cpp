@@ -1,0 +1,402 @@
+// Multigrid: its cycle against the definition, its convergence, and what it must survive.
+#include <numbers>
+
+#include "support/solving.hpp"
+
+namespace test {
+namespace {
+
+using kernels::amg_aggregation, kernels::amg_cycle, kernels::amg_options, kernels::amg_smoother;
+using kernels::amg_update;
+
+template <class T>
+constexpr double rounding = 2000 * std::numeric_limits<real_t<T>>::epsilon();
+/// Single precision cannot do better on these matrices.
+template <class T>
+constexpr double tolerance = sizeof(real_t<T>) == 4 ? 1e-3 : 1e-8;
+
+template <class T>
+solve_case<T> with_multigrid(const plain_matrix<T>& a, const amg_options& options = {},
+                             const char* method = "cg") {
+  return {.a = a,
+          .b = random_values<T>(a.cols, 1),
+          .method = method,
+          .preconditioner = "amg",
+          .options = {.tolerance = tolerance<T>},
+          .multigrid = options};
+}
+
+template <class T>
+std::int64_t iterations(const solve_case<T>& task) {
+  const auto result = task.run();
+  CHECK(result.converged());
+  CHECK(task.a.relative_residual(task.b, result.x) <= 1.1 * tolerance<T>);
+  return result.iterations;
+}
+
+template <class T, class Matrix>
+solution<T> solved_by(const Matrix& a, const kernels::amg<T, space>& m) {
+  vector<T> x(exec(), "x", a.rows());
+  const auto result =
+      kernels::cg(exec(), kernels::spmv_plan(exec(), a), m, {.tolerance = tolerance<T>})
+          .solve(exec(), upload(random_values<T>(a.rows(), 1)), x);
+  CHECK(result.converged());
+  return {result, download(x)};
+}
+
+/// D·A·Dᴴ.
+template <class T>
+plain_matrix<T> scaled(plain_matrix<T> a, const list<T>& d) {
+  for (std::size_t i = 0; i < a.rows.size(); ++i) {
+    for (auto& [j, value] : a.rows[i]) {
+      const exact factor = widen(d[i]) * std::conj(widen(d[static_cast<std::size_t>(j)]));
+      value *= scalar<T>(static_cast<double>(factor.real()), static_cast<double>(factor.imag()));
+    }
+  }
+  return a;
+}
+
+/// The rows sum to zero.
+template <class T>
+plain_matrix<T> without_boundary(plain_matrix<T> a) {
+  for (std::int64_t i = 0; i < a.cols; ++i) {
+    auto& row = a.rows[static_cast<std::size_t>(i)];
+    for (auto& [j, value] : row)
+      value = scalar<T>(j == i ? static_cast<double>(row.size()) - 1 : -1);
+  }
+  return a;
+}
+
+list<amg_options> variants() {
+  return {{},
+          {.cycle = amg_cycle::w},
+          {.aggregation = amg_aggregation::plain},
+          {.smoother = amg_smoother::l1_jacobi},
+          {.smoother = amg_smoother::gauss_seidel, .smoothing_steps = 1},
+          {.smoothing_steps = 3},
+          {.block_size = 2},
+          {.float_values = true}};
+}
+
+}  // namespace
+
+TEST_CASE("a two-level cycle is smoothing around an exact coarse correction", "[multigrid]") {
+  using T = any_scalar;
+  // Two pairs, weakly linked. Every row has the 1-norm 8, so a step is x += (b − A·x) / 6.
+  const auto plain = from_dense<T>(
+      {{4.5, -3, 0, -0.5}, {-3, 4.5, -0.5, 0}, {0, -0.5, 4.5, -3}, {-0.5, 0, -3, 4.5}});
+  const list<exact> b{1, 2, -3, 5};
+  list<exact> x(4), r;
+  const auto find_residual = [&] {
+    r = times(widened(plain), x);
+    for (std::size_t i = 0; i < 4; ++i) r[i] = b[i] - r[i];
+  };
+  const auto smooth = [&] {
+    find_residual();
+    for (std::size_t i = 0; i < 4; ++i) x[i] += r[i] / 6.0L;
+  };
+  smooth();
+  find_residual();
+  // The coarse matrix is [3 −1; −1 3].
+  for (std::size_t i = 0; i < 4; ++i)
+    x[i] += (3.0L * (r[i] + r[i ^ 1]) + r[i ^ 2] + r[i ^ 3]) / 8.0L;
+  smooth();
+
+  const auto a = plain.in_space();
+  for (const int folded_rows : {1, 4}) {
+    const kernels::amg m(exec(), a,
+                         {.aggregation = amg_aggregation::plain,
+                          .smoother = amg_smoother::l1_jacobi,
+                          .smoothing_steps = 1,
+                          .coarsest_rows = 2,
+                          .folded_rows = folded_rows});
+    CHECK(distance(widened(applied(m, list<T>{1, 2, -3, 5})), x) <= rounding<T>);
+    REQUIRE(m.levels().size() == 2);
+    CHECK((m.levels()[1].rows == 2 && m.levels()[1].entries == 4));
+    CHECK(m.operator_complexity() == 16.0 / 12);
+    CHECK(m.levels()[0].bytes + m.levels()[1].bytes == m.workspace_bytes());
+    check_contains(m.describe(), "plain aggregation, V(1,1) cycle with l1-Jacobi");
+    check_contains(m.describe(),
+                   "operator complexity 1.33; " + std::to_string(m.workspace_bytes()));
+  }
+}
+
+TEST_CASE("one set of defaults needs few iterations, whatever the problem and its size",
+          "[multigrid]") {
+  using T = any_scalar;
+  for (const char* name : {"poisson-32", "poisson27-24", "aniso-32", "jumps-24"}) {
+    CAPTURE(name);
+    const auto plain = generated<T>(name);
+    CHECK(iterations(with_multigrid(plain)) <= 18);
+    const auto a = plain.in_space();
+    const kernels::amg m(exec(), a);
+    CHECK(m.levels().size() >= 3);
+    CHECK(m.operator_complexity() < 1.8);
+  }
+  CHECK(3 * iterations(with_multigrid(generated<T>("poisson-40"))) <=
+        4 * iterations(with_multigrid(generated<T>("poisson-20"))));
+}
+
+TEMPLATE_LIST_TEST_CASE("every cycle is Hermitian and definite, folded or not", "[multigrid]",
+                        covering_types) {
+  using T = typename TestType::scalar;
+  const auto plain = disordered(hermitian<T>("grid5-20"));
+  const auto a = plain.template in_space<TestType>();
+  const list<T> x = random_values<T>(400, 1), y = random_values<T>(400, 2);
+  const auto dot = [](const list<T>& u, const list<T>& v) {
+    exact sum;
+    for (std::size_t i = 0; i < u.size(); ++i) sum += std::conj(widen(u[i])) * widen(v[i]);
+    return sum;
+  };
+  for (amg_options options : variants()) {
+    options.coarsest_rows = 8;
+    options.folded_rows = 1;
+    const kernels::amg m(exec(), a, options);
+    CAPTURE(m.describe());
+    REQUIRE(m.levels().size() >= 3);
+    const list<T> mx = applied(m, x);
+    const double bound = options.float_values ? 1e-5 : rounding<T>;
+    CHECK(std::abs(dot(y, mx) - dot(applied(m, y), x)) <= bound * dot(x, mx).real());
+    CHECK(solved_by(a, m).iterations <= 20);
+    if (options.smoother == amg_smoother::gauss_seidel) continue;  // folded levels use l1-Jacobi
+    for (const int folded_rows : {399, 400}) {
+      options.folded_rows = folded_rows;
+      const kernels::amg folded(exec(), a, options);
+      check_contains(folded.describe(), "folded");
+      CHECK(distance(widened(applied(folded, x)), widened(mx)) <= bound);
+    }
+  }
+}
+
+TEST_CASE("each option changes the convergence as it should", "[multigrid]") {
+  using T = any_scalar;
+  const auto a = generated<T>("grid5-100");
+  const auto with = [&](const amg_options& options) {
+    return iterations(with_multigrid(a, options));
+  };
+  const std::int64_t usual = with({}), plain = with({.aggregation = amg_aggregation::plain});
+  CHECK(3 * usual < 2 * plain);
+  CHECK(with({.aggregation = amg_aggregation::plain, .cycle = amg_cycle::w}) < plain);
+  CHECK(with({.smoothing_steps = 1}) > usual);
+  CHECK(with({.smoothing_steps = 5}) < usual);
+  CHECK(with({.smoother = amg_smoother::gauss_seidel}) <
+        with({.smoother = amg_smoother::l1_jacobi}));
+  CHECK(with({.float_values = true}) == usual);
+  const auto stretched = generated<T>("aniso-20");
+  CHECK(iterations(with_multigrid(stretched, {.strength_threshold = 0})) >
+        iterations(with_multigrid(stretched)));
+}
+
+TEMPLATE_LIST_TEST_CASE("rigid-body modes halve the iterations on a beam", "[multigrid]", scalars) {
+  using T = TestType;
+  const auto a = generated<T>("beam-6").in_space();
+  const auto coordinates = kernels::copy_to<space>(kernels::generate_coordinates<T>("beam-6"));
+  const auto modes = kernels::rigid_body_modes<T>(exec(), coordinates);
+  REQUIRE((modes.extent(0) == a.rows() && modes.extent(1) == 6));
+  for (int j = 0; j < 6; ++j) {
+    const list<exact> forces =
+        times(widened(generated<T>("beam-6")), widened(download(modes.view().column(j))));
+    long double away_from_the_wall = 0;
+    for (std::size_t row = 0; row < forces.size(); ++row)
+      away_from_the_wall =
+          std::max(away_from_the_wall, row / 3 % 24 == 0 ? 0 : std::abs(forces[row]));
+    CHECK(away_from_the_wall <= rounding<T>);
+  }
+  const kernels::amg with_modes(exec(), a, modes, {.block_size = 3});
+  const std::int64_t fewer = solved_by(a, with_modes).iterations;
+  CHECK(2 * fewer <= solved_by(a, kernels::amg(exec(), a, {.block_size = 3})).iterations);
+  const auto blocks = kernels::to_bsr(exec(), a, 3, kernels::layout::row_major);
+  CHECK(kernels::amg(exec(), blocks, modes).levels()[1].rows == with_modes.levels()[1].rows);
+}
+
+TEST_CASE("the rigid-body modes of a plane are two translations and a rotation", "[multigrid]") {
+  using T = any_scalar;
+  using real = real_t<T>;
+  const vector<real> points = upload<real>({1, 2, 4, 7});
+  const auto modes = kernels::rigid_body_modes<T>(
+      exec(),
+      kernels::matrix_view<const real, space>(points.data(), 2, 2, kernels::layout::row_major));
+  REQUIRE(modes.extent(1) == 3);
+  CHECK(download(modes.view().column(0)) == list<T>{1, 0, 1, 0});
+  CHECK(download(modes.view().column(1)) == list<T>{0, 1, 0, 1});
+  CHECK(download(modes.view().column(2)) == list<T>{0, 0, -5, 3});
+}
+
+TEMPLATE_LIST_TEST_CASE("a near-null vector follows a scaling of the unknowns", "[multigrid]",
+                        scalars) {
+  using T = TestType;
+  const auto plain = generated<T>("poisson-16");
+  list<T> d, smooth;
+  for (const double number : random_values<double>(plain.cols, 3)) {
+    const double turn = is_complex<T> ? 40 * number : number < 0 ? std::numbers::pi : 0;
+    d.push_back(scalar<T>(2 * std::cos(turn), 2 * std::sin(turn)));
+    smooth.push_back(d.back() / T{4});
+  }
+  const auto a = scaled(plain, d).in_space(), unscaled = plain.in_space();
+  const std::int64_t usual = solved_by(unscaled, kernels::amg(exec(), unscaled)).iterations;
+  CHECK(solved_by(a, kernels::amg(exec(), a, upload(smooth))).iterations <= usual + 1);
+  CHECK(solved_by(a, kernels::amg(exec(), a)).iterations > usual + 2);
+
+  // Columns that add nothing do no harm.
+  list<T> columns = smooth;
+  columns.insert(columns.end(), smooth.begin(), smooth.end());
+  columns.resize(3 * smooth.size());
+  const vector<T> dependent = upload(columns);
+  const kernels::matrix_view<const T, space> three(dependent.data(), a.rows(), 3,
+                                                   kernels::layout::column_major);
+  CHECK(solved_by(a, kernels::amg(exec(), a, three)).iterations <= usual + 2);
+}
+
+TEMPLATE_LIST_TEST_CASE("multigrid helps with mildly unsymmetric matrices", "[multigrid]",
+                        scalars) {
+  auto a = generated<TestType>("poisson-20");
+  for (std::int64_t i = 0; i < a.cols; ++i) {
+    for (auto& [j, value] : a.rows[static_cast<std::size_t>(i)])
+      value *= scalar<TestType>(j == i ? 1 : j < i ? 1.2 : 0.8);
+  }
+  CHECK(iterations(with_multigrid(a, {}, "gmres")) <= 16);
+  CHECK(iterations(with_multigrid(a, {}, "bicgstab")) <= 10);
+}
+
+TEST_CASE("after either update multigrid converges to the same answer", "[multigrid]") {
+  using T = any_scalar;
+  const auto plain = generated<T>("poisson-16");
+  const auto original = plain.in_space();
+  const list<T> x = random_values<T>(plain.cols, 2);
+  for (const amg_options& options : variants()) {
+    auto a = plain.in_space();
+    kernels::amg whole(exec(), a, options), light(exec(), a, options);
+    CAPTURE(whole.describe());
+    const list<T> first = applied(whole, x);
+    const std::size_t bytes = whole.workspace_bytes();
+    kernels::shift(exec(), 1, a);
+    whole.update_values(exec());
+    light.update_values(exec(), amg_update::keep_prolongators);
+    const auto fresh = solved_by(a, kernels::amg(exec(), a, options));
+    for (const auto* m : {&whole, &light}) {
+      const auto refreshed = solved_by(a, *m);
+      CHECK(refreshed.iterations <= fresh.iterations + 1);
+      CHECK(distance(widened(refreshed.x), widened(fresh.x)) <= 20 * tolerance<T>);
+    }
+    CHECK((applied(whole, x) == applied(light, x)) ==
+          (options.aggregation == amg_aggregation::plain));
+
+    // What a failed update leaves behind is not kept.
+    kernels::fill(exec(), a.values(), 0);
+    CHECK(refused_row([&] { whole.update_values(exec()); }) == 0);
+    kernels::copy(exec(), original.values(), a.values());
+    whole.update_values(exec(), amg_update::keep_prolongators);
+    CHECK((applied(whole, x) == first));
+    CHECK(whole.workspace_bytes() == bytes);
+  }
+}
+
+TEMPLATE_LIST_TEST_CASE("multigrid survives rows that do not coarsen", "[multigrid]", scalars) {
+  using T = TestType;
+  plain_matrix<T> identity{100'000, {}};
+  for (std::int64_t i = 0; i < identity.cols; ++i) identity.rows.push_back({{i, 1}});
+  CHECK(iterations(with_multigrid(identity)) == 1);
+  const auto a = identity.in_space();
+  const kernels::amg m(exec(), a);
+  check_contains(m.describe(), "does not coarsen");
+  CHECK(m.workspace_bytes() < 100'000 * 10 * sizeof(T));
+
+  for (const int coarsest_rows : {64, 1}) {
+    auto task = with_multigrid(from_dense<T>({{1, 0, 0}, {-1, 2, -1}, {0, 0, 1}}),
+                               {.coarsest_rows = coarsest_rows}, "gmres");
+    task.b = {1, 0, 3};
+    CHECK(distance(widened(task.run().x), {1, 2, 3}) <= tolerance<T>);
+  }
+
+  auto hub = without_boundary(arrow<T>(20'000));
+  hub.rows[1][1].second = 100;
+  const auto star = hub.in_space();
+  CHECK(kernels::amg(exec(), star).operator_complexity() < 1.1);
+}
+
+TEMPLATE_LIST_TEST_CASE("multigrid tolerates a null space", "[multigrid]", scalars) {
+  using T = TestType;
+  for (const int coarsest_rows : {64, 1}) {
+    auto task = with_multigrid(from_dense<T>({{1, -1, 0}, {-1, 2, -1}, {0, -1, 1}}),
+                               {.coarsest_rows = coarsest_rows});
+    task.b = {-1, 0, 1};
+    CHECK(iterations(task) <= 2);
+    task.b = {1, 0, 0};
+    const auto none = task.run();
+    CHECK_FALSE(none.converged());
+    CHECK(none.relative_residual >= 0.577);
+
+    task = with_multigrid(without_boundary(generated<T>("poisson-16")),
+                          {.coarsest_rows = coarsest_rows});
+    for (std::size_t i = 0; i < task.b.size(); i += 2) task.b[i] = -task.b[task.b.size() - 1 - i];
+    CHECK(iterations(task) <= 18);
+  }
+}
+
+TEMPLATE_LIST_TEST_CASE("scale and sign do not matter to multigrid", "[multigrid]", scalars) {
+  using T = TestType;
+  auto pair = with_multigrid(from_dense<T>({{-2, 1}, {1, -2}}));
+  pair.b = {scalar<T>(3e-30), 0};
+  CHECK(distance(widened(pair.run().x), {-2e-30L, -1e-30L}) <= rounding<T>);
+
+  const auto plain = generated<T>("jumps-12");
+  const list<T> x = random_values<T>(plain.cols, 1);
+  const int far = sizeof(real_t<T>) == 4 ? 60 : 600;
+  for (const amg_options& options : variants()) {
+    if (options.float_values) continue;
+    const auto usual = plain.in_space();
+    const list<exact> expected = widened(applied(kernels::amg(exec(), usual, options), x));
+    for (const double factor : {-1.0, std::ldexp(1, far), -std::ldexp(1, -far)}) {
+      auto a = plain.in_space();
+      kernels::scal(exec(), scalar<T>(factor), a.values());
+      const kernels::amg m(exec(), a, options);
+      CAPTURE(factor, m.describe());
+      list<exact> result = widened(applied(m, x));
+      for (exact& value : result) value *= factor;
+      CHECK(distance(result, expected) <= rounding<T>);
+    }
+  }
+}
+
+TEST_CASE("multigrid refuses what it cannot handle", "[multigrid]") {
+  using T = any_scalar;
+  auto plain = generated<T>("grid5-10");
+  const auto a = plain.in_space();
+  const auto refused = [&](const char* cause, const amg_options& options) {
+    check_refused(cause, [&] { return kernels::amg(exec(), a, options); });
+  };
+  refused("block size 3 does not divide the 100 rows", {.block_size = 3});
+  refused("block_size must be from 0 to 64, but is -1", {.block_size = -1});
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange)
+  refused("7 is not an amg_smoother", {.smoother = amg_smoother{7}});
+  refused("smoothing_steps", {.smoothing_steps = 0});
+  refused("coarsest_rows must be from 1 to 1024", {.coarsest_rows = 1025});
+  refused("folded_rows", {.folded_rows = 1025});
+  refused("strength_threshold", {.strength_threshold = nan<double>});
+
+  list<T> vector_with_nan(100, 1);
+  vector_with_nan[42] = nan<T>;
+  check_refused("row 42 of the near-null space",
+                [&] { return kernels::amg(exec(), a, upload(vector_with_nan)); });
+  check_refused("A has 100 rows, but the near-null space is 3 x 1",
+                [&] { return kernels::amg(exec(), a, upload<T>({1, 2, 3})); });
+  const kernels::matrix<T, space> wide(exec(), "wide", 100, 65);
+  check_refused("64 columns, but has 65", [&] { return kernels::amg(exec(), a, wide); });
+  check_refused("for amg, not for jacobi", [&] {
+    const kernels::spmv_plan plan(exec(), a);
+    kernels::make_solver(exec(), plan, {}, wide);
+  });
+  const kernels::matrix<real_t<T>, space> sideways(exec(), "sideways", 3, 5);
+  check_refused("but are 3 x 5", [&] { return kernels::rigid_body_modes<T>(exec(), sideways); });
+
+  plain.rows[57][0].second = inf<T>;
+  CHECK(refused_row([&] { with_multigrid(plain).run(); }) == 57);
+  if constexpr (sizeof(real_t<T>) == 8) {
+    plain.rows[57][0].second = scalar<T>(1e60);
+    CHECK(refused_row([&] {
+            with_multigrid(plain, {.folded_rows = 1, .float_values = true}, "gmres").run();
+          }) == 57);
+  }
+}
+
+}  // namespace test
