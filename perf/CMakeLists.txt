@@ -19,6 +19,9 @@ kernels_set_flags(kernels-bench)
 target_include_directories(kernels-bench PRIVATE .)
 target_link_libraries(kernels-bench PRIVATE kernels::kernels CLI11::CLI11 nlohmann_json::nlohmann_json
                                             Eigen3::Eigen PkgConfig::openblas OpenMP::OpenMP_CXX)
+if(CMAKE_CUDA_FLAGS_RELEASE MATCHES "Ofast-compile") # then it is built only to see that it compiles
+  target_compile_options(kernels-bench PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+endif()
 set_source_files_properties(support/results.cpp PROPERTIES COMPILE_DEFINITIONS KERNELS_COMMIT="${commit}")
 set_source_files_properties(sparse/eigen_product.cpp PROPERTIES COMPILE_OPTIONS -march=native)
 set_target_properties(kernels-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -78,9 +78,40 @@ if(KERNELS_ENABLE_CUDA)
                               PROPERTIES LANGUAGE CUDA)
 endif()
 
-# UBSan doubles the time to compile a test, and these only call into the library.
-file(GLOB calling_tests dense/*.cpp graph/*.cpp io/*.cpp solve/*.cpp sparse/*.cpp tool/*.cpp)
-set_source_files_properties(${calling_tests} PROPERTIES COMPILE_OPTIONS -fno-sanitize=undefined)
+# These only call into the library.
+set(calling_tests
+    dense/batched_test.cpp
+    dense/factor_test.cpp
+    dense/matrix_test.cpp
+    dense/multivector_test.cpp
+    dense/reductions_test.cpp
+    dense/vector_test.cpp
+    graph/graph_test.cpp
+    io/public_matrices_test.cpp
+    solve/amg_test.cpp
+    solve/batched_test.cpp
+    solve/loop_test.cpp
+    solve/preconditioner_test.cpp
+    solve/solver_test.cpp
+    sparse/assemble_test.cpp
+    sparse/bsr_test.cpp
+    sparse/convert_test.cpp
+    sparse/edit_test.cpp
+    sparse/large_test.cpp
+    sparse/setup_test.cpp
+    sparse/spgemm_test.cpp
+    sparse/spmv_layouts_test.cpp
+    sparse/spmv_random_test.cpp
+    sparse/spmv_test.cpp
+    sparse/triangular_test.cpp
+    sparse/validate_test.cpp)
+
+# As in src/, a folder's files are one unit: most of a test's compile time goes into what they share.
+file(GLOB joined_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} abi/*.cpp core/*.cpp dense/*.cpp solve/*.cpp sparse/*.cpp)
+foreach(source IN LISTS joined_tests)
+  cmake_path(GET source PARENT_PATH folder)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
 
 # Registers <folder>.<name>. A SLOW test compiles much, and gives the same result in every preset.
 function(add_script name script)
@@ -109,39 +140,28 @@ foreach(space IN LISTS kernels_spaces)
     core/profiling_test.cpp
     core/resize_test.cpp
     core/waiting_test.cpp
-    dense/batched_test.cpp
-    dense/factor_test.cpp
-    dense/matrix_test.cpp
-    dense/multivector_test.cpp
-    dense/reductions_test.cpp
-    dense/vector_test.cpp
-    graph/graph_test.cpp
     heap/heap_test.cpp
     inline/parallel_test.cpp
     inline/serial_test.cpp
-    io/public_matrices_test.cpp
-    solve/amg_test.cpp
-    solve/batched_test.cpp
-    solve/loop_test.cpp
-    solve/preconditioner_test.cpp
-    solve/solver_test.cpp
-    sparse/assemble_test.cpp
-    sparse/bsr_test.cpp
-    sparse/convert_test.cpp
-    sparse/edit_test.cpp
-    sparse/large_test.cpp
-    sparse/setup_test.cpp
-    sparse/spgemm_test.cpp
-    sparse/spmv_layouts_test.cpp
-    sparse/spmv_random_test.cpp
-    sparse/spmv_test.cpp
-    sparse/triangular_test.cpp
-    sparse/validate_test.cpp
     support/main.cpp)
-  kernels_set_flags(${program})
-  target_include_directories(${program} PRIVATE .)
-  target_compile_definitions(${program} PRIVATE KERNELS_TEST_SPACE=${space}_space)
-  target_link_libraries(${program} PRIVATE kernels-under-test test-runner dense-reference)
+  set(calls ${program}-calls)
+  add_library(${calls} OBJECT ${calling_tests})
+  target_compile_options(${calls} PRIVATE -fno-sanitize=undefined) # it would double their compile time
+  target_link_libraries(${program} PRIVATE ${calls} dense-reference)
+  foreach(target ${program} ${calls})
+    kernels_set_flags(${target})
+    target_include_directories(${target} PRIVATE .)
+    target_compile_definitions(${target} PRIVATE KERNELS_TEST_SPACE=${space}_space)
+    target_link_libraries(${target} PRIVATE kernels-under-test test-runner)
+    if(NOT CMAKE_EXPORT_COMPILE_COMMANDS)
+      set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+      target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-shadow>) # lint checks each file alone
+    endif()
+    # Such a program is built only to see that it compiles.
+    if(NOT space STREQUAL "host" AND CMAKE_CUDA_FLAGS_RELEASE MATCHES "Ofast-compile")
+      target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+    endif()
+  endforeach()
   add_families(${space} core dense factor batched sparse scattered spgemm edit graph triangular solve precondition
                multigrid inline heap matrices)
   if(KERNELS_BLAS_LIBRARY STREQUAL "libblas.so.3" AND KERNELS_LAPACK_LIBRARY STREQUAL "liblapack.so.3")
@@ -156,9 +176,10 @@ foreach(space IN LISTS kernels_spaces)
 
   if(space STREQUAL "host")
     target_sources(${program} PRIVATE abi/layout_test.cpp abi/return_types_test.cpp core/host_exec_test.cpp
-                                      heap/threads_test.cpp io/read_test.cpp io/write_test.cpp
-                                      sparse/generate_test.cpp)
-    target_link_libraries(${program} PRIVATE OpenMP::OpenMP_CXX ZLIB::ZLIB)
+                                      heap/threads_test.cpp)
+    target_sources(${calls} PRIVATE io/read_test.cpp io/write_test.cpp sparse/generate_test.cpp)
+    target_link_libraries(${program} PRIVATE OpenMP::OpenMP_CXX)
+    target_link_libraries(${calls} PRIVATE ZLIB::ZLIB)
     add_families(host abi io locale)
     foreach(feature AVX512F AVX2) # so that the kernels of older processors run too
       add_test(NAME host.sparse_without_${feature} COMMAND ${program} "every layout agrees with a serial loop - matrix_types - 0")
@@ -170,13 +191,10 @@ foreach(space IN LISTS kernels_spaces)
     target_sources(${program} PRIVATE core/cuda_exec_test.cpp core/cuda_memory_test.cpp core/cuda_overlap_test.cpp
                                       core/cuda_partition_test.cpp heap/cuda_heap_test.cu support/probes.cu)
     add_families(${space} overlap sticky limit)
-    if(CMAKE_CUDA_FLAGS_RELEASE MATCHES "Ofast-compile") # then it is built only to see that it compiles
-      target_compile_options(${program} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
-    endif()
   endif()
   if(TARGET kernels-tool)
-    target_sources(${program} PRIVATE tool/tool_test.cpp)
-    target_link_libraries(${program} PRIVATE nlohmann_json::nlohmann_json)
+    target_sources(${calls} PRIVATE tool/tool_test.cpp)
+    target_link_libraries(${calls} PRIVATE nlohmann_json::nlohmann_json)
     add_dependencies(${program} kernels-tool-under-test)
     add_families(${space} tool)
   endif()

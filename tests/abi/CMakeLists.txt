@@ -9,7 +9,8 @@ if(NOT KERNELS_ENABLE_CUDA)
 endif()
 
 # The test programs are consumers that call everything.
-list(TRANSFORM kernels_spaces REPLACE "(.+)" "$<TARGET_OBJECTS:kernels-test-\\1>" OUTPUT_VARIABLE objects)
+list(TRANSFORM kernels_spaces REPLACE "(.+)" "$<TARGET_OBJECTS:kernels-test-\\1>;$<TARGET_OBJECTS:kernels-test-\\1-calls>"
+     OUTPUT_VARIABLE objects)
 if(CMAKE_CUDA_FLAGS_RELEASE MATCHES "Ofast-compile") # unoptimised, the others define even one-line wrappers
   list(FILTER objects INCLUDE REGEX host)
 endif()

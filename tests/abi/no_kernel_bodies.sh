@@ -11,7 +11,7 @@ called=$(names --undefined-only "${@:2}")
 
 for family in vector_kernels reduction_kernels matrix_kernels factor_kernels batched_kernels spmv_kernels spmv_plan \
   spgemm_plan assembly_plan conversion_kernels edit_kernels extraction_kernels graph_kernels triangular_plan linear_solver \
-  preconditioner_makers solver_makers batched_solvers sparse_files; do
+  preconditioner_makers amg_maker solver_makers batched_solvers sparse_files; do
   grep -q "::$family<" <<<"$called" || { echo "this check is blind: no object calls $family" && exit 1; }
 done
 bodies=$(comm -12 <(echo "$exported") <(echo "$defined") && { grep 'kernels::impl::' <<<"$defined" || true; })

@@ -4,8 +4,8 @@
 namespace test {
 namespace {
 
-constexpr std::pair<std::int64_t, std::int64_t> shapes[] = {{0, 3},    {3, 0},   {1, 1},  {9001, 1},
-                                                            {1100, 3}, {3, 300}, {70, 70}};
+constexpr std::pair<std::int64_t, std::int64_t> multivector_shapes[] = {
+    {0, 3}, {3, 0}, {1, 1}, {9001, 1}, {1100, 3}, {3, 300}, {70, 70}};
 
 /// Whether each entry is within rounding of formula(i, j), given operands near 1.
 template <class Formula>
@@ -24,7 +24,7 @@ bool agrees(precision type, const dense& computed, const Formula& formula) {
 TEMPLATE_LIST_TEST_CASE("elementwise kernels take any layout", "[dense]", scalars) {
   using T = TestType;
   constexpr precision type = precision_of<T>;
-  for (const auto& [rows, cols] : shapes) {
+  for (const auto& [rows, cols] : multivector_shapes) {
     for (const arrangement order : all_arrangements) {
       CAPTURE(rows, cols, order);
       const dense x = random_dense(type, rows, cols);
@@ -62,7 +62,7 @@ TEMPLATE_LIST_TEST_CASE("a coefficient is a number, a stored scalar, or one for 
                         "[dense]", scalars) {
   using T = TestType;
   constexpr precision type = precision_of<T>;
-  for (const auto& [rows, cols] : shapes) {
+  for (const auto& [rows, cols] : multivector_shapes) {
     for (const arrangement order : all_arrangements) {
       const auto [beta, gamma] = next_coefficients<T>();
       CAPTURE(rows, cols, order, beta, gamma);

@@ -10,7 +10,7 @@ using kernels::amg_aggregation, kernels::amg_cycle, kernels::amg_options, kernel
 using kernels::amg_update;
 
 template <class T>
-constexpr double rounding = 2000 * std::numeric_limits<real_t<T>>::epsilon();
+constexpr double cycle_rounding = 2000 * std::numeric_limits<real_t<T>>::epsilon();
 /// Single precision cannot do better on these matrices.
 template <class T>
 constexpr double tolerance = sizeof(real_t<T>) == 4 ? 1e-3 : 1e-8;
@@ -110,7 +110,7 @@ TEST_CASE("a two-level cycle is smoothing around an exact coarse correction", "[
                           .smoothing_steps = 1,
                           .coarsest_rows = 2,
                           .folded_rows = folded_rows});
-    CHECK(distance(widened(applied(m, list<T>{1, 2, -3, 5})), x) <= rounding<T>);
+    CHECK(distance(widened(applied(m, list<T>{1, 2, -3, 5})), x) <= cycle_rounding<T>);
     REQUIRE(m.levels().size() == 2);
     CHECK((m.levels()[1].rows == 2 && m.levels()[1].entries == 4));
     CHECK(m.operator_complexity() == 16.0 / 12);
@@ -155,7 +155,7 @@ TEMPLATE_LIST_TEST_CASE("every cycle is Hermitian and definite, folded or not", 
     CAPTURE(m.describe());
     REQUIRE(m.levels().size() >= 3);
     const list<T> mx = applied(m, x);
-    const double bound = options.float_values ? 1e-5 : rounding<T>;
+    const double bound = options.float_values ? 1e-5 : cycle_rounding<T>;
     CHECK(std::abs(dot(y, mx) - dot(applied(m, y), x)) <= bound * dot(x, mx).real());
     CHECK(solved_by(a, m).iterations <= 20);
     if (options.smoother == amg_smoother::gauss_seidel) continue;  // folded levels use l1-Jacobi
@@ -200,7 +200,7 @@ TEMPLATE_LIST_TEST_CASE("rigid-body modes halve the iterations on a beam", "[mul
     for (std::size_t row = 0; row < forces.size(); ++row)
       away_from_the_wall =
           std::max(away_from_the_wall, row / 3 % 24 == 0 ? 0 : std::abs(forces[row]));
-    CHECK(away_from_the_wall <= rounding<T>);
+    CHECK(away_from_the_wall <= cycle_rounding<T>);
   }
   const kernels::amg with_modes(exec(), a, modes, {.block_size = 3});
   const std::int64_t fewer = solved_by(a, with_modes).iterations;
@@ -337,7 +337,7 @@ TEMPLATE_LIST_TEST_CASE("scale and sign do not matter to multigrid", "[multigrid
   using T = TestType;
   auto pair = with_multigrid(from_dense<T>({{-2, 1}, {1, -2}}));
   pair.b = {scalar<T>(3e-30), 0};
-  CHECK(distance(widened(pair.run().x), {-2e-30L, -1e-30L}) <= rounding<T>);
+  CHECK(distance(widened(pair.run().x), {-2e-30L, -1e-30L}) <= cycle_rounding<T>);
 
   const auto plain = generated<T>("jumps-12");
   const list<T> x = random_values<T>(plain.cols, 1);
@@ -353,7 +353,7 @@ TEMPLATE_LIST_TEST_CASE("scale and sign do not matter to multigrid", "[multigrid
       CAPTURE(factor, m.describe());
       list<exact> result = widened(applied(m, x));
       for (exact& value : result) value *= factor;
-      CHECK(distance(result, expected) <= rounding<T>);
+      CHECK(distance(result, expected) <= cycle_rounding<T>);
     }
   }
 }

@@ -78,7 +78,7 @@ plain_matrix<T> scattering(std::int64_t n) {
 
 /// The same sums, with each row backwards and its first entry stored twice.
 template <class T>
-plain_matrix<T> disordered(plain_matrix<T> a) {
+plain_matrix<T> backwards_rows(plain_matrix<T> a) {
   for (auto& row : a.rows) {
     if (!row.empty()) row.emplace_back(row.front().first, T{});
     std::ranges::reverse(row);
@@ -193,9 +193,9 @@ TEMPLATE_LIST_TEST_CASE("the rows of B may be in any order, at any length", "[sp
   for (const std::int64_t spacing : {1, 300}) {
     CAPTURE(spacing);
     check_product<TestType>(doubling_rows<T>(14, 40'001),
-                            disordered(banded<T>(40'001, 1, spacing)));
+                            backwards_rows(banded<T>(40'001, 1, spacing)));
   }
-  check_product<TestType>(banded<T>(20'000, 0), disordered(arrow<T>(20'000)));
+  check_product<TestType>(banded<T>(20'000, 0), backwards_rows(arrow<T>(20'000)));
 }
 
 // Small enough for racecheck.
@@ -358,7 +358,8 @@ TEST_CASE("a product's workspace stays under twice its result", "[spgemm]") {
     check_workspace(constant<T>(1, 100'000, 1), constant<T>(100'000, 1, 1), keeps);
     check_workspace(constant<T>(80, 2000, 1), constant<T>(2000, 80, 1), keeps);
   }
-  for (const auto& b : {disordered(banded<T>(50'000, 3)), disordered(constant<T>(50'000, 4, 1))}) {
+  for (const auto& b :
+       {backwards_rows(banded<T>(50'000, 3)), backwards_rows(constant<T>(50'000, 4, 1))}) {
     check_workspace(plain_matrix<T>{50'000, {{{7, 1}}}}, b, false);
     check_workspace(constant<T>(1, 50'000, 1), b, false);
     check_workspace(arrow<T>(50'000), b, false);
@@ -368,7 +369,7 @@ TEST_CASE("a product's workspace stays under twice its result", "[spgemm]") {
 
 TEST_CASE("on the host, an unsorted B gets the tables that its result has room for", "[spgemm]") {
   const auto a = constant<any_scalar>(30, 1, 1).on_host();
-  const auto b = disordered(constant<any_scalar>(1, 100'000, 1)).on_host();
+  const auto b = backwards_rows(constant<any_scalar>(1, 100'000, 1)).on_host();
   const kernels::spgemm_plan plan(kernels::host_exec(2), a, b);
   CHECK(plan.workspace_bytes() >= 2 * sizeof(any_index) * 100'000);
   CHECK(plan.result().nnz() == 3'000'000);
@@ -386,7 +387,7 @@ TEST_CASE("a product's only other workspace is a transposed operand, or A*P", "[
 
   plain_matrix<T> groups{n / 8 + 1, {}};
   for (std::int64_t i = 0; i < n; ++i) groups.rows.push_back({{i / 8, 1}, {i / 8 + 1, 1}});
-  for (const auto& prolongator : {groups, disordered(groups)}) {
+  for (const auto& prolongator : {groups, backwards_rows(groups)}) {
     const auto p = prolongator.in_space();
     const auto [triple_peak, coarse] = peak_workspace(
         [&](const space::exec& on) { return kernels::triple_product_plan(on, p, band); });
@@ -407,7 +408,7 @@ TEST_CASE("a product that is too large is refused with its size", "[spgemm]") {
     check_refused<kernels::size_error>(
         "the result has at least 1000000000000 entries, which need 64-bit offsets", square);
     // Counting all of this would take minutes.
-    const auto backwards = disordered(constant<T>(1, 1'000'000, 1)).in_space();
+    const auto backwards = backwards_rows(constant<T>(1, 1'000'000, 1)).in_space();
     check_refused<kernels::size_error>("the result has at least",
                                        [&] { return kernels::spgemm(exec(), tall, backwards); });
     check_refused<kernels::size_error>("triple_product: A*P has at least", [&] {
