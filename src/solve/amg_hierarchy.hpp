@@ -64,6 +64,7 @@ struct hierarchy_level {
 
   amg_smoothing<T, Space, Index, Offset> smoothing;
   work_array<T, exec_type> vectors;
+  coarsening<exec_type, native_t<T, Space>, Index, Offset> chosen{};
   std::optional<amg_transfer<T, Space, Index, Offset>> down;
   std::optional<dense_inverse<exec_type, native_t<T, Space>>> inverse;
 };
@@ -86,6 +87,7 @@ class amg_engine final : public multigrid_engine<T, Space> {
         options_(options),
         a_(exec, amg_name, a),
         null_space_(first_null_space(exec, a.rows(), options.block_size, native(near_null_space))),
+        vectors_(null_space_.width),
         first_sizes_(exec, without_initializing, amg_name, a.rows()) {}
 
   std::vector<amg_level> levels() const override {
@@ -100,7 +102,18 @@ class amg_engine final : public multigrid_engine<T, Space> {
   }
   std::size_t bytes() const override { return bytes_of_levels(levels()); }
   std::string describe() const override {
-    return describe_levels(options_, levels(), dense_level_, levels_.back().inverse.has_value());
+    std::vector<std::string> remarks;
+    for (const level& each : levels_) {
+      const bool is_plain =
+          options_.aggregation == amg_aggregation::smoothed && !each.chosen.is_smoothed;
+      remarks.push_back(
+          each.inverse ? "  inverted"
+          : !each.down
+              ? "  does not coarsen: smoothed only"
+              : concat(is_plain ? "  plain, to limit fill" : "",
+                       remarks.size() >= dense_level_ ? "  folded into a dense matrix" : ""));
+    }
+    return describe_levels(options_, vectors_, levels(), remarks);
   }
 
  private:
@@ -123,6 +136,7 @@ class amg_engine final : public multigrid_engine<T, Space> {
     }
     null_space_ = {};
     if (folded_.size() > 0) fold(exec);
+    exec.fence(amg_name);  // so that any instance may apply it
     has_prolongators_ = true;
   }
 
@@ -163,10 +177,15 @@ class amg_engine final : public multigrid_engine<T, Space> {
   void add_transfer(const exec_type& exec, level& own, bool is_planned) {
     const auto a = own.smoothing.a.view;
     const input inverse_diagonal = own.smoothing.inverse_diagonal();
-    coarsening<exec_type, scalar, Index, Offset> chosen;
-    if (!coarsen(exec, native(a), native(inverse_diagonal).data, options_, null_space_, chosen))
+    if (!coarsen(exec, native(a), native(inverse_diagonal).data, options_, null_space_, own.chosen))
       return;
-    own.down.emplace(exec, a, inverse_diagonal, std::move(chosen), options_, is_planned);
+    try {
+      own.down.emplace(exec, a, inverse_diagonal, own.chosen, options_, is_planned);
+    } catch (const size_error&) {
+      if (!own.chosen.is_smoothed) throw;
+      own.chosen.keep_tentative();
+      own.down.emplace(exec, a, inverse_diagonal, own.chosen, options_, is_planned);
+    }
   }
 
   /// Its sign is the matrix's, if that is definite.
@@ -192,7 +211,7 @@ class amg_engine final : public multigrid_engine<T, Space> {
     given b = detail::as_matrix(x);
     if (dense_level_ == 0) {
       const written apart = levels_.front().vector(level_vector::right_side, 1);
-      copy(exec, b, apart);
+      axpby(exec, T{1}, b, T{}, apart);
       b = apart;
     }
     visit(exec, transposed, 0, b, detail::as_matrix(y));
@@ -240,6 +259,7 @@ class amg_engine final : public multigrid_engine<T, Space> {
   amg_options options_;
   following_csr<T, Space, Index, Offset> a_;
   null_space<exec_type, scalar> null_space_;  ///< of the last level, while they are being made
+  int vectors_;
   work_array<real_t<T>, exec_type> first_sizes_;
   std::deque<level> levels_;
   std::size_t dense_level_ = SIZE_MAX;  ///< the first that is folded or inverted

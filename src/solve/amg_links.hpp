@@ -22,10 +22,11 @@ struct smooth_vector {
 };
 
 /// The weight of each entry of a sorted matrix. A row that its diagonal dominates has no links,
-/// since smoothing deals with it.
+/// since smoothing deals with it. Signs mean something only beside a single smooth vector.
 template <class Exec, class T, class Index, class Offset>
 work_array<float, Exec> link_weights(const Exec& exec, raw_csr<T, Index, Offset> a,
-                                     const T* inverse_diagonal, smooth_vector<T> smooth) {
+                                     const T* inverse_diagonal, smooth_vector<T> smooth,
+                                     bool minds_signs) {
   using real = part_t<T>;
   work_array<real, Exec> factor_table;
   real* const factors = make_room(exec, factor_table, amg_name, a.rows);
@@ -45,9 +46,13 @@ work_array<float, Exec> link_weights(const Exec& exec, raw_csr<T, Index, Offset>
   for_each_entry(exec, amg_name, rows_of(a), [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
     const std::int64_t column = a.columns[k];
     const std::int64_t mirror = column == row ? -1 : entry_at(a, column, row);
-    const real weight = mirror < 0 ? 0
-                                   : (factors[row] * modulus(a.values[k])) *
-                                         (factors[column] * modulus(a.values[mirror]));
+    const auto pull = [&](std::int64_t i, std::int64_t j, T entry) {
+      const bool repels = minds_signs && real_part(inverse_diagonal[i] * entry * smooth[j] *
+                                                   conjugate(smooth[i])) > 0;
+      return factors[i] * modulus(entry) * real(repels ? amg_tuning::repelling_share : 1);
+    };
+    const real weight =
+        mirror < 0 ? 0 : pull(row, column, a.values[k]) * pull(column, row, a.values[mirror]);
     weights[k] = weight > 0 ? static_cast<float>(smaller(weight, real(0x1p60))) : 0;
   });
   return table;

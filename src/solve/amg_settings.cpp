@@ -60,23 +60,20 @@ double operator_complexity_of(const std::vector<amg_level>& levels) {
   return entries == 0 ? 1 : entries / static_cast<double>(levels.front().entries);
 }
 
-std::string describe_levels(const amg_options& options, const std::vector<amg_level>& levels,
-                            std::size_t dense_level, bool inverts_last) {
+std::string describe_levels(const amg_options& options, int vectors,
+                            const std::vector<amg_level>& levels,
+                            const std::vector<std::string>& remarks) {
   const char* const smoothers[] = {"Chebyshev", "l1-Jacobi", "Gauss-Seidel"};
   std::string text = concat(
       amg_name, ": ", options.aggregation == amg_aggregation::plain ? "plain" : "smoothed",
       " aggregation, ", options.cycle == amg_cycle::w ? "W" : "V", "(", options.smoothing_steps,
       ",", options.smoothing_steps, ") cycle with ", smoothers[static_cast<int>(options.smoother)],
-      options.float_values ? ", values in float" : "",
-      table_row("level", "rows", "entries", "bytes"));
+      options.float_values ? ", values in float" : "", "\nblock size ", options.block_size,
+      "; near-null vectors: ", vectors, table_row("level", "rows", "entries", "bytes"));
   for (std::size_t i = 0; i < levels.size(); ++i) {
     const amg_level& level = levels[i];
     text += table_row(concat(i), concat(level.rows), concat(level.entries), concat(level.bytes));
-    if (i + 1 == levels.size()) {
-      text += inverts_last ? "  inverted" : "  does not coarsen: smoothed only";
-    } else if (i >= dense_level) {
-      text += "  folded into a dense matrix";
-    }
+    text += remarks[i];
   }
   const std::int64_t percent = std::llround(100 * operator_complexity_of(levels));
   return concat(text, "\noperator complexity ", percent / 100, ".", percent / 10 % 10, percent % 10,

@@ -17,10 +17,15 @@ inline constexpr int most_smoothing_steps = 16;
 namespace amg_tuning {
 /// A row whose other entries sum to no more than this share of its diagonal is left out.
 inline constexpr double dominated_share = 0.1;
+/// A link that pushes a smooth vector's entries apart counts with this share of its strength.
+inline constexpr double repelling_share = 1.0 / 16;
 inline constexpr int joining_rounds = 2;
 inline constexpr std::int64_t most_weighed_links = 256;
 /// A prolongator's row is not smoothed if the matrix's row is longer than both of these.
 inline constexpr std::int64_t hub_entries = 256, hub_over_mean = 16;
+/// Nor is a whole level, if A·P or the coarse matrix would have more links between nodes than so
+/// many times A's.
+inline constexpr double most_half_product_fill = 4, most_coarse_fill = 1;
 /// Coarsening stops where the next level would keep more than this share of the rows.
 inline constexpr double most_kept_rows = 0.8;
 /// Lanczos's estimate lies inside the spectrum, so it gets a margin.
@@ -39,8 +44,8 @@ void check_update(amg_update what);
 std::size_t bytes_of_levels(const std::vector<amg_level>& levels);
 double operator_complexity_of(const std::vector<amg_level>& levels);
 
-/// `dense_level` and those after it are applied as one dense matrix.
-std::string describe_levels(const amg_options& options, const std::vector<amg_level>& levels,
-                            std::size_t dense_level, bool inverts_last);
+std::string describe_levels(const amg_options& options, int vectors,
+                            const std::vector<amg_level>& levels,
+                            const std::vector<std::string>& remarks);
 
 }  // namespace kernels::impl

@@ -41,6 +41,9 @@ null_space<Exec, T> first_null_space(const Exec& exec, std::int64_t rows, int bl
     fail(amg_name, "row ", bad.index / width, " of the near-null space, in column ",
          bad.index % width, " (counting from 0), is not finite");
   }
+  const auto is_not_zero = [=] KERNELS_LAMBDA(std::int64_t k) { return vectors[k] != T{}; };
+  if (rows > 0 && !find_first(exec, amg_name, table.size(), is_not_zero).found())
+    fail(amg_name, "the near-null space is all zeros");
   return {block_size, width, std::move(table)};
 }
 
@@ -145,6 +148,12 @@ null_space<Exec, T> make_tentative(const Exec& exec, const null_space<Exec, T>& 
 template <class Exec, class T>
 void write_rigid_body_modes(const Exec& exec, tile<const part_t<T>> coordinates, tile<T> modes) {
   const std::int64_t axes = coordinates.cols;
+  const first_index bad = find_first(
+      exec, "rigid_body_modes", modes.rows,
+      [=] KERNELS_LAMBDA(std::int64_t k) { return !is_finite(coordinates(k / axes, k % axes)); });
+  if (bad.found())
+    fail("rigid_body_modes", "a coordinate of node ", bad.index / axes,
+         " (counting from 0) is not finite");
   for_each(exec, "rigid_body_modes", modes.rows, [=] KERNELS_LAMBDA(std::int64_t row) {
     const std::int64_t node = row / axes, axis = row % axes;
     const auto at = [&](std::int64_t along) {

@@ -16,18 +16,27 @@
 
 namespace kernels::impl {
 
-/// The diagonal and the strong entries. A hub keeps none of those, since a long row of P would fill
-/// the coarse matrix.
+/// With `strong` links, those and the diagonal, and otherwise all entries. A hub's row keeps
+/// nothing, since a long row of P would fill the coarse matrix. Empty if that is all of A.
 template <class Exec, class Index, class Offset>
 arranged_pattern<Exec, Index, Offset> filtered_pattern(const Exec& exec,
-                                                       rated_links<Index, Offset> links) {
+                                                       raw_pattern<Index, Offset> a,
+                                                       const rated_links<Index, Offset>* strong,
+                                                       int block_size) {
   const std::int64_t longest =
-      std::max(amg_tuning::hub_entries, amg_tuning::hub_over_mean * (links.nnz / links.rows));
-  return kept_entries(exec, amg_name, arranged_pattern<Exec, Index, Offset>{links},
-                      [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
-                        return links.columns[k] == row ||
-                               (links.is_strong_for(row, k) && row_length(links, row) <= longest);
-                      });
+      std::max(amg_tuning::hub_entries * block_size, amg_tuning::hub_over_mean * (a.nnz / a.rows));
+  const bool drops_weak = strong != nullptr;
+  const auto is_hub = [=] KERNELS_LAMBDA(std::int64_t row) { return row_length(a, row) > longest; };
+  if (!drops_weak && !find_first(exec, amg_name, a.rows, is_hub).found()) return {};
+  const auto links = drops_weak ? *strong : rated_links<Index, Offset>{};
+  auto kept =
+      kept_entries(exec, amg_name, arranged_pattern<Exec, Index, Offset>{a},
+                   [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+                     return row_length(a, row) <= longest &&
+                            (!drops_weak || a.columns[k] == row || links.is_strong_for(row, k));
+                   });
+  if (kept.raw.nnz == a.nnz) return {};
+  return kept;
 }
 
 /// The diagonal takes what the other entries lack, so that F does to the smooth vector what A does.
@@ -43,7 +52,8 @@ void filter_values(const Exec& exec, raw_csr<T, Index, Offset> a, smooth_vector<
                     for (Offset k = kept.offsets[row]; k < kept.offsets[row + 1]; ++k)
                       lacking -= values[k] * smooth[kept.columns[k]];
                     const T share = divide(lacking, smooth[row]);
-                    if (is_finite(share)) values[entry_at(kept, row, row)] += share;
+                    if (is_finite(share) && row_length(kept, row) > 0)
+                      values[entry_at(kept, row, row)] += share;
                   });
 }
 
@@ -51,10 +61,21 @@ void filter_values(const Exec& exec, raw_csr<T, Index, Offset> a, smooth_vector<
 template <class Exec, class T, class Index, class Offset>
 struct coarsening {
   tentative_prolongator<Exec, T, Index, Offset> tentative{};
-  /// Empty if A itself smooths. Its diagonal could make up for dropped entries in one vector only,
-  /// so with several nothing is dropped.
+  /// Empty if A itself smooths. Its diagonal could make up for weak entries in one vector only,
+  /// so with several those stay.
   arranged_pattern<Exec, Index, Offset> filtered{};
   work_array<T, Exec> smooth{};  ///< the vector that filtering keeps; empty for ones
+  bool is_smoothed = false;
+  double growth = 1;  ///< the unknowns of a coarse node over those of a fine one
+
+  void keep_tentative() {
+    is_smoothed = false;
+    filtered = {};
+    smooth = {};
+  }
+  std::size_t bytes() const {
+    return bytes_of(smooth, tentative.values) + tentative.pattern.bytes() + filtered.bytes();
+  }
 };
 
 /// Replaces the vectors by the next level's, or returns false if there is none. Waits.
@@ -62,7 +83,8 @@ template <class Exec, class T, class Index, class Offset>
 bool coarsen(const Exec& exec, raw_csr<T, Index, Offset> a, const T* inverse_diagonal,
              const amg_options& options, null_space<Exec, T>& vectors,
              coarsening<Exec, T, Index, Offset>& made) {
-  const auto weights = link_weights(exec, a, inverse_diagonal, vectors.smooth());
+  const auto weights =
+      link_weights(exec, a, inverse_diagonal, vectors.smooth(), vectors.is_scalar());
   rated_links<Index, Offset> links{{a, weights.data()}, nullptr};
   node_links<Exec, Index, Offset> nodes;
   if (vectors.block_size > 1) {
@@ -76,10 +98,12 @@ bool coarsen(const Exec& exec, raw_csr<T, Index, Offset> a, const T* inverse_dia
   if (coarse_rows == 0 || coarse_rows > amg_tuning::most_kept_rows * static_cast<double>(a.rows))
     return false;
   auto coarse = make_tentative(exec, vectors, groups, made.tentative);
-  if (options.aggregation == amg_aggregation::smoothed && vectors.is_scalar())
-    made.filtered = filtered_pattern(exec, links);
-  if (made.filtered.raw.nnz == a.nnz) made.filtered = {};
-  if (made.filtered.raw.nnz > 0) made.smooth = std::move(vectors.vectors);
+  made.is_smoothed = options.aggregation == amg_aggregation::smoothed;
+  made.growth = static_cast<double>(vectors.width) / vectors.block_size;
+  if (made.is_smoothed)
+    made.filtered = filtered_pattern(exec, raw_pattern<Index, Offset>(a),
+                                     vectors.is_scalar() ? &links : nullptr, vectors.block_size);
+  if (made.filtered.raw.nnz > 0 && vectors.is_scalar()) made.smooth = std::move(vectors.vectors);
   vectors = std::move(coarse);
   return true;
 }
@@ -112,24 +136,27 @@ class amg_transfer {
   using product = work_product<T, Space, Index, Offset>;
 
  public:
-  /// Finds the patterns. Waits.
+  /// Finds the patterns, and borrows `chosen`. Throws `size_error` if smoothing fills them too
+  /// much. Waits.
   amg_transfer(const exec_type& exec, matrix a, vector_view<const T, Space> inverse_diagonal,
-               coarsening<exec_type, scalar, Index, Offset> chosen, const amg_options& options,
-               bool is_planned)
+               const coarsening<exec_type, scalar, Index, Offset>& chosen,
+               const amg_options& options, bool is_planned)
       : a_(a),
-        chosen_(std::move(chosen)),
+        chosen_(chosen),
         filtered_values_(exec, amg_name, chosen_.filtered.raw.nnz),
-        smoothed_(options.aggregation == amg_aggregation::plain
+        smoothed_(!chosen.is_smoothed
                       ? nullptr
                       : std::make_unique<product>(exec, amg_name, filtered(), tentative(),
-                                                  inverse_diagonal)),
+                                                  INT64_MAX, inverse_diagonal)),
         p_(smoothed_ ? matrix(smoothed_->result()) : tentative(), is_planned, options.float_values),
         adjoint_(exec, amg_name,
                  pattern_merger<Space, Index, Offset>::oriented(exec, amg_name,
                                                                 native_pattern(p_.view), true)),
         r_(adjoint_.view(), is_planned, options.float_values),
-        ap_(exec, amg_name, a, p_.view),
-        rap_(exec, amg_name, r_.view, ap_.result()),
+        ap_(exec, amg_name, a, p_.view,
+            most_entries(amg_tuning::most_half_product_fill * chosen.growth)),
+        rap_(exec, amg_name, r_.view, ap_.result(),
+             most_entries(amg_tuning::most_coarse_fill * chosen.growth * chosen.growth)),
         coarse_sizes_(exec, without_initializing, amg_name, r_.view.rows()) {}
 
   /// `radius` bounds the spectrum of D⁻¹·A.
@@ -175,13 +202,15 @@ class amg_transfer {
   /// What counts with the next level.
   std::size_t coarse_bytes() const { return rap_.bytes() + bytes_of(coarse_sizes_); }
   std::size_t bytes() const {
-    return bytes_of(chosen_.smooth, chosen_.tentative.values, filtered_values_) +
-           chosen_.tentative.pattern.bytes() + chosen_.filtered.bytes() +
-           (smoothed_ ? smoothed_->bytes() : 0) + p_.bytes() + adjoint_.bytes() + r_.bytes() +
-           ap_.bytes();
+    return bytes_of(filtered_values_) + chosen_.bytes() + (smoothed_ ? smoothed_->bytes() : 0) +
+           p_.bytes() + adjoint_.bytes() + r_.bytes() + ap_.bytes();
   }
 
  private:
+  std::int64_t most_entries(double fill) const {
+    return chosen_.is_smoothed ? static_cast<std::int64_t>(fill * static_cast<double>(a_.nnz()))
+                               : INT64_MAX;
+  }
   matrix filtered() {
     if (filtered_values_.size() == 0) return a_;
     return view_on<Space>(chosen_.filtered.raw, filtered_values_.view().data());
@@ -192,7 +221,7 @@ class amg_transfer {
   }
 
   matrix a_;
-  coarsening<exec_type, scalar, Index, Offset> chosen_;
+  const coarsening<exec_type, scalar, Index, Offset>& chosen_;
   work_vector<T, Space> filtered_values_;
   std::unique_ptr<product> smoothed_;
   cycle_matrix<T, Space, Index, Offset> p_;

@@ -44,7 +44,11 @@ preconditioner<T, Space> preconditioner_named(const typename Space::exec& exec,
   if (name == "chebyshev") return chebyshev_polynomial(exec, a, choice.polynomial);
   if (name == "ilu") return ilu(exec, a, choice.factors);
   if (name == "ic") return incomplete_cholesky(exec, a, choice.factors);
-  if (name == "amg") return amg(exec, a, near_null_space, choice.multigrid);
+  if (name == "amg") {
+    amg_options options = choice.multigrid;
+    if (options.block_size == 0) options.block_size = choice.block_size;
+    return amg(exec, a, near_null_space, options);
+  }
   return threshold_ilu(exec, a, choice.factors);
 }
 

@@ -71,11 +71,12 @@ struct work_product<T, Space, Index, Offset>::state {
 
 template <class T, class Space, class Index, class Offset>
 work_product<T, Space, Index, Offset>::work_product(const exec_type& exec, const char* operation,
-                                                    input a, input b,
+                                                    input a, input b, std::int64_t most_entries,
                                                     vector_view<const T, Space> inverse_diagonal)
     : state_(new state{{exec, operation, native(a), mode::plain, native(b), mode::plain},
                        native(inverse_diagonal)}) {
   state_->set_omega(0);
+  state_->product.limit_entries(most_entries);
   state_->result = state_->product.template find_pattern<workspace_of<Space>>(exec, false);
 }
 

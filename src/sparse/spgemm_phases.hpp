@@ -122,6 +122,9 @@ class sparse_product {
     values_.inverse_diagonal = inverse_diagonal;
   }
 
+  /// A result of more is a `size_error`.
+  void limit_entries(std::int64_t most) { most_entries_ = std::min(most_entries_, most); }
+
   /// The result, whose values are yet to be written. Waits.
   template <class Memory>
   csr_matrix<T, Memory, Index, Offset> find_pattern(const exec_type& exec, bool keeps_positions,
@@ -130,12 +133,10 @@ class sparse_product {
         a_.matrix, b_.matrix, adds_identity_,
         pattern_merger<Space, Index, Offset>::is_sorted_and_merged(exec, operation_, b_.matrix)};
     const std::int64_t rows = factors.a.rows, cols = factors.b.cols;
-    const result_limits limits{operation_,
-                               intermediate == nullptr ? "the result" : intermediate,
-                               state_of(exec),
-                               Memory::kind,
-                               std::numeric_limits<Offset>::max(),
-                               sizeof(T) + sizeof(Index)};
+    const result_limits limits{
+        operation_,     intermediate == nullptr ? "the result" : intermediate,
+        state_of(exec), Memory::kind,
+        most_entries_,  sizeof(T) + sizeof(Index)};
     vector<Offset, Memory> offsets(exec, without_initializing, "spgemm result.row_offsets",
                                    rows + 1);
     vector<std::int64_t, workspace_of<Space>> products(exec, without_initializing, "spgemm work",
@@ -201,6 +202,7 @@ class sparse_product {
   oriented_factor<T, Space, Index, Offset> a_, b_;
   factor_values<scalar> values_;
   bool adds_identity_ = false;
+  std::int64_t most_entries_ = std::numeric_limits<Offset>::max();
   std::optional<product_engine<Index, Offset>> engine_;
   scalar* result_ = nullptr;
 };

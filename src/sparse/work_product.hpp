@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 
 #include <kernels/sparse/csr.hpp>
@@ -16,9 +17,9 @@ class work_product {
 
  public:
   /// A·B or, with an inverse diagonal, (I − omega·D⁻¹·A)·B. It trusts its operands, and finds the
-  /// pattern alone. Waits.
+  /// pattern alone. More than `most_entries` are a `size_error`. Waits.
   work_product(const exec_type& exec, const char* operation, input a, input b,
-               vector_view<const T, Space> inverse_diagonal = {});
+               std::int64_t most_entries, vector_view<const T, Space> inverse_diagonal = {});
   ~work_product();
 
   void compute_values(const exec_type& exec, real_t<T> omega = 0);

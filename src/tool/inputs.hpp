@@ -64,10 +64,16 @@ class input {
  private:
   void check_coordinates(std::int64_t nodes, std::int64_t axes, std::int64_t rows) const {
     if ((axes == 2 || axes == 3) && rows % axes == 0 && nodes == rows / axes) return;
+    std::string shapes;
+    for (const std::int64_t fitting : {2, 3}) {
+      if (rows % fitting == 0)
+        shapes += (shapes.empty() ? "" : " or ") + std::to_string(rows / fitting) + " x " +
+                  std::to_string(fitting);
+    }
     throw file_error(name_, 0,
                      "these coordinates are " + std::to_string(nodes) + " x " +
-                         std::to_string(axes) + ", but A's " + std::to_string(rows) +
-                         " rows need as many, in a row of 2 or 3 for each node");
+                         std::to_string(axes) + ", but A's " + std::to_string(rows) + " rows " +
+                         (shapes.empty() ? "are not 2 or 3 for each node" : "need " + shapes));
   }
   [[noreturn]] void refuse(std::int64_t length, const char* dimension,
                            const std::string& demand) const {

@@ -34,8 +34,7 @@ class solve_command {
     solver_choice choice = request_.choice;
     choice.iteration.monitor_interval = progress_line::interval;
     choice.iteration.keep_history = true;
-    choice.multigrid.block_size = choice.block_size;
-    const matrix<T, Space> modes = near_null_space(files, choice.multigrid);
+    const matrix<T, Space> modes = near_null_space(files, choice.block_size);
     exec_.fence();
 
     const stopwatch setup;
@@ -95,14 +94,14 @@ class solve_command {
   }
 
   /// Coordinates also tell the block size.
-  matrix<T, Space> near_null_space(inputs& files, amg_options& options) const {
+  matrix<T, Space> near_null_space(inputs& files, int& block_size) const {
     if (files.near_null_space) {
       files.near_null_space->check_length(false, a_.rows(), "rows");
       return copy_to<Space>(files.near_null_space->read_dense<T>());
     }
     if (!files.coordinates) return {};
     const auto coordinates = copy_to<Space>(files.coordinates->read_coordinates(a_.rows()));
-    if (options.block_size == 0) options.block_size = static_cast<int>(coordinates.extent(1));
+    if (block_size == 0) block_size = static_cast<int>(coordinates.extent(1));
     return rigid_body_modes<T>(exec_, coordinates);
   }
 

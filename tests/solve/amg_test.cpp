@@ -67,6 +67,22 @@ plain_matrix<T> without_boundary(plain_matrix<T> a) {
   return a;
 }
 
+/// Adds an edge to a graph's Laplacian, in duplicate entries.
+template <class T>
+void add_edge(plain_matrix<T>& a, std::int64_t i, std::int64_t j) {
+  for (const auto& [from, to] : {std::pair(i, j), std::pair(j, i)}) {
+    a.rows[static_cast<std::size_t>(from)].emplace_back(from, 1);
+    a.rows[static_cast<std::size_t>(from)].emplace_back(to, -1);
+  }
+}
+
+template <class T>
+plain_matrix<T> identity_of(std::int64_t n) {
+  plain_matrix<T> identity{n, {}};
+  for (std::int64_t i = 0; i < n; ++i) identity.rows.push_back({{i, 1}});
+  return identity;
+}
+
 list<amg_options> variants() {
   return {{},
           {.cycle = amg_cycle::w},
@@ -207,6 +223,21 @@ TEMPLATE_LIST_TEST_CASE("rigid-body modes halve the iterations on a beam", "[mul
   CHECK(2 * fewer <= solved_by(a, kernels::amg(exec(), a, {.block_size = 3})).iterations);
   const auto blocks = kernels::to_bsr(exec(), a, 3, kernels::layout::row_major);
   CHECK(kernels::amg(exec(), blocks, modes).levels()[1].rows == with_modes.levels()[1].rows);
+
+  const kernels::spmv_plan plan(exec(), a);
+  kernels::solver_choice choice{.preconditioner = "amg", .block_size = 3};
+  CHECK(kernels::make_solver(exec(), plan, choice, modes).describe_preconditioner() ==
+        with_modes.describe());
+  check_contains(with_modes.describe(), "block size 3; near-null vectors: 6");
+  if constexpr (sizeof(real_t<T>) == 8 && kernels::is_built_scalar<kernels::detail::single_t<T>>) {
+    choice.refine_from_float = true;
+    auto refining = kernels::make_solver(exec(), plan, choice, modes);
+    check_contains(refining.describe_preconditioner(), "block size 3; near-null vectors: 6");
+    vector<T> x(exec(), "x", a.rows());
+    const auto refined = refining.solve(exec(), upload(random_values<T>(a.rows(), 1)), x);
+    CHECK(refined.converged());
+    CHECK(refined.inner_iterations <= 4 * fewer);
+  }
 }
 
 TEST_CASE("the rigid-body modes of a plane are two translations and a rotation", "[multigrid]") {
@@ -256,6 +287,13 @@ TEMPLATE_LIST_TEST_CASE("multigrid helps with mildly unsymmetric matrices", "[mu
   }
   CHECK(iterations(with_multigrid(a, {}, "gmres")) <= 16);
   CHECK(iterations(with_multigrid(a, {}, "bicgstab")) <= 10);
+
+  auto upwind = generated<TestType>("poisson-20");
+  for (std::int64_t i = 0; i < upwind.cols; ++i) {
+    for (auto& [j, value] : upwind.rows[static_cast<std::size_t>(i)])
+      value *= scalar<TestType>(j == i ? 2 : j < i ? 3 : 1);
+  }
+  CHECK(iterations(with_multigrid(upwind, {.smoother = amg_smoother::l1_jacobi}, "gmres")) <= 20);
 }
 
 TEST_CASE("after either update multigrid converges to the same answer", "[multigrid]") {
@@ -293,8 +331,7 @@ TEST_CASE("after either update multigrid converges to the same answer", "[multig
 
 TEMPLATE_LIST_TEST_CASE("multigrid survives rows that do not coarsen", "[multigrid]", scalars) {
   using T = TestType;
-  plain_matrix<T> identity{100'000, {}};
-  for (std::int64_t i = 0; i < identity.cols; ++i) identity.rows.push_back({{i, 1}});
+  const auto identity = identity_of<T>(100'000);
   CHECK(iterations(with_multigrid(identity)) == 1);
   const auto a = identity.in_space();
   const kernels::amg m(exec(), a);
@@ -307,11 +344,50 @@ TEMPLATE_LIST_TEST_CASE("multigrid survives rows that do not coarsen", "[multigr
     task.b = {1, 0, 3};
     CHECK(distance(widened(task.run().x), {1, 2, 3}) <= tolerance<T>);
   }
+}
 
-  auto hub = without_boundary(arrow<T>(20'000));
-  hub.rows[1][1].second = 100;
-  const auto star = hub.in_space();
-  CHECK(kernels::amg(exec(), star).operator_complexity() < 1.1);
+TEST_CASE("neither a hub nor a random graph fills the coarse levels", "[multigrid]") {
+  using T = any_scalar;
+  auto wheel = generated<T>("grid5-100");
+  wheel.rows.resize(10'002);
+  wheel.cols = 10'002;
+  for (std::int64_t i = 0; i < 10'000; ++i) add_edge(wheel, i, 10'000 + i % 2);
+  auto random = identity_of<T>(10'000);
+  std::mt19937_64 draw(1);
+  for (std::uint64_t i = 1; i < 10'000; ++i) {
+    for (int edge = 0; edge < 4; ++edge)
+      add_edge(random, static_cast<std::int64_t>(i), static_cast<std::int64_t>(draw() % i));
+  }
+  for (const int block_size : {1, 2}) {
+    const auto a = wheel.in_space(), b = random.in_space();
+    const kernels::amg around_hubs(exec(), a, {.block_size = block_size}),
+        at_random(exec(), b, {.block_size = block_size});
+    CAPTURE(around_hubs.describe(), at_random.describe());
+    CHECK(around_hubs.describe().find("to limit fill") == std::string::npos);
+    check_contains(at_random.describe(), "to limit fill");
+    CHECK(around_hubs.operator_complexity() < 1.8);
+    CHECK(at_random.operator_complexity() < 2.5);
+    CHECK(solved_by(a, around_hubs).iterations <= 20);
+    CHECK(solved_by(b, at_random).iterations <= 20);
+  }
+}
+
+TEST_CASE("stretched finite elements coarsen along their strong direction", "[multigrid]") {
+  using T = any_scalar;
+  constexpr std::int64_t side = 60;
+  const auto stiffness = [](std::int64_t apart) { return apart == 0 ? 2.0 : -1.0; };
+  const auto mass = [](std::int64_t apart) { return apart == 0 ? 4.0 : 1.0; };
+  plain_matrix<T> a{side * side, {}};
+  for (std::int64_t i = 0; i < a.cols; ++i) {
+    auto& row = a.rows.emplace_back();
+    for (std::int64_t k = 0; k < 9; ++k) {
+      const std::int64_t dx = k % 3 - 1, dy = k / 3 - 1, x = i % side + dx, y = i / side + dy;
+      if (std::min(x, y) < 0 || std::max(x, y) >= side) continue;
+      row.emplace_back(y * side + x,
+                       scalar<T>(stiffness(dx) * mass(dy) + 1e-4 * mass(dx) * stiffness(dy)));
+    }
+  }
+  CHECK(iterations(with_multigrid(a)) <= 18);
 }
 
 TEMPLATE_LIST_TEST_CASE("multigrid tolerates a null space", "[multigrid]", scalars) {
@@ -380,6 +456,7 @@ TEST_CASE("multigrid refuses what it cannot handle", "[multigrid]") {
                 [&] { return kernels::amg(exec(), a, upload(vector_with_nan)); });
   check_refused("A has 100 rows, but the near-null space is 3 x 1",
                 [&] { return kernels::amg(exec(), a, upload<T>({1, 2, 3})); });
+  check_refused("all zeros", [&] { return kernels::amg(exec(), a, upload(list<T>(100))); });
   const kernels::matrix<T, space> wide(exec(), "wide", 100, 65);
   check_refused("64 columns, but has 65", [&] { return kernels::amg(exec(), a, wide); });
   check_refused("for amg, not for jacobi", [&] {
@@ -388,6 +465,10 @@ TEST_CASE("multigrid refuses what it cannot handle", "[multigrid]") {
   });
   const kernels::matrix<real_t<T>, space> sideways(exec(), "sideways", 3, 5);
   check_refused("but are 3 x 5", [&] { return kernels::rigid_body_modes<T>(exec(), sideways); });
+
+  kernels::matrix<real_t<T>, space> nodes(exec(), "nodes", 5, 3);
+  kernels::fill(exec(), nodes.view().row(4), nan<real_t<T>>);
+  check_refused("node 4", [&] { return kernels::rigid_body_modes<T>(exec(), nodes); });
 
   plain.rows[57][0].second = inf<T>;
   CHECK(refused_row([&] { with_multigrid(plain).run(); }) == 57);

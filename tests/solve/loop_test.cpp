@@ -86,6 +86,7 @@ TEST_CASE("a solve allocates nothing, and its waits do not grow with its iterati
   const vector<T> b = upload(random_values<T>(3600, 1));
   vector<T> x(exec(), "x", 3600);
   const kernels::spmv_plan plan(exec(), a);
+  // Its sweeps make this a test of Gauss–Seidel too.
   const kernels::amg m(exec(), a, {.smoother = kernels::amg_smoother::gauss_seidel});
   const op promised(
       3600, [&](const space::exec& on, auto in, auto out) { plan.apply(on, in, out); },

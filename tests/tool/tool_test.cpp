@@ -255,7 +255,7 @@ TEST_CASE("solve lists multigrid's levels, and takes its options and near-null s
                               "--smoother l1-jacobi --smoothing-steps 3 --strength-threshold 0.1")
                           .at("multigrid");
   CHECK(levels.at(0) == "amg: plain aggregation, W(3,3) cycle with l1-Jacobi");
-  check_contains(levels.at(2), " 1728 ");
+  check_contains(levels.at(3), " 1728 ");
   check_contains(levels.back(), "operator complexity 1.");
 
   const std::string beam = "solve beam-5 --preconditioner amg ";
@@ -269,7 +269,8 @@ TEST_CASE("solve lists multigrid's levels, and takes its options and near-null s
   CHECK(user.run(beam + "--near-null-space modes.mtx --block-size 3").at("iterations") ==
         with_modes);
 
-  user.check_error(beam + "--coordinates beam-4", "400 x 3, but A's 2160 rows");
+  user.check_error(beam + "--coordinates beam-4",
+                   "400 x 3, but A's 2160 rows need 1080 x 2 or 720 x 3");
   user.check_error(beam + "--near-null-space b.mtx", "must have 2160 rows");
   user.check_error(beam + "--coordinates nodes.mtx --reorder rcm", "which --reorder changes");
   user.check_error(beam + "--coordinates nodes.mtx --history nodes.mtx", "would replace");

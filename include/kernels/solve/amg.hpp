@@ -37,7 +37,7 @@ struct KERNELS_API amg_options {
   /// The levels' products read their values in float.
   bool float_values = false;
   /// A link is strong if it has this share of its row's strongest.
-  double strength_threshold = 0.25;
+  double strength_threshold = 0.35;
   std::int64_t reserved[8] = {};
 };
 

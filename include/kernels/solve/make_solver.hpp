@@ -24,7 +24,7 @@ struct KERNELS_API solver_choice {
   /// Both then work on a copy of the matrix in float, inside iterative refinement.
   bool refine_from_float = false;
 
-  /// For "block-jacobi".
+  /// For "block-jacobi", and for "amg" where `multigrid` has none.
   int block_size = 0;
   /// For "sor" and "ssor".
   double omega = 1.2;
