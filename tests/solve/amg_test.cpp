@@ -336,7 +336,7 @@ TEMPLATE_LIST_TEST_CASE("multigrid survives rows that do not coarsen", "[multigr
   const auto a = identity.in_space();
   const kernels::amg m(exec(), a);
   check_contains(m.describe(), "does not coarsen");
-  CHECK(m.workspace_bytes() < 100'000 * 10 * sizeof(T));
+  CHECK(m.workspace_bytes() < 10 * sizeof(T) * 100'000);
 
   for (const int coarsest_rows : {64, 1}) {
     auto task = with_multigrid(from_dense<T>({{1, 0, 0}, {-1, 2, -1}, {0, 0, 1}}),

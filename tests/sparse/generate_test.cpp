@@ -85,7 +85,7 @@ TEST_CASE("the model problems have their physical values", "[sparse]") {
   // A stretch along x has the energy (lambda + 2·mu) times the volume, and a shear mu times it.
   const auto beam = generated<T>("beam-2");
   const auto nodes = kernels::generate_coordinates<T>("beam-2");
-  REQUIRE((beam.cols == 3 * 8 * 9 && nodes.extent(0) == 8 * 9 && nodes.extent(1) == 3));
+  REQUIRE((beam.cols == 216 && nodes.extent(0) == 72 && nodes.extent(1) == 3));
   CHECK(list<double>{nodes(71, 0), nodes(71, 1), nodes(71, 2)} == list<double>{8, 2, 2});
   list<double> energies(3);
   for (std::int64_t i = 0; i < beam.cols; ++i) {
