@@ -88,6 +88,7 @@ set(calling_tests
     dense/vector_test.cpp
     graph/graph_test.cpp
     io/public_matrices_test.cpp
+    solve/amg_hard_cases_test.cpp
     solve/amg_test.cpp
     solve/batched_test.cpp
     solve/loop_test.cpp
