@@ -85,13 +85,6 @@ struct inverse_entry {
   }
 };
 
-template <class T>
-struct same_entry {
-  T* entries;
-  T value;
-  KERNELS_HOST_DEVICE void operator()(std::int64_t k) const { entries[k] = value; }
-};
-
 template <class Exec, class T>
 class dense_inverse {
  public:
@@ -99,14 +92,13 @@ class dense_inverse {
       : n_(n),
         tables_(exec, without_initializing, amg_name, 2 * n * n),
         pivots_(exec, without_initializing, amg_name, n),
-        partners_(exec, without_initializing, amg_name, 2 * n),
         reducer_(exec, n * n) {}
 
   /// `a` is sorted and merged.
   template <class Index, class Offset>
   void invert(const Exec& exec, raw_csr<T, Index, Offset> a, const part_t<T>* sizes,
               const T* inverse_example) {
-    for_each(exec, amg_name, 2 * n_, same_entry<int>{partners_.data(), -1});
+    auto partners = filled(exec, amg_name, 2 * n_, -1);
     exchange_step<T, Index, Offset> exchange{a,
                                              sizes,
                                              inverse_example,
@@ -114,8 +106,8 @@ class dense_inverse {
                                              nullptr,
                                              nullptr,
                                              pivots_.data(),
-                                             partners_.data(),
-                                             partners_.data() + n_};
+                                             partners.data(),
+                                             partners.data() + n_};
     for (; exchange.step <= n_; ++exchange.step) {
       exchange.from = exchange.to;
       exchange.to = tables_.data() + (n_ - exchange.step + 1) % 2 * n_ * n_;
@@ -125,15 +117,12 @@ class dense_inverse {
   }
 
   tile<const T> result() const { return {tables_.data(), n_, n_, n_, 1}; }
-  std::size_t bytes() const {
-    return bytes_of(tables_, pivots_, partners_) + reducer_.workspace_bytes();
-  }
+  std::size_t bytes() const { return bytes_of(tables_, pivots_) + reducer_.workspace_bytes(); }
 
  private:
   std::int64_t n_;
   work_array<T, Exec> tables_;
   work_array<pivot_offer, Exec> pivots_;
-  work_array<int, Exec> partners_;
   basic_reducer<Exec> reducer_;
 };
 
