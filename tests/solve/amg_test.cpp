@@ -155,6 +155,7 @@ TEMPLATE_LIST_TEST_CASE("rigid-body modes halve the iterations on a beam", "[mul
   check_contains(with_modes.describe(), "block size 3; near-null vectors: 6");
   if constexpr (sizeof(real_t<T>) == 8 && kernels::is_built_scalar<kernels::detail::single_t<T>>) {
     choice.refine_from_float = true;
+    choice.iteration.use_graph = uses_graph();
     auto refining = kernels::make_solver(exec(), plan, choice, modes);
     check_contains(refining.describe_preconditioner(), "block size 3; near-null vectors: 6");
     vector<T> x(exec(), "x", a.rows());

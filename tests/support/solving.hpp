@@ -22,6 +22,11 @@ struct solution : kernels::solve_result {
   list<T> x;
 };
 
+/// compute-sanitizer cannot run a graph's loop.
+inline bool uses_graph() {
+  return std::getenv("KERNELS_TEST_WITHOUT_GRAPH") == nullptr;  // NOLINT(concurrency-mt-unsafe)
+}
+
 template <class T>
 struct solve_case {
   plain_matrix<T> a;
@@ -39,8 +44,7 @@ struct solve_case {
     vector<T> x = upload(guess);
     kernels::solver_choice choice{method, preconditioner, options};
     choice.multigrid = multigrid;
-    // NOLINTNEXTLINE(concurrency-mt-unsafe)
-    choice.iteration.use_graph = std::getenv("KERNELS_TEST_WITHOUT_GRAPH") == nullptr;
+    choice.iteration.use_graph = uses_graph();
     const solution<T> result{
         kernels::make_solver(exec(), plan, choice).solve(exec(), upload(b), x, monitor),
         download(x)};
