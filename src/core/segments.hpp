@@ -76,9 +76,9 @@ struct sum_whole_chunk {
 
   /// For begin < end. It starts from a term, not from zero, so that a lone −0 stays.
   KERNELS_HOST_DEVICE segment_sum<Term> sum(std::int64_t segment, std::int64_t begin,
-                                            std::int64_t end) const {
+                                            std::int64_t end, int stride = 1) const {
     segment_sum<Term> total = term(segment, begin);
-    for (std::int64_t k = begin + 1; k < end; ++k) total = total + term(segment, k);
+    for (std::int64_t k = begin + stride; k < end; k += stride) total = total + term(segment, k);
     return total;
   }
   KERNELS_HOST_DEVICE void operator()(std::int64_t chunk) const {
@@ -94,36 +94,86 @@ struct sum_segment {
   sum_whole_chunk<Offset, Term> chunks;
   Finish finish;
 
-  KERNELS_HOST_DEVICE void operator()(std::int64_t segment) const {
+  KERNELS_HOST_DEVICE bool is_needed(std::int64_t segment) const {
+    if constexpr (requires { finish.needs(segment); }) return finish.needs(segment);
+    return true;
+  }
+
+  /// One lane's share. The first has all that lies in and after whole chunks.
+  KERNELS_HOST_DEVICE segment_sum<Term> part(std::int64_t segment, int lane, int lanes) const {
     const std::int64_t begin = chunks.parts.offsets[segment];
     const std::int64_t end = chunks.parts.offsets[segment + 1];
     const std::int64_t end_chunk = end / terms_per_chunk;
     std::int64_t chunk = divide_up(begin, terms_per_chunk);
     const std::int64_t head_end = chunk < end_chunk ? chunk * terms_per_chunk : end;
     segment_sum<Term> total{};
-    if (begin < head_end) total = chunks.sum(segment, begin, head_end);
-    if (chunk < end_chunk) {
-      while (chunk < end_chunk) {
-        segment_sum<Term> group{};
-        const std::int64_t stop = smaller(end_chunk, chunk + terms_per_chunk);
-        for (; chunk < stop; ++chunk) group = group + chunks.chunk_sums[chunk];
-        total = total + group;
-      }
-      for (std::int64_t k = end_chunk * terms_per_chunk; k < end; ++k)
-        total = total + chunks.term(segment, k);
+    if (begin + lane < head_end) total = chunks.sum(segment, begin + lane, head_end, lanes);
+    if (chunk >= end_chunk || lane > 0) return total;
+    while (chunk < end_chunk) {
+      segment_sum<Term> group{};
+      const std::int64_t stop = smaller(end_chunk, chunk + terms_per_chunk);
+      for (; chunk < stop; ++chunk) group = group + chunks.chunk_sums[chunk];
+      total = total + group;
     }
-    finish(segment, total);
+    for (std::int64_t k = end_chunk * terms_per_chunk; k < end; ++k)
+      total = total + chunks.term(segment, k);
+    return total;
   }
 };
 
+/// With `any`, a GPU shares each segment among lanes where they are long on average.
+enum class term_order { any, as_on_host };
+
+template <class Sums>
+void sum_each_segment(const host_exec& exec, const char* label, const Sums& sums,
+                      term_order /*order*/) {
+  for_each(exec, label, sums.chunks.parts.count, [sums](std::int64_t segment) {
+    if (sums.is_needed(segment)) sums.finish(segment, sums.part(segment, 0, 1));
+  });
+}
+
+#ifdef __CUDACC__
+namespace cuda_tuning {
+inline constexpr std::int64_t least_terms_per_lane = 4;
+}  // namespace cuda_tuning
+
+template <class Sums>
+__global__ void sum_segments_kernel(Sums sums, int lane_bits) {
+  const std::int64_t segment = global_thread() >> lane_bits;
+  const int lanes = 1 << lane_bits, lane = lane_id() & (lanes - 1);
+  const bool is_needed = segment < sums.chunks.parts.count && sums.is_needed(segment);
+  decltype(sums.part(0, 0, 1)) total{};
+  if (is_needed) total = sums.part(segment, lane, lanes);
+  for (int distance = lanes / 2; distance > 0; distance /= 2) {
+    total = total + shuffle_words(total, [=](unsigned word) {
+              return __shfl_down_sync(all_lanes, word, distance);
+            });
+  }
+  if (is_needed && lane == 0) sums.finish(segment, total);
+}
+
+template <class Sums>
+void sum_each_segment(const cuda_exec& exec, const char* label, const Sums& sums,
+                      term_order order) {
+  const auto& parts = sums.chunks.parts;
+  int lane_bits = 0;
+  while (order == term_order::any && 2 << lane_bits <= warp_size &&
+         parts.entries / cuda_tuning::least_terms_per_lane >> (lane_bits + 1) >= parts.count)
+    ++lane_bits;
+  launch(exec, label, sum_segments_kernel<Sums>, blocks_for_threads(parts.count << lane_bits), sums,
+         lane_bits);
+}
+#endif
+
 /// A sum is as for `reduce`. `chunk_sums` has room for one for each whole chunk, and may be null if
-/// no segment is as long as a chunk.
+/// no segment is as long as a chunk. A `finish` with `needs(segment)` can have segments left out.
 template <class Exec, class Offset, class Term, class Finish>
 void reduce_segments(const Exec& exec, const char* label, segments<Offset> parts, Term term,
-                     Finish finish, segment_sum<Term>* chunk_sums) {
+                     Finish finish, segment_sum<Term>* chunk_sums,
+                     term_order order = term_order::any) {
   const sum_whole_chunk<Offset, Term> chunks{parts, term, chunk_sums};
   if (chunk_sums != nullptr) for_each(exec, label, parts.entries / terms_per_chunk, chunks);
-  for_each(exec, label, parts.count, sum_segment<Offset, Term, Finish>{chunks, finish});
+  sum_each_segment(exec, label, sum_segment<Offset, Term, Finish>{chunks, finish}, order);
 }
 
 template <class Exec, class Offset, class Term, class Finish>

@@ -69,7 +69,8 @@ void color_around_hubs(const typename Space::exec& exec, raw_pattern<Index, Offs
   const std::int64_t n = graph.rows;
   vector<vertex_key, memory> best_neighbors;
   vertex_key* const hubs = make_room(exec, best_neighbors, coloring, n);
-  spread_keys(exec, coloring, graph, priorities, hubs);
+  reduce_segments(exec, coloring, rows_of(graph), neighbor_key<Index>{graph.columns, priorities},
+                  store_sum<vertex_key>{hubs});
   const auto waits = [=] KERNELS_LAMBDA(std::int64_t v) {
     return hubs[v].value >= least_hub_priority && colors[v] < 0;
   };

@@ -7,32 +7,53 @@
 
 namespace kernels::impl {
 
+inline constexpr std::uint64_t excluded_key = 0, member_key = ~excluded_key;
+
+KERNELS_HOST_DEVICE inline bool is_open(vertex_key key) {
+  return key.value != excluded_key && key.value != member_key;
+}
+
+/// Stores the spread keys of the vertices whose `watched` one is open. The others are final.
+struct store_while_open : store_sum<vertex_key> {
+  const vertex_key* watched;
+  KERNELS_HOST_DEVICE bool needs(std::int64_t v) const { return is_open(watched[v]); }
+};
+
 /// Counts 1 for each vertex of the set. In each round, an open vertex joins if its hash is the
 /// greatest within the distance, and is excluded if a member is there.
 template <class Exec, class Index, class Offset>
 running_sums<Index, Exec> independent_set(const Exec& exec, const char* operation,
                                           raw_pattern<Index, Offset> graph, int distance) {
-  constexpr std::uint64_t excluded = 0, member = ~excluded;
   const std::int64_t n = graph.rows;
   auto states = tabulated<vertex_key>(
-      exec, operation, n, [] KERNELS_LAMBDA(std::int64_t v) { return vertex_key{vertex_hash(v)}; });
-  work_array<vertex_key, Exec> spread(exec, without_initializing, operation, distance * n);
+      exec, operation, (1 + distance) * n,
+      [] KERNELS_LAMBDA(std::int64_t v) { return vertex_key{vertex_hash(v)}; });
   vertex_key* const keys = states.data();
-  vertex_key* const within_one = spread.data();
-  vertex_key* const within_distance = within_one + (distance - 1) * n;
-  for (bool is_open = n > 0; is_open;) {
-    spread_keys(exec, operation, graph, keys, within_one);
-    if (distance == 2) spread_keys(exec, operation, graph, within_one, within_distance);
-    is_open = find_first(exec, operation, n, [=] KERNELS_LAMBDA(std::int64_t v) {
+  vertex_key* const within_one = keys + n;
+  vertex_key* const within_distance = keys + distance * n;
+  const bool has_hubs = find_first(exec, operation, n, [=] KERNELS_LAMBDA(std::int64_t v) {
+                          return row_length(graph, v) >= terms_per_chunk;
+                        }).found();
+  work_array<vertex_key, Exec> chunk_keys(exec, without_initializing, operation,
+                                          has_hubs ? graph.nnz / terms_per_chunk : 0);
+  const auto spread = [&](const vertex_key* from, vertex_key* to) {
+    reduce_segments(exec, operation, rows_of(graph), neighbor_key<Index>{graph.columns, from},
+                    store_while_open{{to}, to == within_distance ? keys : to},
+                    has_hubs ? chunk_keys.data() : nullptr);
+  };
+  for (bool goes_on = n > 0; goes_on;) {
+    spread(keys, within_one);
+    if (distance == 2) spread(within_one, within_distance);
+    goes_on = find_first(exec, operation, n, [=] KERNELS_LAMBDA(std::int64_t v) {
+                if (!is_open(keys[v])) return false;
                 const std::uint64_t own = keys[v].value, best = within_distance[v].value;
-                if (own == excluded || own == member) return false;
-                if (best != own && best != member) return true;
-                keys[v].value = best == own ? member : excluded;
+                if (best != own && best != member_key) return true;
+                keys[v].value = best == own ? member_key : excluded_key;
                 return false;
               }).found();
   }
   return summed<Index>(exec, operation, n,
-                       [=] KERNELS_LAMBDA(std::int64_t v) { return keys[v].value == member; });
+                       [=] KERNELS_LAMBDA(std::int64_t v) { return keys[v].value == member_key; });
 }
 
 /// A sum that keeps the label of the vertex with the greatest hash.

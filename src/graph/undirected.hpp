@@ -91,16 +91,15 @@ class undirected_graph {
 
 using vertex_key = greatest<std::uint64_t>;
 
-/// Gives each vertex the greatest key among its neighbours.
-template <class Exec, class Index, class Offset>
-void spread_keys(const Exec& exec, const char* operation, raw_pattern<Index, Offset> graph,
-                 const vertex_key* keys, vertex_key* spread) {
-  reduce_segments(exec, operation, rows_of(graph),
-                  terms_of<vertex_key>([=] KERNELS_LAMBDA(std::int64_t /*vertex*/, std::int64_t k) {
-                    return keys[graph.columns[k]];
-                  }),
-                  store_sum<vertex_key>{spread});
-}
+/// The terms that give each vertex the greatest key among its neighbours.
+template <class Index>
+struct neighbor_key {
+  const Index* neighbors;
+  const vertex_key* keys;
+  KERNELS_HOST_DEVICE vertex_key operator()(std::int64_t /*vertex*/, std::int64_t k) const {
+    return keys[neighbors[k]];
+  }
+};
 
 /// Labels and their number.
 template <class Index, class Exec>

@@ -73,7 +73,8 @@ class value_merger {
                                                accumulates};
     if (map_.starts.size() == 0) return for_each(exec, operation_, values.size(), entries);
     reduce_segments(exec, operation_, map_.sums(), entries,
-                    store_merged_entry<scalar, Offset>{entries}, chunk_sums_.data());
+                    store_merged_entry<scalar, Offset>{entries}, chunk_sums_.data(),
+                    term_order::as_on_host);
   }
 
   std::size_t bytes() const { return bytes_of(map_.sources, map_.starts, chunk_sums_); }

@@ -48,8 +48,9 @@ list<Index> shuffled(std::int64_t n, std::uint64_t seed) {
 TEMPLATE_LIST_TEST_CASE("diagonals, row sums and row norms agree with a serial loop", "[edit]",
                         covering_types) {
   using T = typename TestType::scalar;
-  for (const auto& plain : {awkward<T>(90, 70), untidy<T>(70, 90, 9, 3), untidy<T>(0, 4, 0, 1),
-                            untidy<T>(4, 0, 0, 1)}) {
+  for (const auto& plain :
+       {awkward<T>(90, 70), untidy<T>(70, 90, 9, 3), untidy<T>(70, 90, 60, 4),
+        untidy<T>(30, 90, 700, 5), untidy<T>(0, 4, 0, 1), untidy<T>(4, 0, 0, 1)}) {
     const auto a = plain.template in_space<TestType>();
     const expected_matrix entries = merged(widened(plain));
     const auto rows = static_cast<std::size_t>(a.rows());
