@@ -1,5 +1,5 @@
 // The symbolic phase of a sparse product on a GPU: how many columns each row of C has, and which.
-// A row's columns go into a hash table in shared memory, or, where they are many, into a bitmap.
+// A row's columns go into shared memory: a sorted list, a hash table or a bitmap, as they grow.
 #pragma once
 
 #include <cstdint>
@@ -50,6 +50,37 @@ struct column_search {
     }
   }
 };
+
+/// A thread for each row, where a few short steps of a tidy B would leave most of a team idle. The
+/// threads' lists are interleaved, for the banks.
+template <class Index, class Offset>
+__global__ void __launch_bounds__(cuda_tuning::small_teams_block_threads)
+    list_columns_kernel(column_search<Index, Offset> search) {
+  constexpr int threads = cuda_tuning::small_teams_block_threads;
+  if (global_thread() >= search.row_count) return;
+  const Index row = search.rows[global_thread()];
+  Index* const own = reinterpret_cast<Index*>(thread_team(1, false).shared(sizeof(Index)));
+  const auto found = [&](int i) -> Index& { return own[i * threads]; };
+  int count = 0;
+  const auto steps = static_cast<int>(search.factors.steps(row));
+  for (int step = 0; step < steps; ++step) {
+    const Offset* const range = search.factors.b.offsets + search.factors.taken_row(row, step);
+    int place = 0;
+    for (Offset k = range[0], end = range[1]; k < end; ++k) {
+      const Index column = load_cached(search.factors.b.columns + k);
+      while (place < count && found(place) < column) ++place;
+      if (place < count && found(place) == column) continue;
+      for (int i = count++; i > place; --i) found(i) = found(i - 1);
+      found(place) = column;
+    }
+  }
+  if (search.columns == nullptr) {
+    search.counts[row] = count;
+    return;
+  }
+  Index* const columns = search.columns + search.offsets[row];
+  for (int i = 0; i < count; ++i) columns[i] = found(i);
+}
 
 template <class Integer>
 using atomic_word = std::conditional_t<sizeof(Integer) == 4, unsigned, unsigned long long>;

@@ -71,6 +71,18 @@ __global__ void bin_rows_kernel(std::int64_t rows, Size size_of, int top, row_bi
   }
 }
 
+namespace cuda_tuning {
+/// Rows that have this many places in all, at the size of the largest, do not fill a GPU.
+inline constexpr std::int64_t few_places = std::int64_t{1} << 20;
+}  // namespace cuda_tuning
+
+/// The rows of one launch: a bin, and those below it while they are few.
+struct bin_group {
+  int lowest_bin, largest;
+  std::int64_t first, count;
+  bool are_few;
+};
+
 template <class Index>
 struct binned_rows {
   std::array<row_bin, row_bin_count> bins{};
@@ -81,6 +93,18 @@ struct binned_rows {
   int largest(int bin) const { return static_cast<int>(at(bin).largest); }
   const Index* rows(int bin) const { return list.data() + first(bin); }
   const row_bin& at(int bin) const { return bins[static_cast<std::size_t>(bin)]; }
+
+  /// A launch over few rows takes as long as its slowest one, so bins share it. Not for the top
+  /// bin.
+  bin_group group_from(int bin) const {
+    const std::int64_t end = first(bin) + count(bin);
+    const auto are_few = [&](int from) {
+      return (end - first(from)) << std::max(bin, 6) <= cuda_tuning::few_places;
+    };
+    int from = bin;
+    while (count(bin) > 0 && from > lowest_row_bin && are_few(from - 1)) --from;
+    return {from, largest(bin), first(from), end - first(from), are_few(from)};
+  }
 };
 
 /// Bin `top` also takes all larger sizes. Waits.

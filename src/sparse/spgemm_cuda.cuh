@@ -19,6 +19,9 @@ inline constexpr int bitmap_words = 8192;
 inline constexpr std::int64_t bitmap_blocks = 512;
 inline constexpr int least_bitmap_row = 512;
 inline constexpr int slots_per_counting_thread = 32, slots_per_sorting_thread = 16;
+inline constexpr int products_per_hashing_thread = 64, products_per_thread_of_few_rows = 8;
+/// For a thread to find a row's columns alone. The length is the average.
+inline constexpr std::int64_t longest_narrow_step = 6, most_narrow_steps = 256;
 /// For a window's sums and columns, so that any GPU has room for it.
 inline constexpr std::size_t window_bytes = std::size_t{48} << 10;
 inline constexpr int sums_per_thread = 16;
@@ -138,6 +141,12 @@ class cuda_product_engine {
   int first_windowed_bin() const {
     return static_cast<int>(std::bit_width(static_cast<unsigned>(window_)));
   }
+  /// Whether these rows get a thread each.
+  bool are_narrow(const bin_group& rows) const {
+    return !rows.are_few && rows.largest <= 1 << lowest_row_bin && request_.factors.b_is_tidy &&
+           step_length_ <= cuda_tuning::longest_narrow_step &&
+           request_.work.most_steps <= cuda_tuning::most_narrow_steps;
+  }
   int lanes_for_columns() const { return power_of_two_from(step_length_ / 4, 1, warp_size); }
 
   void sum_all_in_place(const cuda_exec& exec, const std::int64_t* products) {
@@ -154,9 +163,10 @@ class cuda_product_engine {
   template <class T>
   void sum_in_shared_memory(const cuda_exec& exec, const factor_values<T>& values, T* c_values) {
     const bool searches = !has_positions_;
-    const auto run = [&](std::int64_t first_task, summing_tasks<Index, Offset> tasks) {
+    const auto run = [&](std::int64_t first_task, summing_tasks<Index, Offset> tasks,
+                         bool are_few) {
       if (tasks.count == 0) return;
-      tasks.team_size = team_for_sums(tasks.room);
+      tasks.team_size = std::max(team_for_sums(tasks.room), are_few ? warp_size : 1);
       tasks.positions = positions_.data();
       tasks.first_products =
           tasks.positions == nullptr ? nullptr : first_products_.data() + first_task;
@@ -169,9 +179,13 @@ class cuda_product_engine {
                    shape_for_teams(tasks.count, tasks.team_size, bytes), request_.factors, values,
                    c_, c_values, tasks);
     };
-    run(rows_.first(first_windowed_bin()), {windows_.size(), nullptr, windows_.data(), window_});
+    run(rows_.first(first_windowed_bin()), {windows_.size(), nullptr, windows_.data(), window_},
+        false);
     for (int bin = first_windowed_bin() - 1; bin >= lowest_row_bin; --bin) {
-      run(rows_.first(bin), {rows_.count(bin), rows_.rows(bin), nullptr, rows_.largest(bin)});
+      const bin_group group = rows_.group_from(bin);
+      run(group.first, {group.count, rows_.list.data() + group.first, nullptr, group.largest},
+          group.are_few);
+      bin = group.lowest_bin;
     }
     has_positions_ = request_.keeps_positions;
   }
@@ -208,18 +222,38 @@ class cuda_product_engine {
     if (search.row_count > 0) mark_columns(exec, search, words);
 
     for (; bin >= lowest_row_bin; --bin) {
-      search.rows = rows.rows(bin);
-      search.row_count = rows.count(bin);
-      const hash_layout<Index> layout{bin + 1, rows.largest(bin), search.columns != nullptr};
-      const int team = power_of_two_from(
-          layout.slots() / (layout.lists ? cuda_tuning::slots_per_sorting_thread
-                                         : cuda_tuning::slots_per_counting_thread),
-          4, 1024);
-      launch_roomy(
-          exec, "spgemm hash", hash_columns_kernel<Index, Offset>,
-          shape_for_teams(search.row_count, team, static_cast<std::size_t>(layout.bytes())), search,
-          layout, team);
+      const bin_group group = rows.group_from(bin);
+      search.rows = rows.list.data() + group.first;
+      search.row_count = group.count;
+      if (are_narrow(group)) {
+        launch(exec, "spgemm columns", list_columns_kernel<Index, Offset>,
+               shape_for_teams(group.count, 1,
+                               static_cast<std::size_t>(group.largest) * sizeof(Index)),
+               search);
+      } else {
+        hash_columns(exec, search, {bin + 1, group.largest, search.columns != nullptr},
+                     group.are_few);
+      }
+      bin = group.lowest_bin;
     }
+  }
+
+  /// The threads follow the table's size, and in the second pass, where many products may share a
+  /// column, also their number.
+  void hash_columns(const cuda_exec& exec, const column_search<Index, Offset>& search,
+                    hash_layout<Index> layout, bool are_few) const {
+    using namespace cuda_tuning;
+    const std::int64_t products =
+        layout.lists ? request_.work.products / request_.factors.a.rows : layout.largest;
+    const std::int64_t for_products = std::min<std::int64_t>(
+        products / (are_few ? products_per_thread_of_few_rows : products_per_hashing_thread),
+        are_few ? 512 : 64);
+    const std::int64_t for_table =
+        layout.slots() / (layout.lists ? slots_per_sorting_thread : slots_per_counting_thread);
+    const int team = power_of_two_from(std::max(for_products, for_table), 4, 1024);
+    launch_roomy(exec, "spgemm hash", hash_columns_kernel<Index, Offset>,
+                 shape_for_teams(search.row_count, team, static_cast<std::size_t>(layout.bytes())),
+                 search, layout, team);
   }
 
   void mark_columns(const cuda_exec& exec, const column_search<Index, Offset>& search,

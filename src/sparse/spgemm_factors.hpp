@@ -68,10 +68,12 @@ struct factor_values {
 struct product_work {
   std::int64_t products = 0;
   std::int64_t least_entries = 0;  ///< a row of C has the columns of any row of B that it takes
+  std::int64_t most_steps = 0;
 
   KERNELS_HOST_DEVICE product_work operator+(product_work other) const {
     // The products only steer choices, so they may stop short of wrapping.
-    return {smaller(products + other.products, INT64_MAX / 2), least_entries + other.least_entries};
+    return {smaller(products + other.products, INT64_MAX / 2), least_entries + other.least_entries,
+            larger(most_steps, other.most_steps)};
   }
 };
 
@@ -134,7 +136,7 @@ product_work measure_work(const Exec& exec, factor_patterns<Index, Offset> facto
       });
   return reduce(exec, "spgemm", factors.a.rows,
                 terms_of<product_work>([=] KERNELS_LAMBDA(std::int64_t row) {
-                  return product_work{products[row], least_entries[row]};
+                  return product_work{products[row], least_entries[row], factors.steps(row)};
                 }));
 }
 

@@ -187,6 +187,12 @@ TEMPLATE_LIST_TEST_CASE("rows of any length multiply", "[spgemm]", covering_type
   check_product<TestType>(untidy<T>(600, 40, 3, 5), tidied(untidy<T>(40, 2'000'000, 300, 6)));
 }
 
+TEMPLATE_LIST_TEST_CASE("many narrow rows multiply beside a few wider ones", "[spgemm]",
+                        covering_types) {
+  using T = typename TestType::scalar;
+  check_product<TestType>(untidy<T>(30'000, 500, 7, 1), tidied(untidy<T>(500, 40, 4, 2)));
+}
+
 TEMPLATE_LIST_TEST_CASE("the rows of B may be in any order, at any length", "[spgemm]",
                         covering_types) {
   using T = typename TestType::scalar;
