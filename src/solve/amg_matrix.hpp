@@ -75,8 +75,10 @@ class cycle_matrix {
  private:
   void make(const exec_type& exec, plan& made, mode how) const {
     if (!is_planned_) return;
-    made.emplace(exec, detail::as_blocks(view),
-                 spmv_options{.mode = how, .float_values = float_values_});
+    spmv_options options{.mode = how, .float_values = float_values_};
+    options.low_memory = Space::kind != memory_kind::host && !float_values_ &&
+                         !detail::transposes(how) && view.rows() <= amg_tuning::most_unpacked_rows;
+    made.emplace(exec, detail::as_blocks(view), options);
   }
   const plan& of(bool transposed) const { return transposed && transposed_ ? transposed_ : plain_; }
 

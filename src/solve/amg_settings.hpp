@@ -36,6 +36,8 @@ inline constexpr double smoothed_ratio = 6;
 /// Over the radius. Theory has 4/3, for a radius without a margin.
 inline constexpr double prolongator_weight = 1.5;
 inline constexpr int folded_rows_on_gpu = 512;
+/// A packed plan has a thread for each row, and so few would leave most of a GPU idle.
+inline constexpr std::int64_t most_unpacked_rows = 8192;
 }  // namespace amg_tuning
 
 void check_options(const amg_options& options);

@@ -9,10 +9,9 @@
 #include <numbers>
 #include <optional>
 
-#include <kernels/solve/krylov.hpp>
-
 #include "solve/amg_matrix.hpp"
 #include "solve/jacobi.hpp"
+#include "solve/lanczos.hpp"
 
 namespace kernels::impl {
 
@@ -140,8 +139,8 @@ class amg_smoothing {
           a.multiply(on, false, T{1}, detail::as_matrix(x), T{}, z, z);
         });
     try {
-      const double found =
-          estimate_spectrum(exec, product, jacobi_, amg_tuning::lanczos_steps).highest;
+      const double found = lanczos<T, Space>::highest(
+          exec, product, jacobi_, amg_tuning::lanczos_steps, radius_ / amg_tuning::radius_margin);
       return found > 0 ? std::max(1.0, amg_tuning::radius_margin * found) : INFINITY;
     } catch (const argument_error&) {
       return INFINITY;

@@ -12,13 +12,16 @@
 namespace kernels::impl {
 
 /// Runs CG on the r that it holds, until ‖r‖ has fallen by `reduction`, and looks at its
-/// coefficients. Waits.
+/// coefficients. At each pause the context's monitor may stop it. Waits.
 template <class Context, class T>
 spectrum_estimate estimate_by_cg(Context& context, const cg_method<T>& cg, double r_norm, int steps,
-                                 double reduction) {
-  const iteration_state end = context.iterate_unwatched(
-      cg, {.limit = steps, .residual = r_norm, .target = reduction * r_norm});
-  if (end.reason != halt::reached_target && end.reason != halt::out_of_iterations)
+                                 double reduction, std::int64_t pause_interval = INT64_MAX) {
+  const iteration_state end = context.iterate_unwatched(cg, {.limit = steps,
+                                                             .pause_interval = pause_interval,
+                                                             .residual = r_norm,
+                                                             .target = reduction * r_norm});
+  if (end.reason != halt::reached_target && end.reason != halt::out_of_iterations &&
+      end.reason != halt::stopped)
     return {end.reason};
   return {halt::running, ritz_bounds(context.download(cg.coefficients, 2 * end.iterations))};
 }

@@ -159,6 +159,7 @@ class system_context {
 
   std::vector<double> history;  ///< of this solve's iterations
   bool may_capture = true;
+  std::int64_t least_batch = 1;  ///< the steps between two waits, without a graph
 
  private:
   bool has_hook() const { return static_cast<bool>(options_.sum_across_processes); }
@@ -231,9 +232,10 @@ class system_context {
       return loop_.run(own, "solver loop", &state->goes_on, take_trip);
     }
     // Steps past the end cost their products, so they stay a small share of the work done.
-    const std::int64_t batch = std::min(
-        {has_hook() ? 1 : std::clamp<std::int64_t>(done / 8, 1, 32), seen.limit - done,
-         seen.pause_interval - done % seen.pause_interval, history_ring - done % history_ring});
+    const std::int64_t batch =
+        std::min({has_hook() ? 1 : std::max(least_batch, std::min<std::int64_t>(done / 8, 32)),
+                  seen.limit - done, seen.pause_interval - done % seen.pause_interval,
+                  history_ring - done % history_ring});
     for (std::int64_t i = 0; i < batch; ++i) step();
   }
 

@@ -11,6 +11,7 @@
 #include "solve/bicgstab.hpp"
 #include "solve/chebyshev.hpp"
 #include "solve/context.hpp"
+#include "solve/lanczos.hpp"
 #include "solve/minres.hpp"
 #include "solve/refinement.hpp"
 #include "solve/solver.hpp"
@@ -58,6 +59,50 @@ struct scattered_entry {
     x[i] = converted<T>(weight * (static_cast<double>(bits >> 11) * 0x1p-52 - 1));
   }
 };
+
+/// With a finite `enough`, as `lanczos::highest`.
+template <class T, class Space>
+spectrum_bounds lanczos_bounds(const typename Space::exec& exec, const linear_operator<T, Space>& a,
+                               const linear_operator<T, Space>* m, int steps,
+                               const reduction_hook& sum_across_processes, double enough) {
+  using scalar = native_t<T, Space>;
+  const char* const name = "estimate_spectrum";
+  check_operators(name, a, m);
+  if (steps < 1) fail(name, "steps must be 1 or more, but is ", steps);
+  vector<std::byte, workspace_of<Space>> block;
+  const auto cg = carved<cg_method<scalar>>(exec, name, block, [&](carver& memory) {
+    cg_method<scalar> made(memory, {a.rows(), m != nullptr});
+    made.coefficients = memory.take<double>(2 * std::int64_t{steps});
+    return made;
+  });
+  system_context<T, Space> context(
+      exec, a, m, {.use_graph = false, .sum_across_processes = sum_across_processes}, 0);
+  const solve_monitor is_short_of_enough = [&](const solve_progress& done) {
+    return ritz_bounds(context.download(cg.coefficients, 2 * done.iterations)).highest < enough;
+  };
+  context.begin(exec, is_short_of_enough, 0);
+  const bool may_stop = std::isfinite(enough);
+  if (may_stop) context.least_batch = steps;
+
+  // A product lies in the range of A, where a singular system has a solution too.
+  context.each(name, scattered_entry<scalar>{context.diagonal(), cg.p});
+  context.multiply({cg.p, 1}, cg.v.r);
+  const double norm = context.norm(square_term<scalar>{{cg.v.r, 1}});
+  if (norm == 0) return {};
+  context.each(name, begin_cycle<scalar>{cg.v, static_cast<real_t<T>>(1 / norm)});
+  const spectrum_estimate found =
+      estimate_by_cg(context, cg, 1, steps, std::pow(epsilon_of<scalar>, 0.75),
+                     may_stop ? divide_up(steps, 2) : INT64_MAX);
+  if (found.failure != halt::running) fail(name, hint_for(name, found.failure));
+  return found.bounds;
+}
+
+template <class T, class Space>
+double lanczos<T, Space>::highest(const typename Space::exec& exec,
+                                  const linear_operator<T, Space>& a,
+                                  const linear_operator<T, Space>& m, int steps, double enough) {
+  return lanczos_bounds(exec, a, &m, steps, {}, enough).highest;
+}
 
 }  // namespace kernels::impl
 
@@ -218,32 +263,7 @@ template <class T, class Space>
 spectrum_bounds detail::spectrum_kernels<T, Space>::estimate(
     const typename Space::exec& exec, const linear_operator<T, Space>& a,
     const linear_operator<T, Space>* m, int steps, const reduction_hook& sum_across_processes) {
-  using scalar = impl::native_t<T, Space>;
-  const char* const name = "estimate_spectrum";
-  impl::check_operators(name, a, m);
-  if (steps < 1) impl::fail(name, "steps must be 1 or more, but is ", steps);
-  vector<std::byte, impl::workspace_of<Space>> block;
-  const auto cg =
-      impl::carved<impl::cg_method<scalar>>(exec, name, block, [&](impl::carver& memory) {
-        impl::cg_method<scalar> made(memory, {a.rows(), m != nullptr});
-        made.coefficients = memory.take<double>(2 * std::int64_t{steps});
-        return made;
-      });
-  impl::system_context<T, Space> context(
-      exec, a, m, {.use_graph = false, .sum_across_processes = sum_across_processes}, 0);
-  const solve_monitor nobody;
-  context.begin(exec, nobody, 0);
-
-  // A product lies in the range of A, where a singular system has a solution too.
-  context.each(name, impl::scattered_entry<scalar>{context.diagonal(), cg.p});
-  context.multiply({cg.p, 1}, cg.v.r);
-  const double norm = context.norm(impl::square_term<scalar>{{cg.v.r, 1}});
-  if (norm == 0) return {};
-  context.each(name, impl::begin_cycle<scalar>{cg.v, static_cast<real_t<T>>(1 / norm)});
-  const impl::spectrum_estimate found =
-      impl::estimate_by_cg(context, cg, 1, steps, std::pow(impl::epsilon_of<scalar>, 0.75));
-  if (found.failure != impl::halt::running) impl::fail(name, impl::hint_for(name, found.failure));
-  return found.bounds;
+  return impl::lanczos_bounds(exec, a, m, steps, sum_across_processes, INFINITY);
 }
 
 }  // namespace kernels
