@@ -52,7 +52,7 @@ preconditioner<T, Space> amg_maker<T, Space, Index, Offset>::make(
                a.rows(), " rows");
   }
   impl::check_near_null_space(near_null_space, a.rows());
-  return impl::make_preconditioner<impl::amg_engine<T, Space, Index, Offset>>(
+  return impl::preconditioner_with<impl::amg_engine<T, Space, Index, Offset>>(
       exec, a, near_null_space, chosen);
 }
 

@@ -70,7 +70,7 @@ class amg_smoothing {
         needs_radius_(kind_ == amg_smoother::chebyshev ||
                       options.aggregation == amg_aggregation::smoothed),
         needs_float_(is_planned && options.float_values),
-        jacobi_(make_preconditioner<jacobi_engine<T, Space, Index, Offset>>(
+        jacobi_(preconditioner_with<jacobi_engine<T, Space, Index, Offset>>(
             exec, amg_name, detail::as_blocks(matrix), false)),
         inverse_norms_(exec, amg_name, kind_ == amg_smoother::l1_jacobi ? matrix.rows() : 0) {}
 

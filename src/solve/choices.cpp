@@ -10,11 +10,12 @@ namespace {
 
 constexpr int method_count = static_cast<int>(detail::solver_method::chebyshev) + 1;
 
-void check_name(const char* kind, const std::string& name, const std::vector<std::string>& known) {
+void check_name(const char* kind, const std::string& name, const std::vector<std::string>& known,
+                const char* operation = "make_solver") {
   if (std::ranges::find(known, name) != known.end()) return;
   std::string list;
   for (const std::string& each : known) list += (list.empty() ? "" : ", ") + each;
-  impl::fail("make_solver", "there is no ", kind, " ", impl::quote(name), "; there are ", list);
+  impl::fail(operation, "there is no ", kind, " ", impl::quote(name), "; there are ", list);
 }
 
 bool is_one_sided(const std::string& preconditioner) {
@@ -58,6 +59,30 @@ void impl::check_names(const solver_choice& choice) {
     fail("make_solver", choice.solver, " needs a symmetric preconditioner, which ",
          choice.preconditioner, " is not; use symmetric-gauss-seidel or ssor, or else gmres");
   }
+}
+
+void impl::check_lone_preconditioner(const solver_choice& choice) {
+  std::vector<std::string> names = preconditioner_names();
+  std::erase(names, "auto");
+  std::erase(names, "none");
+  check_name("preconditioner", choice.preconditioner, names, "make_preconditioner");
+}
+
+void impl::check_near_null_use(const char* operation, const solver_choice& choice,
+                               std::int64_t vectors) {
+  if (vectors != 0 && choice.preconditioner != "amg")
+    fail(operation, "a near-null space is for amg, not for ", choice.preconditioner);
+}
+
+detail::solver_method detail::method_for_operators(const solver_choice& choice) {
+  impl::check_names(choice);
+  if (choice.preconditioner != "auto" && choice.preconditioner != "none") {
+    impl::fail("make_solver", "an operator has no entries to make ", choice.preconditioner,
+               " from; pass a plan, or the preconditioner as an operator");
+  }
+  if (choice.refine_from_float)
+    impl::fail("make_solver", "an operator has no entries to round to float; pass a plan");
+  return choice.solver == "auto" ? solver_method::gmres : impl::method_named(choice.solver);
 }
 
 solver_choice impl::without_auto(solver_choice choice, diagonal_survey diagonal,

@@ -17,6 +17,8 @@ struct diagonal_survey {
 
 /// Refuses unknown names, and a solver with a preconditioner that cannot suit it.
 void check_names(const solver_choice& choice);
+void check_lone_preconditioner(const solver_choice& choice);
+void check_near_null_use(const char* operation, const solver_choice& choice, std::int64_t vectors);
 
 /// `is_hermitian` counts only for a positive diagonal, and an "auto" solver.
 solver_choice without_auto(solver_choice choice, diagonal_survey diagonal, bool is_hermitian);

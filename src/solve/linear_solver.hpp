@@ -121,6 +121,7 @@ struct KERNELS_PRIVATE linear_solver<T, Space>::state {
         const linear_operator<T, Space>* m, const solver_options& options, int restart,
         const Carve& carve)
       : name(solver_name),
+        goal{options.tolerance, options.absolute_tolerance, options.max_iterations},
         method(impl::carved<any_method>(exec, name, block, carve)),
         context(exec, a, m, options, restart) {
     exec.fence(name);  // so that any instance may solve
@@ -134,11 +135,7 @@ struct KERNELS_PRIVATE linear_solver<T, Space>::state {
     if (refining != nullptr) refining->inner_iterations = 0, refining->inner_hint.clear();
     const impl::solve_outcome end = std::visit(
         [&](auto& chosen) {
-          return impl::cycles(
-                     context, chosen,
-                     {options.tolerance, options.absolute_tolerance, options.max_iterations},
-                     impl::native(b), impl::native(x))
-              .solve();
+          return impl::cycles(context, chosen, goal, impl::native(b), impl::native(x)).solve();
         },
         method);
     exec.fence(name);
@@ -157,6 +154,7 @@ struct KERNELS_PRIVATE linear_solver<T, Space>::state {
   }
 
   const char* name;
+  impl::solve_goal goal;
   vector<std::byte, impl::workspace_of<Space>> block;
   any_method method;
   impl::system_context<T, Space> context;
@@ -235,6 +233,15 @@ std::vector<solve_result> linear_solver<T, Space>::solve(const exec_type& exec,
   for (std::int64_t j = 0; j < b.extent(1); ++j)
     results.push_back(self.solve(exec, b.column(j), x.column(j), monitor, j));
   return results;
+}
+
+template <class T, class Space>
+void linear_solver<T, Space>::set_tolerances(double tolerance, double absolute_tolerance,
+                                             std::int64_t max_iterations) {
+  state& self = impl::alive("linear_solver", state_);
+  const impl::solve_goal goal{tolerance, absolute_tolerance, max_iterations};
+  impl::check_goal(self.name, goal);
+  self.goal = goal;
 }
 
 template <class T, class Space>

@@ -188,8 +188,8 @@ linear_solver<T, Space> solver_makers<T, Space, Index, Offset>::make(const exec_
                                                                      const solver_choice& choice,
                                                                      vectors near_null_space) {
   const solver_choice chosen = choose(exec, plan, choice);
-  if (near_null_space.extent(1) != 0 && chosen.preconditioner != "amg")
-    impl::fail("make_solver", "a near-null space is for amg, not for ", chosen.preconditioner);
+  impl::check_near_null_use("make_solver", chosen, near_null_space.extent(1));
+
   if (chosen.refine_from_float) return impl::refining_solver(exec, plan, chosen, near_null_space);
   std::optional<linear_operator<T, Space>> m;
   if (chosen.preconditioner != "none") {
@@ -205,6 +205,15 @@ linear_solver<T, Space> solver_makers<T, Space, Index, Offset>::make(const exec_
   return solver_access::solver_from<T, Space>(exec, impl::method_named(chosen.solver),
                                               linear_operator<T, Space>(plan), m ? &*m : nullptr,
                                               chosen.iteration);
+}
+
+template <class T, class Space, class Index, class Offset>
+preconditioner<T, Space> solver_makers<T, Space, Index, Offset>::precondition(
+    const exec_type& exec, bsr_view<const T, Space, Index, Offset> a, const solver_choice& choice,
+    vectors near_null_space) {
+  impl::check_lone_preconditioner(choice);
+  impl::check_near_null_use("make_preconditioner", choice, near_null_space.extent(1));
+  return impl::preconditioner_named(exec, a, choice, near_null_space);
 }
 
 }  // namespace kernels::detail

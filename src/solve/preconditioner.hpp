@@ -99,7 +99,7 @@ namespace kernels::impl {
 
 /// Gives a new engine its values.
 template <class Engine, class... Arguments>
-auto make_preconditioner(const typename Engine::exec_type& exec, const Arguments&... arguments) {
+auto preconditioner_with(const typename Engine::exec_type& exec, const Arguments&... arguments) {
   auto engine = std::make_unique<Engine>(exec, arguments...);
   engine->update_values(exec);
   exec.fence(engine->name());  // so that any instance may apply it

@@ -17,7 +17,7 @@ preconditioner<T, Space> make_for_matrix(const typename Space::exec& exec, const
                                          bsr_view<const T, Space, Index, Offset> a,
                                          const Arguments&... arguments) {
   validate_square(name, exec, a);
-  return make_preconditioner<Engine<T, Space, Index, Offset>>(exec, name, a, arguments...);
+  return preconditioner_with<Engine<T, Space, Index, Offset>>(exec, name, a, arguments...);
 }
 
 }  // namespace kernels::impl
@@ -53,7 +53,7 @@ auto preconditioner_makers<T, Space, Index, Offset>::block_jacobi(const exec_typ
     impl::fail(name, "the block size ", block_size, " does not divide the ", a.rows(), " rows");
   std::vector<std::int64_t> starts;
   for (std::int64_t row = 0; row <= a.rows(); row += block_size) starts.push_back(row);
-  return impl::make_preconditioner<impl::block_jacobi_engine<T, Space, Index, Offset>>(exec, name,
+  return impl::preconditioner_with<impl::block_jacobi_engine<T, Space, Index, Offset>>(exec, name,
                                                                                        a, starts);
 }
 

@@ -69,6 +69,19 @@ void index_kernels<Space>::convert(const typename Space::exec& exec, const char*
   }
 }
 
+template <class Space>
+void index_kernels<Space>::count_from_zero(const typename Space::exec& exec, untyped_view from,
+                                           void* to) {
+  const char* const operation = "to_zero_based";
+  impl::check_view(operation, "indices", from, impl::access::read, from.element_bytes);
+  const impl::untyped_integers source{from.data, from.element_bytes == 8};
+  const impl::untyped_integers target{to, from.element_bytes == 8};
+  const std::int64_t stride = from.strides[0];
+  impl::for_each(exec, operation, from.extents[0], [=] KERNELS_LAMBDA(std::int64_t i) {
+    target.store(i, impl::larger<std::int64_t>(source[i * stride], 0) - 1);
+  });
+}
+
 template <class T, class Space, class Index, class Offset>
 auto conversion_kernels<T, Space, Index, Offset>::to_csr(const exec_type& exec, input a) -> output {
   impl::validate_matrix("to_csr", exec, a);

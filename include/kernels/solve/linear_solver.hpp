@@ -58,6 +58,9 @@ class KERNELS_API linear_solver {
                                                          matrix_view<T, Space> x,
                                                          const solve_monitor& monitor = {});
 
+  /// For later solves, in place of those in its options. GMRES keeps the length of its basis.
+  void set_tolerances(double tolerance, double absolute_tolerance, std::int64_t max_iterations);
+
   /// Refreshes the operators that the solver keeps, but not those that it borrows.
   void update_values(const exec_type& exec);
 

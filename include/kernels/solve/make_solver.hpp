@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <string>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <kernels/core/built.hpp>
@@ -56,6 +58,20 @@ struct KERNELS_API solver_makers {
                               const solver_choice& choice);
   static linear_solver<T, Space> make(const exec_type& exec, const plan_type& plan,
                                       const solver_choice& choice, vectors near_null_space);
+  static preconditioner<T, Space> precondition(const exec_type& exec,
+                                               bsr_view<const T, Space, Index, Offset> a,
+                                               const solver_choice& choice,
+                                               vectors near_null_space);
+};
+
+/// Refuses a choice that needs the matrix's entries.
+KERNELS_API solver_method method_for_operators(const solver_choice& choice);
+
+template <class T, class Space>
+struct solver_for_operators : linear_solver<T, Space> {
+  solver_for_operators(const typename Space::exec& exec, const linear_operator<T, Space>& a,
+                       const linear_operator<T, Space>* m, const solver_choice& choice)
+      : linear_solver<T, Space>(exec, method_for_operators(choice), a, m, choice.iteration) {}
 };
 
 }  // namespace detail
@@ -84,5 +100,33 @@ void make_solver(
     const typename Space::exec& exec, const spmv_plan<T, Space, Index, Offset>&& plan,
     const solver_choice& choice = {},
     typename detail::solver_makers<T, Space, Index, Offset>::vectors near_null_space = {}) = delete;
+
+/// For an operator whose entries are not known. "auto" is GMRES, and no preconditioner can be
+/// named.
+template <class T, class Space>
+linear_solver<T, Space> make_solver(const typename Space::exec& exec,
+                                    const linear_operator<T, Space>& a,
+                                    const solver_choice& choice = {}) {
+  return detail::solver_for_operators<T, Space>(exec, a, nullptr, choice);
+}
+/// The same, with the operator `m` as the preconditioner.
+template <class T, class Space>
+linear_solver<T, Space> make_solver(const typename Space::exec& exec,
+                                    const linear_operator<T, Space>& a,
+                                    const std::enable_if_t<true, linear_operator<T, Space>>& m,
+                                    const solver_choice& choice = {}) {
+  return detail::solver_for_operators<T, Space>(exec, a, &m, choice);
+}
+
+/// The preconditioner that `choice` names, by itself. The matrix must outlive it.
+template <
+    class A, class Plain = std::decay_t<A>,
+    class Makers = detail::solver_makers<typename Plain::value_type, typename Plain::space,
+                                         typename Plain::index_type, typename Plain::offset_type>>
+auto make_preconditioner(const typename Makers::exec_type& exec, A&& a, const solver_choice& choice,
+                         typename Makers::vectors near_null_space = {}) {
+  return Makers::precondition(exec, detail::as_lasting_blocks(std::forward<A>(a)), choice,
+                              near_null_space);
+}
 
 }  // namespace kernels

@@ -46,6 +46,8 @@ struct KERNELS_API index_kernels {
   /// Between signed integers of 4 and 8 bytes. Throws if one of them does not fit.
   static void convert(const typename Space::exec& exec, const char* name, untyped_view from,
                       untyped_view to);
+  /// Subtracts 1, into contiguous integers of the same size.
+  static void count_from_zero(const typename Space::exec& exec, untyped_view from, void* to);
 };
 
 template <class A, class = void>
@@ -180,6 +182,20 @@ auto convert_indices(const detail::exec_of<A>& exec, const A& a) {
         blocks.rows(), blocks.cols(), offsets("row_offsets", a.row_offsets()),
         indices("columns", a.columns()), std::move(values), a.block_size(), a.block_layout());
   }
+}
+
+/// A copy of indices or offsets that count from 1, as the kernels take them. What is below 1
+/// becomes −1.
+template <class X>
+auto to_zero_based(const detail::exec_of<X>& exec, const X& indices) {
+  using Index = detail::value_of<X>;
+  using space = detail::space_of<X>;
+  static_assert(std::is_integral_v<Index> && std::is_signed_v<Index> && sizeof(Index) >= 4,
+                "indices and offsets are signed integers of 32 or 64 bits");
+  const vector_view<const Index, space> from = indices;
+  vector<Index, space> to(exec, without_initializing, "zero-based indices", from.size());
+  detail::index_kernels<space>::count_from_zero(exec, detail::erase_type(from), to.data());
+  return to;
 }
 
 }  // namespace kernels
