@@ -31,6 +31,17 @@ kernels_instantiate(instantiations)
 add_library(
   kernels-objects OBJECT
   ${instantiations}
+  capi/errors.cpp
+  capi/exec.cpp
+  capi/matrix.cpp
+  capi/memory.cpp
+  capi/operator.cpp
+  capi/options.cpp
+  capi/plans.cpp
+  capi/preconditioner.cpp
+  capi/solver.cpp
+  capi/types.cpp
+  capi/vector.cpp
   core/activity.cpp
   core/buffer.cpp
   core/checks.cpp
@@ -139,4 +150,8 @@ if(KERNELS_BUILD_TOOL AND KERNELS_HAS_DOUBLE)
   add_subdirectory(tool)
 elseif(KERNELS_BUILD_TOOL)
   message(STATUS "libkernels: leaving out the kernels program, which needs double in KERNELS_SCALARS")
+endif()
+
+if(KERNELS_BUILD_PETSC_PLUGIN)
+  add_subdirectory(petsc)
 endif()

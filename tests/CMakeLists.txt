@@ -80,6 +80,9 @@ endif()
 
 # These only call into the library.
 set(calling_tests
+    capi/errors_test.cpp
+    capi/kernels_test.cpp
+    capi/solver_test.cpp
     dense/batched_test.cpp
     dense/factor_test.cpp
     dense/matrix_test.cpp
@@ -108,7 +111,7 @@ set(calling_tests
     sparse/validate_test.cpp)
 
 # As in src/, a folder's files are one unit: most of a test's compile time goes into what they share.
-file(GLOB joined_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} abi/*.cpp core/*.cpp dense/*.cpp solve/*.cpp sparse/*.cpp)
+file(GLOB joined_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} abi/*.cpp capi/*.cpp core/*.cpp dense/*.cpp solve/*.cpp sparse/*.cpp)
 foreach(source IN LISTS joined_tests)
   cmake_path(GET source PARENT_PATH folder)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
@@ -164,7 +167,7 @@ foreach(space IN LISTS kernels_spaces)
     endif()
   endforeach()
   add_families(${space} core dense factor batched sparse scattered spgemm edit graph triangular solve precondition
-               multigrid inline heap matrices)
+               multigrid capi inline heap matrices)
   if(KERNELS_BLAS_LIBRARY STREQUAL "libblas.so.3" AND KERNELS_LAPACK_LIBRARY STREQUAL "liblapack.so.3")
     add_families(${space} missing)
     set_property(TEST ${space}.missing PROPERTY ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${unloadable})
@@ -176,7 +179,7 @@ foreach(space IN LISTS kernels_spaces)
   endif()
 
   if(space STREQUAL "host")
-    target_sources(${program} PRIVATE abi/layout_test.cpp abi/return_types_test.cpp core/host_exec_test.cpp
+    target_sources(${program} PRIVATE abi/c_layout_test.cpp abi/layout_test.cpp abi/return_types_test.cpp core/host_exec_test.cpp
                                       heap/threads_test.cpp)
     target_sources(${calls} PRIVATE io/read_test.cpp io/write_test.cpp sparse/generate_test.cpp)
     target_link_libraries(${program} PRIVATE OpenMP::OpenMP_CXX)
@@ -214,5 +217,7 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
 endif()
 
 add_subdirectory(abi)
+add_subdirectory(capi)
 add_subdirectory(headers)
 add_subdirectory(package)
+add_subdirectory(petsc)

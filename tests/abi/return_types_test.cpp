@@ -114,6 +114,9 @@ TEST_CASE("solvers and preconditioners keep their return types", "[abi]") {
   CHECK(all_return<preconditioner<T, S>>(&makers::jacobi, &makers::l1_jacobi, &makers::gauss_seidel,
                                          &makers::polynomial, &makers::factors));
   CHECK(all_return<solver>(&detail::solver_makers<T, S, I, O>::make));
+  CHECK(all_return<preconditioner<T, S>>(&detail::solver_makers<T, S, I, O>::precondition));
+  CHECK(all_return<detail::solver_method>(&detail::method_for_operators));
+  CHECK(all_return<void>(&solver::set_tolerances, &detail::index_kernels<S>::count_from_zero));
   CHECK(all_return<solver_choice>(&detail::solver_makers<T, S, I, O>::choose));
   CHECK(all_return<spectrum_bounds>(&detail::spectrum_kernels<T, S>::estimate));
   CHECK(all_return<std::vector<std::string>>(&solver_names, &preconditioner_names));

@@ -1,0 +1,621 @@
+! The interface of <kernels/kernels.h> in Fortran 2018. Compile this file with your program, and
+! see docs/c.md. Handles are type(c_ptr), and names end in c_null_char.
+module kernels
+  use, intrinsic :: iso_c_binding
+  implicit none
+
+  enum, bind(c)  ! kernels_status
+    enumerator :: KERNELS_SUCCESS = 0, KERNELS_ARGUMENT_ERROR = 1, KERNELS_SIZE_ERROR = 2, &
+        KERNELS_ALLOCATION_ERROR = 3, KERNELS_DEVICE_ERROR = 4, KERNELS_LIBRARY_ERROR = 5, &
+        KERNELS_SINGULAR_ERROR = 6, KERNELS_NOT_BUILT_ERROR = 7, KERNELS_CALLBACK_ERROR = 8, &
+        KERNELS_INTERNAL_ERROR = 9
+  end enum
+  enum, bind(c)  ! kernels_type
+    enumerator :: KERNELS_FLOAT = 1, KERNELS_DOUBLE = 2, KERNELS_COMPLEX_FLOAT = 3, &
+        KERNELS_COMPLEX_DOUBLE = 4, KERNELS_INT32 = 5, KERNELS_INT64 = 6
+  end enum
+  enum, bind(c)  ! kernels_space
+    enumerator :: KERNELS_HOST_SPACE = 0, KERNELS_CUDA_SPACE = 1, KERNELS_MANAGED_SPACE = 2
+  end enum
+  enum, bind(c)  ! kernels_mode
+    enumerator :: KERNELS_PLAIN = 0, KERNELS_TRANSPOSED = 1, KERNELS_ADJOINT = 2, &
+        KERNELS_CONJUGATED = 3
+  end enum
+  enum, bind(c)  ! kernels_triangle
+    enumerator :: KERNELS_LOWER = 0, KERNELS_UPPER = 1
+  end enum
+  enum, bind(c)  ! kernels_amg_aggregation
+    enumerator :: KERNELS_AMG_SMOOTHED = 0, KERNELS_AMG_PLAIN = 1
+  end enum
+  enum, bind(c)  ! kernels_amg_cycle
+    enumerator :: KERNELS_AMG_V = 0, KERNELS_AMG_W = 1
+  end enum
+  enum, bind(c)  ! kernels_amg_smoother
+    enumerator :: KERNELS_AMG_CHEBYSHEV = 0, KERNELS_AMG_L1_JACOBI = 1, &
+        KERNELS_AMG_GAUSS_SEIDEL = 2
+  end enum
+  enum, bind(c)  ! kernels_solve_status
+    enumerator :: KERNELS_CONVERGED = 0, KERNELS_ITERATION_LIMIT = 1, KERNELS_BREAKDOWN = 2, &
+        KERNELS_NON_FINITE = 3, KERNELS_STAGNATED = 4, KERNELS_STOPPED = 5
+  end enum
+
+  type, bind(c) :: kernels_vector
+    integer(c_int) :: type = 0
+    integer(c_int) :: space = KERNELS_HOST_SPACE
+    type(c_ptr) :: data = c_null_ptr
+    integer(c_int64_t) :: size = 0
+    integer(c_int64_t) :: stride = 1
+  end type
+
+  type, bind(c) :: kernels_number
+    real(c_double) :: real = 0, imaginary = 0
+  end type
+
+  type, bind(c) :: kernels_exec_info
+    integer(c_int) :: space
+    integer(c_int) :: concurrency
+    integer(c_int) :: device
+    type(c_ptr) :: stream
+    integer(c_int64_t) :: reserved(4)
+  end type
+
+  type, bind(c) :: kernels_csr_arrays
+    integer(c_int64_t) :: rows, cols
+    type(kernels_vector) :: row_offsets, columns, values
+  end type
+
+  type, bind(c) :: kernels_spmv_options
+    integer(c_size_t) :: size
+    integer(c_int) :: mode
+    integer(c_int) :: low_memory, float_values
+    integer(c_int) :: reserved
+  end type
+
+  type, bind(c) :: kernels_triangular_options
+    integer(c_size_t) :: size
+    integer(c_int) :: mode
+    integer(c_int) :: unit_diagonal, sweeps
+    integer(c_int) :: reserved
+  end type
+
+  type, bind(c) :: kernels_spgemm_options
+    integer(c_size_t) :: size
+    integer(c_int) :: a_mode, b_mode
+    integer(c_int) :: keep_positions, symbolic_only
+  end type
+
+  type, bind(c) :: kernels_solver_options
+    integer(c_size_t) :: size
+    real(c_double) :: tolerance, absolute_tolerance
+    integer(c_int64_t) :: max_iterations, restart, monitor_interval
+    real(c_double) :: spectrum_lowest, spectrum_highest
+    integer(c_int) :: use_graph, refine_from_float
+    type(c_funptr) :: sum_across_processes
+    type(c_ptr) :: sum_context
+    real(c_double) :: omega
+    real(c_double) :: polynomial_spectrum_lowest, polynomial_spectrum_highest, &
+        polynomial_spectrum_ratio
+    real(c_double) :: shift, drop_tolerance, fill_ratio
+    real(c_double) :: amg_strength_threshold
+    integer(c_int) :: block_size, polynomial_steps, fill_level, triangular_sweeps, &
+        pattern_sweeps
+    integer(c_int) :: amg_aggregation
+    integer(c_int) :: amg_cycle
+    integer(c_int) :: amg_smoother
+    integer(c_int) :: amg_smoothing_steps, amg_coarsest_rows, amg_folded_rows, amg_float_values
+    type(kernels_vector) :: amg_near_null_space
+  end type
+
+  type, bind(c) :: kernels_solve_result
+    integer(c_int) :: status
+    integer(c_int64_t) :: iterations
+    real(c_double) :: relative_residual
+    type(c_ptr) :: hint
+    integer(c_int64_t) :: inner_iterations
+    integer(c_int64_t) :: reserved(4)
+  end type
+
+  ! What callbacks must look like. Pass them as c_funloc(...).
+  abstract interface
+    type(c_ptr) function kernels_allocate_function(context, bytes, alignment, stream) bind(c)
+      import
+      type(c_ptr), value :: context, stream
+      integer(c_size_t), value :: bytes, alignment
+    end function
+    subroutine kernels_deallocate_function(context, data, bytes, stream) bind(c)
+      import
+      type(c_ptr), value :: context, data, stream
+      integer(c_size_t), value :: bytes
+    end subroutine
+    integer(c_int) function kernels_sum_function(context, sums, count) bind(c)
+      import
+      type(c_ptr), value :: context
+      real(c_double), intent(inout) :: sums(*)
+      integer(c_int64_t), value :: count
+    end function
+    integer(c_int) function kernels_apply_function(context, exec, x, y) bind(c)
+      import
+      type(c_ptr), value :: context, exec
+      type(kernels_vector), value :: x, y
+    end function
+    integer(c_int) function kernels_monitor_function(context, iterations, relative_residual) &
+        bind(c)
+      import
+      type(c_ptr), value :: context
+      integer(c_int64_t), value :: iterations
+      real(c_double), value :: relative_residual
+    end function
+  end interface
+
+  interface
+    integer(c_int) function kernels_error_row(row) bind(c)
+      import
+      integer(c_int64_t), intent(out) :: row
+    end function
+    integer(c_int) function kernels_version(version) bind(c)
+      import
+      type(c_ptr), intent(out) :: version
+    end function
+    integer(c_int) function kernels_check_built(scalar, index, offset, space) bind(c)
+      import
+      integer(c_int), value :: scalar, index, offset, space
+    end function
+    integer(c_int) function kernels_device_count(count) bind(c)
+      import
+      integer(c_int), intent(out) :: count
+    end function
+    integer(c_int) function kernels_exec_create_host(threads, exec) bind(c)
+      import
+      integer(c_int), value :: threads
+      type(c_ptr), intent(out) :: exec
+    end function
+    integer(c_int) function kernels_exec_create_cuda(device, exec) bind(c)
+      import
+      integer(c_int), value :: device
+      type(c_ptr), intent(out) :: exec
+    end function
+    integer(c_int) function kernels_exec_borrow_stream(stream, device, exec) bind(c)
+      import
+      type(c_ptr), value :: stream
+      integer(c_int), value :: device
+      type(c_ptr), intent(out) :: exec
+    end function
+    integer(c_int) function kernels_exec_with_allocator(exec, space, allocate, deallocate, &
+        context, with) bind(c)
+      import
+      type(c_ptr), value :: exec, context
+      integer(c_int), value :: space
+      type(c_funptr), value :: allocate, deallocate
+      type(c_ptr), intent(out) :: with
+    end function
+    integer(c_int) function kernels_exec_partition(exec, count, weights, parts) bind(c)
+      import
+      type(c_ptr), value :: exec
+      integer(c_int), value :: count
+      real(c_double), intent(in) :: weights(*)
+      type(c_ptr), intent(out) :: parts(*)
+    end function
+    integer(c_int) function kernels_exec_get_info(exec, info) bind(c)
+      import
+      type(c_ptr), value :: exec
+      type(kernels_exec_info), intent(out) :: info
+    end function
+    integer(c_int) function kernels_exec_fence(exec) bind(c)
+      import
+      type(c_ptr), value :: exec
+    end function
+    integer(c_int) function kernels_exec_wait_for(exec, other) bind(c)
+      import
+      type(c_ptr), value :: exec, other
+    end function
+    integer(c_int) function kernels_exec_destroy(exec) bind(c)
+      import
+      type(c_ptr), value :: exec
+    end function
+    integer(c_int) function kernels_allocate(exec, type, size, vector) bind(c)
+      import
+      type(c_ptr), value :: exec
+      integer(c_int), value :: type
+      integer(c_int64_t), value :: size
+      type(kernels_vector), intent(out) :: vector
+    end function
+    integer(c_int) function kernels_free(vector) bind(c)
+      import
+      type(kernels_vector), intent(inout) :: vector
+    end function
+    integer(c_int) function kernels_copy(exec, from, to) bind(c)
+      import
+      type(c_ptr), value :: exec
+      type(kernels_vector), value :: from, to
+    end function
+    integer(c_int) function kernels_fill(exec, x, value) bind(c)
+      import
+      type(c_ptr), value :: exec
+      type(kernels_vector), value :: x
+      type(kernels_number), value :: value
+    end function
+    integer(c_int) function kernels_scal(exec, alpha, x) bind(c)
+      import
+      type(c_ptr), value :: exec
+      type(kernels_number), value :: alpha
+      type(kernels_vector), value :: x
+    end function
+    integer(c_int) function kernels_swap(exec, x, y) bind(c)
+      import
+      type(c_ptr), value :: exec
+      type(kernels_vector), value :: x, y
+    end function
+    integer(c_int) function kernels_axpy(exec, alpha, x, y) bind(c)
+      import
+      type(c_ptr), value :: exec
+      type(kernels_number), value :: alpha
+      type(kernels_vector), value :: x, y
+    end function
+    integer(c_int) function kernels_axpby(exec, alpha, x, beta, y) bind(c)
+      import
+      type(c_ptr), value :: exec
+      type(kernels_number), value :: alpha, beta
+      type(kernels_vector), value :: x, y
+    end function
+    integer(c_int) function kernels_waxpby(exec, alpha, x, beta, y, w) bind(c)
+      import
+      type(c_ptr), value :: exec
+      type(kernels_number), value :: alpha, beta
+      type(kernels_vector), value :: x, y, w
+    end function
+    integer(c_int) function kernels_pointwise_product(exec, x, y, z) bind(c)
+      import
+      type(c_ptr), value :: exec
+      type(kernels_vector), value :: x, y, z
+    end function
+    integer(c_int) function kernels_pointwise_quotient(exec, x, y, z) bind(c)
+      import
+      type(c_ptr), value :: exec
+      type(kernels_vector), value :: x, y, z
+    end function
+    integer(c_int) function kernels_dot(exec, x, y, result) bind(c)
+      import
+      type(c_ptr), value :: exec
+      type(kernels_vector), value :: x, y
+      type(kernels_number), intent(out) :: result
+    end function
+    integer(c_int) function kernels_dotc(exec, x, y, result) bind(c)
+      import
+      type(c_ptr), value :: exec
+      type(kernels_vector), value :: x, y
+      type(kernels_number), intent(out) :: result
+    end function
+    integer(c_int) function kernels_sum(exec, x, result) bind(c)
+      import
+      type(c_ptr), value :: exec
+      type(kernels_vector), value :: x
+      type(kernels_number), intent(out) :: result
+    end function
+    integer(c_int) function kernels_nrm1(exec, x, result) bind(c)
+      import
+      type(c_ptr), value :: exec
+      type(kernels_vector), value :: x
+      real(c_double), intent(out) :: result
+    end function
+    integer(c_int) function kernels_nrm2(exec, x, result) bind(c)
+      import
+      type(c_ptr), value :: exec
+      type(kernels_vector), value :: x
+      real(c_double), intent(out) :: result
+    end function
+    integer(c_int) function kernels_nrm_inf(exec, x, result) bind(c)
+      import
+      type(c_ptr), value :: exec
+      type(kernels_vector), value :: x
+      real(c_double), intent(out) :: result
+    end function
+    integer(c_int) function kernels_matrix_create_csr(exec, rows, cols, row_offsets, columns, &
+        values, base, a) bind(c)
+      import
+      type(c_ptr), value :: exec
+      integer(c_int64_t), value :: rows, cols
+      type(kernels_vector), value :: row_offsets, columns, values
+      integer(c_int), value :: base
+      type(c_ptr), intent(out) :: a
+    end function
+    integer(c_int) function kernels_matrix_get_arrays(a, arrays) bind(c)
+      import
+      type(c_ptr), value :: a
+      type(kernels_csr_arrays), intent(out) :: arrays
+    end function
+    integer(c_int) function kernels_matrix_destroy(a) bind(c)
+      import
+      type(c_ptr), value :: a
+    end function
+    integer(c_int) function kernels_spmv(exec, mode, alpha, a, x, beta, y) bind(c)
+      import
+      type(c_ptr), value :: exec, a
+      integer(c_int), value :: mode
+      type(kernels_number), value :: alpha, beta
+      type(kernels_vector), value :: x, y
+    end function
+    integer(c_int) function kernels_spmv_options_init(options, size) bind(c)
+      import
+      type(kernels_spmv_options), intent(out) :: options
+      integer(c_size_t), value :: size
+    end function
+    integer(c_int) function kernels_triangular_options_init(options, size) bind(c)
+      import
+      type(kernels_triangular_options), intent(out) :: options
+      integer(c_size_t), value :: size
+    end function
+    integer(c_int) function kernels_spgemm_options_init(options, size) bind(c)
+      import
+      type(kernels_spgemm_options), intent(out) :: options
+      integer(c_size_t), value :: size
+    end function
+    integer(c_int) function kernels_plan_create_spmv(exec, a, options, plan) bind(c)
+      import
+      type(c_ptr), value :: exec, a
+      type(kernels_spmv_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: plan
+    end function
+    integer(c_int) function kernels_plan_create_triangular(exec, part, a, options, plan) bind(c)
+      import
+      type(c_ptr), value :: exec, a
+      integer(c_int), value :: part
+      type(kernels_triangular_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: plan
+    end function
+    integer(c_int) function kernels_plan_create_spgemm(exec, a, b, options, plan) bind(c)
+      import
+      type(c_ptr), value :: exec, a, b
+      type(kernels_spgemm_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: plan
+    end function
+    integer(c_int) function kernels_plan_create_assembly(exec, rows, cols, row_indices, columns, &
+        base, scalar, offset, plan) bind(c)
+      import
+      type(c_ptr), value :: exec
+      integer(c_int64_t), value :: rows, cols
+      type(kernels_vector), value :: row_indices, columns
+      integer(c_int), value :: base, scalar, offset
+      type(c_ptr), intent(out) :: plan
+    end function
+    integer(c_int) function kernels_plan_apply(exec, plan, x, y) bind(c)
+      import
+      type(c_ptr), value :: exec, plan
+      type(kernels_vector), value :: x, y
+    end function
+    integer(c_int) function kernels_plan_multiply(exec, plan, alpha, x, beta, y, z) bind(c)
+      import
+      type(c_ptr), value :: exec, plan
+      type(kernels_number), value :: alpha, beta
+      type(kernels_vector), value :: x, y, z
+    end function
+    integer(c_int) function kernels_plan_insert(exec, plan, values) bind(c)
+      import
+      type(c_ptr), value :: exec, plan
+      type(kernels_vector), value :: values
+    end function
+    integer(c_int) function kernels_plan_add(exec, plan, values) bind(c)
+      import
+      type(c_ptr), value :: exec, plan
+      type(kernels_vector), value :: values
+    end function
+    integer(c_int) function kernels_plan_update_values(exec, plan) bind(c)
+      import
+      type(c_ptr), value :: exec, plan
+    end function
+    integer(c_int) function kernels_plan_result(plan, result) bind(c)
+      import
+      type(c_ptr), value :: plan
+      type(c_ptr), intent(out) :: result
+    end function
+    integer(c_int) function kernels_plan_describe(plan, text) bind(c)
+      import
+      type(c_ptr), value :: plan
+      type(c_ptr), intent(out) :: text
+    end function
+    integer(c_int) function kernels_plan_destroy(plan) bind(c)
+      import
+      type(c_ptr), value :: plan
+    end function
+    integer(c_int) function kernels_solver_options_init(options, size) bind(c)
+      import
+      type(kernels_solver_options), intent(out) :: options
+      integer(c_size_t), value :: size
+    end function
+    integer(c_int) function kernels_preconditioner_create(exec, a, name, options, m) bind(c)
+      import
+      type(c_ptr), value :: exec, a
+      character(kind=c_char), intent(in) :: name(*)
+      type(kernels_solver_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: m
+    end function
+    integer(c_int) function kernels_preconditioner_apply(exec, m, mode, x, y) bind(c)
+      import
+      type(c_ptr), value :: exec, m
+      integer(c_int), value :: mode
+      type(kernels_vector), value :: x, y
+    end function
+    integer(c_int) function kernels_preconditioner_update_values(exec, m) bind(c)
+      import
+      type(c_ptr), value :: exec, m
+    end function
+    integer(c_int) function kernels_preconditioner_describe(m, text) bind(c)
+      import
+      type(c_ptr), value :: m
+      type(c_ptr), intent(out) :: text
+    end function
+    integer(c_int) function kernels_preconditioner_destroy(m) bind(c)
+      import
+      type(c_ptr), value :: m
+    end function
+    integer(c_int) function kernels_operator_from_callback(scalar, space, order, apply, context, &
+        capturable, op) bind(c)
+      import
+      integer(c_int), value :: scalar, space, capturable
+      integer(c_int64_t), value :: order
+      type(c_funptr), value :: apply
+      type(c_ptr), value :: context
+      type(c_ptr), intent(out) :: op
+    end function
+    integer(c_int) function kernels_operator_from_plan(plan, op) bind(c)
+      import
+      type(c_ptr), value :: plan
+      type(c_ptr), intent(out) :: op
+    end function
+    integer(c_int) function kernels_operator_from_preconditioner(exec, m, mode, op) bind(c)
+      import
+      type(c_ptr), value :: exec, m
+      integer(c_int), value :: mode
+      type(c_ptr), intent(out) :: op
+    end function
+    integer(c_int) function kernels_operator_destroy(op) bind(c)
+      import
+      type(c_ptr), value :: op
+    end function
+    integer(c_int) function kernels_solver_create(exec, plan, solver_name, preconditioner_name, &
+        options, solver) bind(c)
+      import
+      type(c_ptr), value :: exec, plan
+      character(kind=c_char), intent(in), optional :: solver_name(*), preconditioner_name(*)
+      type(kernels_solver_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: solver
+    end function
+    integer(c_int) function kernels_solver_create_for_operators(exec, a, m, solver_name, &
+        options, solver) bind(c)
+      import
+      type(c_ptr), value :: exec, a, m
+      character(kind=c_char), intent(in), optional :: solver_name(*)
+      type(kernels_solver_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: solver
+    end function
+    integer(c_int) function kernels_solver_set_tolerances(solver, tolerance, absolute_tolerance, &
+        max_iterations) bind(c)
+      import
+      type(c_ptr), value :: solver
+      real(c_double), value :: tolerance, absolute_tolerance
+      integer(c_int64_t), value :: max_iterations
+    end function
+    integer(c_int) function kernels_solver_set_monitor(solver, monitor, context) bind(c)
+      import
+      type(c_ptr), value :: solver, context
+      type(c_funptr), value :: monitor
+    end function
+    integer(c_int) function kernels_solver_solve(exec, solver, b, x, result) bind(c)
+      import
+      type(c_ptr), value :: exec, solver
+      type(kernels_vector), value :: b, x
+      type(kernels_solve_result), intent(out) :: result
+    end function
+    integer(c_int) function kernels_solver_update_values(exec, solver) bind(c)
+      import
+      type(c_ptr), value :: exec, solver
+    end function
+    integer(c_int) function kernels_solver_describe_preconditioner(solver, text) bind(c)
+      import
+      type(c_ptr), value :: solver
+      type(c_ptr), intent(out) :: text
+    end function
+    integer(c_int) function kernels_solver_destroy(solver) bind(c)
+      import
+      type(c_ptr), value :: solver
+    end function
+  end interface
+
+  ! Describes an array with the target attribute, or a section of one.
+  interface kernels_host_vector
+    module procedure of_float, of_double, of_complex_float, of_complex_double, of_int32, of_int64
+  end interface
+  private :: of_float, of_double, of_complex_float, of_complex_double, of_int32, of_int64, stride_of
+
+contains
+
+  ! A text that the library returned.
+  function kernels_string(text) result(string)
+    type(c_ptr), intent(in) :: text
+    character(:), allocatable :: string
+    interface
+      integer(c_size_t) function strlen(text) bind(c)
+        import
+        type(c_ptr), value :: text
+      end function
+    end interface
+    character(kind=c_char), pointer :: letters(:)
+    call c_f_pointer(text, letters, [strlen(text)])
+    string = transfer(letters, repeat(' ', size(letters)))
+  end function
+
+  function kernels_error_message() result(message)
+    character(:), allocatable :: message
+    interface
+      type(c_ptr) function message_in_c() bind(c, name='kernels_error_message')
+        import
+      end function
+    end interface
+    message = kernels_string(message_in_c())
+  end function
+
+  type(kernels_number) function kernels_real(real)
+    real(c_double), intent(in) :: real
+    kernels_real = kernels_number(real, 0)
+  end function
+
+  integer(c_int64_t) function stride_of(first, second, bytes)
+    type(c_ptr), intent(in) :: first, second
+    integer(c_size_t), intent(in) :: bytes
+    stride_of = (transfer(second, 0_c_intptr_t) - transfer(first, 0_c_intptr_t)) / bytes
+  end function
+
+  type(kernels_vector) function of_float(x) result(v)
+    real(c_float), pointer, intent(in) :: x(:)
+    v = kernels_vector(type=KERNELS_FLOAT, size=size(x, kind=c_int64_t))
+    associate (first => lbound(x, 1, c_int64_t))
+      if (v%size > 0) v%data = c_loc(x(first))
+      if (v%size > 1) v%stride = stride_of(v%data, c_loc(x(first + 1)), c_sizeof(x(first)))
+    end associate
+  end function
+
+  type(kernels_vector) function of_double(x) result(v)
+    real(c_double), pointer, intent(in) :: x(:)
+    v = kernels_vector(type=KERNELS_DOUBLE, size=size(x, kind=c_int64_t))
+    associate (first => lbound(x, 1, c_int64_t))
+      if (v%size > 0) v%data = c_loc(x(first))
+      if (v%size > 1) v%stride = stride_of(v%data, c_loc(x(first + 1)), c_sizeof(x(first)))
+    end associate
+  end function
+
+  type(kernels_vector) function of_complex_float(x) result(v)
+    complex(c_float_complex), pointer, intent(in) :: x(:)
+    v = kernels_vector(type=KERNELS_COMPLEX_FLOAT, size=size(x, kind=c_int64_t))
+    associate (first => lbound(x, 1, c_int64_t))
+      if (v%size > 0) v%data = c_loc(x(first))
+      if (v%size > 1) v%stride = stride_of(v%data, c_loc(x(first + 1)), c_sizeof(x(first)))
+    end associate
+  end function
+
+  type(kernels_vector) function of_complex_double(x) result(v)
+    complex(c_double_complex), pointer, intent(in) :: x(:)
+    v = kernels_vector(type=KERNELS_COMPLEX_DOUBLE, size=size(x, kind=c_int64_t))
+    associate (first => lbound(x, 1, c_int64_t))
+      if (v%size > 0) v%data = c_loc(x(first))
+      if (v%size > 1) v%stride = stride_of(v%data, c_loc(x(first + 1)), c_sizeof(x(first)))
+    end associate
+  end function
+
+  type(kernels_vector) function of_int32(x) result(v)
+    integer(c_int32_t), pointer, intent(in) :: x(:)
+    v = kernels_vector(type=KERNELS_INT32, size=size(x, kind=c_int64_t))
+    associate (first => lbound(x, 1, c_int64_t))
+      if (v%size > 0) v%data = c_loc(x(first))
+      if (v%size > 1) v%stride = stride_of(v%data, c_loc(x(first + 1)), c_sizeof(x(first)))
+    end associate
+  end function
+
+  type(kernels_vector) function of_int64(x) result(v)
+    integer(c_int64_t), pointer, intent(in) :: x(:)
+    v = kernels_vector(type=KERNELS_INT64, size=size(x, kind=c_int64_t))
+    associate (first => lbound(x, 1, c_int64_t))
+      if (v%size > 0) v%data = c_loc(x(first))
+      if (v%size > 1) v%stride = stride_of(v%data, c_loc(x(first + 1)), c_sizeof(x(first)))
+    end associate
+  end function
+
+end module

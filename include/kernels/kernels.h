@@ -1,0 +1,382 @@
+/* The C interface, in C99. Each function does what its C++ namesake does; docs/c.md has the rules.
+ *
+ * A failed call returns its status, and sets a handle that it was to make to null. A handle keeps
+ * alive the handles that it was made from, but never the caller's arrays. */
+#ifndef KERNELS_KERNELS_H
+#define KERNELS_KERNELS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* In C++ too, an enumeration may then hold any int, and so be checked. */
+#ifdef __cplusplus
+#define KERNELS_C_ENUM(name) enum name : int
+extern "C" {
+#else
+#define KERNELS_C_ENUM(name) enum name
+#endif
+#pragma GCC visibility push(default)
+
+/* ---- Errors ---- */
+
+typedef KERNELS_C_ENUM(kernels_status) {
+  KERNELS_SUCCESS = 0,
+  KERNELS_ARGUMENT_ERROR = 1,
+  KERNELS_SIZE_ERROR = 2,
+  KERNELS_ALLOCATION_ERROR = 3,
+  KERNELS_DEVICE_ERROR = 4,
+  KERNELS_LIBRARY_ERROR = 5,
+  KERNELS_SINGULAR_ERROR = 6,
+  KERNELS_NOT_BUILT_ERROR = 7,
+  KERNELS_CALLBACK_ERROR = 8,
+  KERNELS_INTERNAL_ERROR = 9
+} kernels_status;
+
+/* Of this thread's last failed call, or "". Valid until its next failure. */
+const char* kernels_error_message(void);
+/* Of that call: the row at fault, counted from 0, after KERNELS_SINGULAR_ERROR; otherwise -1. */
+kernels_status kernels_error_row(int64_t* row);
+
+/* ---- Types and vectors ---- */
+
+typedef KERNELS_C_ENUM(kernels_type) {
+  KERNELS_FLOAT = 1,
+  KERNELS_DOUBLE = 2,
+  KERNELS_COMPLEX_FLOAT = 3,
+  KERNELS_COMPLEX_DOUBLE = 4,
+  KERNELS_INT32 = 5,
+  KERNELS_INT64 = 6
+} kernels_type;
+
+typedef KERNELS_C_ENUM(kernels_space) {
+  KERNELS_HOST_SPACE = 0,
+  KERNELS_CUDA_SPACE = 1,
+  KERNELS_MANAGED_SPACE = 2
+} kernels_space;
+
+typedef KERNELS_C_ENUM(kernels_mode) {
+  KERNELS_PLAIN = 0,
+  KERNELS_TRANSPOSED = 1,
+  KERNELS_ADJOINT = 2,
+  KERNELS_CONJUGATED = 3
+} kernels_mode;
+
+/* Describes an array of scalars or of indices, and owns nothing. */
+typedef struct kernels_vector {
+  kernels_type type;
+  kernels_space space;
+  void* data;
+  int64_t size;
+  int64_t stride; /* in entries; 0 stands for 1 */
+} kernels_vector;
+
+/* A coefficient or a result, whatever the vectors' type. */
+typedef struct kernels_number {
+  double real, imaginary;
+} kernels_number;
+
+static inline kernels_vector kernels_host_vector(kernels_type type, const void* data,
+                                                 int64_t size) {
+  union {
+    const void* given;
+    void* kept;
+  } pointer = {data};
+  kernels_vector vector = {type, KERNELS_HOST_SPACE, pointer.kept, size, 1};
+  return vector;
+}
+
+static inline kernels_number kernels_real(double real) {
+  kernels_number number = {real, 0};
+  return number;
+}
+
+kernels_status kernels_version(const char** version);
+/* Succeeds if the library has kernels for matrices of these types. */
+kernels_status kernels_check_built(kernels_type scalar, kernels_type index, kernels_type offset,
+                                   kernels_space space);
+
+/* ---- Instances ---- */
+
+typedef struct kernels_exec_handle* kernels_exec;
+
+typedef struct kernels_exec_info {
+  kernels_space space; /* where kernels_allocate puts its vectors */
+  int concurrency;
+  int device;   /* -1 on the host */
+  void* stream; /* a cudaStream_t */
+  int64_t reserved[4];
+} kernels_exec_info;
+
+/* Returns memory that later work on the stream may use, or null. */
+typedef void* (*kernels_allocate_function)(void* context, size_t bytes, size_t alignment,
+                                           void* stream);
+typedef void (*kernels_deallocate_function)(void* context, void* data, size_t bytes, void* stream);
+
+/* 0 without a GPU. */
+kernels_status kernels_device_count(int* count);
+/* With 0 threads, as many as OpenMP would use. */
+kernels_status kernels_exec_create_host(int threads, kernels_exec* exec);
+/* Device -1 is the current one. */
+kernels_status kernels_exec_create_cuda(int device, kernels_exec* exec);
+kernels_status kernels_exec_borrow_stream(void* stream, int device, kernels_exec* exec);
+kernels_status kernels_exec_with_allocator(kernels_exec exec, kernels_space space,
+                                           kernels_allocate_function allocate,
+                                           kernels_deallocate_function deallocate, void* context,
+                                           kernels_exec* with);
+/* Makes `count` instances. */
+kernels_status kernels_exec_partition(kernels_exec exec, int count, const double* weights,
+                                      kernels_exec* parts);
+kernels_status kernels_exec_get_info(kernels_exec exec, kernels_exec_info* info);
+kernels_status kernels_exec_fence(kernels_exec exec);
+kernels_status kernels_exec_wait_for(kernels_exec exec, kernels_exec other);
+/* As for every handle, destroying null does nothing. */
+kernels_status kernels_exec_destroy(kernels_exec exec);
+
+/* ---- Memory ---- */
+
+/* Zeros, in the instance's space. */
+kernels_status kernels_allocate(kernels_exec exec, kernels_type type, int64_t size,
+                                kernels_vector* vector);
+/* Also empties the description. */
+kernels_status kernels_free(kernels_vector* vector);
+/* Between any two spaces. Fence before the host reads `to`, or changes `from`. */
+kernels_status kernels_copy(kernels_exec exec, kernels_vector from, kernels_vector to);
+
+/* ---- Vector kernels. Those with a result wait for it. ---- */
+
+kernels_status kernels_fill(kernels_exec exec, kernels_vector x, kernels_number value);
+kernels_status kernels_scal(kernels_exec exec, kernels_number alpha, kernels_vector x);
+kernels_status kernels_swap(kernels_exec exec, kernels_vector x, kernels_vector y);
+kernels_status kernels_axpy(kernels_exec exec, kernels_number alpha, kernels_vector x,
+                            kernels_vector y);
+kernels_status kernels_axpby(kernels_exec exec, kernels_number alpha, kernels_vector x,
+                             kernels_number beta, kernels_vector y);
+kernels_status kernels_waxpby(kernels_exec exec, kernels_number alpha, kernels_vector x,
+                              kernels_number beta, kernels_vector y, kernels_vector w);
+kernels_status kernels_pointwise_product(kernels_exec exec, kernels_vector x, kernels_vector y,
+                                         kernels_vector z);
+kernels_status kernels_pointwise_quotient(kernels_exec exec, kernels_vector x, kernels_vector y,
+                                          kernels_vector z);
+kernels_status kernels_dot(kernels_exec exec, kernels_vector x, kernels_vector y,
+                           kernels_number* result);
+kernels_status kernels_dotc(kernels_exec exec, kernels_vector x, kernels_vector y,
+                            kernels_number* result);
+kernels_status kernels_sum(kernels_exec exec, kernels_vector x, kernels_number* result);
+kernels_status kernels_nrm1(kernels_exec exec, kernels_vector x, double* result);
+kernels_status kernels_nrm2(kernels_exec exec, kernels_vector x, double* result);
+kernels_status kernels_nrm_inf(kernels_exec exec, kernels_vector x, double* result);
+
+/* ---- Matrices ---- */
+
+typedef struct kernels_matrix_handle* kernels_matrix;
+
+typedef struct kernels_csr_arrays {
+  int64_t rows, cols;
+  kernels_vector row_offsets, columns, values; /* indices count from 0 */
+} kernels_csr_arrays;
+
+/* Borrows three contiguous arrays, and validates them. `base` is 0, or 1 for indices and offsets
+ * that count from 1, of which it keeps a copy. Waits. */
+kernels_status kernels_matrix_create_csr(kernels_exec exec, int64_t rows, int64_t cols,
+                                         kernels_vector row_offsets, kernels_vector columns,
+                                         kernels_vector values, int base, kernels_matrix* a);
+kernels_status kernels_matrix_get_arrays(kernels_matrix a, kernels_csr_arrays* arrays);
+kernels_status kernels_matrix_destroy(kernels_matrix a);
+
+/* y = alpha*A*x + beta*y, without a plan. */
+kernels_status kernels_spmv(kernels_exec exec, kernels_mode mode, kernels_number alpha,
+                            kernels_matrix a, kernels_vector x, kernels_number beta,
+                            kernels_vector y);
+
+/* ---- Plans. Null options are the defaults; otherwise begin with ..._init(&o, sizeof o). ---- */
+
+typedef struct kernels_plan_handle* kernels_plan;
+
+typedef KERNELS_C_ENUM(kernels_triangle) { KERNELS_LOWER = 0, KERNELS_UPPER = 1 } kernels_triangle;
+
+typedef struct kernels_spmv_options {
+  size_t size;
+  kernels_mode mode;
+  int low_memory, float_values;
+  int reserved;
+} kernels_spmv_options;
+
+typedef struct kernels_triangular_options {
+  size_t size;
+  kernels_mode mode;
+  int unit_diagonal, sweeps;
+  int reserved;
+} kernels_triangular_options;
+
+typedef struct kernels_spgemm_options {
+  size_t size;
+  kernels_mode a_mode, b_mode;
+  int keep_positions, symbolic_only;
+} kernels_spgemm_options;
+
+kernels_status kernels_spmv_options_init(kernels_spmv_options* options, size_t size);
+kernels_status kernels_triangular_options_init(kernels_triangular_options* options, size_t size);
+kernels_status kernels_spgemm_options_init(kernels_spgemm_options* options, size_t size);
+
+kernels_status kernels_plan_create_spmv(kernels_exec exec, kernels_matrix a,
+                                        const kernels_spmv_options* options, kernels_plan* plan);
+kernels_status kernels_plan_create_triangular(kernels_exec exec, kernels_triangle part,
+                                              kernels_matrix a,
+                                              const kernels_triangular_options* options,
+                                              kernels_plan* plan);
+kernels_status kernels_plan_create_spgemm(kernels_exec exec, kernels_matrix a, kernels_matrix b,
+                                          const kernels_spgemm_options* options,
+                                          kernels_plan* plan);
+/* A triplet with an index below `base` is skipped. The indices are not needed afterwards. */
+kernels_status kernels_plan_create_assembly(kernels_exec exec, int64_t rows, int64_t cols,
+                                            kernels_vector row_indices, kernels_vector columns,
+                                            int base, kernels_type scalar, kernels_type offset,
+                                            kernels_plan* plan);
+
+/* SpMV: y = A*x. Triangular: solves A*y = x. */
+kernels_status kernels_plan_apply(kernels_exec exec, kernels_plan plan, kernels_vector x,
+                                  kernels_vector y);
+/* SpMV: z = alpha*A*x + beta*y. z may be y. */
+kernels_status kernels_plan_multiply(kernels_exec exec, kernels_plan plan, kernels_number alpha,
+                                     kernels_vector x, kernels_number beta, kernels_vector y,
+                                     kernels_vector z);
+/* Assembly: each entry becomes the sum of its triplets' values, or grows by it. */
+kernels_status kernels_plan_insert(kernels_exec exec, kernels_plan plan, kernels_vector values);
+kernels_status kernels_plan_add(kernels_exec exec, kernels_plan plan, kernels_vector values);
+/* SpMV, triangular and SpGEMM: call after changing a matrix's values. */
+kernels_status kernels_plan_update_values(kernels_exec exec, kernels_plan plan);
+/* SpGEMM and assembly: a new handle to the result, whose values the plan goes on writing. */
+kernels_status kernels_plan_result(kernels_plan plan, kernels_matrix* result);
+/* SpMV: a line for people. Texts are valid until the same function is next called on the handle. */
+kernels_status kernels_plan_describe(kernels_plan plan, const char** text);
+kernels_status kernels_plan_destroy(kernels_plan plan);
+
+/* ---- Preconditioners ---- */
+
+typedef struct kernels_preconditioner_handle* kernels_preconditioner;
+
+typedef KERNELS_C_ENUM(kernels_amg_aggregation) {
+  KERNELS_AMG_SMOOTHED = 0,
+  KERNELS_AMG_PLAIN = 1
+} kernels_amg_aggregation;
+
+typedef KERNELS_C_ENUM(kernels_amg_cycle) { KERNELS_AMG_V = 0, KERNELS_AMG_W = 1 } kernels_amg_cycle;
+
+typedef KERNELS_C_ENUM(kernels_amg_smoother) {
+  KERNELS_AMG_CHEBYSHEV = 0,
+  KERNELS_AMG_L1_JACOBI = 1,
+  KERNELS_AMG_GAUSS_SEIDEL = 2
+} kernels_amg_smoother;
+
+/* Replaces each number by its sum over all processes. Every callback returns 0 on success. */
+typedef int (*kernels_sum_function)(void* context, double* sums, int64_t count);
+
+/* The fields of the C++ `solver_choice` and of its parts. */
+typedef struct kernels_solver_options {
+  size_t size;
+  /* For the solver. */
+  double tolerance, absolute_tolerance;
+  int64_t max_iterations, restart, monitor_interval;
+  double spectrum_lowest, spectrum_highest;
+  int use_graph, refine_from_float;
+  kernels_sum_function sum_across_processes;
+  void* sum_context;
+  /* For the preconditioner. */
+  double omega;
+  double polynomial_spectrum_lowest, polynomial_spectrum_highest, polynomial_spectrum_ratio;
+  double shift, drop_tolerance, fill_ratio;
+  double amg_strength_threshold;
+  int block_size, polynomial_steps, fill_level, triangular_sweeps, pattern_sweeps;
+  kernels_amg_aggregation amg_aggregation;
+  kernels_amg_cycle amg_cycle;
+  kernels_amg_smoother amg_smoother;
+  int amg_smoothing_steps, amg_coarsest_rows, amg_folded_rows, amg_float_values;
+  kernels_vector amg_near_null_space; /* its columns, one after another */
+} kernels_solver_options;
+
+kernels_status kernels_solver_options_init(kernels_solver_options* options, size_t size);
+
+/* `name` is "jacobi", "ilu", "amg" or another of docs/preconditioners.md. */
+kernels_status kernels_preconditioner_create(kernels_exec exec, kernels_matrix a, const char* name,
+                                             const kernels_solver_options* options,
+                                             kernels_preconditioner* m);
+/* Solves M*y = x, with M in its mode. */
+kernels_status kernels_preconditioner_apply(kernels_exec exec, kernels_preconditioner m,
+                                            kernels_mode mode, kernels_vector x, kernels_vector y);
+kernels_status kernels_preconditioner_update_values(kernels_exec exec, kernels_preconditioner m);
+kernels_status kernels_preconditioner_describe(kernels_preconditioner m, const char** text);
+kernels_status kernels_preconditioner_destroy(kernels_preconditioner m);
+
+/* ---- Operators ---- */
+
+typedef struct kernels_operator_handle* kernels_operator;
+
+/* Overwrites y, in the order of `exec`. That handle lasts for the call, and is not destroyed. */
+typedef int (*kernels_apply_function)(void* context, kernels_exec exec, kernels_vector x,
+                                      kernels_vector y);
+
+/* `capturable` promises that `apply` only enqueues work, the same at each call. */
+kernels_status kernels_operator_from_callback(kernels_type scalar, kernels_space space,
+                                              int64_t order, kernels_apply_function apply,
+                                              void* context, int capturable, kernels_operator* op);
+/* SpMV or triangular. */
+kernels_status kernels_operator_from_plan(kernels_plan plan, kernels_operator* op);
+kernels_status kernels_operator_from_preconditioner(kernels_exec exec, kernels_preconditioner m,
+                                                    kernels_mode mode, kernels_operator* op);
+kernels_status kernels_operator_destroy(kernels_operator op);
+
+/* ---- Solvers ---- */
+
+typedef struct kernels_solver_handle* kernels_solver;
+
+typedef KERNELS_C_ENUM(kernels_solve_status) {
+  KERNELS_CONVERGED = 0,
+  KERNELS_ITERATION_LIMIT = 1,
+  KERNELS_BREAKDOWN = 2,
+  KERNELS_NON_FINITE = 3,
+  KERNELS_STAGNATED = 4,
+  KERNELS_STOPPED = 5
+} kernels_solve_status;
+
+typedef struct kernels_solve_result {
+  kernels_solve_status status;
+  int64_t iterations;
+  double relative_residual;
+  const char* hint; /* "" on convergence; valid until the solver's next solve */
+  int64_t inner_iterations;
+  int64_t reserved[4];
+} kernels_solve_result;
+
+/* Anything but 0 stops the solve, with the status KERNELS_STOPPED. */
+typedef int (*kernels_monitor_function)(void* context, int64_t iterations,
+                                        double relative_residual);
+
+/* For an SpMV plan. Either name may be "auto", which null stands for. */
+kernels_status kernels_solver_create(kernels_exec exec, kernels_plan plan, const char* solver_name,
+                                     const char* preconditioner_name,
+                                     const kernels_solver_options* options, kernels_solver* solver);
+/* `m` may be null. "auto" is GMRES. */
+kernels_status kernels_solver_create_for_operators(kernels_exec exec, kernels_operator a,
+                                                   kernels_operator m, const char* solver_name,
+                                                   const kernels_solver_options* options,
+                                                   kernels_solver* solver);
+kernels_status kernels_solver_set_tolerances(kernels_solver solver, double tolerance,
+                                             double absolute_tolerance, int64_t max_iterations);
+/* A null function removes it. */
+kernels_status kernels_solver_set_monitor(kernels_solver solver, kernels_monitor_function monitor,
+                                          void* context);
+/* Improves the guess in x until A*x = b. Whether it converged is in the result. Waits. */
+kernels_status kernels_solver_solve(kernels_exec exec, kernels_solver solver, kernels_vector b,
+                                    kernels_vector x, kernels_solve_result* result);
+/* Refreshes the preconditioner that the solver made. Its plan or operators are the caller's. */
+kernels_status kernels_solver_update_values(kernels_exec exec, kernels_solver solver);
+kernels_status kernels_solver_describe_preconditioner(kernels_solver solver, const char** text);
+kernels_status kernels_solver_destroy(kernels_solver solver);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#undef KERNELS_C_ENUM
+
+#endif

@@ -1,0 +1,149 @@
+// A later release may only append fields, whose default is 0: then any program's struct can be read
+// by any library. So no struct ends in padding.
+#include "capi/options.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+namespace kernels::capi {
+namespace {
+
+constexpr std::size_t most_option_bytes = 4096;
+
+/// Calls visit(C's field, C++'s field) for each pair.
+template <class Visit>
+void for_each_field(kernels_spmv_options& c, spmv_options& own, const Visit& visit) {
+  visit(c.mode, own.mode);
+  visit(c.low_memory, own.low_memory);
+  visit(c.float_values, own.float_values);
+}
+
+template <class Visit>
+void for_each_field(kernels_triangular_options& c, triangular_options& own, const Visit& visit) {
+  visit(c.mode, own.mode);
+  c.unit_diagonal = c.unit_diagonal != 0 ? 1 : 0;
+  visit(c.unit_diagonal, own.diagonal);
+  visit(c.sweeps, own.sweeps);
+}
+
+template <class Visit>
+void for_each_field(kernels_spgemm_options& c, spgemm_options& own, const Visit& visit) {
+  visit(c.a_mode, own.a_mode);
+  visit(c.b_mode, own.b_mode);
+  visit(c.keep_positions, own.keep_positions);
+  visit(c.symbolic_only, own.symbolic_only);
+}
+
+template <class Visit>
+void for_each_field(kernels_solver_options& c, solver_choice& own, const Visit& visit) {
+  visit(c.tolerance, own.iteration.tolerance);
+  visit(c.absolute_tolerance, own.iteration.absolute_tolerance);
+  visit(c.max_iterations, own.iteration.max_iterations);
+  visit(c.restart, own.iteration.restart);
+  visit(c.monitor_interval, own.iteration.monitor_interval);
+  visit(c.spectrum_lowest, own.iteration.spectrum.lowest);
+  visit(c.spectrum_highest, own.iteration.spectrum.highest);
+  visit(c.use_graph, own.iteration.use_graph);
+  visit(c.refine_from_float, own.refine_from_float);
+  visit(c.omega, own.omega);
+  visit(c.block_size, own.block_size);
+  visit(c.polynomial_steps, own.polynomial.steps);
+  visit(c.polynomial_spectrum_lowest, own.polynomial.spectrum.lowest);
+  visit(c.polynomial_spectrum_highest, own.polynomial.spectrum.highest);
+  visit(c.polynomial_spectrum_ratio, own.polynomial.spectrum_ratio);
+  visit(c.fill_level, own.factors.fill_level);
+  visit(c.shift, own.factors.shift);
+  visit(c.triangular_sweeps, own.factors.triangular_sweeps);
+  visit(c.drop_tolerance, own.factors.drop_tolerance);
+  visit(c.fill_ratio, own.factors.fill_ratio);
+  visit(c.pattern_sweeps, own.factors.pattern_sweeps);
+  visit(c.amg_aggregation, own.multigrid.aggregation);
+  visit(c.amg_cycle, own.multigrid.cycle);
+  visit(c.amg_smoother, own.multigrid.smoother);
+  visit(c.amg_smoothing_steps, own.multigrid.smoothing_steps);
+  visit(c.amg_coarsest_rows, own.multigrid.coarsest_rows);
+  visit(c.amg_folded_rows, own.multigrid.folded_rows);
+  visit(c.amg_float_values, own.multigrid.float_values);
+  visit(c.amg_strength_threshold, own.multigrid.strength_threshold);
+}
+
+template <class COptions>
+void check_size(std::size_t size) {
+  if (size < sizeof(COptions) || size > most_option_bytes) {
+    refuse(KERNELS_ARGUMENT_ERROR, "the options' size is ", size, ", where ", sizeof(COptions),
+           " was expected; begin with their ..._init(&options, sizeof options)");
+  }
+}
+
+template <class Options, class COptions>
+kernels_status initialize(const char* function, COptions* options, std::size_t size) {
+  return guarded(function, [&] {
+    check_size<COptions>(size);
+    std::memset(&given(options, "options"), 0, size);
+    options->size = size;
+    Options defaults;
+    for_each_field(*options, defaults,
+                   []<class Field>(Field& c, auto own) { c = static_cast<Field>(own); });
+  });
+}
+
+template <class Options, class COptions>
+Options read(const COptions* options) {
+  Options own;
+  if (options == nullptr) return own;
+  check_size<COptions>(options->size);
+  const std::span bytes(reinterpret_cast<const unsigned char*>(options), options->size);
+  if (std::ranges::any_of(bytes.subspan(sizeof(COptions)), [](auto byte) { return byte != 0; }))
+    refuse(KERNELS_ARGUMENT_ERROR, "an option is set that only a later libkernels knows");
+  COptions copy = *options;
+  for_each_field(copy, own,
+                 []<class Field>(auto c, Field& field) { field = static_cast<Field>(c); });
+  return own;
+}
+
+}  // namespace
+
+spmv_options converted(const kernels_spmv_options* options) { return read<spmv_options>(options); }
+
+triangular_options converted(const kernels_triangular_options* options) {
+  return read<triangular_options>(options);
+}
+
+spgemm_options converted(const kernels_spgemm_options* options) {
+  return read<spgemm_options>(options);
+}
+
+named_choice::named_choice(const char* solver, const char* preconditioner,
+                           const kernels_solver_options* options)
+    : choice(read<solver_choice>(options)),
+      near_null_space(options == nullptr ? kernels_vector{} : options->amg_near_null_space) {
+  if (solver != nullptr) choice.solver = solver;
+  if (preconditioner != nullptr) choice.preconditioner = preconditioner;
+  if (options == nullptr || options->sum_across_processes == nullptr) return;
+  choice.iteration.sum_across_processes = [sum = options->sum_across_processes,
+                                           context = options->sum_context](auto sums) {
+    const callback_watch watch;
+    watch.check("sum_across_processes", sum(context, sums.data(), sums.size()));
+  };
+}
+
+}  // namespace kernels::capi
+
+using namespace kernels::capi;
+
+kernels_status kernels_spmv_options_init(kernels_spmv_options* options, size_t size) {
+  return initialize<kernels::spmv_options>(__func__, options, size);
+}
+
+kernels_status kernels_triangular_options_init(kernels_triangular_options* options, size_t size) {
+  return initialize<kernels::triangular_options>(__func__, options, size);
+}
+
+kernels_status kernels_spgemm_options_init(kernels_spgemm_options* options, size_t size) {
+  return initialize<kernels::spgemm_options>(__func__, options, size);
+}
+
+kernels_status kernels_solver_options_init(kernels_solver_options* options, size_t size) {
+  return initialize<kernels::solver_choice>(__func__, options, size);
+}

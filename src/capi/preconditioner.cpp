@@ -1,0 +1,49 @@
+#include "capi/handles.hpp"
+#include "capi/options.hpp"
+
+using namespace kernels::capi;
+
+kernels_status kernels_preconditioner_create(kernels_exec exec, kernels_matrix a, const char* name,
+                                             const kernels_solver_options* options,
+                                             kernels_preconditioner* m) {
+  return guarded(__func__, [&] {
+    auto& made = cleared(m, "m");
+    const named_choice named(nullptr, &given(name, "name"), options);
+    with_sparse_types(held(a, "a").types(), [&]<class T, class Space, class... Indices>() {
+      auto object = kernels::make_preconditioner(
+          exec_for<Space>(exec), view_of<T, Space, Indices...>(a->arrays), named.choice,
+          named.vectors<T, Space>(a->arrays.rows));
+      made = new kernels_preconditioner_handle{{}, a->types(), shared(std::move(object), a->owner)};
+    });
+  });
+}
+
+kernels_status kernels_preconditioner_apply(kernels_exec exec, kernels_preconditioner m,
+                                            kernels_mode mode, kernels_vector x, kernels_vector y) {
+  return guarded(__func__, [&] {
+    with_object<kernels::preconditioner>(m, "m", [&]<class T, class Space>(auto& object) {
+      object.apply(exec_for<Space>(exec), static_cast<kernels::mode>(mode),
+                   view_of<const T, Space>(x, "x"), view_of<T, Space>(y, "y"));
+    });
+  });
+}
+
+kernels_status kernels_preconditioner_update_values(kernels_exec exec, kernels_preconditioner m) {
+  return guarded(__func__, [&] {
+    with_object<kernels::preconditioner>(m, "m", [&]<class T, class Space>(auto& object) {
+      object.update_values(exec_for<Space>(exec));
+    });
+  });
+}
+
+kernels_status kernels_preconditioner_describe(kernels_preconditioner m, const char** text) {
+  return guarded(__func__, [&] {
+    with_object<kernels::preconditioner>(m, "m", [&]<class T, class Space>(auto& object) {
+      given(text, "text") = (m->text = object.describe()).c_str();
+    });
+  });
+}
+
+kernels_status kernels_preconditioner_destroy(kernels_preconditioner m) {
+  return destroy(__func__, m);
+}

@@ -1,0 +1,86 @@
+! What the module adds to the header: sections, texts, optional arguments and callbacks.
+module callbacks
+  use kernels
+  implicit none
+contains
+  ! y = diag(1, 2, 3)*x, counted in the context.
+  integer(c_int) function scale_by_row(context, exec, x, y) bind(c)
+    type(c_ptr), value :: context, exec
+    type(kernels_vector), value :: x, y
+    real(c_double), target :: diagonal(3)
+    integer, pointer :: calls
+    call c_f_pointer(context, calls)
+    calls = calls + 1
+    diagonal = [1, 2, 3]
+    scale_by_row = kernels_pointwise_product(exec, kernels_host_vector(diagonal), x, y)
+  end function
+end module
+
+program module_test
+  use callbacks
+  implicit none
+
+  real(c_double), target :: table(2, 3), b(3), x(0:2)
+  integer(c_int64_t), target :: wide(2)
+  integer, target :: calls
+  procedure(kernels_apply_function), pointer :: apply
+  type(c_ptr) :: exec, op, solver
+  type(kernels_number) :: total
+  type(kernels_vector) :: copy
+  type(kernels_spmv_options) :: spmv
+  type(kernels_triangular_options) :: triangular
+  type(kernels_spgemm_options) :: spgemm
+  type(kernels_solver_options) :: options
+  type(kernels_solve_result) :: result
+
+  call succeed(kernels_exec_create_host(2, exec))
+  table = 9
+  b = [1, 4, 9]
+  call succeed(kernels_axpby(exec, kernels_real(2d0), kernels_host_vector(b(3:1:-1)), kernels_real(0d0), &
+                             kernels_host_vector(table(2, :))))
+  call expect(all(table(1, :) == 9) .and. all(table(2, :) == [18, 8, 2]), 'sections')
+  call succeed(kernels_allocate(exec, KERNELS_DOUBLE, 3_c_int64_t, copy))
+  call succeed(kernels_copy(exec, kernels_host_vector(b), copy))
+  call succeed(kernels_sum(exec, copy, total))
+  call succeed(kernels_free(copy))
+  call expect(total%real == 14 .and. copy%size == 0, 'a sum')
+
+  call expect(kernels_swap(exec, kernels_host_vector(b), kernels_host_vector(wide)) == KERNELS_ARGUMENT_ERROR, 'a status')
+  call expect(kernels_error_message() == &
+              'kernels_swap: y is int64 in host_space, but must be double in host_space', 'a message')
+  call expect(kernels_plan_destroy(exec) == KERNELS_ARGUMENT_ERROR, 'a handle of another kind')
+
+  ! These fail if a struct is shorter here than in C.
+  call succeed(kernels_spmv_options_init(spmv, c_sizeof(spmv)))
+  call succeed(kernels_triangular_options_init(triangular, c_sizeof(triangular)))
+  call succeed(kernels_spgemm_options_init(spgemm, c_sizeof(spgemm)))
+  call succeed(kernels_solver_options_init(options, c_sizeof(options)))
+  call expect(options%restart == 30 .and. options%omega == 1.2d0 .and. options%amg_coarsest_rows == 64, 'defaults')
+
+  apply => scale_by_row
+  calls = 0
+  x = 0
+  call succeed(kernels_operator_from_callback(KERNELS_DOUBLE, KERNELS_HOST_SPACE, 3_c_int64_t, c_funloc(apply), &
+                                              c_loc(calls), 0, op))
+  call succeed(kernels_solver_create_for_operators(exec, op, c_null_ptr, solver=solver))
+  call succeed(kernels_solver_solve(exec, solver, kernels_host_vector(b), kernels_host_vector(x), result))
+  call expect(result%status == KERNELS_CONVERGED .and. result%iterations == 3 .and. calls > 3, 'a solve')
+  call expect(maxval(abs(x - [1, 2, 3])) < 1d-10 .and. len(kernels_string(result%hint)) == 0, 'a solution')
+  call succeed(kernels_solver_destroy(solver))
+  call succeed(kernels_operator_destroy(op))
+  call succeed(kernels_exec_destroy(exec))
+
+contains
+
+  subroutine succeed(status)
+    integer(c_int), intent(in) :: status
+    if (status /= KERNELS_SUCCESS) error stop kernels_error_message()
+  end subroutine
+
+  subroutine expect(holds, what)
+    logical, intent(in) :: holds
+    character(*), intent(in) :: what
+    if (.not. holds) error stop 'wrong: '//what
+  end subroutine
+
+end program

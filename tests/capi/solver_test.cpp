@@ -1,0 +1,206 @@
+#include "capi/calls.hpp"
+
+namespace test {
+namespace {
+
+template <class T>
+struct c_solution : kernels_solve_result {
+  c_solution(kernels_exec on, kernels_solver solver, const list<T>& b) : kernels_solve_result{} {
+    const vector<T> right = upload(b), left(exec(), "x", right.size());
+    succeed(kernels_solver_solve(on, solver, c_vector(right), c_vector(left), this));
+    x = download(left);
+  }
+  list<T> x;
+};
+
+TEMPLATE_LIST_TEST_CASE("C's solvers and preconditioners are those of make_solver", "[capi]",
+                        covering_types) {
+  using T = typename TestType::scalar;
+  const c_exec on;
+  auto a = hermitian<T>("grid5-20").template in_space<TestType>();
+  const list<T> b = random_values<T>(400, 1);
+  c_matrix matrix(on, a, 1);
+  c_plan plan;
+  succeed(kernels_plan_create_spmv(on, matrix, nullptr, &plan.handle));
+  kernels_solver_options options = default_options();
+  options.tolerance = 1e-4;
+  options.use_graph = uses_graph();
+
+  for (const char* name : {"jacobi", "ilu", "amg"}) {
+    CAPTURE(name);
+    c_solver named, composed;
+    c_preconditioner m;
+    c_operator product, inverse;
+    succeed(kernels_solver_create(on, plan, nullptr, name, &options, &named.handle));
+    succeed(kernels_preconditioner_create(on, matrix, name, nullptr, &m.handle));
+    succeed(kernels_operator_from_plan(plan, &product.handle));
+    succeed(kernels_operator_from_preconditioner(on, m, KERNELS_PLAIN, &inverse.handle));
+    succeed(kernels_solver_create_for_operators(on, product, inverse, "cg", &options,
+                                                &composed.handle));
+    kernels::scal(exec(), 4, a.values());
+    succeed(kernels_plan_update_values(on, plan));
+    succeed(kernels_solver_update_values(on, named));
+    succeed(kernels_preconditioner_update_values(on, m));
+
+    const kernels::solver_choice choice{"cg", name, {.tolerance = 1e-4, .use_graph = uses_graph()}};
+    const auto own = kernels::make_preconditioner(exec(), a, choice);
+    const vector<T> in = upload(b), out(exec(), "out", 400);
+    succeed(kernels_preconditioner_apply(on, m, KERNELS_PLAIN, c_vector(in), c_vector(out)));
+    CHECK(download(out) == applied(own, b));
+    const char *of_m = nullptr, *of_solver = nullptr;
+    succeed(kernels_preconditioner_describe(m, &of_m));
+    succeed(kernels_solver_describe_preconditioner(named, &of_solver));
+    CHECK((of_m == own.describe() && of_solver == own.describe()));
+    m.reset(), product.reset(), inverse.reset();
+
+    const kernels::spmv_plan own_plan(exec(), a);
+    vector<T> x(exec(), "x", 400);
+    const auto expected = kernels::make_solver(exec(), own_plan, choice).solve(exec(), in, x);
+    for (const c_solver* solver : {&named, &composed}) {
+      const c_solution<T> found(on, *solver, b);
+      CHECK((found.status == KERNELS_CONVERGED && found.hint == std::string()));
+      CHECK(found.iterations == expected.iterations);
+      CHECK(found.relative_residual == expected.relative_residual);
+      CHECK(found.x == download(x));
+    }
+  }
+}
+
+TEST_CASE("each of C's solver options reaches its namesake", "[capi]") {
+  using T = any_scalar;
+  const c_exec on;
+  const auto a = generated<T>("poisson-8").in_space<any_types>();
+  const list<T> b = random_values<T>(512, 1);
+  const auto modes = upload(random_values<T>(1024, 2));
+  const c_matrix matrix(on, a);
+  const kernels::spmv_plan own_plan(exec(), a);
+  c_plan plan;
+  succeed(kernels_plan_create_spmv(on, matrix, nullptr, &plan.handle));
+
+  kernels_solver_options c = default_options();
+  kernels::solver_choice own;
+  own.iteration.use_graph = (c.use_graph = uses_graph()) != 0;
+  own.iteration.max_iterations = c.max_iterations = 5;
+  own.iteration.restart = c.restart = 3;
+  own.iteration.spectrum = {c.spectrum_lowest = 0.1, c.spectrum_highest = 2.5};
+  own.omega = c.omega = 1.4;
+  own.block_size = c.block_size = 2;
+  own.polynomial = {c.polynomial_steps = 2,
+                    {c.polynomial_spectrum_lowest = 0.2, c.polynomial_spectrum_highest = 2.1}};
+  own.factors = {c.fill_level = 1,        c.shift = 0.1,      c.triangular_sweeps = 3,
+                 c.drop_tolerance = 0.02, c.fill_ratio = 1.5, c.pattern_sweeps = 2};
+  own.multigrid = {.aggregation = kernels::amg_aggregation::plain,
+                   .cycle = kernels::amg_cycle::w,
+                   .smoother = kernels::amg_smoother::l1_jacobi,
+                   .smoothing_steps = c.amg_smoothing_steps = 3,
+                   .coarsest_rows = c.amg_coarsest_rows = 8,
+                   .folded_rows = c.amg_folded_rows = 40,
+                   .float_values = true,
+                   .strength_threshold = c.amg_strength_threshold = 0.2};
+  c.amg_aggregation = KERNELS_AMG_PLAIN;
+  c.amg_cycle = KERNELS_AMG_W;
+  c.amg_smoother = KERNELS_AMG_L1_JACOBI;
+  c.amg_float_values = 1;
+
+  for (const std::string& name : kernels::preconditioner_names()) {
+    CAPTURE(name);
+    own.solver = name == "jacobi" ? "chebyshev" : "gmres";
+    own.preconditioner = name;
+    const kernels::matrix_view<const T, space> vectors(modes.data(), 512, name == "amg" ? 2 : 0);
+    c.amg_near_null_space = c_vector(modes.view().slice(0, vectors.size()));
+    c_solver solver;
+    succeed(kernels_solver_create(on, plan, own.solver.c_str(), name.c_str(), &c, &solver.handle));
+    vector<T> x(exec(), "x", 512);
+    const auto expected = make_solver(exec(), own_plan, own, vectors).solve(exec(), upload(b), x);
+    const c_solution<T> found(on, solver, b);
+    CHECK(found.x == download(x));
+    CHECK(found.hint == expected.hint);
+  }
+}
+
+TEST_CASE("C's callbacks apply, watch, sum and fail", "[capi]") {
+  using T = any_scalar;
+  struct caller {
+    vector<T> diagonal = upload(list<T>{1, 2, 3});
+    int applications = 0, sums = 0, code = 0;
+    list<double> watched{};
+  } state;
+  const auto apply = [](void* context, kernels_exec lent, kernels_vector x, kernels_vector y) {
+    auto& self = *static_cast<caller*>(context);
+    ++self.applications;
+    if (self.code == 1) return int{kernels_exec_destroy(lent)};
+    return self.code != 0 ? self.code
+                          : int{kernels_pointwise_product(lent, c_vector(self.diagonal), x, y)};
+  };
+  const c_exec on;
+  const list<T> b{1, 1, 1};
+  kernels_solver_options options = default_options();
+  options.tolerance = 1e-5;
+  options.sum_context = &state;
+  options.sum_across_processes = [](void* context, double*, int64_t) {
+    return ++static_cast<caller*>(context)->sums < 0 ? 5 : 0;
+  };
+  c_operator a;
+  c_solver solver;
+  succeed(kernels_operator_from_callback(c_type<T>, c_space, 3, apply, &state, 0, &a.handle));
+  succeed(kernels_solver_create_for_operators(on, a, nullptr, "cg", &options, &solver.handle));
+  CHECK(is_near(c_solution<T>(on, solver, b).x[2], 1.0 / 3));
+  CHECK((state.applications > 3 && state.sums > 3));
+
+  succeed(kernels_solver_set_tolerances(solver, 1e-5, 0, 1));
+  const c_solution<T> cut(on, solver, b);
+  CHECK((cut.status == KERNELS_ITERATION_LIMIT && is_near(cut.relative_residual, 0.40825)));
+  for (const auto& [relative, absolute] : {std::pair{0.5, 0.0}, {0.0, 0.8}}) {
+    succeed(kernels_solver_set_tolerances(solver, relative, absolute, 100));
+    const c_solution<T> loose(on, solver, b);
+    CHECK((loose.status == KERNELS_CONVERGED && loose.iterations == 1));
+  }
+  succeed(kernels_solver_set_tolerances(solver, 1e-5, 0, 100));
+  check_fails(kernels_solver_set_tolerances(solver, -1, 0, 1), "the tolerance must be");
+
+  const auto watch = [](void* context, int64_t iterations, double residual) {
+    static_cast<caller*>(context)->watched.push_back(residual);
+    return iterations == 2 ? 1 : 0;
+  };
+  succeed(kernels_solver_set_monitor(solver, watch, &state));
+  CHECK(c_solution<T>(on, solver, b).status == KERNELS_STOPPED);
+  CHECK((state.watched.size() == 2 && is_near(state.watched[0], 0.40825)));
+  succeed(kernels_solver_set_monitor(solver, nullptr, nullptr));
+
+  const vector<T> right = upload(b), left(exec(), "x", 3);
+  kernels_solve_result result;
+  const auto solve = [&] {
+    return kernels_solver_solve(on, solver, c_vector(right), c_vector(left), &result);
+  };
+  state.code = 7;
+  check_fails(solve(), "callback returned 7", KERNELS_CALLBACK_ERROR);
+  state.code = 1;
+  check_fails(solve(), "after kernels_exec_destroy: a callback's instance", KERNELS_CALLBACK_ERROR);
+  state.code = 0;
+  state.sums = -2;
+  check_fails(solve(), "sum_across_processes returned 5", KERNELS_CALLBACK_ERROR);
+  CHECK(c_solution<T>(on, solver, b).status == KERNELS_CONVERGED);
+
+  // Only a promise lets a graph repeat the callback's work without it.
+  options = default_options();
+  options.use_graph = uses_graph();
+  options.tolerance = 1e-5;
+  int applications[2] = {};
+  state.diagonal = upload([] {
+    list<T> rising(200);
+    for (std::size_t i = 0; i < rising.size(); ++i) rising[i] = scalar<T>(double(i + 1));
+    return rising;
+  }());
+  for (const int capturable : {0, 1}) {
+    a.reset(), solver.reset(), state.applications = 0;
+    succeed(kernels_operator_from_callback(c_type<T>, c_space, 200, apply, &state, capturable,
+                                           &a.handle));
+    succeed(kernels_solver_create_for_operators(on, a, nullptr, "cg", &options, &solver.handle));
+    CHECK(c_solution<T>(on, solver, list<T>(200, 1)).status == KERNELS_CONVERGED);
+    applications[capturable] = state.applications;
+  }
+  CHECK((2 * applications[1] < applications[0]) == (!on_host && uses_graph()));
+}
+
+}  // namespace
+}  // namespace test
