@@ -3,7 +3,9 @@
 function(kernels_set_flags target)
   set_target_properties(
     ${target}
-    PROPERTIES CXX_STANDARD 20
+    PROPERTIES C_STANDARD 11
+               C_VISIBILITY_PRESET hidden
+               CXX_STANDARD 20
                CXX_EXTENSIONS OFF
                CXX_SCAN_FOR_MODULES OFF
                CUDA_STANDARD 20
@@ -14,7 +16,7 @@ function(kernels_set_flags target)
                VISIBILITY_INLINES_HIDDEN ON
                COMPILE_WARNING_AS_ERROR ${KERNELS_WARNINGS_AS_ERRORS})
   target_compile_options(
-    ${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion>"
+    ${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion>"
                       "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
   # CMake leaves the property out for nvcc.
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fvisibility-inlines-hidden>)

@@ -2,7 +2,7 @@
 
 # CMake would take any misspelt word for ON.
 foreach(name ENABLE_CUDA ENABLE_CUDA_UVM ETI_ALL_DEVICE_SPACES ENABLE_CUDA_MALLOC_ASYNC BUILD_TOOL
-             BUILD_BENCHMARKS WARNINGS_AS_ERRORS)
+             BUILD_PETSC_PLUGIN BUILD_BENCHMARKS WARNINGS_AS_ERRORS)
   string(TOUPPER "${KERNELS_${name}}" value)
   if(NOT value MATCHES "^(ON|OFF|TRUE|FALSE|YES|NO|Y|N|1|0)?$")
     message(FATAL_ERROR "KERNELS_${name} is '${KERNELS_${name}}'. Valid values: ON, OFF.")
@@ -46,6 +46,7 @@ option(KERNELS_ENABLE_CUDA_MALLOC_ASYNC "Experimental: allocate cuda_space from 
 set(KERNELS_SCALARS "float;double" CACHE STRING "Any of float, double, complex_float, complex_double")
 set(KERNELS_INDICES "32" CACHE STRING "Any of 32, 32_64, 64")
 option(KERNELS_BUILD_TOOL "Build and install the kernels program" ${PROJECT_IS_TOP_LEVEL})
+option(KERNELS_BUILD_PETSC_PLUGIN "Build and install the plug-in for the PETSc that pkg-config finds" OFF)
 option(KERNELS_BUILD_BENCHMARKS "Build kernels-bench" OFF)
 option(KERNELS_WARNINGS_AS_ERRORS "Stop at a compiler warning" OFF)
 if(PROJECT_IS_TOP_LEVEL)

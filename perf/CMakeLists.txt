@@ -47,6 +47,13 @@ if(KERNELS_MKL_ROOT)
                                               ${links}/libmkl_gnu_thread.so ${links}/libmkl_core.so)
 endif()
 
+if(TARGET kernels-petsc)
+  target_sources(kernels-bench PRIVATE petsc/matmult.cpp)
+  target_compile_definitions(kernels-bench PRIVATE KERNELS_BENCH_PETSC_PLUGIN="$<TARGET_FILE:kernels-petsc>")
+  target_link_libraries(kernels-bench PRIVATE kernels-petsc-host)
+  add_dependencies(kernels-bench kernels-petsc)
+endif()
+
 if(KERNELS_ENABLE_CUDA)
   target_sources(kernels-bench PRIVATE core/allocate.cpp core/partition.cpp dense/bandwidth.cpp dense/batched.cpp
                                        dense/device_data.cpp dense/tall.cpp dense/vectors.cpp heap/device.cu

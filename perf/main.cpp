@@ -31,6 +31,9 @@ std::vector<benchmark> all_benchmarks() {
   const std::vector<std::string> blocks{"16", "256", "4096", "mixed", "65536", "1048576"};
   const std::vector<std::string> matrices{"grid5-4096", "grid7-256",  "grid27-160", "elastic-80",
                                           "mesh-160",   "uniform-22", "rmat-22",    "circuit-23"};
+  const std::vector<std::string> host_matrices{"grid5-2048", "grid7-128", "grid27-80",
+                                               "elastic-40", "mesh-80",   "uniform-20",
+                                               "rmat-20",    "circuit-21"};
   const std::vector<std::string> factors{"grid5-2048", "grid7-128",  "grid27-80", "elastic-32",
                                          "mesh-64",    "uniform-18", "rmat-15"};
   const std::vector<std::string> elliptic{"poisson-128", "poisson-256", "aniso-128", "jumps-128",
@@ -73,11 +76,11 @@ std::vector<benchmark> all_benchmarks() {
       {"host-spgemm", false, on_matrix<measure_host_spgemm>, factors},
       {"host-amg", false, on_matrix<measure_host_multigrid>, elliptic},
       {"host-scaling", false, on_size<measure_host_scaling>, {"grid5", "arrow"}},
-      {"host-spmv",
-       false,
-       on_matrix<measure_host_spmv>,
-       {"grid5-2048", "grid7-128", "grid27-80", "elastic-40", "mesh-80", "uniform-20", "rmat-20",
-        "circuit-21"}}};
+
+#ifdef KERNELS_BENCH_PETSC_PLUGIN
+      {"petsc-matmult", false, on_matrix<measure_petsc_matmult>, host_matrices},
+#endif
+      {"host-spmv", false, on_matrix<measure_host_spmv>, host_matrices}};
 }
 
 int run_program(int argc, char** argv) {

@@ -1,0 +1,7 @@
+add_library(kernels-petsc MODULE backend.c ksp.c ksp_operators.c mat.c mirror.c pc.c pc_settings.c products.c
+                                 register.c)
+kernels_set_flags(kernels-petsc)
+target_link_libraries(kernels-petsc PRIVATE kernels::kernels kernels-petsc-host)
+target_link_options(kernels-petsc PRIVATE LINKER:--as-needed)
+set_target_properties(kernels-petsc PROPERTIES OUTPUT_NAME kernels_petsc
+                                               LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/kernels)

@@ -1,0 +1,30 @@
+/* The state of -ksp_type kernels. */
+#ifndef KERNELS_PETSC_KSP_H
+#define KERNELS_PETSC_KSP_H
+
+#include "mirror.h"
+
+/* What a solver was made of. The serials are 0 for what PETSc applies, and -1 for nothing. */
+typedef struct {
+  PetscInt64 matrix, preconditioner, rows;
+  PetscBool transposed;
+} SolverParts;
+
+typedef struct {
+  char name[32];
+  PetscInt restart;
+  const Backend* backend;
+  Mirror mirror;
+  Staging staging;
+  kernels_solver solver;
+  SolverParts parts;
+  PetscBool is_solving;
+  PetscReal b_norm;
+  PetscErrorCode monitor_error;
+  kernels_solve_result result;
+} KSP_Kernels;
+
+/* Brings the solver up to date with the KSP's matrix and preconditioner. */
+PETSC_INTERN PetscErrorCode KernelsPrepareSolver(KSP ksp);
+
+#endif

@@ -1,0 +1,126 @@
+/* The operators of -ksp_type kernels: ours where the KSP has them, and otherwise calls back into
+ * PETSc, with a copy of the vector each way. */
+#include <petsc/private/kspimpl.h>
+#include <petsc/private/pcimpl.h>
+
+#include "ksp.h"
+#include "pc.h"
+
+typedef PetscErrorCode (*PetscWork)(KSP ksp, Vec x, Vec y);
+
+static PetscErrorCode CallBack(KSP ksp, PetscWork work, kernels_exec exec, kernels_vector x,
+                               kernels_vector y) {
+  PetscScalar* in = NULL;
+  const PetscScalar* out = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(VecGetArrayWrite(ksp->work[0], &in));
+  KernelsCall(kernels_copy(exec, x, kernels_host_vector(x.type, in, x.size)));
+  KernelsCall(kernels_exec_fence(exec));
+  PetscCall(VecRestoreArrayWrite(ksp->work[0], &in));
+  PetscCall(work(ksp, ksp->work[0], ksp->work[1]));
+  PetscCall(VecGetArrayRead(ksp->work[1], &out));
+  KernelsCall(kernels_copy(exec, kernels_host_vector(y.type, out, y.size), y));
+  KernelsCall(kernels_exec_fence(exec));
+  PetscCall(VecRestoreArrayRead(ksp->work[1], &out));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MultiplyInPetsc(KSP ksp, Vec x, Vec y) {
+  return KSP_MatMult(ksp, ksp->pc->mat, x, y);
+}
+
+static int MultiplyCallback(void* ksp, kernels_exec exec, kernels_vector x, kernels_vector y) {
+  return (int)CallBack(ksp, MultiplyInPetsc, exec, x, y);
+}
+
+static int PreconditionCallback(void* ksp, kernels_exec exec, kernels_vector x, kernels_vector y) {
+  return (int)CallBack(ksp, KSP_PCApply, exec, x, y);
+}
+
+static PetscErrorCode FromCallback(KSP ksp, kernels_apply_function apply, kernels_operator* op) {
+  const KSP_Kernels* const own = ksp->data;
+  kernels_exec_info info;
+
+  PetscFunctionBegin;
+  KernelsCall(kernels_exec_get_info(own->backend->exec, &info));
+  KernelsCall(kernels_operator_from_callback(PLUGIN_SCALAR, info.space, own->parts.rows, apply, ksp,
+                                             0, op));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Null unless the matrix is AIJ. Our preconditioner's copy serves if it is of the same values. */
+static PetscErrorCode FindMirror(KSP ksp, PC_Kernels* pc, Mirror** mirror) {
+  KSP_Kernels* const own = ksp->data;
+  PetscBool is_aij = PETSC_FALSE, is_shared = PETSC_FALSE;
+  Mat A = ksp->pc->mat;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectBaseTypeCompare((PetscObject)A, MATSEQAIJ, &is_aij));
+  if (is_aij && pc) PetscCall(KernelsMirrorIsCurrent(&pc->mirror, A, &is_shared));
+  *mirror = is_shared ? &pc->mirror : is_aij ? &own->mirror : NULL;
+  if (*mirror == &own->mirror) {
+    PetscCall(KernelsMirrorFollow(&own->mirror, own->backend, A, PETSC_FALSE));
+  } else {
+    PetscCall(KernelsMirrorClear(&own->mirror));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MakeSolver(KSP ksp, kernels_plan plan, const PC_Kernels* pc) {
+  KSP_Kernels* const own = ksp->data;
+  kernels_exec exec = own->backend->exec;
+  kernels_operator a = NULL, m = NULL;
+  kernels_solver_options options;
+
+  PetscFunctionBegin;
+  KernelsCall(kernels_solver_options_init(&options, sizeof options));
+  options.restart = own->restart;
+  if (plan) KernelsCall(kernels_operator_from_plan(plan, &a));
+  if (!plan) PetscCall(FromCallback(ksp, MultiplyCallback, &a));
+  if (pc) {
+    KernelsCall(kernels_operator_from_preconditioner(
+        exec, pc->made, own->parts.transposed ? KERNELS_TRANSPOSED : KERNELS_PLAIN, &m));
+  } else if (own->parts.preconditioner == 0) {
+    PetscCall(FromCallback(ksp, PreconditionCallback, &m));
+  }
+  const kernels_status status =
+      kernels_solver_create_for_operators(exec, a, m, own->name, &options, &own->solver);
+  KernelsCall(kernels_operator_destroy(a));
+  KernelsCall(kernels_operator_destroy(m));
+  KernelsCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KernelsPrepareSolver(KSP ksp) {
+  KSP_Kernels* const own = ksp->data;
+  PetscBool is_ours = PETSC_FALSE, is_none = PETSC_FALSE;
+  PetscInt rows = 0;
+  Mirror* mirror = NULL;
+  kernels_plan plan = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(PCSetUp(ksp->pc)); /* KSPSetUp misses a change of values without KSPSetOperators */
+  PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, "kernels", &is_ours));
+  PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, PCNONE, &is_none));
+  PC_Kernels* pc = is_ours ? ksp->pc->data : NULL;
+  if (pc && pc->backend != own->backend) pc = NULL;
+  PetscCall(FindMirror(ksp, pc, &mirror));
+  if (mirror) PetscCall(KernelsMirrorPlan(mirror, ksp->transpose_solve, &plan));
+  PetscCall(MatGetLocalSize(ksp->pc->mat, &rows, NULL));
+
+  const SolverParts now = {mirror ? mirror->serial : 0,
+                           pc        ? pc->serial
+                           : is_none ? -1
+                                     : 0,
+                           rows, ksp->transpose_solve};
+  const SolverParts before = own->parts;
+  if (own->solver && now.matrix == before.matrix && now.preconditioner == before.preconditioner &&
+      now.rows == before.rows && now.transposed == before.transposed)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  KernelsCall(kernels_solver_destroy(own->solver));
+  own->solver = NULL;
+  own->parts = now;
+  PetscCall(MakeSolver(ksp, plan, pc));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,18 @@
+/* The products that take the place of a sequential AIJ matrix's own. They run on the host. */
+#ifndef KERNELS_PETSC_PRODUCTS_H
+#define KERNELS_PETSC_PRODUCTS_H
+
+#include "plugin.h"
+
+PETSC_INTERN PetscErrorCode MatMult_SeqAIJKernels(Mat A, Vec x, Vec y);
+PETSC_INTERN PetscErrorCode MatMultAdd_SeqAIJKernels(Mat A, Vec x, Vec y, Vec z);
+PETSC_INTERN PetscErrorCode MatMultTranspose_SeqAIJKernels(Mat A, Vec x, Vec y);
+PETSC_INTERN PetscErrorCode MatMultTransposeAdd_SeqAIJKernels(Mat A, Vec x, Vec y, Vec z);
+
+/* For a matrix that has changed without raising its state. */
+PETSC_INTERN PetscErrorCode KernelsOutdateProducts(Mat A);
+PETSC_INTERN PetscErrorCode KernelsDropProducts(Mat A);
+/* What the plan chose, if there is one yet. */
+PETSC_INTERN PetscErrorCode KernelsDescribeProducts(Mat A, const char** text);
+
+#endif

@@ -1,0 +1,31 @@
+/* This program knows the plug-in by its options alone, as any other would. */
+#ifndef KERNELS_TESTS_PETSC_CHECKS_H
+#define KERNELS_TESTS_PETSC_CHECKS_H
+
+#include <petscksp.h>
+
+#if PETSC_VERSION_LT(3, 19, 0)
+#define PETSC_SUCCESS 0
+#endif
+
+extern int checks_passed;
+
+#define Expect(holds, ...)                                           \
+  do {                                                               \
+    PetscCheck(holds, PETSC_COMM_SELF, PETSC_ERR_PLIB, __VA_ARGS__); \
+    ++checks_passed;                                                 \
+  } while (0)
+
+/* Five points on a square, with a drift that makes it unsymmetric. */
+PetscErrorCode MakeStencil(MPI_Comm comm, MatType type, PetscInt side, PetscReal drift, Mat* A);
+/* Vectors for A*x = y. x has the same entries on any number of ranks. */
+PetscErrorCode MakeVectors(Mat A, Vec* x, Vec* y);
+PetscErrorCode ExpectClose(Vec found, Vec expected, PetscReal tolerance, const char* what);
+/* On this rank, since the last call for that event. */
+PetscErrorCode ExpectEvents(const char* event, int least, int most, const char* what);
+PetscErrorCode ForgetEvents(void);
+
+PetscErrorCode CheckMatrices(void);
+PetscErrorCode CheckSolvers(void);
+
+#endif
