@@ -1,6 +1,6 @@
 # A project of its own: cmake -S examples -B out -DCMAKE_PREFIX_PATH=<where libkernels is installed>
 cmake_minimum_required(VERSION 3.25)
-project(kernels-examples LANGUAGES CXX)
+project(kernels-examples LANGUAGES C CXX)
 
 find_package(kernels 0.1 REQUIRED)
 add_executable(solve solve.cpp)
@@ -9,6 +9,9 @@ add_executable(particle-lists particle_lists.cpp)
 target_link_libraries(particle-lists PRIVATE kernels::kernels)
 add_executable(poisson poisson.cpp)
 target_link_libraries(poisson PRIVATE kernels::kernels)
+
+add_executable(solve-c solve.c)
+target_link_libraries(solve-c PRIVATE kernels::kernels)
 
 find_package(MPI COMPONENTS CXX)
 if(MPI_FOUND)

@@ -19,6 +19,7 @@ compile_for_gpu() {
 pkg_config() {
   compile app/solve.cpp -o solve
   ./solve | grep "converged in ${backend}_space"
+  [[ -e $(pkg-config --variable=fortran_module kernels) ]] || fail "the Fortran module is not installed"
 }
 
 find_package() {
@@ -26,6 +27,7 @@ find_package() {
   quietly cmake --build out
   out/solve | grep "converged in ${backend}_space"
   out/particle-lists | grep "1000000 particles were in their cells in host_space"
+  out/solve-c | grep -F 125250.0
   out/poisson | grep "converged in host_space"
 }
 

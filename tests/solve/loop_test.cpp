@@ -94,7 +94,7 @@ TEST_CASE("a solve allocates nothing, and its waits do not grow with its iterati
   for (const std::string& method : methods()) {
     CAPTURE(method);
     list<int> fences;
-    for (const int limit : {3, 12}) {
+    for (const int limit : {2, 6}) {  // a solve that reaches rounding begins a new cycle
       solver each = solver_by(method, exec(), promised, m,
                               {.tolerance = 0, .max_iterations = limit, .spectrum = {0.01, 1.01}});
       recorder seen;

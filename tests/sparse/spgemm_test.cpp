@@ -422,8 +422,9 @@ TEST_CASE("a product that is too large is refused with its size", "[spgemm]") {
       return kernels::triple_product(exec(), a, a);
     });
   }
-#if KERNELS_HAS_INDEX_32_64
-  const auto wide = kernels::convert_indices<std::int32_t, std::int64_t>(exec(), tall);
+#if KERNELS_HAS_INDEX_32_64 || KERNELS_HAS_INDEX_64
+  using index = std::conditional_t<KERNELS_HAS_INDEX_32_64, std::int32_t, std::int64_t>;
+  const auto wide = kernels::convert_indices<index, std::int64_t>(exec(), tall);
   if (space::kind != kernels::memory_kind::managed) {  // which may be oversubscribed
     check_refused<kernels::allocation_error>("at least 1000000000000 entries, which need", [&] {
       return kernels::spgemm(exec(), mode::plain, mode::transposed, wide, wide);
