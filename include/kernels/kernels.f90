@@ -11,8 +11,8 @@ module kernels
         KERNELS_INTERNAL_ERROR = 9
   end enum
   enum, bind(c)  ! kernels_type
-    enumerator :: KERNELS_FLOAT = 1, KERNELS_DOUBLE = 2, KERNELS_COMPLEX_FLOAT = 3, &
-        KERNELS_COMPLEX_DOUBLE = 4, KERNELS_INT32 = 5, KERNELS_INT64 = 6
+    enumerator :: KERNELS_NO_TYPE = 0, KERNELS_FLOAT = 1, KERNELS_DOUBLE = 2, &
+        KERNELS_COMPLEX_FLOAT = 3, KERNELS_COMPLEX_DOUBLE = 4, KERNELS_INT32 = 5, KERNELS_INT64 = 6
   end enum
   enum, bind(c)  ! kernels_space
     enumerator :: KERNELS_HOST_SPACE = 0, KERNELS_CUDA_SPACE = 1, KERNELS_MANAGED_SPACE = 2
@@ -40,7 +40,7 @@ module kernels
   end enum
 
   type, bind(c) :: kernels_vector
-    integer(c_int) :: type = 0
+    integer(c_int) :: type = KERNELS_NO_TYPE
     integer(c_int) :: space = KERNELS_HOST_SPACE
     type(c_ptr) :: data = c_null_ptr
     integer(c_int64_t) :: size = 0

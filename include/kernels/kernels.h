@@ -40,6 +40,7 @@ kernels_status kernels_error_row(int64_t* row);
 /* ---- Types and vectors ---- */
 
 typedef KERNELS_C_ENUM(kernels_type) {
+  KERNELS_NO_TYPE = 0, /* of an empty description */
   KERNELS_FLOAT = 1,
   KERNELS_DOUBLE = 2,
   KERNELS_COMPLEX_FLOAT = 3,

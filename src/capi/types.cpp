@@ -7,6 +7,7 @@ namespace kernels::capi {
 const char* name_of(kernels_type type) {
   constexpr const char* names[] = {"float",          "double", "complex_float",
                                    "complex_double", "int32",  "int64"};
+  if (type == KERNELS_NO_TYPE) refuse(KERNELS_ARGUMENT_ERROR, "a type is not set");
   if (type < KERNELS_FLOAT || type > KERNELS_INT64)
     refuse(KERNELS_ARGUMENT_ERROR, int{type}, " is not a kernels_type");
   return names[type - KERNELS_FLOAT];

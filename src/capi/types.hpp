@@ -12,7 +12,7 @@
 
 namespace kernels::capi {
 
-/// The types of a matrix. Without indices, the last two are 0.
+/// The types of a matrix. Without indices, the last two are not set.
 struct type_codes {
   kernels_type scalar;
   kernels_space space;

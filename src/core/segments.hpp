@@ -119,18 +119,13 @@ struct sum_segment {
       total = total + chunks.term(segment, k);
     return total;
   }
+  KERNELS_HOST_DEVICE void operator()(std::int64_t segment) const {
+    if (is_needed(segment)) finish(segment, part(segment, 0, 1));
+  }
 };
 
 /// With `any`, a GPU shares each segment among lanes where they are long on average.
 enum class term_order { any, as_on_host };
-
-template <class Sums>
-void sum_each_segment(const host_exec& exec, const char* label, const Sums& sums,
-                      term_order /*order*/) {
-  for_each(exec, label, sums.chunks.parts.count, [sums](std::int64_t segment) {
-    if (sums.is_needed(segment)) sums.finish(segment, sums.part(segment, 0, 1));
-  });
-}
 
 #ifdef __CUDACC__
 namespace cuda_tuning {
@@ -153,11 +148,10 @@ __global__ void sum_segments_kernel(Sums sums, int lane_bits) {
 }
 
 template <class Sums>
-void sum_each_segment(const cuda_exec& exec, const char* label, const Sums& sums,
-                      term_order order) {
+void sum_by_lanes(const cuda_exec& exec, const char* label, const Sums& sums) {
   const auto& parts = sums.chunks.parts;
   int lane_bits = 0;
-  while (order == term_order::any && 2 << lane_bits <= warp_size &&
+  while (2 << lane_bits <= warp_size &&
          parts.entries / cuda_tuning::least_terms_per_lane >> (lane_bits + 1) >= parts.count)
     ++lane_bits;
   launch(exec, label, sum_segments_kernel<Sums>, blocks_for_threads(parts.count << lane_bits), sums,
@@ -167,13 +161,17 @@ void sum_each_segment(const cuda_exec& exec, const char* label, const Sums& sums
 
 /// A sum is as for `reduce`. `chunk_sums` has room for one for each whole chunk, and may be null if
 /// no segment is as long as a chunk. A `finish` with `needs(segment)` can have segments left out.
-template <class Exec, class Offset, class Term, class Finish>
+template <term_order Order = term_order::any, class Exec, class Offset, class Term, class Finish>
 void reduce_segments(const Exec& exec, const char* label, segments<Offset> parts, Term term,
-                     Finish finish, segment_sum<Term>* chunk_sums,
-                     term_order order = term_order::any) {
+                     Finish finish, segment_sum<Term>* chunk_sums) {
   const sum_whole_chunk<Offset, Term> chunks{parts, term, chunk_sums};
   if (chunk_sums != nullptr) for_each(exec, label, parts.entries / terms_per_chunk, chunks);
-  sum_each_segment(exec, label, sum_segment<Offset, Term, Finish>{chunks, finish}, order);
+  const sum_segment<Offset, Term, Finish> sums{chunks, finish};
+  if constexpr (Order == term_order::any && !std::is_same_v<Exec, host_exec>) {
+    sum_by_lanes(exec, label, sums);
+  } else {
+    for_each(exec, label, parts.count, sums);
+  }
 }
 
 template <class Exec, class Offset, class Term, class Finish>

@@ -72,9 +72,9 @@ class value_merger {
     const merged_entry<scalar, Offset> entries{items, map_.sources.data(), native(values).data,
                                                accumulates};
     if (map_.starts.size() == 0) return for_each(exec, operation_, values.size(), entries);
-    reduce_segments(exec, operation_, map_.sums(), entries,
-                    store_merged_entry<scalar, Offset>{entries}, chunk_sums_.data(),
-                    term_order::as_on_host);
+    reduce_segments<term_order::as_on_host>(exec, operation_, map_.sums(), entries,
+                                            store_merged_entry<scalar, Offset>{entries},
+                                            chunk_sums_.data());
   }
 
   std::size_t bytes() const { return bytes_of(map_.sources, map_.starts, chunk_sums_); }

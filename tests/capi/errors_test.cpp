@@ -43,7 +43,8 @@ void check_each_spoilt(kernels_status (*function)(Parameters...),
       kernels_vector& x = std::get<I>(bad);
       for (const int code : {0, -1, 7}) {
         x.type = static_cast<kernels_type>(code);
-        check_fails(std::apply(function, bad), "is not a kernels_type");
+        check_fails(std::apply(function, bad),
+                    code == 0 ? "type is not set" : "is not a kernels_type");
       }
       x = std::get<I>(arguments);
       x.space = static_cast<kernels_space>(3);
