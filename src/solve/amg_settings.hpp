@@ -22,7 +22,7 @@ inline constexpr double repelling_share = 1.0 / 16;
 inline constexpr int joining_rounds = 2;
 inline constexpr std::int64_t most_weighed_links = 256;
 /// A prolongator's row is not smoothed if the matrix's row is longer than both of these.
-inline constexpr std::int64_t hub_entries = 256, hub_over_mean = 16;
+inline constexpr std::int64_t hub_entries = 64, hub_over_mean = 16;
 /// Nor is a whole level, if A·P or the coarse matrix would have more links between nodes than so
 /// many times A's.
 inline constexpr double most_half_product_fill = 4, most_coarse_fill = 1;

@@ -17,10 +17,11 @@ namespace kernels::impl {
 
 struct row_survey {
   double radius = 0;  ///< Gershgorin's bound for D⁻¹·A
+  double squared_emphasis = 0;
   first_index not_finite{}, beyond_float{};
   KERNELS_HOST_DEVICE row_survey operator+(row_survey other) const {
-    return {larger(radius, other.radius), not_finite + other.not_finite,
-            beyond_float + other.beyond_float};
+    return {larger(radius, other.radius), squared_emphasis + other.squared_emphasis,
+            not_finite + other.not_finite, beyond_float + other.beyond_float};
   }
 };
 
@@ -35,7 +36,8 @@ row_survey survey_rows(const Exec& exec, raw_csr<T, Index, Offset> a, const T* i
                   store_sum<part_t<T>>{norms});
   return reduce(exec, amg_name, a.rows, terms_of<row_survey>([=] KERNELS_LAMBDA(std::int64_t row) {
                   const double norm = norms[row], inverse = modulus(inverse_diagonal[row]);
-                  return row_survey{norm * inverse,
+                  const double emphasis = start_emphasis<part_t<T>>::of(norm * inverse);
+                  return row_survey{norm * inverse, emphasis * emphasis,
                                     first_index::when(!std::isfinite(norm * inverse), row),
                                     first_index::when(norm > 0x1p120 || inverse > 0x1p100, row)};
                 }));
@@ -89,6 +91,7 @@ class amg_smoothing {
                  "scale the matrix, or do without float_values");
     }
     radius_ = rows.radius;
+    emphasis_ = {norms, rows.squared_emphasis / static_cast<double>(a.view.rows())};
   }
 
   /// After `check_rows`, with its norms. Waits.
@@ -139,8 +142,9 @@ class amg_smoothing {
           a.multiply(on, false, T{1}, detail::as_matrix(x), T{}, z, z);
         });
     try {
-      const double found = lanczos<T, Space>::highest(
-          exec, product, jacobi_, amg_tuning::lanczos_steps, radius_ / amg_tuning::radius_margin);
+      const double found =
+          lanczos<T, Space>::highest(exec, product, jacobi_, amg_tuning::lanczos_steps,
+                                     radius_ / amg_tuning::radius_margin, emphasis_);
       return found > 0 ? std::max(1.0, amg_tuning::radius_margin * found) : INFINITY;
     } catch (const argument_error&) {
       return INFINITY;
@@ -168,6 +172,8 @@ class amg_smoothing {
   int steps_;
   bool needs_radius_, needs_float_;
   double radius_ = 0;
+  start_emphasis<real_t<T>> emphasis_;  ///< from `check_rows` to `update_steps`
+
   preconditioner<T, Space> jacobi_;
   work_vector<T, Space> inverse_norms_;
   std::optional<preconditioner<T, Space>> sweeps_;

@@ -22,6 +22,9 @@ template <class T, class Space>
 void check_operators(const char* name, const linear_operator<T, Space>& a,
                      const linear_operator<T, Space>* m) {
   if (a.rows() < 0) fail(name, "the operator's order is ", a.rows());
+  // So that no workspace's size can wrap.
+  if (a.rows() > std::int64_t{1} << 42)
+    fail<size_error>(name, "the operator's order is ", a.rows(), ", and the limit is 2^42");
   check_square(name, a.rows(), a.cols());
   if (m != nullptr && (m->rows() != a.rows() || m->cols() != a.rows())) {
     fail(name, "A is ", a.rows(), " x ", a.cols(), ", but the preconditioner is ", m->rows(), " x ",
@@ -51,11 +54,13 @@ Method carved(const typename Memory::exec& exec, const char* label,
 template <class T>
 struct scattered_entry {
   const T* diagonal;
+  start_emphasis<part_t<T>> emphasis;
   T* x;
   KERNELS_HOST_DEVICE void operator()(std::int64_t i) const {
     std::uint64_t bits = static_cast<std::uint64_t>(i + 1) * 0x9e3779b97f4a7c15U;
     bits = (bits ^ bits >> 31) * 0xbf58476d1ce4e5b9U;
-    const double weight = diagonal == nullptr ? 1 : std::sqrt(double{modulus(diagonal[i])});
+    const double inverse = diagonal == nullptr ? 1 : modulus(diagonal[i]);
+    const double weight = std::sqrt(inverse) * emphasis.weight(i, inverse);
     x[i] = converted<T>(weight * (static_cast<double>(bits >> 11) * 0x1p-52 - 1));
   }
 };
@@ -64,7 +69,8 @@ struct scattered_entry {
 template <class T, class Space>
 spectrum_bounds lanczos_bounds(const typename Space::exec& exec, const linear_operator<T, Space>& a,
                                const linear_operator<T, Space>* m, int steps,
-                               const reduction_hook& sum_across_processes, double enough) {
+                               const reduction_hook& sum_across_processes, double enough = INFINITY,
+                               start_emphasis<real_t<T>> emphasis = {}) {
   using scalar = native_t<T, Space>;
   const char* const name = "estimate_spectrum";
   check_operators(name, a, m);
@@ -85,7 +91,7 @@ spectrum_bounds lanczos_bounds(const typename Space::exec& exec, const linear_op
   if (may_stop) context.least_batch = steps;
 
   // A product lies in the range of A, where a singular system has a solution too.
-  context.each(name, scattered_entry<scalar>{context.diagonal(), cg.p});
+  context.each(name, scattered_entry<scalar>{context.diagonal(), emphasis, cg.p});
   context.multiply({cg.p, 1}, cg.v.r);
   const double norm = context.norm(square_term<scalar>{{cg.v.r, 1}});
   if (norm == 0) return {};
@@ -100,8 +106,9 @@ spectrum_bounds lanczos_bounds(const typename Space::exec& exec, const linear_op
 template <class T, class Space>
 double lanczos<T, Space>::highest(const typename Space::exec& exec,
                                   const linear_operator<T, Space>& a,
-                                  const linear_operator<T, Space>& m, int steps, double enough) {
-  return lanczos_bounds(exec, a, &m, steps, {}, enough).highest;
+                                  const linear_operator<T, Space>& m, int steps, double enough,
+                                  start_emphasis<real_t<T>> emphasis) {
+  return lanczos_bounds(exec, a, &m, steps, {}, enough, emphasis).highest;
 }
 
 }  // namespace kernels::impl
@@ -270,7 +277,7 @@ template <class T, class Space>
 spectrum_bounds detail::spectrum_kernels<T, Space>::estimate(
     const typename Space::exec& exec, const linear_operator<T, Space>& a,
     const linear_operator<T, Space>* m, int steps, const reduction_hook& sum_across_processes) {
-  return impl::lanczos_bounds(exec, a, m, steps, sum_across_processes, INFINITY);
+  return impl::lanczos_bounds(exec, a, m, steps, sum_across_processes);
 }
 
 }  // namespace kernels

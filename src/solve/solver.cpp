@@ -83,8 +83,8 @@ std::string impl::hint_for(std::string_view solver, halt reason) {
              "or singular with b outside its range";
     case halt::indefinite_preconditioner:
       return "r'z vanished or changed sign: the preconditioner is not definite. With Jacobi, the "
-             "diagonal has mixed signs, and incomplete factors may need a shift; try gmres, or "
-             "minres without a preconditioner";
+             "diagonal has mixed signs; incomplete factors may need a shift, and multigrid the "
+             "l1-Jacobi smoother. Try gmres, or minres without a preconditioner";
     case halt::singular:
       return concat(solver == "cg"
                         ? "p'Ap vanished: the matrix is indefinite (try minres), or it is"

@@ -76,6 +76,32 @@ TEST_CASE("neither a hub nor a random graph fills the coarse levels", "[multigri
   }
 }
 
+TEST_CASE("a few wells do not cost a level its smoothing", "[multigrid]") {
+  auto wells = generated<any_scalar>("grid5-100");
+  wells.rows.resize(10'004);
+  wells.cols = 10'004;
+  for (std::int64_t i = 0; i < 1000; ++i) add_edge(wells, i * 7919 % 10'000, 10'000 + i % 4);
+  const auto a = wells.in_space();
+  CHECK(kernels::amg(exec(), a).describe().find("to limit fill") == std::string::npos);
+}
+
+TEST_CASE("an eigenvalue that lives on four rows leaves the cycle definite", "[multigrid]") {
+  using T = any_scalar;
+  // At row 40,000, a plain random start has next to nothing of the eigenvector of 2.62.
+  constexpr std::int64_t first = 40'000;
+  auto plain = without_boundary(generated<T>("grid5-200"));
+  plain.cols += 4;
+  for (std::int64_t i = 0; i < 4; ++i) {
+    auto& row = plain.rows.emplace_back();
+    for (std::int64_t j = 0; j < 4; ++j)
+      row.emplace_back(first + j, scalar<T>(i == j ? 1 : (i + j) % 2 == 0 ? 0.54 : -0.54));
+  }
+  list<T> x(first);
+  x.insert(x.end(), {T{1}, T{-1}, T{1}, T{-1}});
+  const auto a = plain.in_space();
+  CHECK(std::real(applied(kernels::amg(exec(), a), x)[first]) > 0);
+}
+
 TEST_CASE("stretched finite elements coarsen along their strong direction", "[multigrid]") {
   using T = any_scalar;
   constexpr std::int64_t side = 60;
