@@ -48,7 +48,7 @@ module kernels
   end type
 
   type, bind(c) :: kernels_number
-    real(c_double) :: real = 0, imaginary = 0
+    real(c_double) :: real = 0, imag = 0
   end type
 
   type, bind(c) :: kernels_exec_info
@@ -59,9 +59,17 @@ module kernels
     integer(c_int64_t) :: reserved(4)
   end type
 
+  type, bind(c) :: kernels_memory_request
+    integer(c_size_t) :: bytes, alignment
+    type(c_ptr) :: stream
+    integer(c_int) :: device
+    integer(c_int64_t) :: reserved(4)
+  end type
+
   type, bind(c) :: kernels_csr_arrays
     integer(c_int64_t) :: rows, cols
     type(kernels_vector) :: row_offsets, columns, values
+    integer(c_int64_t) :: reserved(4)
   end type
 
   type, bind(c) :: kernels_spmv_options
@@ -115,17 +123,23 @@ module kernels
     integer(c_int64_t) :: reserved(4)
   end type
 
+  type, bind(c) :: kernels_solve_progress
+    integer(c_int64_t) :: iterations
+    real(c_double) :: relative_residual
+    integer(c_int64_t) :: reserved(4)
+  end type
+
   ! What callbacks must look like. Pass them as c_funloc(...).
   abstract interface
-    type(c_ptr) function kernels_allocate_function(context, bytes, alignment, stream) bind(c)
+    type(c_ptr) function kernels_allocate_function(context, request) bind(c)
       import
-      type(c_ptr), value :: context, stream
-      integer(c_size_t), value :: bytes, alignment
+      type(c_ptr), value :: context
+      type(kernels_memory_request), intent(in) :: request
     end function
-    subroutine kernels_deallocate_function(context, data, bytes, stream) bind(c)
+    subroutine kernels_deallocate_function(context, data, request) bind(c)
       import
-      type(c_ptr), value :: context, data, stream
-      integer(c_size_t), value :: bytes
+      type(c_ptr), value :: context, data
+      type(kernels_memory_request), intent(in) :: request
     end subroutine
     integer(c_int) function kernels_sum_function(context, sums, count) bind(c)
       import
@@ -138,12 +152,10 @@ module kernels
       type(c_ptr), value :: context, exec
       type(kernels_vector), value :: x, y
     end function
-    integer(c_int) function kernels_monitor_function(context, iterations, relative_residual) &
-        bind(c)
+    integer(c_int) function kernels_monitor_function(context, progress) bind(c)
       import
       type(c_ptr), value :: context
-      integer(c_int64_t), value :: iterations
-      real(c_double), value :: relative_residual
+      type(kernels_solve_progress), intent(in) :: progress
     end function
   end interface
 
@@ -382,7 +394,7 @@ module kernels
       type(c_ptr), value :: exec, plan
       type(kernels_vector), value :: x, y
     end function
-    integer(c_int) function kernels_plan_multiply(exec, plan, alpha, x, beta, y, z) bind(c)
+    integer(c_int) function kernels_plan_spmv(exec, plan, alpha, x, beta, y, z) bind(c)
       import
       type(c_ptr), value :: exec, plan
       type(kernels_number), value :: alpha, beta
@@ -539,6 +551,8 @@ contains
       end function
     end interface
     character(kind=c_char), pointer :: letters(:)
+    string = ''
+    if (.not. c_associated(text)) return
     call c_f_pointer(text, letters, [strlen(text)])
     string = transfer(letters, repeat(' ', size(letters)))
   end function
@@ -561,7 +575,10 @@ contains
   integer(c_int64_t) function stride_of(first, second, bytes)
     type(c_ptr), intent(in) :: first, second
     integer(c_size_t), intent(in) :: bytes
-    stride_of = (transfer(second, 0_c_intptr_t) - transfer(first, 0_c_intptr_t)) / bytes
+    associate (distance => transfer(second, 0_c_intptr_t) - transfer(first, 0_c_intptr_t))
+      ! A component of an array of records may fall between two entries. The library refuses that.
+      stride_of = merge(distance / bytes, huge(stride_of), mod(distance, bytes) == 0)
+    end associate
   end function
 
   type(kernels_vector) function of_float(x) result(v)

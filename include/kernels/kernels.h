@@ -73,7 +73,7 @@ typedef struct kernels_vector {
 
 /* A coefficient or a result, whatever the vectors' type. */
 typedef struct kernels_number {
-  double real, imaginary;
+  double real, imag;
 } kernels_number;
 
 static inline kernels_vector kernels_host_vector(kernels_type type, const void* data,
@@ -108,10 +108,18 @@ typedef struct kernels_exec_info {
   int64_t reserved[4];
 } kernels_exec_info;
 
+typedef struct kernels_memory_request {
+  size_t bytes, alignment;
+  void* stream;
+  int device;
+  int64_t reserved[4];
+} kernels_memory_request;
+
 /* Returns memory that later work on the stream may use, or null. */
-typedef void* (*kernels_allocate_function)(void* context, size_t bytes, size_t alignment,
-                                           void* stream);
-typedef void (*kernels_deallocate_function)(void* context, void* data, size_t bytes, void* stream);
+typedef void* (*kernels_allocate_function)(void* context, const kernels_memory_request* request);
+/* Work that the stream holds now may still be using the memory. */
+typedef void (*kernels_deallocate_function)(void* context, void* data,
+                                            const kernels_memory_request* request);
 
 /* 0 without a GPU. */
 kernels_status kernels_device_count(int* count);
@@ -174,6 +182,8 @@ typedef struct kernels_matrix_handle* kernels_matrix;
 typedef struct kernels_csr_arrays {
   int64_t rows, cols;
   kernels_vector row_offsets, columns, values; /* indices count from 0 */
+  int64_t reserved[4];
+
 } kernels_csr_arrays;
 
 /* Borrows three contiguous arrays, and validates them. `base` is 0, or 1 for indices and offsets
@@ -238,9 +248,9 @@ kernels_status kernels_plan_create_assembly(kernels_exec exec, int64_t rows, int
 kernels_status kernels_plan_apply(kernels_exec exec, kernels_plan plan, kernels_vector x,
                                   kernels_vector y);
 /* SpMV: z = alpha*A*x + beta*y. z may be y. */
-kernels_status kernels_plan_multiply(kernels_exec exec, kernels_plan plan, kernels_number alpha,
-                                     kernels_vector x, kernels_number beta, kernels_vector y,
-                                     kernels_vector z);
+kernels_status kernels_plan_spmv(kernels_exec exec, kernels_plan plan, kernels_number alpha,
+                                 kernels_vector x, kernels_number beta, kernels_vector y,
+                                 kernels_vector z);
 /* Assembly: each entry becomes the sum of its triplets' values, or grows by it. */
 kernels_status kernels_plan_insert(kernels_exec exec, kernels_plan plan, kernels_vector values);
 kernels_status kernels_plan_add(kernels_exec exec, kernels_plan plan, kernels_vector values);
@@ -269,7 +279,7 @@ typedef KERNELS_C_ENUM(kernels_amg_smoother) {
   KERNELS_AMG_GAUSS_SEIDEL = 2
 } kernels_amg_smoother;
 
-/* Replaces each number by its sum over all processes. Every callback returns 0 on success. */
+/* Replaces each number by its sum over all processes. Returns 0 on success. */
 typedef int (*kernels_sum_function)(void* context, double* sums, int64_t count);
 
 /* The fields of the C++ `solver_choice` and of its parts. */
@@ -312,7 +322,8 @@ kernels_status kernels_preconditioner_destroy(kernels_preconditioner m);
 
 typedef struct kernels_operator_handle* kernels_operator;
 
-/* Overwrites y, in the order of `exec`. That handle lasts for the call, and is not destroyed. */
+/* Overwrites y, in the order of `exec`, and returns 0 on success. x and y are contiguous. `exec`
+ * lasts for the call, and is not destroyed. */
 typedef int (*kernels_apply_function)(void* context, kernels_exec exec, kernels_vector x,
                                       kernels_vector y);
 
@@ -348,9 +359,14 @@ typedef struct kernels_solve_result {
   int64_t reserved[4];
 } kernels_solve_result;
 
-/* Anything but 0 stops the solve, with the status KERNELS_STOPPED. */
-typedef int (*kernels_monitor_function)(void* context, int64_t iterations,
-                                        double relative_residual);
+typedef struct kernels_solve_progress {
+  int64_t iterations;
+  double relative_residual; /* an estimate */
+  int64_t reserved[4];
+} kernels_solve_progress;
+
+/* Returns 0 to go on. Anything else is no error, but ends the solve as KERNELS_STOPPED. */
+typedef int (*kernels_monitor_function)(void* context, const kernels_solve_progress* progress);
 
 /* For an SpMV plan. Either name may be "auto", which null stands for. */
 kernels_status kernels_solver_create(kernels_exec exec, kernels_plan plan, const char* solver_name,
@@ -366,7 +382,8 @@ kernels_status kernels_solver_set_tolerances(kernels_solver solver, double toler
 /* A null function removes it. */
 kernels_status kernels_solver_set_monitor(kernels_solver solver, kernels_monitor_function monitor,
                                           void* context);
-/* Improves the guess in x until A*x = b. Whether it converged is in the result. Waits. */
+/* Improves the guess in x until A*x = b. Whether it converged is in the result. Waits. After a
+ * failed call the residual is NaN, and x is the guess or an iterate. */
 kernels_status kernels_solver_solve(kernels_exec exec, kernels_solver solver, kernels_vector b,
                                     kernels_vector x, kernels_solve_result* result);
 /* Refreshes the preconditioner that the solver made. Its plan or operators are the caller's. */

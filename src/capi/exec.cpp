@@ -60,16 +60,19 @@ kernels_status kernels_exec_with_allocator(kernels_exec exec, kernels_space spac
     given(deallocate, "deallocate");
     with_memory(space, [&]<class Space>() {
       using request = const kernels::memory_request&;
-      made = new kernels_exec_handle{{},
-                                     kernels::with_allocator<Space>(
-                                         exec_for<Space>(exec),
-                                         [=](request need) {
-                                           return allocate(context, need.bytes, need.alignment,
-                                                           need.stream);
-                                         },
-                                         [=](void* data, request need) {
-                                           deallocate(context, data, need.bytes, need.stream);
-                                         })};
+      const auto in_c = [](request need) {
+        return kernels_memory_request{need.bytes, need.alignment, need.stream, need.device, {}};
+      };
+      const auto take = [=](request need) {
+        const kernels_memory_request told = in_c(need);
+        return allocate(context, &told);
+      };
+      const auto give = [=](void* data, request need) {
+        const kernels_memory_request told = in_c(need);
+        deallocate(context, data, &told);
+      };
+      made = new kernels_exec_handle{
+          {}, kernels::with_allocator<Space>(exec_for<Space>(exec), take, give)};
     });
   });
 }

@@ -21,14 +21,14 @@ shared_object rebase(const typename Space::exec& exec, kernels_vector& indices, 
   return shared(std::move(copy));
 }
 
-/// Says in the errors of `body` that their numbers are those after `rebase`.
+/// Adds to an error in the indices what the base has to do with it.
 template <class Body>
 void noting_base(int base, const Body& body) try {
   body();
 } catch (const argument_error& cause) {
-  if (base == 0) throw;
   refuse(KERNELS_ARGUMENT_ERROR, cause.what(),
-         " (base is 1, but these positions and indices count from 0)");
+         base == 0 ? " (if yours count from 1, pass base 1)"
+                   : " (base is 1, but these positions and indices count from 0)");
 }
 
 }  // namespace kernels::capi

@@ -32,7 +32,7 @@ kernels_status kernels_matrix_create_csr(kernels_exec exec, int64_t rows, int64_
                                          kernels_vector values, int base, kernels_matrix* a) {
   return guarded(__func__, [&] {
     auto& made = cleared(a, "a");
-    kernels_matrix_handle matrix{{}, {rows, cols, row_offsets, columns, values}, {}};
+    kernels_matrix_handle matrix{{}, {rows, cols, row_offsets, columns, values, {}}, {}};
     kernels_csr_arrays& arrays = matrix.arrays;
     check_lengths(arrays);
     arrays.values.stride = 1;

@@ -63,6 +63,11 @@ kernels_status kernels_plan_create_assembly(kernels_exec exec, int64_t rows, int
       const auto& own = exec_for<Space>(exec);
       const shared_object copies[] = {rebase<Index, Space>(own, row_indices, "row_indices", base),
                                       rebase<Index, Space>(own, columns, "columns", base)};
+      if (rows < 0 || cols < 0 || row_indices.size != columns.size) {
+        refuse(KERNELS_ARGUMENT_ERROR, "A is ", rows, " x ", cols, ", with ", row_indices.size,
+               " row indices and ", columns.size,
+               " columns; none may be negative, and the last two must agree");
+      }
       noting_base(base, [&] {
         kernels::assembly_plan<T, Space, Index, Offset> object(
             own, rows, cols, view_of<const Index, Space>(row_indices, "row_indices"),
@@ -84,9 +89,9 @@ kernels_status kernels_plan_apply(kernels_exec exec, kernels_plan plan, kernels_
   });
 }
 
-kernels_status kernels_plan_multiply(kernels_exec exec, kernels_plan plan, kernels_number alpha,
-                                     kernels_vector x, kernels_number beta, kernels_vector y,
-                                     kernels_vector z) {
+kernels_status kernels_plan_spmv(kernels_exec exec, kernels_plan plan, kernels_number alpha,
+                                 kernels_vector x, kernels_number beta, kernels_vector y,
+                                 kernels_vector z) {
   return guarded(__func__, [&] {
     with_plan<plan_kind::spmv>(plan, [&]<class T, class Space>(auto& object) {
       object.apply(exec_for<Space>(exec), scalar_of<T>(alpha, "alpha"),
@@ -127,8 +132,12 @@ kernels_status kernels_plan_result(kernels_plan plan, kernels_matrix* result) {
         plan, [&]<class T, class Space>(auto& object) {
           const auto c = object.result();
           made = new kernels_matrix_handle{{},
-                                           {c.rows(), c.cols(), described(c.row_offsets()),
-                                            described(c.columns()), described(c.values())},
+                                           {c.rows(),
+                                            c.cols(),
+                                            described(c.row_offsets()),
+                                            described(c.columns()),
+                                            described(c.values()),
+                                            {}},
                                            plan->object};
         });
   });

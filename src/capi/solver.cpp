@@ -1,5 +1,26 @@
+#include <cmath>
+
 #include "capi/options.hpp"
 #include "capi/plans.hpp"
+
+namespace kernels::capi {
+namespace {
+
+/// An operator is applied to x itself, and a callback in C would hardly mind a stride.
+template <class T, class Space>
+solve_result solve_contiguously(const typename Space::exec& exec, linear_solver<T, Space>& solver,
+                                vector_view<const T, Space> b, vector_view<T, Space> x,
+                                const solve_monitor& monitor) {
+  if (x.stride(0) == 1) return solver.solve(exec, b, x, monitor);
+  auto packed = copy_to<Space>(exec, x);
+  solve_result result = solver.solve(exec, b, packed, monitor);
+  copy(exec, packed, x);
+  exec.fence();
+  return result;
+}
+
+}  // namespace
+}  // namespace kernels::capi
 
 using namespace kernels::capi;
 
@@ -11,6 +32,10 @@ kernels_status kernels_solver_create(kernels_exec exec, kernels_plan plan, const
     auto& made = cleared(solver, "solver");
     const named_choice named(solver_name, preconditioner_name, options);
     with_plan<plan_kind::spmv>(plan, [&]<class T, class Space>(auto& a) {
+      if (named.choice.refine_from_float)
+        with_dense_types({std::is_floating_point_v<T> ? KERNELS_FLOAT : KERNELS_COMPLEX_FLOAT,
+                          plan->types.space},
+                         []<class...>() {});
       auto object = kernels::make_solver(exec_for<Space>(exec), a, named.choice,
                                          named.vectors<T, Space>(a.rows()));
       made = new kernels_solver_handle{{}, plan->types, shared(std::move(object), plan->object)};
@@ -61,18 +86,19 @@ kernels_status kernels_solver_set_monitor(kernels_solver solver, kernels_monitor
 kernels_status kernels_solver_solve(kernels_exec exec, kernels_solver solver, kernels_vector b,
                                     kernels_vector x, kernels_solve_result* result) {
   return guarded(__func__, [&] {
-    given(result, "result") = {KERNELS_STOPPED, 0, 0, "", 0, {}};
+    given(result, "result") = {KERNELS_STOPPED, 0, NAN, "", 0, {}};
     kernels::solve_monitor monitor;
     if (held(solver, "solver").monitor != nullptr) {
       monitor = [watch = solver->monitor,
                  context = solver->monitor_context](const kernels::solve_progress& progress) {
-        return watch(context, progress.iterations, progress.relative_residual) == 0;
+        const kernels_solve_progress told{progress.iterations, progress.relative_residual, {}};
+        return watch(context, &told) == 0;
       };
     }
     with_object<kernels::linear_solver>(solver, "solver", [&]<class T, class Space>(auto& object) {
       kernels::solve_result end =
-          object.solve(exec_for<Space>(exec), view_of<const T, Space>(b, "b"),
-                       view_of<T, Space>(x, "x"), monitor);
+          solve_contiguously(exec_for<Space>(exec), object, view_of<const T, Space>(b, "b"),
+                             view_of<T, Space>(x, "x"), monitor);
       solver->hint = std::move(end.hint);
       *result = {static_cast<kernels_solve_status>(end.status),
                  end.iterations,

@@ -55,6 +55,12 @@ void check_vector(const kernels_vector& x, const char* name, kernels_type type,
     refuse(KERNELS_ARGUMENT_ERROR, name, " is ", name_of(x.type), " in ", name_of(x.space),
            ", but must be ", name_of(type), " in ", name_of(space));
   }
+  constexpr std::int64_t farthest = std::int64_t{1} << 58;
+  if (x.size > 1 && (x.stride > farthest / x.size || x.stride < -farthest / x.size) &&
+      x.stride != 1) {
+    refuse(KERNELS_ARGUMENT_ERROR, name, " reaches past any memory with the stride ", x.stride,
+           ", or is a Fortran section whose entries are not a whole number of entries apart");
+  }
 }
 
 void check_contiguous(const kernels_vector& x, const char* name) {
@@ -64,7 +70,7 @@ void check_contiguous(const kernels_vector& x, const char* name) {
 }
 
 void check_real(kernels_number number, const char* name) {
-  if (number.imaginary != 0)
+  if (number.imag != 0)
     refuse(KERNELS_ARGUMENT_ERROR, name, " has an imaginary part, but the vectors are real");
 }
 

@@ -137,7 +137,7 @@ T scalar_of(kernels_number number, const char* name) {
     check_real(number, name);
     return static_cast<T>(number.real);
   } else {
-    return T(std::complex<double>(number.real, number.imaginary));
+    return T(std::complex<double>(number.real, number.imag));
   }
 }
 

@@ -14,11 +14,11 @@ static PetscErrorCode Report(KSP ksp, PetscInt iterations, PetscReal norm) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static int MonitorCallback(void* context, int64_t iterations, double relative_residual) {
+static int MonitorCallback(void* context, const kernels_solve_progress* progress) {
   KSP ksp = context;
   KSP_Kernels* const own = ksp->data;
-  own->monitor_error =
-      Report(ksp, (PetscInt)iterations, (PetscReal)relative_residual * own->b_norm);
+  own->monitor_error = Report(ksp, (PetscInt)progress->iterations,
+                              (PetscReal)progress->relative_residual * own->b_norm);
   return own->monitor_error != PETSC_SUCCESS;
 }
 

@@ -50,8 +50,8 @@ static kernels_status RunProduct(void* context, kernels_exec exec, kernels_vecto
   const Product* const product = context;
   const kernels_vector y =
       product->addend ? kernels_host_vector(z.type, product->addend, z.size) : z;
-  return kernels_plan_multiply(exec, product->plan, kernels_real(1), x,
-                               kernels_real(product->adds ? 1 : 0), y, z);
+  return kernels_plan_spmv(exec, product->plan, kernels_real(1), x,
+                           kernels_real(product->adds ? 1 : 0), y, z);
 }
 
 /* z = A*x + y, where y may be z or null. */

@@ -15,7 +15,9 @@ TEST_CASE("C's structs keep their layout", "[abi]") {
               sizeof(kernels_vector), sizeof(kernels_number)} == sizes{4, 8, 16, 24, 32, 16});
   CHECK(sizes{offsetof(kernels_exec_info, device), offsetof(kernels_exec_info, stream),
               sizeof(kernels_exec_info)} == sizes{8, 16, 56});
-  CHECK(sizes{offsetof(kernels_csr_arrays, columns), sizeof(kernels_csr_arrays)} == sizes{48, 112});
+  CHECK(sizes{offsetof(kernels_csr_arrays, columns), sizeof(kernels_csr_arrays)} == sizes{48, 144});
+  CHECK(sizes{offsetof(kernels_memory_request, device), sizeof(kernels_memory_request),
+              sizeof(kernels_solve_progress)} == sizes{24, 64, 48});
   CHECK(sizes{offsetof(kernels_solve_result, hint), sizeof(kernels_solve_result)} == sizes{24, 72});
   CHECK(sizes{offsetof(kernels_spmv_options, float_values),
               offsetof(kernels_triangular_options, sweeps),

@@ -104,7 +104,7 @@ TEST_CASE("a null handle or a spoilt vector gives a status", "[capi]") {
                       s.x.type, s.offsets.type, &plan);
   }
   check_each_spoilt(kernels_plan_apply, s.on, s.plan, s.x, s.y);
-  check_each_spoilt(kernels_plan_multiply, s.on, s.plan, one, s.x, one, s.y, s.y);
+  check_each_spoilt(kernels_plan_spmv, s.on, s.plan, one, s.x, one, s.y, s.y);
   check_each_spoilt(kernels_plan_update_values, s.on, s.plan);
   check_each_spoilt(kernels_plan_describe, s.plan, &text);
   check_each_spoilt(kernels_preconditioner_create, s.on, s.a, "ilu", nullptr, &m);
@@ -205,6 +205,8 @@ TEST_CASE("C's options carry their size", "[capi]") {
   plan.reset();
   grown.later = 1;
   check_fails(create(), "only a later libkernels knows");
+  grown = {{sizeof grown.known, KERNELS_PLAIN, 0, 0, 9}, 0};
+  check_fails(create(), "only a later libkernels knows");
 }
 
 TEST_CASE("what was not built gives a status that names its option", "[capi]") {
@@ -226,6 +228,15 @@ TEST_CASE("what was not built gives a status that names its option", "[capi]") {
         "add 64 to KERNELS_INDICES");
   check(kernels_check_built(value, index, offset, KERNELS_MANAGED_SPACE), KERNELS_HAS_MANAGED_SPACE,
         "without managed_space: set KERNELS_E");
+
+  const c_system s;
+  kernels_solver_options refining = default_options();
+  refining.refine_from_float = 1;
+  c_solver solver;
+  if (sizeof(real_t<any_scalar>) == 8) {
+    check(kernels_solver_create(s.on, s.plan, "cg", "none", &refining, &solver.handle),
+          is_complex<any_scalar> ? KERNELS_HAS_COMPLEX_FLOAT : KERNELS_HAS_FLOAT, "float: add it");
+  }
 
   int gpus = -1;
   owned<kernels_exec, kernels_exec_destroy> gpu;

@@ -33,11 +33,11 @@ TEMPLATE_LIST_TEST_CASE("C's vector kernels follow their formulas", "[capi]", sc
 
   kernels_number number{};
   succeed(kernels_dot(on, in, y, &number));
-  CHECK(scalar<T>(number.real, number.imaginary) == a * b - T{8});
+  CHECK(scalar<T>(number.real, number.imag) == a * b - T{8});
   succeed(kernels_dotc(on, in, y, &number));
-  CHECK(scalar<T>(number.real, number.imaginary) == scalar<T>(3, -4) * b - T{8});
+  CHECK(scalar<T>(number.real, number.imag) == scalar<T>(3, -4) * b - T{8});
   succeed(kernels_sum(on, in, &number));
-  CHECK(scalar<T>(number.real, number.imaginary) == a - T{4});
+  CHECK(scalar<T>(number.real, number.imag) == a - T{4});
   double norms[3] = {};
   succeed(kernels_nrm1(on, in, &norms[0]));
   succeed(kernels_nrm2(on, in, &norms[1]));
@@ -96,8 +96,8 @@ TEMPLATE_LIST_TEST_CASE("C's matrices and plans give the bits of C++'s, from eit
     square.reset();
 
     const kernels::spmv_plan own(exec(), a, {.mode = mode::adjoint, .float_values = true});
-    succeed(kernels_plan_multiply(on, product, c_number(alpha), c_vector(x), c_number(beta),
-                                  c_vector(y), c_vector(z)));
+    succeed(kernels_plan_spmv(on, product, c_number(alpha), c_vector(x), c_number(beta),
+                              c_vector(y), c_vector(z)));
     own.apply(exec(), alpha, x, beta, y, expected);
     CHECK(download(z) == download(expected));
     succeed(kernels_plan_apply(on, product, c_vector(x), c_vector(z)));
@@ -147,13 +147,14 @@ TEST_CASE("C's instances allocate, copy and divide", "[capi]") {
       void*,
       kernels::vector<std::byte, std::conditional_t<on_host, host_space, kernels::device_space>>>;
   ledger live;
-  const auto allocate = [](void* context, size_t bytes, size_t alignment, void*) -> void* {
-    ledger::mapped_type block(exec(), "block", bytes);
+  const auto allocate = [](void* context, const kernels_memory_request* request) -> void* {
+    CHECK(request->device == (on_host ? -1 : 0));
+    ledger::mapped_type block(exec(), "block", request->bytes);
     void* const data = block.data();
-    CHECK(reinterpret_cast<std::uintptr_t>(data) % alignment == 0);
+    CHECK(reinterpret_cast<std::uintptr_t>(data) % request->alignment == 0);
     return static_cast<ledger*>(context)->emplace(data, std::move(block)).first->first;
   };
-  const auto deallocate = [](void* context, void* data, size_t, void*) {
+  const auto deallocate = [](void* context, void* data, const kernels_memory_request*) {
     CHECK(static_cast<ledger*>(context)->erase(data) == 1);
   };
   {

@@ -23,6 +23,12 @@ program module_test
   real(c_double), target :: table(2, 3), b(3), x(0:2)
   integer(c_int64_t), target :: wide(2)
   integer, target :: calls
+  type record
+    complex(c_double_complex) :: z
+    real(c_double) :: weight
+  end type
+  type(record), target :: records(2)
+  complex(c_double_complex), target :: packed(2)
   procedure(kernels_apply_function), pointer :: apply
   type(c_ptr) :: exec, op, solver
   type(kernels_number) :: total
@@ -48,6 +54,8 @@ program module_test
   call expect(kernels_swap(exec, kernels_host_vector(b), kernels_host_vector(wide)) == KERNELS_ARGUMENT_ERROR, 'a status')
   call expect(kernels_error_message() == &
               'kernels_swap: y is int64 in host_space, but must be double in host_space', 'a message')
+  call expect(kernels_copy(exec, kernels_host_vector(records%z), kernels_host_vector(packed)) /= 0, 'a record')
+  call expect(index(kernels_error_message(), 'whole number') > 0 .and. kernels_string(c_null_ptr) == '', 'its cause')
   call expect(kernels_plan_destroy(exec) == KERNELS_ARGUMENT_ERROR, 'a handle of another kind')
 
   ! These fail if a struct is shorter here than in C.

@@ -128,6 +128,7 @@ TEST_CASE("C's callbacks apply, watch, sum and fail", "[capi]") {
   const auto apply = [](void* context, kernels_exec lent, kernels_vector x, kernels_vector y) {
     auto& self = *static_cast<caller*>(context);
     ++self.applications;
+    if (x.stride != 1 || y.stride != 1) return 9;
     if (self.code == 1) return int{kernels_exec_destroy(lent)};
     return self.code != 0 ? self.code
                           : int{kernels_pointwise_product(lent, c_vector(self.diagonal), x, y)};
@@ -158,9 +159,9 @@ TEST_CASE("C's callbacks apply, watch, sum and fail", "[capi]") {
   succeed(kernels_solver_set_tolerances(solver, 1e-5, 0, 100));
   check_fails(kernels_solver_set_tolerances(solver, -1, 0, 1), "the tolerance must be");
 
-  const auto watch = [](void* context, int64_t iterations, double residual) {
-    static_cast<caller*>(context)->watched.push_back(residual);
-    return iterations == 2 ? 1 : 0;
+  const auto watch = [](void* context, const kernels_solve_progress* progress) {
+    static_cast<caller*>(context)->watched.push_back(progress->relative_residual);
+    return progress->iterations == 2 ? 1 : 0;
   };
   succeed(kernels_solver_set_monitor(solver, watch, &state));
   CHECK(c_solution<T>(on, solver, b).status == KERNELS_STOPPED);
@@ -174,12 +175,24 @@ TEST_CASE("C's callbacks apply, watch, sum and fail", "[capi]") {
   };
   state.code = 7;
   check_fails(solve(), "callback returned 7", KERNELS_CALLBACK_ERROR);
+  CHECK(std::isnan(result.relative_residual));
   state.code = 1;
   check_fails(solve(), "after kernels_exec_destroy: a callback's instance", KERNELS_CALLBACK_ERROR);
   state.code = 0;
   state.sums = -2;
   check_fails(solve(), "sum_across_processes returned 5", KERNELS_CALLBACK_ERROR);
   CHECK(c_solution<T>(on, solver, b).status == KERNELS_CONVERGED);
+
+  const vector<T> spaced = upload(list<T>{0, 9, 0, 9, 0});
+  succeed(kernels_solver_solve(on, solver, c_vector(right), c_vector(spaced.view().slice(0, 3, 2)),
+                               &result));
+  CHECK((is_near(download(spaced)[2], 0.5) && download(spaced)[3] == T{9}));
+
+  a.reset(), solver.reset();
+  succeed(kernels_operator_from_callback(c_type<T>, c_space, int64_t{1} << 61, apply, &state, 0,
+                                         &a.handle));
+  check_fails(kernels_solver_create_for_operators(on, a, nullptr, "cg", nullptr, &solver.handle),
+              "the limit is", KERNELS_SIZE_ERROR);
 
   // Only a promise lets a graph repeat the callback's work without it.
   options = default_options();
