@@ -98,6 +98,45 @@ static PetscErrorCode KSPBuildSolution_Kernels(KSP ksp, Vec copy, Vec* solution)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Whether the options say anything of PETSc's preconditioner. */
+static PetscErrorCode HasPCOptions(PetscObject pc, PetscBool* has_any) {
+  char *all = NULL, factor[256];
+
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsHasName(pc->options, pc->prefix, "-pc_type", has_any));
+  snprintf(factor, sizeof factor, "-%spc_factor_", pc->prefix ? pc->prefix : "");
+  PetscCall(PetscOptionsGetAll(pc->options, &all));
+  if (strstr(all, factor)) *has_any = PETSC_TRUE;
+  PetscCall(PetscFree(all));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* PETSc's default, plain ILU(0) or for a matrix marked symmetric IC(0), gives way to our ILU(0),
+ * which is the same and needs no copies. */
+static PetscErrorCode ReplaceDefaultPC(PC pc) {
+  PetscBool is_aij = PETSC_FALSE, is_ilu = PETSC_FALSE, is_icc = PETSC_FALSE;
+  PetscBool is_known = PETSC_FALSE, is_symmetric = PETSC_FALSE, is_chosen = PETSC_FALSE;
+  MatFactorShiftType shift = MAT_SHIFT_NONE;
+  PetscInt levels = 0;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectBaseTypeCompare((PetscObject)pc->pmat, MATSEQAIJ, &is_aij));
+  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCILU, &is_ilu));
+  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCICC, &is_icc));
+  PetscCall(MatIsSymmetricKnown(pc->pmat, &is_known, &is_symmetric));
+  const PetscBool is_unset = (PetscBool) !((PetscObject)pc)->type_name;
+  if (!is_aij || !(is_unset || is_ilu || (is_icc && is_known && is_symmetric)) || pc->setupcalled)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HasPCOptions((PetscObject)pc, &is_chosen));
+  if (!is_unset) PetscCall(PCFactorGetLevels(pc, &levels));
+  if (!is_unset) PetscCall(PCFactorGetShiftType(pc, &shift));
+  if (is_chosen || levels > 0 || shift != (is_icc ? MAT_SHIFT_POSITIVE_DEFINITE : MAT_SHIFT_NONE))
+    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PCSetType(pc, "kernels"));
+  PetscCall(PCSetFromOptions(pc));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode KSPSetUp_Kernels(KSP ksp) {
   PetscMPIInt ranks = 1;
 
@@ -107,6 +146,7 @@ static PetscErrorCode KSPSetUp_Kernels(KSP ksp) {
              "-ksp_type kernels solves on one rank, but this KSP has %d. Use one of PETSc's with "
              "-pc_type kernels, or -pc_type bjacobi -sub_ksp_type kernels",
              ranks);
+  PetscCall(ReplaceDefaultPC(ksp->pc));
   PetscCall(KSPSetWorkVecs(ksp, 2));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -119,33 +159,11 @@ static PetscErrorCode ForgetSolver(KSP_Kernels* own) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* PETSc's default, ILU(0) or IC(0), gives way to our ILU(0), which needs no copies. Older releases
- * have set that default by now, and newer ones have not. */
-static PetscErrorCode ReplaceDefaultPC(KSP ksp) {
-  PetscBool is_factor = PETSC_FALSE, is_named = PETSC_FALSE, is_aij = PETSC_TRUE;
-  PetscInt levels = 0;
-  PC pc = NULL;
-
-  PetscFunctionBegin;
-  PetscCall(KSPGetPC(ksp, &pc));
-  PetscObject object = (PetscObject)pc;
-  PetscCall(PetscOptionsHasName(object->options, object->prefix, "-pc_type", &is_named));
-  PetscCall(PetscObjectTypeCompareAny(object, &is_factor, PCILU, PCICC, ""));
-  if (is_factor) PetscCall(PCFactorGetLevels(pc, &levels));
-  if (pc->pmat) PetscCall(PetscObjectBaseTypeCompare((PetscObject)pc->pmat, MATSEQAIJ, &is_aij));
-  if (is_named || pc->setupcalled || !is_aij || (object->type_name && (!is_factor || levels > 0)))
-    PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PCSetType(pc, "kernels"));
-  PetscCall(PCSetFromOptions(pc));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode KSPSetFromOptions_Kernels(KSP ksp, OptionItems PetscOptionsObject) {
   KSP_Kernels* const own = ksp->data;
   const KSP_Kernels before = *own;
 
   PetscFunctionBegin;
-  PetscCall(ReplaceDefaultPC(ksp));
   PetscOptionsHeadBegin(PetscOptionsObject, "libkernels solver options");
   PetscCall(PetscOptionsString("-ksp_kernels_type",
                                "cg, minres, bicgstab, gmres, fgmres or chebyshev", NULL, own->name,

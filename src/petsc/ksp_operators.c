@@ -104,7 +104,7 @@ PetscErrorCode KernelsPrepareSolver(KSP ksp) {
   PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, "kernels", &is_ours));
   PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, PCNONE, &is_none));
   PC_Kernels* pc = is_ours ? ksp->pc->data : NULL;
-  if (pc && pc->backend != own->backend) pc = NULL;
+  if (pc && (pc->backend != own->backend || !pc->made)) pc = NULL;
   PetscCall(FindMirror(ksp, pc, &mirror));
   if (mirror) PetscCall(KernelsMirrorPlan(mirror, ksp->transpose_solve, &plan));
   PetscCall(MatGetLocalSize(ksp->pc->mat, &rows, NULL));

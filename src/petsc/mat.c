@@ -23,7 +23,9 @@ static void CopyReplaced(const DerivedType* type, const struct _MatOps* from, st
   to->multadd = from->multadd;
   to->multtranspose = from->multtranspose;
   to->multtransposeadd = from->multtransposeadd;
-  to->view = from->view;
+  /* A DM's matrix has a view of its own, in the natural ordering. */
+  if (!to->view || to->view == type->own.view || to->view == type->inherited.view)
+    to->view = from->view;
   if (type->own.assemblyend) to->assemblyend = from->assemblyend;
 }
 

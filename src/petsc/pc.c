@@ -52,6 +52,32 @@ static PetscErrorCode UploadNearNullSpace(Mat A, const Backend* backend, kernels
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A soft failure leaves no preconditioner. Infinities then tell every rank's solver. */
+static PetscErrorCode CheckSetUp(PC pc, kernels_status status) {
+  PC_Kernels* const own = pc->data;
+
+  PetscFunctionBegin;
+  if (status == KERNELS_SINGULAR_ERROR && own->settings.fails_softly && !pc->erroriffailure) {
+    PetscCall(PetscInfo(pc, "%s\n", kernels_error_message()));
+    pc->failedreason = PC_FACTOR_NUMERIC_ZEROPIVOT;
+    PetscCall(Forget(own));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  KernelsCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Refresh(PC pc) {
+  const PC_Kernels* const own = pc->data;
+
+  PetscFunctionBegin;
+  PetscCall(PetscLogEventBegin(kernels_events.pc_update, pc, 0, 0, 0));
+  const kernels_status status = kernels_preconditioner_update_values(own->backend->exec, own->made);
+  PetscCall(PetscLogEventEnd(kernels_events.pc_update, pc, 0, 0, 0));
+  PetscCall(CheckSetUp(pc, status));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Build(PC pc) {
   static PetscInt64 serials = 0;
   PC_Kernels* const own = pc->data;
@@ -71,7 +97,7 @@ static PetscErrorCode Build(PC pc) {
       own->backend->exec, own->mirror.matrix, own->settings.name, &options, &own->made);
   PetscCall(PetscLogEventEnd(kernels_events.pc_set_up, pc, 0, 0, 0));
   KernelsCall(kernels_free(&options.amg_near_null_space));
-  KernelsCall(status);
+  PetscCall(CheckSetUp(pc, status));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -82,11 +108,11 @@ static PetscErrorCode PCSetUp_Kernels(PC pc) {
   PetscFunctionBegin;
   PetscCall(GetBlock(pc->pmat, &block));
   pc->setupcalled = PETSC_FALSE; /* so that PETSc tries again after a failure */
+  pc->failedreason = PC_NOERROR;
   KernelsMirrorOutdate(&own->mirror);
   PetscCall(KernelsMirrorFollow(&own->mirror, own->backend, block, PETSC_TRUE));
   if (own->made && own->pattern == own->mirror.serial && !own->settings.rebuilds) {
-    KernelsLoggedCall(pc_update, pc,
-                      kernels_preconditioner_update_values(own->backend->exec, own->made));
+    PetscCall(Refresh(pc));
   } else {
     PetscCall(Build(pc));
   }
@@ -104,9 +130,23 @@ static kernels_status RunApplication(void* context, kernels_exec exec, kernels_v
   return kernels_preconditioner_apply(exec, application->made, application->mode, x, y);
 }
 
+/* Unlike VecSet, this is not collective. */
+static PetscErrorCode FillWithInfinity(Vec y) {
+  PetscScalar* entries = NULL;
+  PetscInt size = 0;
+
+  PetscFunctionBegin;
+  PetscCall(VecGetLocalSize(y, &size));
+  PetscCall(VecGetArrayWrite(y, &entries));
+  for (PetscInt i = 0; i < size; ++i) entries[i] = INFINITY;
+  PetscCall(VecRestoreArrayWrite(y, &entries));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Apply(PC pc, kernels_mode mode, Vec x, Vec y) {
   PC_Kernels* const own = pc->data;
   Application application = {own->made, mode};
+  if (!own->made) return FillWithInfinity(y);
   return KernelsWorkOnVectors(own->backend, &own->staging, kernels_events.pc_apply, RunApplication,
                               &application, x, y, PETSC_FALSE);
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
   char name[32];
-  PetscBool rebuilds;
+  PetscBool rebuilds, fails_softly;
   kernels_solver_options options;
 } PCSettings;
 

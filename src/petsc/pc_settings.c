@@ -60,6 +60,9 @@ PetscErrorCode KernelsReadPCSettings(PCSettings* settings, OptionItems PetscOpti
                                settings->name, settings->name, sizeof settings->name, NULL));
   PetscCall(PetscOptionsBool("-pc_kernels_rebuild", "Set up anew for new values too", NULL,
                              settings->rebuilds, &settings->rebuilds, NULL));
+  PetscCall(PetscOptionsBool("-pc_kernels_fail_softly",
+                             "A zero pivot or NaN fails the solve, and is no error", NULL,
+                             settings->fails_softly, &settings->fails_softly, NULL));
   PetscCall(ReadInt(PetscOptionsObject, "-pc_kernels_block_size",
                     "For block-jacobi and amg; 0 is the matrix's", &own->block_size));
   PetscCall(ReadReal(PetscOptionsObject, "-pc_kernels_omega", "For sor and ssor", &own->omega));

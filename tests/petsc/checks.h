@@ -25,7 +25,14 @@ PetscErrorCode ExpectClose(Vec found, Vec expected, PetscReal tolerance, const c
 PetscErrorCode ExpectEvents(const char* event, int least, int most, const char* what);
 PetscErrorCode ForgetEvents(void);
 
+/* With options of its own. It also forgets the events. */
+PetscErrorCode MakeSolver(Mat A, const char* options, KSP* ksp);
+/* For a known x, and with two directions also for the transpose. */
+PetscErrorCode ExpectSolves(KSP ksp, int directions, const char* what);
+PetscErrorCode ExpectView(KSP ksp, const char* part);
+
 PetscErrorCode CheckMatrices(void);
 PetscErrorCode CheckSolvers(void);
+PetscErrorCode CheckFailures(void);
 
 #endif

@@ -5,64 +5,6 @@
 
 enum { side = 14, many = 1 << 20 };
 
-static PetscErrorCode MakeSolver(Mat A, const char* options, KSP* ksp) {
-  static int number = 0;
-  char prefix[16];
-
-  PetscFunctionBegin;
-  snprintf(prefix, sizeof prefix, "s%d_", ++number);
-  PetscCall(PetscOptionsPrefixPush(NULL, prefix));
-  PetscCall(PetscOptionsInsertString(NULL, options));
-  PetscCall(PetscOptionsPrefixPop(NULL));
-  PetscCall(KSPCreate(PetscObjectComm((PetscObject)A), ksp));
-  PetscCall(KSPSetOptionsPrefix(*ksp, prefix));
-  PetscCall(KSPSetOperators(*ksp, A, A));
-  PetscCall(KSPSetTolerances(*ksp, 1e-11, PETSC_DEFAULT, PETSC_DEFAULT, 2000));
-  PetscCall(KSPSetFromOptions(*ksp));
-  PetscCall(ForgetEvents());
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* For a known x, and then for the transpose. */
-static PetscErrorCode ExpectSolves(KSP ksp, int directions, const char* what) {
-  KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
-  Vec x = NULL, b = NULL, found = NULL;
-  Mat A = NULL;
-
-  PetscFunctionBegin;
-  PetscCall(KSPGetOperators(ksp, &A, NULL));
-  PetscCall(MakeVectors(A, &x, &b));
-  PetscCall(VecDuplicate(x, &found));
-  for (int transposed = 0; transposed < directions; ++transposed) {
-    PetscCall((transposed ? MatMultTranspose : MatMult)(A, x, b));
-    PetscCall((transposed ? KSPSolveTranspose : KSPSolve)(ksp, b, found));
-    PetscCall(KSPGetConvergedReason(ksp, &reason));
-    Expect(reason > 0, "%s: %s", what, KSPConvergedReasons[reason]);
-    PetscCall(ExpectClose(found, x, 1e-8, what));
-  }
-  PetscCall(VecDestroy(&x));
-  PetscCall(VecDestroy(&b));
-  PetscCall(VecDestroy(&found));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode ExpectView(KSP ksp, const char* part) {
-  char text[8192] = "";
-  PetscViewer viewer = NULL;
-  PetscMPIInt rank = 0;
-  MPI_Comm comm = PetscObjectComm((PetscObject)ksp);
-  FILE* const file = fmemopen(text, sizeof text - 1, "w");
-
-  PetscFunctionBegin;
-  PetscCallMPI(MPI_Comm_rank(comm, &rank));
-  PetscCall(PetscViewerASCIIOpenWithFILE(comm, file, &viewer));
-  PetscCall(KSPView(ksp, viewer));
-  PetscCall(PetscViewerDestroy(&viewer));
-  fclose(file);
-  Expect(rank > 0 || strstr(text, part), "\"%s\" is not in %s", part, text);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 /* Where the mathematics is the same, so is the result. */
 static PetscErrorCode CheckAgainstPetscs(Mat A) {
   static const char* const pairs[][2] = {
@@ -218,57 +160,19 @@ static PetscErrorCode CheckHistoryAndLimit(void) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode KeepMessage(MPI_Comm comm, int line, const char* function, const char* file,
-                                  PetscErrorCode code, PetscErrorType type, const char* message,
-                                  void* kept) {
-  (void)comm, (void)line, (void)function, (void)file;
-  if (type == PETSC_ERROR_INITIAL) snprintf(kept, 512, "%s", message);
-  return code;
-}
-
-static PetscErrorCode ExpectRefusal(KSP ksp, PetscErrorCode expected, const char* cause) {
-  char message[512] = "";
-
-  PetscFunctionBegin;
-  PetscCall(PetscPushErrorHandler(KeepMessage, message));
-  const PetscErrorCode code = KSPSetUp(ksp);
-  PetscCall(PetscPopErrorHandler());
-  Expect(code == expected && strstr(message, cause), "error %d, \"%s\"", (int)code, message);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode CheckRefusals(void) {
-  const PetscInt row = 5;
-  PetscMPIInt ranks = 1;
+/* Only a plain ILU(0) of an AIJ matrix gives way to ours. */
+static PetscErrorCode CheckKeptPC(MatType type, const char* options, MatFactorShiftType shift) {
   Mat A = NULL;
   KSP ksp = NULL;
+  PC pc = NULL;
 
   PetscFunctionBegin;
-  PetscCall(MakeStencil(PETSC_COMM_SELF, MATAIJ, side, 0, &A));
-  PetscCall(MakeSolver(A, "-pc_type kernels -pc_kernels_type boomer", &ksp));
-  PetscCall(ExpectRefusal(ksp, PETSC_ERR_ARG_WRONG, "there is no preconditioner"));
-  PetscCall(KSPDestroy(&ksp));
-
-  PetscCall(MakeSolver(A, "-ksp_type bcgs -pc_type kernels -pc_kernels_type jacobi", &ksp));
-  PetscCall(MatSetOption(A, MAT_KEEP_NONZERO_PATTERN, PETSC_TRUE));
-  PetscCall(MatZeroRows(A, 1, &row, 0, NULL, NULL));
-  for (int turn = 0; turn < 2; ++turn)
-    PetscCall(ExpectRefusal(ksp, PETSC_ERR_MAT_LU_ZRPVT, "row 5"));
-  PetscCall(MatShift(A, 1));
-  PetscCall(ExpectSolves(ksp, 1, "after a refusal"));
-  PetscCall(KSPDestroy(&ksp));
-
-  PetscCall(MatConvert(A, MATDENSE, MAT_INPLACE_MATRIX, &A));
-  PetscCall(MakeSolver(A, "-pc_type kernels", &ksp));
-  PetscCall(ExpectRefusal(ksp, PETSC_ERR_SUP, "this one is seqdense"));
-  PetscCall(KSPDestroy(&ksp));
-  PetscCall(MatDestroy(&A));
-
-  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
-  if (ranks == 1) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MakeStencil(PETSC_COMM_WORLD, MATAIJ, side, 0, &A));
-  PetscCall(MakeSolver(A, "-ksp_type kernels", &ksp));
-  PetscCall(ExpectRefusal(ksp, PETSC_ERR_SUP, "solves on one rank"));
+  PetscCall(MakeStencil(PETSC_COMM_SELF, type, side, 0, &A));
+  PetscCall(MakeSolver(A, options, &ksp));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCFactorSetShiftType(pc, shift));
+  PetscCall(ExpectSolves(ksp, 1, options));
+  PetscCall(ExpectView(ksp, "calls back into PETSc for the preconditioner"));
   PetscCall(KSPDestroy(&ksp));
   PetscCall(MatDestroy(&A));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -308,6 +212,8 @@ PetscErrorCode CheckSolvers(void) {
       CheckLife(PETSC_COMM_SELF, "-ksp_type kernels -pc_kernels_type amg -pc_kernels_amg_cycle w"));
   PetscCall(CheckNearNullSpace());
   PetscCall(CheckHistoryAndLimit());
-  PetscCall(CheckRefusals());
+  PetscCall(CheckKeptPC(MATBAIJ, "-ksp_type kernels", MAT_SHIFT_NONE));
+  PetscCall(CheckKeptPC(MATAIJ, "-ksp_type kernels", MAT_SHIFT_NONZERO));
+  PetscCall(CheckKeptPC(MATAIJ, "-ksp_type kernels -pc_factor_fill 2", MAT_SHIFT_NONE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
