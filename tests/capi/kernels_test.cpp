@@ -150,6 +150,7 @@ TEST_CASE("C's instances allocate, copy and divide", "[capi]") {
   const auto allocate = [](void* context, const kernels_memory_request* request) -> void* {
     CHECK(request->device == (on_host ? -1 : 0));
     ledger::mapped_type block(exec(), "block", request->bytes);
+    exec().fence();  // the request is for another stream
     void* const data = block.data();
     CHECK(reinterpret_cast<std::uintptr_t>(data) % request->alignment == 0);
     return static_cast<ledger*>(context)->emplace(data, std::move(block)).first->first;

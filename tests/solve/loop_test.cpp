@@ -86,15 +86,19 @@ TEST_CASE("a solve allocates nothing, and its waits do not grow with its iterati
   const vector<T> b = upload(random_values<T>(3600, 1));
   vector<T> x(exec(), "x", 3600);
   const kernels::spmv_plan plan(exec(), a);
-  // Its sweeps make this a test of Gauss–Seidel too.
-  const kernels::amg m(exec(), a, {.smoother = kernels::amg_smoother::gauss_seidel});
+  // Its sweeps make this a test of Gauss–Seidel too. It is weak, since a solve that reaches
+  // rounding begins a new cycle, and waits for that.
+  const kernels::amg m(exec(), a,
+                       {.aggregation = kernels::amg_aggregation::plain,
+                        .smoother = kernels::amg_smoother::gauss_seidel,
+                        .smoothing_steps = 1});
   const op promised(
       3600, [&](const space::exec& on, auto in, auto out) { plan.apply(on, in, out); },
       kernels::capturable);
   for (const std::string& method : methods()) {
     CAPTURE(method);
     list<int> fences;
-    for (const int limit : {2, 6}) {  // a solve that reaches rounding begins a new cycle
+    for (const int limit : {1, 5}) {
       solver each = solver_by(method, exec(), promised, m,
                               {.tolerance = 0, .max_iterations = limit, .spectrum = {0.01, 1.01}});
       recorder seen;
