@@ -60,7 +60,10 @@ __global__ void __launch_bounds__(cuda_tuning::small_teams_block_threads)
   if (global_thread() >= search.row_count) return;
   const Index row = search.rows[global_thread()];
   Index* const own = reinterpret_cast<Index*>(thread_team(1, false).shared(sizeof(Index)));
-  const auto found = [&](int i) -> Index& { return own[i * threads]; };
+  const auto found = [&](int i) -> Index& {
+    const int place = i * threads;
+    return own[place];
+  };
   int count = 0;
   const auto steps = static_cast<int>(search.factors.steps(row));
   for (int step = 0; step < steps; ++step) {

@@ -5,5 +5,6 @@ set -euo pipefail
 
 contents=$(nm -C "$1" && readelf --dynamic --sections "$1")
 grep -q host_exec <<<"$contents"
-# Templates may name the tag cuda_space as a choice that they do not take.
-if grep -iP 'cuda(?!_space)|libcu|nv_fatbin' <<<"$contents"; then exit 1; fi
+# Templates may name the tag cuda_space as a choice that they do not take, and C has all its
+# functions in every build.
+if grep -iP '(?<!kernels_exec_create_)cuda(?!_space)|libcu|nv_fatbin' <<<"$contents"; then exit 1; fi

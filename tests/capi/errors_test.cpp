@@ -155,9 +155,15 @@ TEST_CASE("C's errors name what is wrong", "[capi]") {
     check_fails(kernels_fill(s.on, s.y, {1, 1}), "has an imaginary part");
   check_fails(kernels_preconditioner_create(s.on, s.a, "none", nullptr, &m), "there are jacobi, ");
   check_fails(kernels_solver_create(s.on, s.plan, "lu", nullptr, nullptr, &solver), "no solver");
-  kernels_vector huge;
-  check_fails(kernels_allocate(s.on, KERNELS_DOUBLE, std::int64_t{1} << 59, &huge),
-              "kernels_allocate", KERNELS_ALLOCATION_ERROR);
+  owned<kernels_exec, kernels_exec_destroy> starved;
+  kernels_exec_info info;
+  kernels_vector none;
+  succeed(kernels_exec_get_info(s.on, &info));
+  succeed(kernels_exec_with_allocator(
+      s.on, info.space, [](void*, const kernels_memory_request*) -> void* { return nullptr; },
+      [](void*, void*, const kernels_memory_request*) {}, nullptr, &starved.handle));
+  check_fails(kernels_allocate(starved, KERNELS_DOUBLE, 3, &none), "24 bytes",
+              KERNELS_ALLOCATION_ERROR);
   if (!on_host) {
     const c_exec host{kernels::host_exec()};
     check_fails(kernels_plan_apply(host, s.plan, s.x, s.y), "but exec is the host's");
