@@ -10,8 +10,9 @@ kernels_status kernels_plan_create_spmv(kernels_exec exec, kernels_matrix a,
   return guarded(__func__, [&] {
     auto& made = cleared(plan, "plan");
     with_sparse_types(held(a, "a").types(), [&]<class T, class Space, class... Indices>() {
-      kernels::spmv_plan object(exec_for<Space>(exec), view_of<T, Space, Indices...>(a->arrays),
-                                converted(options));
+      // A use of the inline constructor for CSR would hide the exported one.
+      const auto blocks = kernels::detail::as_blocks(view_of<T, Space, Indices...>(a->arrays));
+      kernels::spmv_plan object(exec_for<Space>(exec), blocks, converted(options));
       made = new kernels_plan_handle{
           {}, a->types(), shared(std::move(object), a->owner), plan_kind::spmv};
     });
