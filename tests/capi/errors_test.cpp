@@ -241,7 +241,7 @@ TEST_CASE("what was not built gives a status that names its option", "[capi]") {
   c_solver solver;
   if (sizeof(real_t<any_scalar>) == 8) {
     check(kernels_solver_create(s.on, s.plan, "cg", "none", &refining, &solver.handle),
-          is_complex<any_scalar> ? KERNELS_HAS_COMPLEX_FLOAT : KERNELS_HAS_FLOAT, "float: add it");
+          kernels::is_built_scalar<kernels::detail::single_t<any_scalar>>, "float: add it");
   }
 
   int gpus = -1;
