@@ -1,0 +1,119 @@
+#include "rules/operations.hpp"
+
+namespace test::rules {
+namespace {
+
+// Few iterations, so that no solve comes near its tolerance, where rounding decides when it ends.
+constexpr std::int64_t few_iterations = 3;
+
+void precondition(trial& t, const kernels::solver_choice& choice, kernels::mode how) {
+  auto m = kernels::make_preconditioner(t.on, t.a(), choice);
+  m.in_mode(t.on, how);
+  t.take_detour([&] { m.update_values(t.on); });
+  const auto x = t.in(t.rows);
+  m.apply(t.on, how, x, t.out(t.rows));
+}
+
+void iterate(trial& t, const std::string& method) {
+  kernels::spmv_plan plan(t.on, t.a());
+  kernels::solver_choice choice{method, "jacobi"};
+  choice.iteration = {.max_iterations = few_iterations, .restart = 2, .use_graph = uses_graph()};
+  auto solver = kernels::make_solver(t.on, plan, choice);
+  t.take_detour([&] {
+    plan.update_values(t.on);
+    solver.update_values(t.on);
+  });
+  const auto b = t.matrix(role::input, t.rows, 2);
+  for (const auto& result : solver.solve(t.on, b, t.guess(2)))
+    t.keep_solve(result.status, result.iterations, result.relative_residual);
+}
+
+void iterate_in_batch(trial& t, const std::string& method) {
+  const auto a = t.a();
+  const auto b = t.matrix(role::input, t.rows, 3), x = t.guess(3);
+  vector<kernels::member_result> results(t.on, kernels::without_initializing, "results", 3);
+  const kernels::batch_solver_options options{.max_iterations = few_iterations, .restart = 2};
+  if (method == "cg") kernels::batched::cg(t.on, a, a.values(), b, x, results, options);
+  if (method == "gmres") kernels::batched::gmres(t.on, a, a.values(), b, x, results, options);
+  if (method == "bicgstab") kernels::batched::bicgstab(t.on, a, a.values(), b, x, results, options);
+  for (const auto& result : download(t.on, results))
+    t.keep_solve(result.status, result.iterations, result.relative_residual);
+}
+
+}  // namespace
+
+list<std::pair<std::string, kernels::solver_choice>> preconditioner_choices() {
+  list<std::pair<std::string, kernels::solver_choice>> all;
+  const auto add = [&](const std::string& name, const std::string& detail = "") -> auto& {
+    return all.emplace_back(name + detail, kernels::solver_choice{"gmres", name}).second;
+  };
+  for (const char* name : {"jacobi", "l1-jacobi", "sor", "ssor", "chebyshev", "ic", "ilut"})
+    add(name);
+  add("block-jacobi").block_size = 2;
+  add("ilu", " with fill").factors.fill_level = 1;
+  add("ilu", " by sweeps").factors.triangular_sweeps = 2;
+  add("amg", " of one level");
+  add("amg").multigrid = {.coarsest_rows = 8, .folded_rows = 1};
+  add("amg", " with l1-Jacobi, folded").multigrid = {
+      .smoother = kernels::amg_smoother::l1_jacobi, .coarsest_rows = 8, .folded_rows = 40};
+  add("amg", " with Gauss-Seidel").multigrid = {.aggregation = kernels::amg_aggregation::plain,
+                                                .cycle = kernels::amg_cycle::w,
+                                                .smoother = kernels::amg_smoother::gauss_seidel,
+                                                .coarsest_rows = 8,
+                                                .folded_rows = 1};
+  return all;
+}
+
+list<operation> solving_operations() {
+  constexpr unsigned solves = sparse | square | needs_diagonal | inverse | by_value;
+  list<operation> all;
+  for (const auto& named : preconditioner_choices()) {
+    // The modes take turns, since a transposed set-up includes the plain one.
+    const auto how = all.size() % 2 == 0 ? kernels::mode::plain : kernels::mode::transposed;
+    all.push_back({named.first, solves | updates | local,
+                   [named, how](trial& t) { precondition(t, named.second, how); }});
+  }
+  for (const std::string& method : methods())
+    all.push_back(
+        {method + " solver", solves | updates, [method](trial& t) { iterate(t, method); }});
+  for (const std::string method : {"cg", "bicgstab", "gmres"})
+    all.push_back({"batched " + method, solves | trusts,
+                   [method](trial& t) { iterate_in_batch(t, method); }});
+
+  static constexpr table_line table[] = {
+      {"block_jacobi from starts", solves | local,
+       [](trial& t) {
+         const kernels::block_jacobi m(t.on, t.a(), t.indices(t.rows / 2 + 1, 0, 2));
+         const auto x = t.in(t.rows);
+         m.apply(t.on, x, t.out(t.rows));
+       }},
+      {"amg with a near-null space", solves,
+       [](trial& t) {
+         const auto a = t.a();
+         const kernels::amg m(t.on, a, t.matrix(role::input, t.rows, 2),
+                              {.block_size = 2, .coarsest_rows = 16});
+         const auto x = t.in(t.rows);
+         m.apply(t.on, x, t.out(t.rows));
+       }},
+      {"rigid_body_modes", any_shape,
+       [](trial& t) {
+         const auto nodes = t.matrix(role::input, t.rows, 3);
+         constexpr std::int64_t parts = is_complex<T> ? 2 : 1;
+         const auto modes = kernels::rigid_body_modes<T>(
+             t.on, kernels::matrix_view<real_t<T>, space>::strided(
+                       reinterpret_cast<real_t<T>*>(nodes.data()), {nodes.extent(0), 3},
+                       {parts * nodes.stride(0), parts * nodes.stride(1)}));
+         for (std::int64_t j = 0; j < modes.extent(1); ++j) t.keep_values(modes.view().column(j));
+       }},
+      {"estimate_spectrum", sparse | square | needs_diagonal | by_value | linear,
+       [](trial& t) {
+         const kernels::spmv_plan plan(t.on, t.a());
+         const auto bounds = kernels::estimate_spectrum(t.on, plan, 5);
+         t.keep_value(scalar<T>(bounds.lowest + bounds.highest));
+       }},
+  };
+  for (const table_line& line : table) all.push_back({line.name, line.traits, line.body});
+  return all;
+}
+
+}  // namespace test::rules
