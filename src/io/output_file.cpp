@@ -14,6 +14,8 @@
 
 namespace kernels::impl {
 
+constexpr const char* own_descriptors = "/proc/self/fd";
+
 output_file::output_file(std::string path) : path_(std::move(path)) {
   try {
     open();
@@ -34,7 +36,7 @@ void output_file::open() {
   fs::path target = path_;
   for (int links = 0; descriptor_ < 0 && fs::is_symlink(target, ignored); ++links) {
     if (links == most_links) fail(ELOOP);
-    if (fs::equivalent(target.parent_path(), "/proc/self/fd", ignored)) {
+    if (fs::equivalent(target.parent_path(), own_descriptors, ignored)) {
       descriptor_ = fcntl(std::stoi(target.filename()), F_DUPFD_CLOEXEC, 0);
     }
     target = target.parent_path() / fs::read_symlink(target, ignored);
@@ -47,17 +49,29 @@ void output_file::open() {
     if (descriptor_ < 0) fail(errno);
   } else if (descriptor_ < 0) {
     if (exists && ::access(path_.c_str(), W_OK) != 0) fail(errno);  // renaming would not ask
-    const std::string name = target.parent_path() / concat(".kernels-", std::random_device{}());
-    descriptor_ = ::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor_ < 0) fail(errno);
-    target_ = target;
-    temporary_ = name;
+    open_beside(target);
     if (exists && fchmod(descriptor_, old.st_mode & 0777) != 0) fail(errno);
   }
   // zlib closes its descriptor, and ours must stay open for fsync.
   const int duplicate = fcntl(descriptor_, F_DUPFD_CLOEXEC, 0);
-  stream_ = gzdopen(duplicate, path_.ends_with(".gz") ? "wb" : "wbT");
+  // Level 1 packs 229 to 1 at most, which is within the reader's limit.
+  stream_ = gzdopen(duplicate, path_.ends_with(".gz") ? "wb1" : "wbT");
   if (stream_ == nullptr) fail(errno);
+}
+
+void output_file::open_beside(const std::filesystem::path& target) {
+  target_ = target;
+  const std::filesystem::path folder = target.has_parent_path() ? target.parent_path() : ".";
+  temporary_ = folder / concat(".kernels-", std::random_device{}());
+  // A file without a name vanishes with a killed process. Not every file system has those, and
+  // only /proc can name one later.
+  if (::access(own_descriptors, X_OK) == 0) {
+    descriptor_ = ::open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+  }
+  if (descriptor_ >= 0) return;
+  descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (descriptor_ < 0) fail(errno);
+  is_named_ = true;
 }
 
 void output_file::write(std::string_view text) {
@@ -74,14 +88,20 @@ void output_file::commit() {
   flush();
   if (gzclose(std::exchange(stream_, nullptr)) != Z_OK) fail(errno);
   if (temporary_.empty()) return;
-  if (fsync(descriptor_) != 0 || std::rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
-  temporary_.clear();
+  if (fsync(descriptor_) != 0) fail(errno);
+  if (!is_named_ && linkat(AT_FDCWD, concat(own_descriptors, "/", descriptor_).c_str(), AT_FDCWD,
+                           temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+    fail(errno);
+  }
+  is_named_ = true;
+  if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
+  is_named_ = false;
 }
 
 void output_file::discard() noexcept {
   if (stream_ != nullptr) gzclose(stream_);
   if (descriptor_ >= 0) close(descriptor_);
-  if (!temporary_.empty()) unlink(temporary_.c_str());
+  if (is_named_) unlink(temporary_.c_str());
 }
 
 void output_file::fail(int system_error) const {

@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include <charconv>
+#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -30,13 +31,15 @@ class output_file {
 
  private:
   void open();
+  void open_beside(const std::filesystem::path& target);
   void flush();
   void discard() noexcept;
   [[noreturn]] void fail(int system_error) const;
 
   std::string path_;
   std::string target_;     ///< `path_` with its links followed
-  std::string temporary_;  ///< empty if there is none to remove
+  std::string temporary_;  ///< empty if `path_` is written directly
+  bool is_named_ = false;  ///< whether `temporary_` exists, and is ours to remove
   int descriptor_ = -1;
   gzFile stream_ = nullptr;
   std::string pending_;

@@ -1,4 +1,7 @@
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <clocale>
 #include <csignal>
@@ -122,6 +125,27 @@ TEST_CASE("a failed write leaves the old file whole", "[io]") {
   check_contains(failure(folder.path()), "Is a directory");
   CHECK(folder.read("x.mtx") == "old");
   CHECK(folder.count_files() == 1);
+}
+
+TEST_CASE("a process that dies while it writes leaves the old file, and nothing else", "[io]") {
+  const scratch_folder folder;
+  const vector<any_scalar> x = upload(random_values<any_scalar>(20000, 1));
+  const std::string path = folder.write("x.mtx", "old");
+  const pid_t child = fork();
+  if (child == 0) {
+    const rlimit nearly_full{100000, 100000};
+    std::signal(SIGXFSZ, [](int) { raise(SIGKILL); });
+    setrlimit(RLIMIT_FSIZE, &nearly_full);
+    kernels::write_matrix_market(path, x);
+    _exit(0);
+  }
+  int status = 0;
+  REQUIRE(waitpid(child, &status, 0) == child);
+  CHECK((WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL));
+  CHECK(folder.read("x.mtx") == "old");
+  const int unnamed = open(folder.path().c_str(), O_WRONLY | O_TMPFILE, 0600);
+  CHECK(folder.count_files() == (unnamed >= 0 ? 1 : 2));
+  close(unnamed);
 }
 
 TEST_CASE("writing keeps a link and a file's permissions", "[io]") {
