@@ -12,7 +12,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 execute_process(COMMAND git describe --always --dirty WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
                 OUTPUT_VARIABLE commit OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 
-add_executable(kernels-bench main.cpp support/problem.cpp support/results.cpp dense/host.cpp heap/host.cpp
+add_executable(kernels-bench main.cpp support/problem.cpp support/results.cpp dense/host.cpp heap/host.cpp io/read.cpp
                              solve/host_multigrid.cpp sparse/eigen_product.cpp sparse/host_spgemm.cpp
                              sparse/host_spmv.cpp sparse/scaling.cpp)
 kernels_set_flags(kernels-bench)

@@ -25,6 +25,9 @@ std::vector<result> measure_partition(const problem& input);
 /// `size` is such as "8MiB".
 std::vector<result> measure_allocate(const std::string& size);
 std::vector<result> measure_host_spmv(const problem& input);
+std::vector<result> measure_read(const problem& input);
+/// Empty if the rival is there.
+std::string why_not_read();
 std::vector<result> measure_petsc_matmult(const problem& input);
 
 /// These take a length, a number of columns or an order, such as "32" or "2^26".

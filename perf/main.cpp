@@ -13,6 +13,7 @@ struct benchmark {
   bool needs_gpu;
   std::vector<result> (*measure)(const std::string& name, bool shuffled);
   std::vector<std::string> cases;
+  std::string (*why_not)() = nullptr;
 };
 
 template <auto Measure>
@@ -76,7 +77,7 @@ std::vector<benchmark> all_benchmarks() {
       {"host-spgemm", false, on_matrix<measure_host_spgemm>, factors},
       {"host-amg", false, on_matrix<measure_host_multigrid>, elliptic},
       {"host-scaling", false, on_size<measure_host_scaling>, {"grid5", "arrow"}},
-
+      {"read", false, on_matrix<measure_read>, {"grid27-100"}, why_not_read},
 #ifdef KERNELS_BENCH_PETSC_PLUGIN
       {"petsc-matmult", false, on_matrix<measure_petsc_matmult>, host_matrices},
 #endif
@@ -88,7 +89,7 @@ int run_program(int argc, char** argv) {
   std::vector<std::string> names;
   std::ranges::transform(benchmarks, std::back_inserter(names), &benchmark::name);
 
-  CLI::App app("Times libkernels beside cuSPARSE, cuBLAS, OpenBLAS, Eigen and MKL.",
+  CLI::App app("Times libkernels beside cuSPARSE, cuBLAS, OpenBLAS, Eigen, MKL and SciPy.",
                "kernels-bench");
   std::vector<std::string> chosen;
   std::vector<std::string> cases;
@@ -108,8 +109,12 @@ int run_program(int argc, char** argv) {
   bool used_host = false;
   for (const benchmark& next : benchmarks) {
     if (!chosen.empty() && std::ranges::count(chosen, next.name) == 0) continue;
-    if (chosen.empty() && next.needs_gpu && gpus.empty()) {
-      std::cerr << "skipping " << next.name << ": " << kernels::no_device_reason() << '\n';
+    const std::string obstacle = next.needs_gpu            ? kernels::no_device_reason()
+                                 : next.why_not != nullptr ? next.why_not()
+                                                           : "";
+    if (!obstacle.empty()) {
+      if (!chosen.empty()) throw std::runtime_error(next.name + " cannot run: " + obstacle);
+      std::cerr << "skipping " << next.name << ": " << obstacle << '\n';
       continue;
     }
     (next.needs_gpu ? used_gpu : used_host) = true;

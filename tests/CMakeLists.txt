@@ -111,7 +111,7 @@ set(calling_tests
     sparse/validate_test.cpp)
 
 # As in src/, a folder's files are one unit: most of a test's compile time goes into what they share.
-file(GLOB joined_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} abi/*.cpp capi/*.cpp core/*.cpp dense/*.cpp solve/*.cpp sparse/*.cpp)
+file(GLOB joined_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} abi/*.cpp capi/*.cpp core/*.cpp dense/*.cpp io/*.cpp solve/*.cpp sparse/*.cpp)
 foreach(source IN LISTS joined_tests)
   cmake_path(GET source PARENT_PATH folder)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
@@ -181,7 +181,7 @@ foreach(space IN LISTS kernels_spaces)
   if(space STREQUAL "host")
     target_sources(${program} PRIVATE abi/c_layout_test.cpp abi/layout_test.cpp abi/return_types_test.cpp core/host_exec_test.cpp
                                       heap/threads_test.cpp)
-    target_sources(${calls} PRIVATE io/read_test.cpp io/write_test.cpp sparse/generate_test.cpp)
+    target_sources(${calls} PRIVATE io/large_files_test.cpp io/read_test.cpp io/write_test.cpp sparse/generate_test.cpp)
     target_link_libraries(${program} PRIVATE OpenMP::OpenMP_CXX)
     target_link_libraries(${calls} PRIVATE ZLIB::ZLIB)
     add_families(host abi io locale)
@@ -214,6 +214,13 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   target_link_options(kernels-test-threads PRIVATE -fsanitize=thread)
   target_link_libraries(kernels-test-threads PRIVATE kernels-under-test test-runner)
   add_families(threads heap)
+endif()
+
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=fuzzer-no-link")
+  add_executable(kernels-fuzz-reader io/fuzz_reader.cpp)
+  kernels_set_flags(kernels-fuzz-reader)
+  target_include_directories(kernels-fuzz-reader PRIVATE .)
+  target_link_libraries(kernels-fuzz-reader PRIVATE kernels-under-test -fsanitize=fuzzer)
 endif()
 
 add_subdirectory(abi)

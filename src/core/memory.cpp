@@ -1,5 +1,7 @@
 #include "core/memory.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <new>
@@ -30,6 +32,12 @@ const char* space_name(memory_kind kind) {
 void fail_allocation(std::string_view label, std::size_t bytes, memory_kind kind) {
   fail<allocation_error>("allocate", "out of memory: ", quote(label), " needs ", bytes,
                          " bytes in ", space_name(kind));
+}
+
+void check_fits_memory(std::string_view label, std::int64_t bytes) {
+  if (bytes > std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGE_SIZE)) {
+    fail_allocation(label, static_cast<std::size_t>(bytes), memory_kind::host);
+  }
 }
 
 void* allocate(detail::exec_state& owner, const memory_need& need) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,9 @@ const char* space_name(memory_kind kind);
 
 /// Throws `allocation_error`, naming the label, the size and the space.
 [[noreturn]] void fail_allocation(std::string_view label, std::size_t bytes, memory_kind kind);
+
+/// The same, for more than the machine has. Linux may grant that, and later kill the process.
+void check_fits_memory(std::string_view label, std::int64_t bytes);
 
 /// Memory that an instance is asked for.
 struct memory_need {

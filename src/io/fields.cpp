@@ -1,5 +1,6 @@
 #include "io/fields.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <charconv>
 #include <clocale>
@@ -10,8 +11,6 @@
 
 namespace kernels::impl {
 namespace {
-
-bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
 template <class Number>
 bool parses_plainly(std::string_view word, Number& value) {
@@ -35,12 +34,19 @@ std::string with_c_exponent(std::string_view word) {
   return text;
 }
 
-[[noreturn]] void fail_number(const line_reader& source, std::string_view word) {
-  if (word.find(',') != std::string_view::npos) {
-    source.fail(quote(word), " holds a comma: write decimals with a point, and put only spaces or ",
-                "tabs between numbers");
+const char* word_processor_hint(std::string_view word) {
+  if (std::ranges::any_of(word, [](char c) { return static_cast<unsigned char>(c) > 127; })) {
+    return ": it has a character outside ASCII, such as a typeset minus or a no-break space";
   }
-  source.fail(quote(word), " is not a number");
+  return word.find('"') == std::string_view::npos ? "" : ": remove the quotation marks";
+}
+
+[[noreturn]] void fail_number(std::string_view word) {
+  if (word.find(',') != std::string_view::npos) {
+    fail_line(quote(word), " holds a comma: write decimals with a point, and put only spaces or ",
+              "tabs between numbers");
+  }
+  fail_line(quote(word), " is not a number", word_processor_hint(word));
 }
 
 }  // namespace
@@ -59,7 +65,7 @@ fields::fields(std::string_view line) {
 }
 
 template <class Real>
-Real parse_real(const line_reader& source, std::string_view word) {
+Real parse_real(std::string_view word) {
   Real value{};
   if (parses_plainly(word, value)) return value;
 
@@ -73,35 +79,37 @@ Real parse_real(const line_reader& source, std::string_view word) {
   } else {
     value = strtod_l(text.c_str(), &stop, c_locale);
   }
-  if (stop != text.c_str() + text.size()) fail_number(source, word);
+  if (stop != text.c_str() + text.size()) fail_number(word);
   if (errno == ERANGE && std::isinf(value)) {
-    source.fail(quote(word), " is too large for ",
-                std::is_same_v<Real, float> ? "float" : "double");
+    fail_line(quote(word), " is too large for ", std::is_same_v<Real, float> ? "float" : "double");
   }
   return value;
 }
 
-template float parse_real(const line_reader&, std::string_view);
-template double parse_real(const line_reader&, std::string_view);
+template float parse_real(std::string_view);
+template double parse_real(std::string_view);
 
-std::int64_t parse_whole(const line_reader& source, std::string_view word, const char* what) {
+std::int64_t parse_whole(std::string_view word, const char* what) {
   std::int64_t whole = 0;
   if (parses_plainly(word, whole)) return whole;
-  const auto value = parse_real<double>(source, word);
-  if (value != std::trunc(value)) source.fail(what, " ", quote(word), " is not a whole number");
-  if (std::fabs(value) > 0x1p53) source.fail(what, " ", quote(word), " is too large");
+  const auto value = parse_real<double>(word);
+  if (value != std::trunc(value)) fail_line(what, " ", quote(word), " is not a whole number");
+  if (std::fabs(value) > 0x1p53) fail_line(what, " ", quote(word), " is too large");
   return static_cast<std::int64_t>(value);
 }
 
-void fail_field_count(const line_reader& source, const fields& line, std::string_view expected) {
+void fail_field_count(const fields& line, std::string_view expected) {
   for (const std::string_view word : line.words) {
     if (word.find_first_of(",;") != std::string_view::npos) {
-      source.fail("expected ", expected, ", but found ", quote(word),
-                  ": put only spaces or tabs between numbers, not commas or semicolons");
+      fail_line("expected ", expected, ", but found ", quote(word),
+                ": put only spaces or tabs between numbers, not commas or semicolons");
+    }
+    if (const char* hint = word_processor_hint(word); *hint != 0) {
+      fail_line("expected ", expected, ", but found ", quote(word), hint);
     }
   }
-  source.fail("expected ", expected, ", but the line has ", line.count,
-              line.count == 1 ? " field" : " fields");
+  fail_line("expected ", expected, ", but the line has ", line.count,
+            line.count == 1 ? " field" : " fields");
 }
 
 }  // namespace kernels::impl

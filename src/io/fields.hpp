@@ -1,4 +1,4 @@
-// The words of a line, and the numbers that they spell.
+// The words of a line, and the numbers that they spell. What is wrong throws a `line_fault`.
 #pragma once
 
 #include <array>
@@ -10,6 +10,8 @@
 
 namespace kernels::impl {
 
+inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
+
 struct fields {
   /// Splits at spaces and tabs. A word that begins with % starts a comment.
   explicit fields(std::string_view line);
@@ -19,14 +21,13 @@ struct fields {
 };
 
 /// A whole number, also where it is spelled as a real one. `what` names it in an error.
-std::int64_t parse_whole(const line_reader& source, std::string_view word, const char* what);
+std::int64_t parse_whole(std::string_view word, const char* what);
 
 /// A float or double in any of C's and Fortran's spellings. What is too small becomes zero.
 template <class Real>
-Real parse_real(const line_reader& source, std::string_view word);
+Real parse_real(std::string_view word);
 
 /// Fails on a line that has the wrong number of words.
-[[noreturn]] void fail_field_count(const line_reader& source, const fields& line,
-                                   std::string_view expected);
+[[noreturn]] void fail_field_count(const fields& line, std::string_view expected);
 
 }  // namespace kernels::impl

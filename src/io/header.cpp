@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "core/checks.hpp"
 #include "core/workspace.hpp"
+#include "io/fields.hpp"
 
 namespace kernels {
 namespace {
@@ -30,13 +32,12 @@ std::string lower_case(std::string_view text) {
 }
 
 template <std::size_t Count>
-int choose(const impl::line_reader& source, const char* what, std::string_view word,
-           const std::array<const char*, Count>& words) {
+int choose(const char* what, std::string_view word, const std::array<const char*, Count>& words) {
   const auto found = std::find(words.begin(), words.end(), word);
   if (found != words.end()) return static_cast<int>(found - words.begin());
   std::string choices;
   for (const char* choice : words) choices += impl::concat(choices.empty() ? "" : ", ", choice);
-  source.fail("the banner's ", what, " is ", impl::quote(word), ", not one of ", choices);
+  impl::fail_line("the banner's ", what, " is ", impl::quote(word), ", not one of ", choices);
 }
 
 /// The banner in lower case, without its percent signs. Blank lines and comments may precede it.
@@ -44,12 +45,13 @@ std::string find_banner(impl::line_reader& source) {
   constexpr std::string_view example = "'%%MatrixMarket matrix coordinate real general'";
   while (const auto line = source.next()) {
     if (line->find('\0') != std::string_view::npos) {
-      source.fail("the file holds NUL bytes, so it is binary or UTF-16: save it as ASCII or UTF-8");
+      impl::fail_line(
+          "the file holds NUL bytes, so it is binary or UTF-16: save it as ASCII or UTF-8");
     }
     const std::size_t start = line->find_first_not_of(" \t");
     if (start == std::string_view::npos) continue;
     if ((*line)[start] != '%') {
-      source.fail("expected a banner such as ", example, ", but found ", impl::quote(*line));
+      impl::fail_line("expected a banner such as ", example, ", but found ", impl::quote(*line));
     }
     const std::size_t text = std::min(line->find_first_not_of("% \t"), line->size());
     std::string banner = lower_case(line->substr(text));
@@ -61,29 +63,36 @@ std::string find_banner(impl::line_reader& source) {
       return banner;
     }
   }
-  source.fail(source.line() == 0 ? "the file is empty" : "the file has no banner", ": expected ",
-              example);
+  impl::fail_line(source.line() == 0 ? "the file is empty" : "the file has no banner",
+                  ": expected ", example);
 }
 
 void read_banner(impl::open_file& file) {
   const std::string text = find_banner(file.source);
   const impl::fields banner(text);
   if (banner.count != 5) {
-    impl::fail_field_count(file.source, banner,
+    impl::fail_field_count(banner,
                            "5 words: %%MatrixMarket, the object, format, field and symmetry");
   }
   matrix_market_header& header = file.header;
   const std::string_view field = banner.words[3] == "double" ? "real" : banner.words[3];
-  file.is_vector = choose(file.source, "object", banner.words[1], object_words) == 1;
-  header.format = matrix_format{choose(file.source, "format", banner.words[2], format_words)};
-  header.field = matrix_field{choose(file.source, "field", field, field_words)};
-  header.symmetry =
-      matrix_symmetry{choose(file.source, "symmetry", banner.words[4], symmetry_words)};
+  file.is_vector = choose("object", banner.words[1], object_words) == 1;
+  header.format = matrix_format{choose("format", banner.words[2], format_words)};
+  header.field = matrix_field{choose("field", field, field_words)};
+  header.symmetry = matrix_symmetry{choose("symmetry", banner.words[4], symmetry_words)};
   if (header.field != matrix_field::pattern) return;
-  if (header.format == matrix_format::array) file.source.fail("an array cannot be a pattern");
+  if (header.format == matrix_format::array) impl::fail_line("an array cannot be a pattern");
   if (header.symmetry == matrix_symmetry::skew_symmetric) {
-    file.source.fail("a pattern has no signs, so it cannot be skew-symmetric");
+    impl::fail_line("a pattern has no signs, so it cannot be skew-symmetric");
   }
+}
+
+/// The next line that is neither blank nor a comment.
+std::optional<impl::fields> next_data(impl::line_reader& source) {
+  while (const auto text = source.next()) {
+    if (const impl::fields line(*text); line.count > 0) return line;
+  }
+  return std::nullopt;
 }
 
 void read_sizes(impl::open_file& file) {
@@ -91,29 +100,29 @@ void read_sizes(impl::open_file& file) {
   const bool is_array = header.format == matrix_format::array;
   const std::string expected = impl::concat(
       "the size line (rows", file.is_vector ? "" : ", columns", is_array ? ")" : ", entries)");
-  const auto line = file.next_data();
-  if (!line) file.source.fail("the file ends before ", expected);
+  const auto line = next_data(file.source);
+  if (!line) impl::fail_line("the file ends before ", expected);
   if (line->count != (file.is_vector ? 1U : 2U) + (is_array ? 0U : 1U)) {
-    impl::fail_field_count(file.source, *line, expected);
+    impl::fail_field_count(*line, expected);
   }
   std::size_t next = 0;
   const auto take = [&](const char* what) {
-    const std::int64_t size = impl::parse_whole(file.source, line->words[next++], what);
-    if (size < 0) file.source.fail(what, " is negative: ", size);
+    const std::int64_t size = impl::parse_whole(line->words[next++], what);
+    if (size < 0) impl::fail_line(what, " is negative: ", size);
     return size;
   };
   header.rows = take("the number of rows");
   header.cols = file.is_vector ? 1 : take("the number of columns");
   if (header.symmetry != matrix_symmetry::general && header.rows != header.cols) {
-    file.source.fail("the matrix is ", to_string(header.symmetry), ", but ", header.rows, " x ",
-                     header.cols, " is not square");
+    impl::fail_line("the matrix is ", to_string(header.symmetry), ", but ", header.rows, " x ",
+                    header.cols, " is not square");
   }
   if (!is_array) {
     header.entries = take("the number of entries");
     return;
   }
   if (__builtin_mul_overflow(header.rows, header.cols, &header.entries)) {
-    file.source.fail("an array of ", header.rows, " x ", header.cols, " is too large");
+    impl::fail_line("an array of ", header.rows, " x ", header.cols, " is too large");
   }
   if (header.symmetry != matrix_symmetry::general) {
     const std::int64_t below_diagonal = (header.entries - header.rows) / 2;
@@ -131,15 +140,12 @@ const char* to_string(matrix_symmetry symmetry) noexcept {
 }
 
 impl::open_file::open_file(const std::string& path) : source(path) {
-  read_banner(*this);
-  read_sizes(*this);
-}
-
-std::optional<impl::fields> impl::open_file::next_data() {
-  while (const auto text = source.next()) {
-    if (const fields line(*text); line.count > 0) return line;
+  try {
+    read_banner(*this);
+    read_sizes(*this);
+  } catch (const line_fault& fault) {
+    throw file_error(path, source.line(), fault.cause);
   }
-  return std::nullopt;
 }
 
 std::int64_t impl::first_stored_row(matrix_symmetry symmetry, std::int64_t column) {

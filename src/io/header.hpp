@@ -1,12 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 
 #include <kernels/io/matrix_market.hpp>
 
-#include "io/fields.hpp"
 #include "io/line_reader.hpp"
 
 namespace kernels {
@@ -15,9 +13,6 @@ namespace impl {
 /// A file whose banner and size line have been read.
 struct open_file {
   explicit open_file(const std::string& path);
-
-  /// The next line that is neither blank nor a comment.
-  std::optional<fields> next_data();
 
   line_reader source;
   matrix_market_header header;

@@ -8,38 +8,54 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/message.hpp"
 
 namespace kernels::impl {
 
-/// The lines of a plain or gzip file, ended by LF, CR LF or CR.
+inline constexpr std::size_t longest_line = std::size_t{1} << 20;
+
+/// What is wrong with a line. It is thrown where the line's number is not known.
+struct line_fault {
+  std::string cause;
+};
+
+template <class... Parts>
+[[noreturn, gnu::cold]] void fail_line(const Parts&... cause) {
+  throw line_fault{concat(cause...)};
+}
+
+/// Removes the first line from `text`, and returns it without its LF, CR LF or CR.
+std::string_view cut_line(std::string_view& text);
+
+/// The text of a plain or gzip file: line by line, and then in runs of whole lines.
 class line_reader {
  public:
-  static constexpr std::size_t longest_line = std::size_t{1} << 20;
-
   explicit line_reader(std::string path);
 
   /// Valid until the next call.
   std::optional<std::string_view> next();
+  /// Replaces `text` with the next lines. `line()` does not count them.
+  void next_run(std::string& text);
+
+  bool has_more() const { return !unread_.empty() || !at_end_; }
+  /// Whether what is left is a single run.
+  bool is_in_memory() const { return at_end_; }
 
   const std::string& path() const { return path_; }
   /// The number of the line last returned.
   std::int64_t line() const { return line_; }
 
-  template <class... Parts>
-  [[noreturn, gnu::cold]] void fail(const Parts&... cause) const {
-    throw file_error(path_, line_, concat(cause...));
-  }
-
  private:
-  void refill();
+  void read_run(std::string& text);
+  void append_piece(std::string& text);
+  [[noreturn]] void fail(const std::string& cause) const;
 
   std::string path_;
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
-  std::vector<char> buffer_;
-  std::string_view unread_;
+  std::string run_;
+  std::string_view unread_;  ///< of `run_`
+  std::string unfinished_;   ///< the start of the line that follows the last run
   std::int64_t line_ = 0;
   bool at_end_ = false;
 };

@@ -6,6 +6,7 @@
 #include <string>
 
 #include <kernels/io/matrix_market.hpp>
+#include <kernels/sparse/extract.hpp>
 
 #include "core/checks.hpp"
 #include "io/entries.hpp"
@@ -95,11 +96,7 @@ template <class T, class Index, class Offset>
 csr_matrix<T, host_space, Index, Offset> checked_symmetric(
     const csr_view<const T, host_space, Index, Offset>& a, const matrix_market_options& options) {
   check_square(writing, a.rows(), a.cols());
-  entry_list<T> entries;
-  visit_entries(a,
-                [&](std::int64_t i, std::int64_t j, T value) { entries.push_back({i, j, value}); });
-  auto sorted = assemble<Index, Offset>(host_exec{}, "sorted copy", a.rows(), a.cols(),
-                                        std::move(entries), matrix_symmetry::general);
+  auto sorted = sort_and_merge(host_exec{}, a);
   if (options.field == matrix_field::pattern)
     std::fill_n(sorted.values().data(), sorted.nnz(), T{1});
   const Index* columns = sorted.columns().data();

@@ -7,6 +7,7 @@
 
 #include <kernels/sparse/generate.hpp>
 
+#include "core/memory.hpp"
 #include "core/scalar.hpp"
 #include "core/tasks.hpp"
 #include "sparse/generator_patterns.hpp"

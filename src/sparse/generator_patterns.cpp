@@ -1,14 +1,11 @@
 #include "sparse/generator_patterns.hpp"
 
-#include <unistd.h>
-
 #include <bit>
 #include <charconv>
 #include <cmath>
 
 #include <kernels/sparse/generate.hpp>
 
-#include "core/memory.hpp"
 #include "core/message.hpp"
 #include "sparse/model_problems.hpp"
 
@@ -211,12 +208,6 @@ void generator_pattern::values(std::int64_t i, const column_list& columns,
 void generator_pattern::check_has_coordinates() const {
   if (kind_->name != "beam")
     fail("generate_coordinates", "only beam-M has coordinates, and ", kind_->name, " has none");
-}
-
-void check_fits_memory(std::string_view name, std::int64_t bytes) {
-  if (bytes > std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGE_SIZE)) {
-    fail_allocation(name, static_cast<std::size_t>(bytes), memory_kind::host);
-  }
 }
 
 }  // namespace impl

@@ -53,8 +53,4 @@ class generator_pattern {
   std::int64_t rows_ = 0;
 };
 
-/// Throws `allocation_error` if the machine's whole memory is less than `bytes`. The kernel would
-/// grant each array, and then kill the process while they are filled.
-void check_fits_memory(std::string_view name, std::int64_t bytes);
-
 }  // namespace kernels::impl

@@ -159,6 +159,10 @@ TEST_CASE("what is wrong or ambiguous is refused with file, line and cause", "[i
   check_fault(general() + "2 2 1\n99999999999999999999 1 1\n", 3, "too large");
   check_fault(general() + "2 2 1\n1 1 1,5\n", 3, "write decimals with a point");
   check_fault(general() + "2 2 1\n1;1;1\n", 3, "not commas or semicolons");
+  check_fault(general() + "2 2 1\n1 1 \u22121\n", 3, "a typeset minus");
+  check_fault(general() + "2 2 1\n1\u00a01 1\n", 3, "a no-break space");
+  check_fault(general() + "2 2 1\n\"1 1 1\"\n", 3, "remove the quotation marks");
+  check_fault(general() + "2 2 1\n18446744073709551617 1 1\n", 3, "too large");
   check_fault(general() + "2 2 1\n1 1 1 0\n", 3, "has 4 fields");
   check_fault(general() + "2 2 1\n1 1 \x1b[2J\n", 3, "'\\x1b[2J'");
   check_fault(general() + "%" + std::string(1 << 20, 'x') + "\n", 2, "longer than the limit");
