@@ -16,7 +16,7 @@ function(kernels_expand lines_variable placeholder)
   set(${lines_variable} "${expanded}" PARENT_SCOPE)
 endfunction()
 
-# Defines what <kernels/core/marks.hpp> declares, for each choice that is built.
+# Defines what <kernels/core/detail/marks.hpp> declares, for each choice that is built.
 function(kernels_write_marks source)
   list(TRANSFORM kernels_indices PREPEND indices_ OUTPUT_VARIABLE indices)
   list(TRANSFORM kernels_spaces APPEND _space OUTPUT_VARIABLE spaces)

@@ -1,3 +1,4 @@
+// All that is prebuilt. What you compile yourself, such as `parallel_for`, is in <kernels/inline/>.
 #pragma once
 
 #include <kernels/core/allocator.hpp>
@@ -8,6 +9,7 @@
 #include <kernels/core/exec.hpp>
 #include <kernels/core/info.hpp>
 #include <kernels/core/managed.hpp>
+#include <kernels/core/modes.hpp>
 #include <kernels/core/partition.hpp>
 #include <kernels/core/profiling.hpp>
 #include <kernels/core/resize.hpp>
@@ -16,7 +18,6 @@
 #include <kernels/dense/batched.hpp>
 #include <kernels/dense/factor.hpp>
 #include <kernels/dense/matrix.hpp>
-#include <kernels/dense/modes.hpp>
 #include <kernels/dense/reductions.hpp>
 #include <kernels/dense/vector.hpp>
 #include <kernels/graph/graph.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kernels/core/buffer.hpp>
+#include <kernels/core/detail/buffer.hpp>
 
 #include "core/exec_state.hpp"
 #include "core/memory.hpp"

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <optional>
 
-#include <kernels/core/buffer.hpp>
+#include <kernels/core/detail/buffer.hpp>
 
 #include "core/exec_state.hpp"
 #include "core/forks.hpp"

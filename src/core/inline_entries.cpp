@@ -1,6 +1,6 @@
 #include <cstring>
 
-#include <kernels/inline/entries.hpp>
+#include <kernels/core/detail/inline_entries.hpp>
 
 #include "core/message.hpp"
 #include "core/tasks.hpp"

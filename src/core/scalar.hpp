@@ -7,10 +7,10 @@
 #include <type_traits>
 
 #include <kernels/config.hpp>
+#include <kernels/core/detail/arithmetic.hpp>
+#include <kernels/core/detail/tile.hpp>
 #include <kernels/core/macros.hpp>
 #include <kernels/core/view.hpp>
-#include <kernels/inline/arithmetic.hpp>
-#include <kernels/inline/tile.hpp>
 
 // This header adds two seconds to each file that nvcc compiles.
 #if defined(__CUDACC__) && (KERNELS_HAS_COMPLEX_FLOAT || KERNELS_HAS_COMPLEX_DOUBLE)

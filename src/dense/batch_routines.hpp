@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include <kernels/inline/small_factors.hpp>
+#include <kernels/dense/detail/small_factors.hpp>
 
 #include "core/scalar.hpp"
 

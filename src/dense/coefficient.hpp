@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include <kernels/dense/operands.hpp>
+#include <kernels/dense/detail/operands.hpp>
 
 #include "core/checks.hpp"
 #include "core/scalar.hpp"

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <optional>
 
-#include <kernels/dense/operands.hpp>
+#include <kernels/dense/detail/operands.hpp>
 
 #include "core/checks.hpp"
 #include "core/launch.hpp"

@@ -8,7 +8,7 @@
 
 namespace kernels::impl {
 
-/// Refuses a number that was cast to one of the enums in <kernels/dense/modes.hpp>.
+/// Refuses a number that was cast to one of the enums in <kernels/core/modes.hpp>.
 template <class... Choices>
 void check_choices(const char* operation, Choices... choices) {
   const auto check = [&]<class Choice>(Choice choice) {

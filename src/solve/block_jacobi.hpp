@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include <kernels/inline/small_factors.hpp>
+#include <kernels/dense/detail/small_factors.hpp>
 
 #include "solve/preconditioner.hpp"
 #include "solve/teams.hpp"

@@ -4,7 +4,7 @@
 #include <memory>
 #include <utility>
 
-#include <kernels/sparse/matrix_plan.hpp>
+#include <kernels/sparse/detail/matrix_plan.hpp>
 
 #include "core/checks.hpp"
 #include "core/visibility.hpp"

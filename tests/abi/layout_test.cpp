@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstring>
 
-#include <kernels/inline/entries.hpp>
+#include <kernels/core/detail/inline_entries.hpp>
 
 #include "support/fixture.hpp"
 

@@ -1,5 +1,5 @@
 // A symbol does not hold its function's return type, so symbols.txt would miss a change to one.
-#include <kernels/inline/entries.hpp>
+#include <kernels/core/detail/inline_entries.hpp>
 
 #include "support/fixture.hpp"
 

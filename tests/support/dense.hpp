@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <kernels/core/built.hpp>
-#include <kernels/dense/modes.hpp>
+#include <kernels/core/modes.hpp>
 
 namespace test {
 

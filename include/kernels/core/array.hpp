@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <kernels/core/buffer.hpp>
+#include <kernels/core/detail/buffer.hpp>
 #include <kernels/core/macros.hpp>
 #include <kernels/core/space.hpp>
 #include <kernels/core/view.hpp>

@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include <kernels/config.hpp>
-#include <kernels/core/marks.hpp>
+#include <kernels/core/detail/marks.hpp>
 #include <kernels/core/space.hpp>
 
 namespace kernels {

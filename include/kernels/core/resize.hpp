@@ -5,8 +5,8 @@
 #include <utility>
 
 #include <kernels/core/array.hpp>
-#include <kernels/core/buffer.hpp>
 #include <kernels/core/copy.hpp>
+#include <kernels/core/detail/buffer.hpp>
 
 namespace kernels {
 namespace detail {

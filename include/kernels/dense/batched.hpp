@@ -7,9 +7,9 @@
 #include <kernels/core/array.hpp>
 #include <kernels/core/built.hpp>
 #include <kernels/core/macros.hpp>
+#include <kernels/core/modes.hpp>
 #include <kernels/core/view.hpp>
-#include <kernels/dense/modes.hpp>
-#include <kernels/dense/operands.hpp>
+#include <kernels/dense/detail/operands.hpp>
 
 namespace kernels {
 

@@ -9,7 +9,7 @@
 #include <kernels/core/built.hpp>
 #include <kernels/core/macros.hpp>
 #include <kernels/core/view.hpp>
-#include <kernels/dense/operands.hpp>
+#include <kernels/dense/detail/operands.hpp>
 
 namespace kernels {
 namespace detail {

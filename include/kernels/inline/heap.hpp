@@ -13,11 +13,11 @@
 #include <kernels/core/copy.hpp>
 #include <kernels/core/error.hpp>
 #include <kernels/inline/atomic.hpp>
-#include <kernels/inline/heap/checks.hpp>
-#include <kernels/inline/heap/handle.hpp>
-#include <kernels/inline/heap/options.hpp>
-#include <kernels/inline/heap/platform_malloc.hpp>
-#include <kernels/inline/heap/scattered_pages.hpp>
+#include <kernels/inline/detail/heap/checks.hpp>
+#include <kernels/inline/detail/heap/handle.hpp>
+#include <kernels/inline/detail/heap/options.hpp>
+#include <kernels/inline/detail/heap/platform_malloc.hpp>
+#include <kernels/inline/detail/heap/scattered_pages.hpp>
 
 namespace kernels {
 

@@ -7,12 +7,12 @@
 #include <type_traits>
 #include <utility>
 
+#include <kernels/core/detail/inline_entries.hpp>
 #include <kernels/core/exec.hpp>
 #include <kernels/core/macros.hpp>
 #include <kernels/core/view.hpp>
-#include <kernels/inline/entries.hpp>
-#include <kernels/inline/parallel_cuda.hpp>
-#include <kernels/inline/parallel_host.hpp>
+#include <kernels/inline/detail/parallel_cuda.hpp>
+#include <kernels/inline/detail/parallel_host.hpp>
 
 /// Starts a lambda that runs on either backend. It captures by value, so give it views.
 #define KERNELS_LAMBDA [=] KERNELS_HOST_DEVICE

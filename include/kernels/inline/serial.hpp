@@ -8,10 +8,10 @@
 #include <type_traits>
 
 #include <kernels/core/built.hpp>
+#include <kernels/core/modes.hpp>
 #include <kernels/core/view.hpp>
-#include <kernels/dense/modes.hpp>
-#include <kernels/inline/device_complex.hpp>
-#include <kernels/inline/small_factors.hpp>
+#include <kernels/dense/detail/small_factors.hpp>
+#include <kernels/inline/detail/device_complex.hpp>
 
 namespace kernels {
 namespace detail {

@@ -11,9 +11,9 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <kernels/core/detail/inline_entries.hpp>
 #include <kernels/core/space.hpp>
 #include <kernels/core/view.hpp>
-#include <kernels/inline/entries.hpp>
 
 namespace kernels {
 namespace detail {

@@ -8,7 +8,7 @@
 #include <kernels/core/built.hpp>
 #include <kernels/core/macros.hpp>
 #include <kernels/core/view.hpp>
-#include <kernels/dense/operands.hpp>
+#include <kernels/dense/detail/operands.hpp>
 #include <kernels/graph/graph.hpp>
 #include <kernels/solve/linear_solver.hpp>
 #include <kernels/solve/solver.hpp>

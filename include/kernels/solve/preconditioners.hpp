@@ -11,8 +11,8 @@
 
 #include <kernels/core/built.hpp>
 #include <kernels/core/macros.hpp>
+#include <kernels/core/modes.hpp>
 #include <kernels/core/view.hpp>
-#include <kernels/dense/modes.hpp>
 #include <kernels/solve/operator.hpp>
 #include <kernels/solve/solver.hpp>
 #include <kernels/sparse/bsr.hpp>

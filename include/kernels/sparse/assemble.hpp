@@ -5,10 +5,10 @@
 #include <cstdint>
 
 #include <kernels/core/macros.hpp>
+#include <kernels/core/modes.hpp>
 #include <kernels/core/view.hpp>
-#include <kernels/dense/modes.hpp>
 #include <kernels/sparse/csr.hpp>
-#include <kernels/sparse/matrix_plan.hpp>
+#include <kernels/sparse/detail/matrix_plan.hpp>
 
 namespace kernels {
 

@@ -13,7 +13,7 @@
 #include <kernels/sparse/coo.hpp>
 #include <kernels/sparse/csc.hpp>
 #include <kernels/sparse/csr.hpp>
-#include <kernels/sparse/matrix_plan.hpp>
+#include <kernels/sparse/detail/matrix_plan.hpp>
 
 namespace kernels {
 namespace detail {

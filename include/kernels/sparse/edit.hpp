@@ -7,7 +7,7 @@
 #include <kernels/core/macros.hpp>
 #include <kernels/core/view.hpp>
 #include <kernels/sparse/csr.hpp>
-#include <kernels/sparse/matrix_plan.hpp>
+#include <kernels/sparse/detail/matrix_plan.hpp>
 
 namespace kernels {
 

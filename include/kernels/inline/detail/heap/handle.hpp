@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <kernels/inline/heap/options.hpp>
-#include <kernels/inline/heap/processor.hpp>
+#include <kernels/inline/detail/heap/options.hpp>
+#include <kernels/inline/detail/heap/processor.hpp>
 
 namespace kernels {
 

@@ -8,8 +8,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <kernels/inline/heap/page_layout.hpp>
-#include <kernels/inline/heap/processor.hpp>
+#include <kernels/inline/detail/heap/page_layout.hpp>
+#include <kernels/inline/detail/heap/processor.hpp>
 
 namespace kernels::detail {
 

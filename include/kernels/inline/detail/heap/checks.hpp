@@ -7,10 +7,10 @@
 #include <string>
 #include <string_view>
 
+#include <kernels/core/detail/inline_entries.hpp>
 #include <kernels/core/error.hpp>
-#include <kernels/inline/entries.hpp>
-#include <kernels/inline/heap/handle.hpp>
-#include <kernels/inline/heap/options.hpp>
+#include <kernels/inline/detail/heap/handle.hpp>
+#include <kernels/inline/detail/heap/options.hpp>
 
 namespace kernels::detail {
 

@@ -1,4 +1,4 @@
-// What the other headers in this folder call in libkernels.so. Nothing here is for callers.
+// What the headers in inline/ call in libkernels.so.
 #pragma once
 
 #include <cstddef>

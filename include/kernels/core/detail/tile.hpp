@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
+#include <kernels/core/detail/arithmetic.hpp>
 #include <kernels/core/macros.hpp>
-#include <kernels/dense/modes.hpp>
-#include <kernels/inline/arithmetic.hpp>
+#include <kernels/core/modes.hpp>
 
 namespace kernels::detail {
 

@@ -5,12 +5,12 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <kernels/core/detail/inline_entries.hpp>
 #include <kernels/core/error.hpp>
-#include <kernels/inline/entries.hpp>
-#include <kernels/inline/heap/options.hpp>
-#include <kernels/inline/heap/page_layout.hpp>
-#include <kernels/inline/heap/processor.hpp>
-#include <kernels/inline/heap/size_class.hpp>
+#include <kernels/inline/detail/heap/options.hpp>
+#include <kernels/inline/detail/heap/page_layout.hpp>
+#include <kernels/inline/detail/heap/processor.hpp>
+#include <kernels/inline/detail/heap/size_class.hpp>
 #include <kernels/inline/parallel.hpp>
 
 namespace kernels {

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include <kernels/inline/entries.hpp>
+#include <kernels/core/detail/inline_entries.hpp>
 
 #if KERNELS_HAS_CUDA && defined(__CUDACC__)
 

@@ -6,7 +6,7 @@
 #include <new>
 #include <string_view>
 
-#include <kernels/inline/entries.hpp>
+#include <kernels/core/detail/inline_entries.hpp>
 
 namespace kernels::detail {
 

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include <kernels/inline/heap/options.hpp>
-#include <kernels/inline/heap/processor.hpp>
+#include <kernels/inline/detail/heap/options.hpp>
+#include <kernels/inline/detail/heap/processor.hpp>
 
 namespace kernels::detail {
 

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include <kernels/inline/tile.hpp>
+#include <kernels/core/detail/tile.hpp>
 
 namespace kernels::detail {
 

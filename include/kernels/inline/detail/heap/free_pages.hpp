@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include <kernels/inline/heap/bit_tree.hpp>
-#include <kernels/inline/heap/processor.hpp>
+#include <kernels/inline/detail/heap/bit_tree.hpp>
+#include <kernels/inline/detail/heap/processor.hpp>
 
 namespace kernels::detail {
 

@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include <kernels/inline/heap/address_table.hpp>
-#include <kernels/inline/heap/options.hpp>
-#include <kernels/inline/heap/processor.hpp>
+#include <kernels/inline/detail/heap/address_table.hpp>
+#include <kernels/inline/detail/heap/options.hpp>
+#include <kernels/inline/detail/heap/processor.hpp>
 #include <kernels/inline/parallel.hpp>
 
 namespace kernels {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include <kernels/inline/heap/processor.hpp>
+#include <kernels/inline/detail/heap/processor.hpp>
 
 namespace kernels::detail {
 

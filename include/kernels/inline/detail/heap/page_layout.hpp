@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <kernels/inline/heap/bit_tree.hpp>
-#include <kernels/inline/heap/free_pages.hpp>
-#include <kernels/inline/heap/processor.hpp>
+#include <kernels/inline/detail/heap/bit_tree.hpp>
+#include <kernels/inline/detail/heap/free_pages.hpp>
+#include <kernels/inline/detail/heap/processor.hpp>
 
 namespace kernels::detail {
 

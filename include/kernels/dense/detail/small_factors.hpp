@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include <kernels/inline/small_solves.hpp>
+#include <kernels/dense/detail/small_solves.hpp>
 
 namespace kernels::detail {
 
