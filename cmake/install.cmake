@@ -3,7 +3,8 @@ include(CMakePackageConfigHelpers)
 install(TARGETS kernels-library EXPORT kernels-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/kernels ${PROJECT_BINARY_DIR}/include/kernels
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 set(kernels_cmake_dir ${CMAKE_INSTALL_LIBDIR}/cmake/kernels)
 write_basic_package_version_file(kernelsConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

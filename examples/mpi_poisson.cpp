@@ -27,7 +27,7 @@ kernels::csr_matrix<double, host_space> own_block(int lines) {
   for (int i = 0; i < n; ++i) {
     for (const int j : {i - side, i - 1, i, i + 1, i + side}) {
       if (j < 0 || j >= n || (j / side != i / side && j % side != i % side)) continue;
-      a.columns()[k] = j;
+      a.column_indices()[k] = j;
       a.values()[k++] = j == i ? 4 : -1;
     }
     a.row_offsets()[i + 1] = k;
@@ -63,7 +63,7 @@ int solve(int rank, int ranks) {
                   MPI_COMM_WORLD);
   };
   kernels::cg solver(exec, kernels::linear_operator<double, space>(n, multiply),
-                     kernels::incomplete_cholesky(exec, block), options);
+                     kernels::ic(exec, block), options);
 
   kernels::vector<double, host_space> f("f", n);
   for (int i = 0; i < n; ++i)

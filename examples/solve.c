@@ -44,10 +44,10 @@ int main(void) {
   check(kernels_fill(exec, b, kernels_real(1)));
 
   kernels_plan assembly, product;
-  kernels_matrix a;
+  kernels_sparse_matrix a;
   check(kernels_plan_create_assembly(exec, points, points, i, j, 0, KERNELS_DOUBLE, KERNELS_INT32,
                                      &assembly));
-  check(kernels_plan_insert(exec, assembly, v));
+  check(kernels_plan_set_values(exec, assembly, v));
   check(kernels_plan_result(assembly, &a));
   check(kernels_plan_create_spmv(exec, a, NULL, &product));
 
@@ -65,7 +65,7 @@ int main(void) {
 
   check(kernels_solver_destroy(solver));
   check(kernels_plan_destroy(product));
-  check(kernels_matrix_destroy(a));
+  check(kernels_sparse_matrix_destroy(a));
   check(kernels_plan_destroy(assembly));
   kernels_vector* const vectors[] = {&i, &j, &v, &b, &x};
   for (int k = 0; k < 5; ++k) check(kernels_free(vectors[k]));

@@ -26,7 +26,7 @@ program solve
   u = 0
 
   call check(kernels_exec_create_host(0, exec))
-  call check(kernels_matrix_create_csr(exec, n, n, kernels_host_vector(offsets), &
+  call check(kernels_sparse_matrix_create_csr(exec, n, n, kernels_host_vector(offsets), &
                                        kernels_host_vector(columns), kernels_host_vector(values), 1, a))
   call check(kernels_plan_create_spmv(exec, a, plan=plan))
   call check(kernels_solver_options_init(options, c_sizeof(options)))
@@ -38,7 +38,7 @@ program solve
 
   call check(kernels_solver_destroy(solver))
   call check(kernels_plan_destroy(plan))
-  call check(kernels_matrix_destroy(a))
+  call check(kernels_sparse_matrix_destroy(a))
   call check(kernels_exec_destroy(exec))
 
 contains

@@ -91,6 +91,16 @@ set(calling_tests
     dense/vector_test.cpp
     graph/graph_test.cpp
     io/public_matrices_test.cpp
+    rules/batched_solves_test.cpp
+    rules/dense_operations.cpp
+    rules/locale_test.cpp
+    rules/long_sums_test.cpp
+    rules/memory_test.cpp
+    rules/operands_test.cpp
+    rules/solving_operations.cpp
+    rules/sparse_operations.cpp
+    rules/threads_test.cpp
+    rules/values_test.cpp
     solve/amg_hard_cases_test.cpp
     solve/amg_test.cpp
     solve/batched_test.cpp
@@ -111,7 +121,8 @@ set(calling_tests
     sparse/validate_test.cpp)
 
 # As in src/, a folder's files are one unit: most of a test's compile time goes into what they share.
-file(GLOB joined_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} abi/*.cpp capi/*.cpp core/*.cpp dense/*.cpp io/*.cpp solve/*.cpp sparse/*.cpp)
+file(GLOB joined_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} abi/*.cpp capi/*.cpp core/*.cpp dense/*.cpp io/*.cpp rules/*.cpp
+     solve/*.cpp sparse/*.cpp)
 foreach(source IN LISTS joined_tests)
   cmake_path(GET source PARENT_PATH folder)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
@@ -167,7 +178,7 @@ foreach(space IN LISTS kernels_spaces)
     endif()
   endforeach()
   add_families(${space} core dense factor batched sparse scattered spgemm edit graph triangular solve precondition
-               multigrid capi inline heap matrices)
+               multigrid rules capi inline heap matrices)
   if(KERNELS_BLAS_LIBRARY STREQUAL "libblas.so.3" AND KERNELS_LAPACK_LIBRARY STREQUAL "liblapack.so.3")
     add_families(${space} missing)
     set_property(TEST ${space}.missing PROPERTY ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${unloadable})
@@ -183,7 +194,7 @@ foreach(space IN LISTS kernels_spaces)
                                       heap/threads_test.cpp)
     target_sources(${calls} PRIVATE io/large_files_test.cpp io/read_test.cpp io/write_test.cpp sparse/generate_test.cpp)
     target_link_libraries(${program} PRIVATE OpenMP::OpenMP_CXX)
-    target_link_libraries(${calls} PRIVATE ZLIB::ZLIB)
+    target_link_libraries(${calls} PRIVATE OpenMP::OpenMP_CXX ZLIB::ZLIB)
     add_families(host abi io locale)
     foreach(feature AVX512F AVX2) # so that the kernels of older processors run too
       add_test(NAME host.sparse_without_${feature} COMMAND ${program} "every layout agrees with a serial loop - matrix_types - 0")
@@ -225,6 +236,7 @@ endif()
 
 add_subdirectory(abi)
 add_subdirectory(capi)
+add_subdirectory(docs)
 add_subdirectory(headers)
 add_subdirectory(package)
 add_subdirectory(petsc)

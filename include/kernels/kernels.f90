@@ -23,6 +23,7 @@ module kernels
   end enum
   enum, bind(c)  ! kernels_triangle
     enumerator :: KERNELS_LOWER = 0, KERNELS_UPPER = 1
+    enumerator :: KERNELS_STORED_DIAGONAL = 0, KERNELS_UNIT_DIAGONAL = 1
   end enum
   enum, bind(c)  ! kernels_amg_aggregation
     enumerator :: KERNELS_AMG_SMOOTHED = 0, KERNELS_AMG_PLAIN = 1
@@ -68,7 +69,7 @@ module kernels
 
   type, bind(c) :: kernels_csr_arrays
     integer(c_int64_t) :: rows, cols
-    type(kernels_vector) :: row_offsets, columns, values
+    type(kernels_vector) :: row_offsets, column_indices, values
     integer(c_int64_t) :: reserved(4)
   end type
 
@@ -82,7 +83,7 @@ module kernels
   type, bind(c) :: kernels_triangular_options
     integer(c_size_t) :: size
     integer(c_int) :: mode
-    integer(c_int) :: unit_diagonal, sweeps
+    integer(c_int) :: diagonal, sweeps
     integer(c_int) :: reserved
   end type
 
@@ -97,13 +98,13 @@ module kernels
     real(c_double) :: tolerance, absolute_tolerance
     integer(c_int64_t) :: max_iterations, restart, monitor_interval
     real(c_double) :: spectrum_lowest, spectrum_highest
-    integer(c_int) :: use_graph, refine_from_float
+    integer(c_int) :: use_cuda_graph, refine_from_float
     type(c_funptr) :: sum_across_processes
     type(c_ptr) :: sum_context
     real(c_double) :: omega
     real(c_double) :: polynomial_spectrum_lowest, polynomial_spectrum_highest, &
         polynomial_spectrum_ratio
-    real(c_double) :: shift, drop_tolerance, fill_ratio
+    real(c_double) :: relative_shift, drop_tolerance, fill_ratio
     real(c_double) :: amg_strength_threshold
     integer(c_int) :: block_size, polynomial_steps, fill_level, triangular_sweeps, &
         pattern_sweeps
@@ -321,21 +322,21 @@ module kernels
       type(kernels_vector), value :: x
       real(c_double), intent(out) :: result
     end function
-    integer(c_int) function kernels_matrix_create_csr(exec, rows, cols, row_offsets, columns, &
+    integer(c_int) function kernels_sparse_matrix_create_csr(exec, rows, cols, row_offsets, column_indices, &
         values, base, a) bind(c)
       import
       type(c_ptr), value :: exec
       integer(c_int64_t), value :: rows, cols
-      type(kernels_vector), value :: row_offsets, columns, values
+      type(kernels_vector), value :: row_offsets, column_indices, values
       integer(c_int), value :: base
       type(c_ptr), intent(out) :: a
     end function
-    integer(c_int) function kernels_matrix_get_arrays(a, arrays) bind(c)
+    integer(c_int) function kernels_sparse_matrix_get_arrays(a, arrays) bind(c)
       import
       type(c_ptr), value :: a
       type(kernels_csr_arrays), intent(out) :: arrays
     end function
-    integer(c_int) function kernels_matrix_destroy(a) bind(c)
+    integer(c_int) function kernels_sparse_matrix_destroy(a) bind(c)
       import
       type(c_ptr), value :: a
     end function
@@ -380,12 +381,12 @@ module kernels
       type(kernels_spgemm_options), intent(in), optional :: options
       type(c_ptr), intent(out) :: plan
     end function
-    integer(c_int) function kernels_plan_create_assembly(exec, rows, cols, row_indices, columns, &
+    integer(c_int) function kernels_plan_create_assembly(exec, rows, cols, row_indices, column_indices, &
         base, scalar, offset, plan) bind(c)
       import
       type(c_ptr), value :: exec
       integer(c_int64_t), value :: rows, cols
-      type(kernels_vector), value :: row_indices, columns
+      type(kernels_vector), value :: row_indices, column_indices
       integer(c_int), value :: base, scalar, offset
       type(c_ptr), intent(out) :: plan
     end function
@@ -400,12 +401,12 @@ module kernels
       type(kernels_number), value :: alpha, beta
       type(kernels_vector), value :: x, y, z
     end function
-    integer(c_int) function kernels_plan_insert(exec, plan, values) bind(c)
+    integer(c_int) function kernels_plan_set_values(exec, plan, values) bind(c)
       import
       type(c_ptr), value :: exec, plan
       type(kernels_vector), value :: values
     end function
-    integer(c_int) function kernels_plan_add(exec, plan, values) bind(c)
+    integer(c_int) function kernels_plan_add_values(exec, plan, values) bind(c)
       import
       type(c_ptr), value :: exec, plan
       type(kernels_vector), value :: values

@@ -177,26 +177,28 @@ kernels_status kernels_nrm_inf(kernels_exec exec, kernels_vector x, double* resu
 
 /* ---- Matrices ---- */
 
-typedef struct kernels_matrix_handle* kernels_matrix;
+typedef struct kernels_sparse_matrix_handle* kernels_sparse_matrix;
 
 typedef struct kernels_csr_arrays {
   int64_t rows, cols;
-  kernels_vector row_offsets, columns, values; /* indices count from 0 */
+  kernels_vector row_offsets, column_indices, values; /* indices count from 0 */
   int64_t reserved[4];
-
 } kernels_csr_arrays;
 
 /* Borrows three contiguous arrays, and validates them. `base` is 0, or 1 for indices and offsets
  * that count from 1, of which it keeps a copy. Waits. */
-kernels_status kernels_matrix_create_csr(kernels_exec exec, int64_t rows, int64_t cols,
-                                         kernels_vector row_offsets, kernels_vector columns,
-                                         kernels_vector values, int base, kernels_matrix* a);
-kernels_status kernels_matrix_get_arrays(kernels_matrix a, kernels_csr_arrays* arrays);
-kernels_status kernels_matrix_destroy(kernels_matrix a);
+kernels_status kernels_sparse_matrix_create_csr(kernels_exec exec, int64_t rows, int64_t cols,
+                                                kernels_vector row_offsets,
+                                                kernels_vector column_indices,
+                                                kernels_vector values, int base,
+                                                kernels_sparse_matrix* a);
+kernels_status kernels_sparse_matrix_get_arrays(kernels_sparse_matrix a,
+                                                kernels_csr_arrays* arrays);
+kernels_status kernels_sparse_matrix_destroy(kernels_sparse_matrix a);
 
 /* y = alpha*A*x + beta*y, without a plan. */
 kernels_status kernels_spmv(kernels_exec exec, kernels_mode mode, kernels_number alpha,
-                            kernels_matrix a, kernels_vector x, kernels_number beta,
+                            kernels_sparse_matrix a, kernels_vector x, kernels_number beta,
                             kernels_vector y);
 
 /* ---- Plans. Null options are the defaults; otherwise begin with ..._init(&o, sizeof o). ---- */
@@ -204,6 +206,11 @@ kernels_status kernels_spmv(kernels_exec exec, kernels_mode mode, kernels_number
 typedef struct kernels_plan_handle* kernels_plan;
 
 typedef KERNELS_C_ENUM(kernels_triangle) { KERNELS_LOWER = 0, KERNELS_UPPER = 1 } kernels_triangle;
+
+typedef KERNELS_C_ENUM(kernels_diagonal_kind) {
+  KERNELS_STORED_DIAGONAL = 0,
+  KERNELS_UNIT_DIAGONAL = 1
+} kernels_diagonal_kind;
 
 typedef struct kernels_spmv_options {
   size_t size;
@@ -215,7 +222,8 @@ typedef struct kernels_spmv_options {
 typedef struct kernels_triangular_options {
   size_t size;
   kernels_mode mode;
-  int unit_diagonal, sweeps;
+  kernels_diagonal_kind diagonal;
+  int sweeps;
   int reserved;
 } kernels_triangular_options;
 
@@ -229,19 +237,21 @@ kernels_status kernels_spmv_options_init(kernels_spmv_options* options, size_t s
 kernels_status kernels_triangular_options_init(kernels_triangular_options* options, size_t size);
 kernels_status kernels_spgemm_options_init(kernels_spgemm_options* options, size_t size);
 
-kernels_status kernels_plan_create_spmv(kernels_exec exec, kernels_matrix a,
+kernels_status kernels_plan_create_spmv(kernels_exec exec, kernels_sparse_matrix a,
                                         const kernels_spmv_options* options, kernels_plan* plan);
 kernels_status kernels_plan_create_triangular(kernels_exec exec, kernels_triangle part,
-                                              kernels_matrix a,
+                                              kernels_sparse_matrix a,
                                               const kernels_triangular_options* options,
                                               kernels_plan* plan);
-kernels_status kernels_plan_create_spgemm(kernels_exec exec, kernels_matrix a, kernels_matrix b,
+kernels_status kernels_plan_create_spgemm(kernels_exec exec, kernels_sparse_matrix a,
+                                          kernels_sparse_matrix b,
                                           const kernels_spgemm_options* options,
                                           kernels_plan* plan);
 /* A triplet with an index below `base` is skipped. The indices are not needed afterwards. */
 kernels_status kernels_plan_create_assembly(kernels_exec exec, int64_t rows, int64_t cols,
-                                            kernels_vector row_indices, kernels_vector columns,
-                                            int base, kernels_type scalar, kernels_type offset,
+                                            kernels_vector row_indices,
+                                            kernels_vector column_indices, int base,
+                                            kernels_type scalar, kernels_type offset,
                                             kernels_plan* plan);
 
 /* SpMV: y = A*x. Triangular: solves A*y = x. */
@@ -252,12 +262,12 @@ kernels_status kernels_plan_spmv(kernels_exec exec, kernels_plan plan, kernels_n
                                  kernels_vector x, kernels_number beta, kernels_vector y,
                                  kernels_vector z);
 /* Assembly: each entry becomes the sum of its triplets' values, or grows by it. */
-kernels_status kernels_plan_insert(kernels_exec exec, kernels_plan plan, kernels_vector values);
-kernels_status kernels_plan_add(kernels_exec exec, kernels_plan plan, kernels_vector values);
+kernels_status kernels_plan_set_values(kernels_exec exec, kernels_plan plan, kernels_vector values);
+kernels_status kernels_plan_add_values(kernels_exec exec, kernels_plan plan, kernels_vector values);
 /* SpMV, triangular and SpGEMM: call after changing a matrix's values. */
 kernels_status kernels_plan_update_values(kernels_exec exec, kernels_plan plan);
 /* SpGEMM and assembly: a new handle to the result, whose values the plan goes on writing. */
-kernels_status kernels_plan_result(kernels_plan plan, kernels_matrix* result);
+kernels_status kernels_plan_result(kernels_plan plan, kernels_sparse_matrix* result);
 /* SpMV: a line for people. Texts are valid until the same function is next called on the handle. */
 kernels_status kernels_plan_describe(kernels_plan plan, const char** text);
 kernels_status kernels_plan_destroy(kernels_plan plan);
@@ -289,13 +299,13 @@ typedef struct kernels_solver_options {
   double tolerance, absolute_tolerance;
   int64_t max_iterations, restart, monitor_interval;
   double spectrum_lowest, spectrum_highest;
-  int use_graph, refine_from_float;
+  int use_cuda_graph, refine_from_float;
   kernels_sum_function sum_across_processes;
   void* sum_context;
   /* For the preconditioner. */
   double omega;
   double polynomial_spectrum_lowest, polynomial_spectrum_highest, polynomial_spectrum_ratio;
-  double shift, drop_tolerance, fill_ratio;
+  double relative_shift, drop_tolerance, fill_ratio;
   double amg_strength_threshold;
   int block_size, polynomial_steps, fill_level, triangular_sweeps, pattern_sweeps;
   kernels_amg_aggregation amg_aggregation;
@@ -308,7 +318,8 @@ typedef struct kernels_solver_options {
 kernels_status kernels_solver_options_init(kernels_solver_options* options, size_t size);
 
 /* `name` is "jacobi", "ilu", "amg" or another of docs/preconditioners.md. */
-kernels_status kernels_preconditioner_create(kernels_exec exec, kernels_matrix a, const char* name,
+kernels_status kernels_preconditioner_create(kernels_exec exec, kernels_sparse_matrix a,
+                                             const char* name,
                                              const kernels_solver_options* options,
                                              kernels_preconditioner* m);
 /* Solves M*y = x, with M in its mode. */
@@ -386,7 +397,7 @@ kernels_status kernels_solver_set_monitor(kernels_solver solver, kernels_monitor
  * failed call the residual is NaN, and x is the guess or an iterate. */
 kernels_status kernels_solver_solve(kernels_exec exec, kernels_solver solver, kernels_vector b,
                                     kernels_vector x, kernels_solve_result* result);
-/* Refreshes the preconditioner that the solver made. Its plan or operators are the caller's. */
+/* Refreshes the solver's plan and preconditioner, also those behind its operators. */
 kernels_status kernels_solver_update_values(kernels_exec exec, kernels_solver solver);
 kernels_status kernels_solver_describe_preconditioner(kernels_solver solver, const char** text);
 kernels_status kernels_solver_destroy(kernels_solver solver);

@@ -66,7 +66,8 @@ std::vector<result> measure_read(const problem& input) {
       host_matrix a;
       ours.push_back(
           wall_ms([&] { a = read_matrix_market<double>(host_exec(threads), file.path); }));
-      if (!same(a.row_offsets(), input.a.row_offsets()) || !same(a.columns(), input.a.columns()) ||
+      if (!same(a.row_offsets(), input.a.row_offsets()) ||
+          !same(a.column_indices(), input.a.column_indices()) ||
           !same(a.values(), input.a.values())) {
         throw std::runtime_error("read: the matrix did not come back as it was written");
       }

@@ -44,7 +44,7 @@ std::vector<result> measure_petsc_matmult(const problem& input) {
     std::array<double, 2> first_ms{};
     for (std::size_t i = 0; i < 2; ++i) {
       check(MatCreateSeqAIJWithArrays(PETSC_COMM_SELF, rows, cols, indices(a.row_offsets()),
-                                      indices(a.columns()), scalars(a.values().data()),
+                                      indices(a.column_indices()), scalars(a.values().data()),
                                       &matrices[i]));
       check(MatSetType(matrices[i], names[i]));
       fill(exec, y, NAN);

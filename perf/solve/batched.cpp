@@ -20,7 +20,7 @@ matrix<double, host_space> member_values(const host_matrix& a) {
     const double factor = std::uniform_real_distribution<double>(1, 1.1)(random);
     for (std::int64_t row = 0; row < a.rows(); ++row) {
       for (int k = a.row_offsets()[row]; k < a.row_offsets()[row + 1]; ++k)
-        values(k, member) = a.values()[k] * (a.columns()[k] == row ? factor : 1);
+        values(k, member) = a.values()[k] * (a.column_indices()[k] == row ? factor : 1);
     }
   }
   return values;
@@ -53,10 +53,10 @@ std::vector<result> measure_batched_solvers(const problem& input) {
     const double lone_ms = device_ms(exec, 1, [&] {
       for (std::int64_t member = 0; member < sampled; ++member) {
         copy(exec, values.view().column(member), a.values());
-        plan.update_values(exec);
         solver.update_values(exec);
         fill(exec, lone_x, 0.0);
-        solver.solve(exec, b.view().column(member), lone_x);
+        if (!solver.solve(exec, b.view().column(member), lone_x).converged())
+          throw std::runtime_error("a lone solve did not converge on " + input.name);
       }
     });
     axpy(exec, -1.0, x.view().column(sampled - 1), lone_x);

@@ -38,7 +38,7 @@ result measure_solve(const cuda_exec& exec, const std::string& name, const devic
   const auto handle = handle_on(exec);
   const device_matrix part = extract_triangle(exec, triangle::lower, a);
   const auto lower = described(part.rows(), part.cols(), part.nnz(), part.row_offsets().data(),
-                               part.columns().data(), part.values().data());
+                               part.column_indices().data(), part.values().data());
   cusparseFillMode_t fill_mode = CUSPARSE_FILL_MODE_LOWER;
   check(cusparseSpMatSetAttribute(lower.get(), CUSPARSE_SPMAT_FILL_MODE, &fill_mode,
                                   sizeof fill_mode));
@@ -69,7 +69,7 @@ result measure_solve(const cuda_exec& exec, const std::string& name, const devic
           our_ms,
           "cuSPARSE SpSV",
           their_ms,
-          {{"levels", static_cast<double>(plan.levels())},
+          {{"levels", static_cast<double>(plan.level_count())},
            {"setup_ms", our_setup},
            {"baseline_setup_ms", their_setup},
            {"workspace_mb", static_cast<double>(plan.workspace_bytes()) / 1e6},
@@ -86,8 +86,8 @@ result measure_ilu(const cuda_exec& exec, const std::string& name, const device_
   const auto analysis = created(cusparseCreateCsrilu02Info, cusparseDestroyCsrilu02Info);
   const auto call = [&](auto phase, auto... rest) {
     check(phase(handle.get(), static_cast<int>(a.rows()), static_cast<int>(a.nnz()), general.get(),
-                factors.values().data(), factors.row_offsets().data(), factors.columns().data(),
-                analysis.get(), rest...));
+                factors.values().data(), factors.row_offsets().data(),
+                factors.column_indices().data(), analysis.get(), rest...));
   };
   int bytes = 0;
   call(cusparseDcsrilu02_bufferSize, &bytes);

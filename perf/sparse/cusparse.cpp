@@ -42,7 +42,7 @@ struct call {
 std::shared_ptr<call> on_csr(const cuda_exec& exec, const device_matrix& a) {
   auto it = std::make_shared<call>(exec);
   check(cusparseCreateConstCsr(&it->a, a.rows(), a.cols(), a.nnz(), a.row_offsets().data(),
-                               a.columns().data(), a.values().data(), CUSPARSE_INDEX_32I,
+                               a.column_indices().data(), a.values().data(), CUSPARSE_INDEX_32I,
                                CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
   return it;
 }

@@ -37,8 +37,8 @@ struct squaring {
       : exec(on),
         rows(given.rows()),
         handle(handle_on(on)),
-        a(described(rows, rows, given.nnz(), given.row_offsets().data(), given.columns().data(),
-                    given.values().data())),
+        a(described(rows, rows, given.nnz(), given.row_offsets().data(),
+                    given.column_indices().data(), given.values().data())),
         offsets(on, "offsets", rows + 1) {}
 
   void start() {
@@ -161,16 +161,16 @@ rival_run cusparse_sum(const cuda_exec& exec, const device_matrix& a, const devi
   buffer work;
   const auto with_values = [&](auto phase, auto last) {
     check(phase(handle.get(), rows, cols, &one, general.get(), a_nnz, a.values().data(),
-                a.row_offsets().data(), a.columns().data(), &two, general.get(), b_nnz,
-                b.values().data(), b.row_offsets().data(), b.columns().data(), general.get(),
+                a.row_offsets().data(), a.column_indices().data(), &two, general.get(), b_nnz,
+                b.values().data(), b.row_offsets().data(), b.column_indices().data(), general.get(),
                 values.data(), offsets.data(), columns.data(), last));
   };
   int nnz = 0;
   const auto count = [&] {
     check(cusparseXcsrgeam2Nnz(handle.get(), rows, cols, general.get(), a_nnz,
-                               a.row_offsets().data(), a.columns().data(), general.get(), b_nnz,
-                               b.row_offsets().data(), b.columns().data(), general.get(),
-                               offsets.data(), &nnz, work.of_asked_size(exec)));
+                               a.row_offsets().data(), a.column_indices().data(), general.get(),
+                               b_nnz, b.row_offsets().data(), b.column_indices().data(),
+                               general.get(), offsets.data(), &nnz, work.of_asked_size(exec)));
   };
   with_values(cusparseDcsrgeam2_bufferSizeExt, &work.bytes);
   count();
@@ -193,8 +193,8 @@ rival_run cusparse_transpose(const cuda_exec& exec, const device_matrix& a) {
   const auto call = [&](auto phase, auto last) {
     check(phase(handle.get(), static_cast<int>(a.rows()), static_cast<int>(a.cols()),
                 static_cast<int>(a.nnz()), a.values().data(), a.row_offsets().data(),
-                a.columns().data(), result.values().data(), result.row_offsets().data(),
-                result.columns().data(), CUDA_R_64F, CUSPARSE_ACTION_NUMERIC,
+                a.column_indices().data(), result.values().data(), result.row_offsets().data(),
+                result.column_indices().data(), CUDA_R_64F, CUSPARSE_ACTION_NUMERIC,
                 CUSPARSE_INDEX_BASE_ZERO, CUSPARSE_CSR2CSC_ALG1, last));
   };
   call(cusparseCsr2cscEx2_bufferSize, &work.bytes);

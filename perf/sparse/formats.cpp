@@ -19,7 +19,7 @@ void list_blocks(const host_matrix& a, int size, int block_row, std::vector<int>
   blocks.clear();
   const std::int64_t row = std::int64_t{block_row} * size;
   for (int k = a.row_offsets()[row]; k < a.row_offsets()[row + size]; ++k) {
-    blocks.push_back(a.columns()[k] / size);
+    blocks.push_back(a.column_indices()[k] / size);
   }
   std::ranges::sort(blocks);
   blocks.erase(std::unique(blocks.begin(), blocks.end()), blocks.end());
@@ -43,7 +43,7 @@ std::optional<padded_matrix> to_sliced_ell(const host_matrix& a, int slice_rows)
   for (int i = 0; i < rows; ++i) {
     int place = to.offsets[i / slice_rows] + i % slice_rows;
     for (int k = offsets[i]; k < offsets[i + 1]; ++k, place += slice_rows) {
-      to.columns[place] = a.columns()[k];
+      to.columns[place] = a.column_indices()[k];
       to.values[place] = a.values()[k];
     }
   }
@@ -70,8 +70,9 @@ std::optional<padded_matrix> to_bsr(const host_matrix& a, int size, bool by_rows
     std::ranges::copy(blocks, to.columns.begin() + to.offsets[i]);
     for (int r = 0; r < size; ++r) {
       for (int k = a.row_offsets()[i * size + r]; k < a.row_offsets()[i * size + r + 1]; ++k) {
-        const int c = a.columns()[k] % size;
-        const auto block = std::ranges::lower_bound(blocks, a.columns()[k] / size) - blocks.begin();
+        const int c = a.column_indices()[k] % size;
+        const auto block =
+            std::ranges::lower_bound(blocks, a.column_indices()[k] / size) - blocks.begin();
         to.values[((to.offsets[i] + block) * size + (by_rows ? r : c)) * size + (by_rows ? c : r)] =
             a.values()[k];
       }

@@ -11,7 +11,7 @@ std::vector<result> measure_host_spgemm(const problem& input) {
     return median({wall_ms(work), wall_ms(work), wall_ms(work)});
   };
   const auto by_eigen = [&](const eigen_reader& read) {
-    eigen_square(static_cast<int>(a.rows()), a.row_offsets().data(), a.columns().data(),
+    eigen_square(static_cast<int>(a.rows()), a.row_offsets().data(), a.column_indices().data(),
                  a.values().data(), read);
   };
   const double eigen_ms =

@@ -24,8 +24,8 @@ std::vector<result> measure_host_spmv(const problem& input) {
       wall_ms([&] { plan = std::make_unique<spmv_plan<double, host_space>>(exec, a); });
   const auto by_eigen = [&] {
     eigen_product(threads, static_cast<int>(a.rows()), static_cast<int>(a.cols()),
-                  a.row_offsets().data(), a.columns().data(), a.values().data(), input.x.data(),
-                  y.data());
+                  a.row_offsets().data(), a.column_indices().data(), a.values().data(),
+                  input.x.data(), y.data());
   };
   std::vector<runner> runners{{"", "libkernels", [&] { plan->apply(exec, input.x, y); }},
                               {"host-spmv-eigen", "Eigen, row-major", by_eigen}};

@@ -22,7 +22,7 @@ std::function<void()> mkl_product(int threads, const host_matrix& a, const doubl
   sparse_matrix_t created = nullptr;
   check(mkl_sparse_d_create_csr(&created, SPARSE_INDEX_BASE_ZERO, static_cast<int>(a.rows()),
                                 static_cast<int>(a.cols()), offsets, offsets + 1,
-                                const_cast<int*>(a.columns().data()),
+                                const_cast<int*>(a.column_indices().data()),
                                 const_cast<double*>(a.values().data())));
   const std::shared_ptr<sparse_matrix> matrix(created, mkl_sparse_destroy);
   const matrix_descr general{SPARSE_MATRIX_TYPE_GENERAL, {}, {}};

@@ -19,7 +19,7 @@ host_matrix of_ones(int rows, int cols, const Columns& for_each_column) {
   host_matrix a("a", rows, cols, nnz);
   int k = 0;
   for (int row = 0; row < rows; ++row) {
-    for_each_column(row, [&](int column) { a.columns()[k++] = column; });
+    for_each_column(row, [&](int column) { a.column_indices()[k++] = column; });
     a.row_offsets()[row + 1] = k;
   }
   fill(host_exec(), a.values(), 1);
@@ -76,8 +76,8 @@ std::vector<std::pair<std::string, double>> times_on(const host_matrix& given) {
       {"transpose", [&] { transpose(exec, a); }},
       {"assembly",
        [&] {
-         assembly_plan<double, Space>(exec, n, n, triplets.columns(), triplets.row_indices())
-             .insert(exec, triplets.values());
+         assembly_plan<double, Space>(exec, n, n, triplets.column_indices(), triplets.row_indices())
+             .set_values(exec, triplets.values());
        }},
       {"permute", [&] { permute(exec, a, order); }},
       {"row-norms", [&] { row_norms(exec, norm_kind::two, a, b); }},

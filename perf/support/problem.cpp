@@ -28,12 +28,12 @@ host_matrix shuffle(const host_matrix& a) {
   for (int i = 0; i < rows; ++i) {
     std::vector<std::pair<int, double>> row;
     for (int k = from[i]; k < from[i + 1]; ++k) {
-      row.emplace_back(new_index[a.columns()[k]], a.values()[k]);
+      row.emplace_back(new_index[a.column_indices()[k]], a.values()[k]);
     }
     std::ranges::sort(row);
     int k = to[new_index[i]];
     for (const auto& [column, value] : row) {
-      b.columns()[k] = column;
+      b.column_indices()[k] = column;
       b.values()[k++] = value;
     }
   }
@@ -67,7 +67,7 @@ problem::problem(std::string given_name, host_matrix matrix)
     const int begin = a.row_offsets()[i];
     const int end = a.row_offsets()[i + 1];
     for (int k = begin; k < end; ++k) {
-      const long double term = static_cast<long double>(a.values()[k]) * x[a.columns()[k]];
+      const long double term = static_cast<long double>(a.values()[k]) * x[a.column_indices()[k]];
       sum += term;
       size += std::fabs(term);
     }
@@ -79,16 +79,16 @@ problem::problem(std::string given_name, host_matrix matrix)
 problem problem::transposed() const {
   host_matrix b(host_exec{}, "transposed", a.cols(), a.rows(), a.nnz());
   int* const ends = b.row_offsets().data() + 1;
-  for (int k = 0; k < a.nnz(); ++k) ++ends[a.columns()[k]];
+  for (int k = 0; k < a.nnz(); ++k) ++ends[a.column_indices()[k]];
   std::exclusive_scan(ends, ends + b.rows(), ends, 0);
   constexpr int ranges = 16;
 #pragma omp parallel for
   for (int range = 0; range < ranges; ++range) {
     for (int i = 0; i < a.rows(); ++i) {
       for (int k = a.row_offsets()[i]; k < a.row_offsets()[i + 1]; ++k) {
-        if (a.columns()[k] / 1024 % ranges != range) continue;
-        const int place = ends[a.columns()[k]]++;
-        b.columns()[place] = i;
+        if (a.column_indices()[k] / 1024 % ranges != range) continue;
+        const int place = ends[a.column_indices()[k]]++;
+        b.column_indices()[place] = i;
         b.values()[place] = a.values()[k];
       }
     }
@@ -118,7 +118,8 @@ void check_same_matrix(const std::string& rival, csr_view<const double, host_spa
   const auto same = [](auto x, auto y) {
     return std::equal(x.data(), x.data() + x.size(), y.data(), y.data() + y.size());
   };
-  if (!same(ours.row_offsets(), theirs.row_offsets()) || !same(ours.columns(), theirs.columns())) {
+  if (!same(ours.row_offsets(), theirs.row_offsets()) ||
+      !same(ours.column_indices(), theirs.column_indices())) {
     throw std::runtime_error("our pattern is not that of " + rival);
   }
   for (std::int64_t row = 0; row < ours.rows(); ++row) {

@@ -38,13 +38,14 @@ struct kernels_exec_handle : kernels::capi::handle_mark<1> {
   bool is_lent = false;  ///< to a callback
 };
 
-struct kernels_matrix_handle : kernels::capi::handle_mark<2> {
-  static constexpr const char* type_name = "kernels_matrix";
+struct kernels_sparse_matrix_handle : kernels::capi::handle_mark<2> {
+  static constexpr const char* type_name = "kernels_sparse_matrix";
   kernels_csr_arrays arrays;
   kernels::capi::shared_object owner;  ///< of those arrays that are not the caller's
 
   kernels::capi::type_codes types() const {
-    return {arrays.values.type, arrays.values.space, arrays.columns.type, arrays.row_offsets.type};
+    return {arrays.values.type, arrays.values.space, arrays.column_indices.type,
+            arrays.row_offsets.type};
   }
 };
 
@@ -146,7 +147,7 @@ csr_view<const T, Space, Index, Offset> view_of(const kernels_csr_arrays& a) {
           a.cols,
           a.values.size,
           view_of<const Offset, Space>(a.row_offsets, "row_offsets").data(),
-          view_of<const Index, Space>(a.columns, "columns").data(),
+          view_of<const Index, Space>(a.column_indices, "column_indices").data(),
           view_of<const T, Space>(a.values, "values").data()};
 }
 

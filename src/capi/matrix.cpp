@@ -16,9 +16,9 @@ void check_lengths(const kernels_csr_arrays& a) {
   }
   given(static_cast<const char*>(a.row_offsets.data), "the data of row_offsets");
   if (a.values.size > 0) given(static_cast<const char*>(a.values.data), "the data of values");
-  if (a.columns.size != a.values.size) {
-    refuse(KERNELS_ARGUMENT_ERROR, "columns has ", a.columns.size, " entries, but values has ",
-           a.values.size);
+  if (a.column_indices.size != a.values.size) {
+    refuse(KERNELS_ARGUMENT_ERROR, "column_indices has ", a.column_indices.size,
+           " entries, but values has ", a.values.size);
   }
 }
 
@@ -27,34 +27,41 @@ void check_lengths(const kernels_csr_arrays& a) {
 
 using namespace kernels::capi;
 
-kernels_status kernels_matrix_create_csr(kernels_exec exec, int64_t rows, int64_t cols,
-                                         kernels_vector row_offsets, kernels_vector columns,
-                                         kernels_vector values, int base, kernels_matrix* a) {
+kernels_status kernels_sparse_matrix_create_csr(kernels_exec exec, int64_t rows, int64_t cols,
+                                                kernels_vector row_offsets,
+                                                kernels_vector column_indices,
+                                                kernels_vector values, int base,
+                                                kernels_sparse_matrix* a) {
   return guarded(__func__, [&] {
     auto& made = cleared(a, "a");
-    kernels_matrix_handle matrix{{}, {rows, cols, row_offsets, columns, values, {}}, {}};
+    kernels_sparse_matrix_handle matrix{
+        {}, {rows, cols, row_offsets, column_indices, values, {}}, {}};
     kernels_csr_arrays& arrays = matrix.arrays;
     check_lengths(arrays);
     arrays.values.stride = 1;
     with_sparse_types(matrix.types(), [&]<class T, class Space, class Index, class Offset>() {
       const auto& own = exec_for<Space>(exec);
       auto offsets_owner = rebase<Offset, Space>(own, arrays.row_offsets, "row_offsets", base);
-      matrix.owner = shared(rebase<Index, Space>(own, arrays.columns, "columns", base),
-                            std::move(offsets_owner));
+      matrix.owner =
+          shared(rebase<Index, Space>(own, arrays.column_indices, "column_indices", base),
+                 std::move(offsets_owner));
       noting_base(base, [&] { kernels::validate(own, view_of<T, Space, Index, Offset>(arrays)); });
     });
-    made = new kernels_matrix_handle(std::move(matrix));
+    made = new kernels_sparse_matrix_handle(std::move(matrix));
   });
 }
 
-kernels_status kernels_matrix_get_arrays(kernels_matrix a, kernels_csr_arrays* arrays) {
+kernels_status kernels_sparse_matrix_get_arrays(kernels_sparse_matrix a,
+                                                kernels_csr_arrays* arrays) {
   return guarded(__func__, [&] { given(arrays, "arrays") = held(a, "a").arrays; });
 }
 
-kernels_status kernels_matrix_destroy(kernels_matrix a) { return destroy(__func__, a); }
+kernels_status kernels_sparse_matrix_destroy(kernels_sparse_matrix a) {
+  return destroy(__func__, a);
+}
 
 kernels_status kernels_spmv(kernels_exec exec, kernels_mode mode, kernels_number alpha,
-                            kernels_matrix a, kernels_vector x, kernels_number beta,
+                            kernels_sparse_matrix a, kernels_vector x, kernels_number beta,
                             kernels_vector y) {
   return guarded(__func__, [&] {
     with_sparse_types(held(a, "a").types(), [&]<class T, class Space, class Index, class Offset>() {

@@ -27,8 +27,7 @@ void for_each_field(kernels_spmv_options& c, spmv_options& own, const Visit& vis
 template <class Visit>
 void for_each_field(kernels_triangular_options& c, triangular_options& own, const Visit& visit) {
   visit(c.mode, own.mode);
-  c.unit_diagonal = c.unit_diagonal != 0 ? 1 : 0;
-  visit(c.unit_diagonal, own.diagonal);
+  visit(c.diagonal, own.diagonal);
   visit(c.sweeps, own.sweeps);
 }
 
@@ -49,7 +48,7 @@ void for_each_field(kernels_solver_options& c, solver_choice& own, const Visit& 
   visit(c.monitor_interval, own.iteration.monitor_interval);
   visit(c.spectrum_lowest, own.iteration.spectrum.lowest);
   visit(c.spectrum_highest, own.iteration.spectrum.highest);
-  visit(c.use_graph, own.iteration.use_graph);
+  visit(c.use_cuda_graph, own.iteration.use_cuda_graph);
   visit(c.refine_from_float, own.refine_from_float);
   visit(c.omega, own.omega);
   visit(c.block_size, own.block_size);
@@ -58,19 +57,19 @@ void for_each_field(kernels_solver_options& c, solver_choice& own, const Visit& 
   visit(c.polynomial_spectrum_highest, own.polynomial.spectrum.highest);
   visit(c.polynomial_spectrum_ratio, own.polynomial.spectrum_ratio);
   visit(c.fill_level, own.factors.fill_level);
-  visit(c.shift, own.factors.shift);
+  visit(c.relative_shift, own.factors.relative_shift);
   visit(c.triangular_sweeps, own.factors.triangular_sweeps);
   visit(c.drop_tolerance, own.factors.drop_tolerance);
   visit(c.fill_ratio, own.factors.fill_ratio);
   visit(c.pattern_sweeps, own.factors.pattern_sweeps);
-  visit(c.amg_aggregation, own.multigrid.aggregation);
-  visit(c.amg_cycle, own.multigrid.cycle);
-  visit(c.amg_smoother, own.multigrid.smoother);
-  visit(c.amg_smoothing_steps, own.multigrid.smoothing_steps);
-  visit(c.amg_coarsest_rows, own.multigrid.coarsest_rows);
-  visit(c.amg_folded_rows, own.multigrid.folded_rows);
-  visit(c.amg_float_values, own.multigrid.float_values);
-  visit(c.amg_strength_threshold, own.multigrid.strength_threshold);
+  visit(c.amg_aggregation, own.amg.aggregation);
+  visit(c.amg_cycle, own.amg.cycle);
+  visit(c.amg_smoother, own.amg.smoother);
+  visit(c.amg_smoothing_steps, own.amg.smoothing_steps);
+  visit(c.amg_coarsest_rows, own.amg.coarsest_rows);
+  visit(c.amg_folded_rows, own.amg.folded_rows);
+  visit(c.amg_float_values, own.amg.float_values);
+  visit(c.amg_strength_threshold, own.amg.strength_threshold);
 }
 
 template <class COptions>

@@ -5,7 +5,7 @@
 
 using namespace kernels::capi;
 
-kernels_status kernels_plan_create_spmv(kernels_exec exec, kernels_matrix a,
+kernels_status kernels_plan_create_spmv(kernels_exec exec, kernels_sparse_matrix a,
                                         const kernels_spmv_options* options, kernels_plan* plan) {
   return guarded(__func__, [&] {
     auto& made = cleared(plan, "plan");
@@ -20,7 +20,7 @@ kernels_status kernels_plan_create_spmv(kernels_exec exec, kernels_matrix a,
 }
 
 kernels_status kernels_plan_create_triangular(kernels_exec exec, kernels_triangle part,
-                                              kernels_matrix a,
+                                              kernels_sparse_matrix a,
                                               const kernels_triangular_options* options,
                                               kernels_plan* plan) {
   return guarded(__func__, [&] {
@@ -34,7 +34,8 @@ kernels_status kernels_plan_create_triangular(kernels_exec exec, kernels_triangl
   });
 }
 
-kernels_status kernels_plan_create_spgemm(kernels_exec exec, kernels_matrix a, kernels_matrix b,
+kernels_status kernels_plan_create_spgemm(kernels_exec exec, kernels_sparse_matrix a,
+                                          kernels_sparse_matrix b,
                                           const kernels_spgemm_options* options,
                                           kernels_plan* plan) {
   return guarded(__func__, [&] {
@@ -42,7 +43,7 @@ kernels_status kernels_plan_create_spgemm(kernels_exec exec, kernels_matrix a, k
     const type_codes types = held(a, "a").types();
     const kernels_csr_arrays& right = held(b, "b").arrays;
     check_vector(right.values, "b's values", types.scalar, types.space);
-    check_vector(right.columns, "b's columns", types.index, types.space);
+    check_vector(right.column_indices, "b's column_indices", types.index, types.space);
     check_vector(right.row_offsets, "b's row_offsets", types.offset, types.space);
     with_sparse_types(types, [&]<class T, class Space, class... Indices>() {
       kernels::spgemm_plan object(exec_for<Space>(exec), view_of<T, Space, Indices...>(a->arrays),
@@ -54,25 +55,27 @@ kernels_status kernels_plan_create_spgemm(kernels_exec exec, kernels_matrix a, k
 }
 
 kernels_status kernels_plan_create_assembly(kernels_exec exec, int64_t rows, int64_t cols,
-                                            kernels_vector row_indices, kernels_vector columns,
-                                            int base, kernels_type scalar, kernels_type offset,
+                                            kernels_vector row_indices,
+                                            kernels_vector column_indices, int base,
+                                            kernels_type scalar, kernels_type offset,
                                             kernels_plan* plan) {
   return guarded(__func__, [&] {
     auto& made = cleared(plan, "plan");
     const type_codes types{scalar, row_indices.space, row_indices.type, offset};
     with_sparse_types(types, [&]<class T, class Space, class Index, class Offset>() {
       const auto& own = exec_for<Space>(exec);
-      const shared_object copies[] = {rebase<Index, Space>(own, row_indices, "row_indices", base),
-                                      rebase<Index, Space>(own, columns, "columns", base)};
-      if (rows < 0 || cols < 0 || row_indices.size != columns.size) {
+      const shared_object copies[] = {
+          rebase<Index, Space>(own, row_indices, "row_indices", base),
+          rebase<Index, Space>(own, column_indices, "column_indices", base)};
+      if (rows < 0 || cols < 0 || row_indices.size != column_indices.size) {
         refuse(KERNELS_ARGUMENT_ERROR, "A is ", rows, " x ", cols, ", with ", row_indices.size,
-               " row indices and ", columns.size,
-               " columns; none may be negative, and the last two must agree");
+               " row indices and ", column_indices.size,
+               " column_indices; none may be negative, and the last two must agree");
       }
       noting_base(base, [&] {
         kernels::assembly_plan<T, Space, Index, Offset> object(
             own, rows, cols, view_of<const Index, Space>(row_indices, "row_indices"),
-            view_of<const Index, Space>(columns, "columns"));
+            view_of<const Index, Space>(column_indices, "column_indices"));
         made = new kernels_plan_handle{{}, types, shared(std::move(object)), plan_kind::assembly};
       });
     });
@@ -102,18 +105,20 @@ kernels_status kernels_plan_spmv(kernels_exec exec, kernels_plan plan, kernels_n
   });
 }
 
-kernels_status kernels_plan_insert(kernels_exec exec, kernels_plan plan, kernels_vector values) {
+kernels_status kernels_plan_set_values(kernels_exec exec, kernels_plan plan,
+                                       kernels_vector values) {
   return guarded(__func__, [&] {
     with_plan<plan_kind::assembly>(plan, [&]<class T, class Space>(auto& object) {
-      object.insert(exec_for<Space>(exec), view_of<const T, Space>(values, "values"));
+      object.set_values(exec_for<Space>(exec), view_of<const T, Space>(values, "values"));
     });
   });
 }
 
-kernels_status kernels_plan_add(kernels_exec exec, kernels_plan plan, kernels_vector values) {
+kernels_status kernels_plan_add_values(kernels_exec exec, kernels_plan plan,
+                                       kernels_vector values) {
   return guarded(__func__, [&] {
     with_plan<plan_kind::assembly>(plan, [&]<class T, class Space>(auto& object) {
-      object.add(exec_for<Space>(exec), view_of<const T, Space>(values, "values"));
+      object.add_values(exec_for<Space>(exec), view_of<const T, Space>(values, "values"));
     });
   });
 }
@@ -126,20 +131,20 @@ kernels_status kernels_plan_update_values(kernels_exec exec, kernels_plan plan) 
   });
 }
 
-kernels_status kernels_plan_result(kernels_plan plan, kernels_matrix* result) {
+kernels_status kernels_plan_result(kernels_plan plan, kernels_sparse_matrix* result) {
   return guarded(__func__, [&] {
     auto& made = cleared(result, "result");
     with_plan<plan_kind::spgemm, plan_kind::assembly>(
         plan, [&]<class T, class Space>(auto& object) {
           const auto c = object.result();
-          made = new kernels_matrix_handle{{},
-                                           {c.rows(),
-                                            c.cols(),
-                                            described(c.row_offsets()),
-                                            described(c.columns()),
-                                            described(c.values()),
-                                            {}},
-                                           plan->object};
+          made = new kernels_sparse_matrix_handle{{},
+                                                  {c.rows(),
+                                                   c.cols(),
+                                                   described(c.row_offsets()),
+                                                   described(c.column_indices()),
+                                                   described(c.values()),
+                                                   {}},
+                                                  plan->object};
         });
   });
 }

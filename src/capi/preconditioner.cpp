@@ -3,7 +3,8 @@
 
 using namespace kernels::capi;
 
-kernels_status kernels_preconditioner_create(kernels_exec exec, kernels_matrix a, const char* name,
+kernels_status kernels_preconditioner_create(kernels_exec exec, kernels_sparse_matrix a,
+                                             const char* name,
                                              const kernels_solver_options* options,
                                              kernels_preconditioner* m) {
   return guarded(__func__, [&] {

@@ -41,7 +41,7 @@ void copy_within_host(const cuda_exec& exec, const untyped_view& from, const unt
                  "a copy within host memory, or a strided one of host_space; copy between "
                  "pinned_space and the device");
   if (is_pageable(to)) {
-    // As in CUDA's own copies, pageable memory is never written after the call: CUDA reads such a
+    // Pageable memory is never written after the call: CUDA may read such a
     // source at once, not in stream order, and freeing it waits for nothing.
     exec.fence("copy");
     return host_copy{from, to}.run();
@@ -81,6 +81,17 @@ void copy_staged(const cuda_exec& exec, const untyped_view& from, const untyped_
   route(exec, staged, to);
 }
 
+/// A kernel faults on another GPU's memory without peer access, which is not ours to enable.
+void check_reachable(const cuda_exec& exec, const untyped_view& x) {
+  if (x.kind != memory_kind::device) return;
+  cudaPointerAttributes found{};
+  check_cuda(cudaPointerGetAttributes(&found, x.data), "copy");
+  if (found.type == cudaMemoryTypeDevice && found.device != exec.device()) {
+    fail("copy", "the data is on GPU ", found.device, ", but the instance on GPU ", exec.device(),
+         "; between two GPUs, both sides must be without gaps and in the same layout");
+  }
+}
+
 void route(const cuda_exec& exec, const untyped_view& from, const untyped_view& to) {
   if (is_on_host(from) && is_on_host(to)) {
     copy_within_host(exec, from, to);
@@ -91,6 +102,8 @@ void route(const cuda_exec& exec, const untyped_view& from, const untyped_view& 
   } else if (is_pageable(from) || is_pageable(to)) {
     copy_staged(exec, from, to);
   } else {
+    check_reachable(exec, from);
+    check_reachable(exec, to);
     copy_each_element(exec, from, to);
   }
 }

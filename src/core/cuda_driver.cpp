@@ -12,8 +12,9 @@ void look_up(Function& function, const char* name) {
   void* address = nullptr;
   check_cuda(cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableLegacyStream),
              name);
-  if (address == nullptr) fail<device_error>(name, "the driver does not have this function");
-  function = reinterpret_cast<Function>(address);
+  // A platform may lack some, such as those of green contexts, and the others must still work.
+  const Function unsupported = [](auto... /*arguments*/) { return CUDA_ERROR_NOT_SUPPORTED; };
+  function = address == nullptr ? unsupported : reinterpret_cast<Function>(address);
 }
 
 }  // namespace

@@ -50,6 +50,11 @@ cuda_exec::cuda_exec(int device) : cuda_exec(with_new_stream(whole_device(device
 cuda_exec cuda_exec::borrow(CUstream_st* stream) { return borrow(stream, impl::current_device()); }
 
 cuda_exec cuda_exec::borrow(CUstream_st* stream, int device) {
+  if (stream == cudaStreamPerThread) {
+    impl::fail("borrow",
+               "cudaStreamPerThread is another stream in each thread, so no fence could "
+               "rely on it: create a stream, and borrow that");
+  }
   impl::cuda_settings settings = whole_device(device);
   if (auto partition = impl::green_context::of(stream)) confine(settings, std::move(partition));
   auto state = std::make_unique<impl::cuda_state>(settings);

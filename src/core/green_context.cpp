@@ -1,5 +1,6 @@
 #include "core/green_context.hpp"
 
+#include <mutex>
 #include <utility>
 
 #include "core/forks.hpp"
@@ -98,6 +99,9 @@ std::vector<green_context::pointer> green_context::divide(int device, const gree
 }
 
 CUstream green_context::create_stream() const {
+  // CUDA does not synchronise calls on a green context, and a solve may make this one.
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
   CUstream stream = nullptr;
   check_driver(driver().create_green_stream(&stream, handle.get(), CU_STREAM_NON_BLOCKING, 0),
                "partition_space");

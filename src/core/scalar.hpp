@@ -18,6 +18,13 @@
 #include <cuda/std/complex>
 #endif
 
+// For short loops in long kernels, where unrolling costs more to compile than it gains.
+#ifdef __CUDA_ARCH__
+#define KERNELS_ROLLED _Pragma("unroll 1")
+#else
+#define KERNELS_ROLLED
+#endif
+
 namespace kernels::impl {
 
 using detail::absolute_sum;
@@ -104,6 +111,24 @@ KERNELS_HOST_DEVICE bool is_finite(T value) {
   } else {
     return std::isfinite(value);
   }
+}
+
+/// Terms are summed in chunks, which bounds both a thread's work and the rounding error.
+inline constexpr std::int64_t terms_per_chunk = 256;
+
+/// Σ term(k) for k = first, first + step, ... below `end`, by one thread.
+template <class T, class Term>
+KERNELS_HOST_DEVICE T chunked_sum(std::int64_t first, std::int64_t end, const Term& term,
+                                  std::int64_t step = 1) {
+  T total{};
+  for (std::int64_t k = first; k < end;) {
+    T part{};
+    KERNELS_ROLLED
+    for (const std::int64_t stop = smaller(end, k + terms_per_chunk * step); k < stop; k += step)
+      part = part + term(k);
+    total = total + part;
+  }
+  return total;
 }
 
 /// a / b rounded up, for a ≥ 0 and b > 0.

@@ -61,10 +61,6 @@ void for_each_entry(const cuda_exec& exec, const char* label, segments<Offset> p
 }
 #endif
 
-/// A segment's terms are summed in chunks, which bounds both a thread's work and the rounding
-/// error.
-inline constexpr std::int64_t terms_per_chunk = 256;
-
 template <class Term>
 using segment_sum = std::invoke_result_t<const Term&, std::int64_t, std::int64_t>;
 

@@ -105,7 +105,6 @@ __device__ T load_once(const T* address) {
   return load_as_words(address, [](const auto* word) { return __ldcs(word); });
 }
 
-/// Only a hint, so the address need not be valid.
 __device__ inline void prefetch_to_l2(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }

@@ -63,6 +63,10 @@ void library_handle::check(const std::string& name, int status) const {
   if (status == out_of_memory) {
     fail<allocation_error>(operation_, full_name(name), " ran out of memory in cuda_space");
   }
+  constexpr int invalid_value = 3;
+  if (name.ends_with("_bufferSize") && status == invalid_value) {
+    fail<size_error>(operation_, "cuSOLVER cannot count the workspace of so large a matrix");
+  }
   fail<library_error>(operation_, full_name(name), " failed with status ", status);
 }
 

@@ -36,26 +36,29 @@ class lapack<T, host_exec> {
     call("trtri", half, diagonal, a.rows, a.data, a.leading);
   }
   void geqrf(matrix a, T* tau) const {
-    with_work([&](T* work, int size) {
+    with_work(a.cols, [&](T* work, int size) {
       return call("geqrf", a.rows, a.cols, a.data, a.leading, tau, work, size);
     });
   }
   void unmqr(char how, matrix qr, matrix tau, matrix b) const {
-    with_work([&](T* work, int size) {
+    with_work(b.cols, [&](T* work, int size) {
       return call(complex_number<T> ? "unmqr" : "ormqr", 'L', how, b.rows, b.cols, tau.rows,
                   qr.data, qr.leading, tau.data, b.data, b.leading, work, size);
     });
   }
   void ungqr(matrix q, matrix tau) const {
-    with_work([&](T* work, int size) {
+    with_work(q.cols, [&](T* work, int size) {
       return call(complex_number<T> ? "ungqr" : "orgqr", q.rows, q.cols, tau.rows, q.data,
                   q.leading, tau.data, work, size);
     });
   }
 
   int gesvd(char job, matrix a, real* values, matrix u, matrix vh) const {
-    const temporary<real, host_exec> real_work(exec_, operation_, std::int64_t{5} * a.cols);
-    return with_work([&](T* work, int size) {
+    // For vectors, LAPACK looks for room for a copy of A, and counts that in 32 bits.
+    const std::int64_t n = a.cols;
+    if (job != 'N') blas_size(operation_, (a.leading + n + widest_block) * n);
+    const temporary<real, host_exec> real_work(exec_, operation_, 5 * n);
+    return with_work(a.rows + 5 * n, [&](T* work, int size) {
       const auto call_with = [&](auto... more) {
         return call("gesvd", job, job, a.rows, a.cols, a.data, a.leading, values, u.data, u.leading,
                     vh.data, vh.leading, work, size, more...);
@@ -72,7 +75,7 @@ class lapack<T, host_exec> {
     const temporary<real, host_exec> real_work(exec_, operation_,
                                                complex_number<T> ? real_size : 0);
     const temporary<int, host_exec> integers(exec_, operation_, integer_size);
-    return with_work([&](T* work, int size) {
+    return with_work(n, [&](T* work, int size) {
       const auto call_with = [&](const char* routine, auto... more) {
         return call(routine, job, half, a.rows, a.data, a.leading, values, work, size, more...,
                     integers.data(), integer_size);
@@ -91,8 +94,13 @@ class lapack<T, host_exec> {
     return info;
   }
 
+  /// A query multiplies `blocked` by a block's width in 32 bits, and nothing tells if that wraps.
   template <class Routine>
-  int with_work(const Routine& routine) const {
+  int with_work(std::int64_t blocked, const Routine& routine) const {
+    if (blocked > INT32_MAX / widest_block) {
+      const int least = blas_size(operation_, blocked);
+      return routine(temporary<T, host_exec>(exec_, operation_, least).data(), least);
+    }
     T wanted{};
     routine(&wanted, -1);
     // The size comes as a floating-point number, which may have been rounded down.
@@ -102,6 +110,8 @@ class lapack<T, host_exec> {
     const temporary<T, host_exec> work(exec_, operation_, size);
     return routine(work.data(), size);
   }
+
+  static constexpr std::int64_t widest_block = 256;
 
   const host_exec& exec_;
   const char* operation_;

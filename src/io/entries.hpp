@@ -45,17 +45,18 @@ using entry_runs = std::deque<entry_run<T, Index>>;
 
 /// The value at (j, i), given the one at (i, j).
 template <class T>
-T mirrored(matrix_symmetry symmetry, T value) {
-  if (symmetry == matrix_symmetry::skew_symmetric) return -value;
-  return symmetry == matrix_symmetry::hermitian ? conjugate(value) : value;
+T mirrored(matrix_market_symmetry symmetry, T value) {
+  if (symmetry == matrix_market_symmetry::skew_symmetric) return -value;
+  return symmetry == matrix_market_symmetry::hermitian ? conjugate(value) : value;
 }
 
 /// Visits each entry, and its mirror image if there is one.
 template <class T, class Index, class Visit>
-void visit_with_mirrors(const entry_run<T, Index>& run, matrix_symmetry symmetry, Visit visit) {
+void visit_with_mirrors(const entry_run<T, Index>& run, matrix_market_symmetry symmetry,
+                        Visit visit) {
   for (const auto& [row, column, value] : run.entries) {
     visit(row, column, value);
-    if (symmetry != matrix_symmetry::general && row != column) {
+    if (symmetry != matrix_market_symmetry::general && row != column) {
       visit(column, row, mirrored(symmetry, value));
     }
   }

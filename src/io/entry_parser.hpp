@@ -19,12 +19,12 @@ class entry_parser {
  public:
   explicit entry_parser(const open_file& file)
       : header_(file.header),
-        indices_(header_.format == matrix_format::array ? 0
-                 : file.is_vector                       ? 1
-                                                        : 2),
-        numbers_(header_.field == matrix_field::pattern   ? 0
-                 : header_.field == matrix_field::complex ? 2
-                                                          : 1) {}
+        indices_(header_.format == matrix_market_format::array ? 0
+                 : file.is_vector                              ? 1
+                                                               : 2),
+        numbers_(header_.field == matrix_market_field::pattern   ? 0
+                 : header_.field == matrix_market_field::complex ? 2
+                                                                 : 1) {}
 
   /// After a `line_fault`, `run` has the entries before it, and its last line is the faulty one.
   void parse(const std::string& whole, entry_run<T, Index>& run) const {
@@ -119,7 +119,7 @@ class entry_parser {
   }
 
   bool suits_field(real number) const {
-    return header_.field != matrix_field::integer ||
+    return header_.field != matrix_market_field::integer ||
            (number == std::trunc(number) && !std::isinf(number));
   }
 

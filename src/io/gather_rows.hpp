@@ -114,8 +114,9 @@ csr_matrix<T, host_space, Index, Offset> gather_rows(const host_exec& exec,
   for (std::int64_t row = 0; row < rows; ++row) start += std::exchange(ends[row], start);
 
   const auto allocate = [&](std::int64_t nnz) {
-    return std::pair(vector<Index, host_space>(exec, without_initializing, label + " columns", nnz),
-                     vector<T, host_space>(exec, without_initializing, label + " values", nnz));
+    return std::pair(
+        vector<Index, host_space>(exec, without_initializing, label + " column indices", nnz),
+        vector<T, host_space>(exec, without_initializing, label + " values", nnz));
   };
   auto arrays = allocate(count);
   Index* const columns = arrays.first.data();

@@ -77,12 +77,12 @@ void read_banner(impl::open_file& file) {
   matrix_market_header& header = file.header;
   const std::string_view field = banner.words[3] == "double" ? "real" : banner.words[3];
   file.is_vector = choose("object", banner.words[1], object_words) == 1;
-  header.format = matrix_format{choose("format", banner.words[2], format_words)};
-  header.field = matrix_field{choose("field", field, field_words)};
-  header.symmetry = matrix_symmetry{choose("symmetry", banner.words[4], symmetry_words)};
-  if (header.field != matrix_field::pattern) return;
-  if (header.format == matrix_format::array) impl::fail_line("an array cannot be a pattern");
-  if (header.symmetry == matrix_symmetry::skew_symmetric) {
+  header.format = matrix_market_format{choose("format", banner.words[2], format_words)};
+  header.field = matrix_market_field{choose("field", field, field_words)};
+  header.symmetry = matrix_market_symmetry{choose("symmetry", banner.words[4], symmetry_words)};
+  if (header.field != matrix_market_field::pattern) return;
+  if (header.format == matrix_market_format::array) impl::fail_line("an array cannot be a pattern");
+  if (header.symmetry == matrix_market_symmetry::skew_symmetric) {
     impl::fail_line("a pattern has no signs, so it cannot be skew-symmetric");
   }
 }
@@ -97,7 +97,7 @@ std::optional<impl::fields> next_data(impl::line_reader& source) {
 
 void read_sizes(impl::open_file& file) {
   matrix_market_header& header = file.header;
-  const bool is_array = header.format == matrix_format::array;
+  const bool is_array = header.format == matrix_market_format::array;
   const std::string expected = impl::concat(
       "the size line (rows", file.is_vector ? "" : ", columns", is_array ? ")" : ", entries)");
   const auto line = next_data(file.source);
@@ -113,7 +113,7 @@ void read_sizes(impl::open_file& file) {
   };
   header.rows = take("the number of rows");
   header.cols = file.is_vector ? 1 : take("the number of columns");
-  if (header.symmetry != matrix_symmetry::general && header.rows != header.cols) {
+  if (header.symmetry != matrix_market_symmetry::general && header.rows != header.cols) {
     impl::fail_line("the matrix is ", to_string(header.symmetry), ", but ", header.rows, " x ",
                     header.cols, " is not square");
   }
@@ -124,18 +124,20 @@ void read_sizes(impl::open_file& file) {
   if (__builtin_mul_overflow(header.rows, header.cols, &header.entries)) {
     impl::fail_line("an array of ", header.rows, " x ", header.cols, " is too large");
   }
-  if (header.symmetry != matrix_symmetry::general) {
+  if (header.symmetry != matrix_market_symmetry::general) {
     const std::int64_t below_diagonal = (header.entries - header.rows) / 2;
-    const bool skew = header.symmetry == matrix_symmetry::skew_symmetric;
+    const bool skew = header.symmetry == matrix_market_symmetry::skew_symmetric;
     header.entries = below_diagonal + (skew ? 0 : header.rows);
   }
 }
 
 }  // namespace
 
-const char* to_string(matrix_format format) noexcept { return word_for(format_words, format); }
-const char* to_string(matrix_field field) noexcept { return word_for(field_words, field); }
-const char* to_string(matrix_symmetry symmetry) noexcept {
+const char* to_string(matrix_market_format format) noexcept {
+  return word_for(format_words, format);
+}
+const char* to_string(matrix_market_field field) noexcept { return word_for(field_words, field); }
+const char* to_string(matrix_market_symmetry symmetry) noexcept {
   return word_for(symmetry_words, symmetry);
 }
 
@@ -148,9 +150,9 @@ impl::open_file::open_file(const std::string& path) : source(path) {
   }
 }
 
-std::int64_t impl::first_stored_row(matrix_symmetry symmetry, std::int64_t column) {
-  if (symmetry == matrix_symmetry::general) return 0;
-  return symmetry == matrix_symmetry::skew_symmetric ? column + 1 : column;
+std::int64_t impl::first_stored_row(matrix_market_symmetry symmetry, std::int64_t column) {
+  if (symmetry == matrix_market_symmetry::general) return 0;
+  return symmetry == matrix_market_symmetry::skew_symmetric ? column + 1 : column;
 }
 
 struct KERNELS_PRIVATE matrix_market_reader::state {

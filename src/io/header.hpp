@@ -21,7 +21,7 @@ struct open_file {
 };
 
 /// The first row of column j that an array file stores.
-std::int64_t first_stored_row(matrix_symmetry symmetry, std::int64_t column);
+std::int64_t first_stored_row(matrix_market_symmetry symmetry, std::int64_t column);
 
 }  // namespace impl
 

@@ -56,7 +56,10 @@ void output_file::open() {
   const int duplicate = fcntl(descriptor_, F_DUPFD_CLOEXEC, 0);
   // Level 1 packs 229 to 1 at most, which is within the reader's limit.
   stream_ = gzdopen(duplicate, path_.ends_with(".gz") ? "wb1" : "wbT");
-  if (stream_ == nullptr) fail(errno);
+  if (stream_ != nullptr) return;
+  const int cause = errno;
+  close(duplicate);
+  fail(cause);
 }
 
 void output_file::open_beside(const std::filesystem::path& target) {

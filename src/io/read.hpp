@@ -15,10 +15,10 @@
 namespace kernels::impl {
 
 /// Hands the file's entries to `make`, and returns its matrix.
-template <class T, class Index, class Make>
+template <class T, class Index, class Offset, class Make>
 auto read_into(const host_exec& exec, open_file& file, const Make& make) {
   const std::string& path = file.source.path();
-  if (file.header.field == matrix_field::complex && !complex_number<T>) {
+  if (file.header.field == matrix_market_field::complex && !complex_number<T>) {
     throw file_error(path, 0,
                      is_built_scalar<std::complex<real_t<T>>>
                          ? "the file is complex: read it with a complex scalar type"
@@ -27,7 +27,7 @@ auto read_into(const host_exec& exec, open_file& file, const Make& make) {
   }
   file.is_consumed = true;
   try {
-    return make(entry_reader<T, Index>(file).read(exec));
+    return make(entry_reader<T, Index>(file, sizeof(Offset)).read(exec));
   } catch (const std::bad_alloc&) {
     fail<allocation_error>(path, "out of memory: its entries do not fit in host_space");
   }
@@ -43,11 +43,10 @@ csr_matrix<T, host_space, Index, Offset> sparse_files<T, Index, Offset>::read(
   impl::open_file& file = reader_access::file(reader);
   const matrix_market_header& header = file.header;
   const std::string& path = file.source.path();
-  // A long file is refused before it is read. A short one can tell that its size line is wrong.
-  const bool trusts_count = !file.source.is_in_memory() && header.rows > 0 && header.cols > 0;
-  check_csr_sizes(impl::concat(path, ":", file.source.line()), header.rows, header.cols,
-                  trusts_count ? header.entries : 0, sizeof(Index), sizeof(Offset));
-  return impl::read_into<T, Index>(exec, file, [&](impl::entry_runs<T, Index> runs) {
+
+  check_csr_sizes(impl::concat(path, ":", file.source.line()), header.rows, header.cols, 0,
+                  sizeof(Index), sizeof(Offset));
+  return impl::read_into<T, Index, Offset>(exec, file, [&](impl::entry_runs<T, Index> runs) {
     return impl::gather_rows<Offset>(exec, path, header, std::move(runs));
   });
 }
@@ -56,7 +55,7 @@ template <class T>
 matrix<T, host_space> dense_files<T>::read(const host_exec& exec, matrix_market_reader& reader) {
   impl::open_file& file = reader_access::file(reader);
   const matrix_market_header& header = file.header;
-  return impl::read_into<T, std::int64_t>(exec, file, [&](const auto& runs) {
+  return impl::read_into<T, std::int64_t, std::int64_t>(exec, file, [&](const auto& runs) {
     const std::int64_t extents[] = {header.rows, header.cols};
     const std::string& label = file.source.path();
     const std::size_t bytes =

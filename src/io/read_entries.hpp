@@ -23,7 +23,12 @@ inline constexpr int most_parsers = 32;
 template <class T, class Index>
 class entry_reader {
  public:
-  explicit entry_reader(open_file& file) : file_(file), header_(file.header) {}
+  entry_reader(open_file& file, int offset_bytes)
+      : file_(file),
+        header_(file.header),
+        offset_bytes_(offset_bytes),
+        most_parsed_(offset_bytes < 8 && header_.entries > INT32_MAX ? proof_of_length
+                                                                     : header_.entries) {}
 
   entry_runs<T, Index> read(const host_exec& exec) && {
     const int parsers =
@@ -31,10 +36,10 @@ class entry_reader {
     run_tasks(exec, "read_matrix_market", parsers, schedule::even,
               [this](std::int64_t /*task*/) { parse_runs(); });
     report_first_fault();
-    if (header_.format == matrix_format::array) place_array_entries();
-    if (header_.symmetry != matrix_symmetry::general) check_half();
-    if (header_.format == matrix_format::array &&
-        header_.symmetry == matrix_symmetry::skew_symmetric) {
+    if (header_.format == matrix_market_format::array) place_array_entries();
+    if (header_.symmetry != matrix_market_symmetry::general) check_half();
+    if (header_.format == matrix_market_format::array &&
+        header_.symmetry == matrix_market_symmetry::skew_symmetric) {
       auto& diagonal = runs_.emplace_back().entries;
       for (Index i = 0; i < header_.rows; ++i) diagonal.push_back({i, i, T{}});
     }
@@ -42,13 +47,17 @@ class entry_reader {
   }
 
  private:
+  /// A file whose count is too large for its offsets is refused after so many entries. One that
+  /// ends sooner is told that its count is wrong.
+  static constexpr std::int64_t proof_of_length = 1 << 16;
+
   /// Runs are taken in order and always finished, so the first fault is found at any thread count.
   void parse_runs() {
     const entry_parser<T, Index> parser(file_);
     std::string text;
     entry_run<T, Index> growing;
     std::unique_lock lock(mutex_);
-    while (!has_failed_ && parsed_ <= header_.entries && file_.source.has_more()) {
+    while (!has_failed_ && parsed_ <= most_parsed_ && file_.source.has_more()) {
       std::exception_ptr& fault = faults_.emplace_back();
       entry_run<T, Index>& run = runs_.emplace_back();
       growing.entries.clear();
@@ -82,6 +91,10 @@ class entry_reader {
                 header_.entries, " that the size line gives");
       }
       count += std::ssize(run.entries);
+      if (count > most_parsed_) {
+        detail::check_csr_sizes(concat(file_.source.path(), ":", file_.source.line()), header_.rows,
+                                header_.cols, header_.entries, sizeof(Index), offset_bytes_);
+      }
       try {
         if (faults_[i]) std::rethrow_exception(faults_[i]);
       } catch (const line_fault& fault) {
@@ -121,10 +134,10 @@ class entry_reader {
   }
 
   void check_diagonal(T value, const entry_run<T, Index>& run, std::int64_t k) const {
-    if (header_.symmetry == matrix_symmetry::skew_symmetric && value != T{}) {
+    if (header_.symmetry == matrix_market_symmetry::skew_symmetric && value != T{}) {
       fail_at(run.line_of(k), "the diagonal of a skew-symmetric matrix must be zero");
     }
-    if (header_.symmetry == matrix_symmetry::hermitian && std::imag(value) != 0) {
+    if (header_.symmetry == matrix_market_symmetry::hermitian && std::imag(value) != 0) {
       fail_at(run.line_of(k), "the diagonal of a hermitian matrix must be real");
     }
   }
@@ -170,6 +183,8 @@ class entry_reader {
 
   open_file& file_;
   const matrix_market_header& header_;
+  int offset_bytes_;
+  std::int64_t most_parsed_;
 
   std::mutex mutex_;  ///< guards the source and what follows, but not a run that has been taken
   entry_runs<T, Index> runs_;

@@ -21,11 +21,12 @@ inline constexpr const char* writing = "write_matrix_market";
 template <class T>
 class entry_writer {
  public:
-  entry_writer(const std::string& path, matrix_format format, const matrix_market_options& options)
+  entry_writer(const std::string& path, matrix_market_format format,
+               const matrix_market_options& options)
       : field_(field_for(format, options)), file_(path) {
     // Other readers know "hermitian" for complex files only.
-    const bool plainly_symmetric =
-        options.symmetry == matrix_symmetry::hermitian && field_ != matrix_field::complex;
+    const bool plainly_symmetric = options.symmetry == matrix_market_symmetry::hermitian &&
+                                   field_ != matrix_market_field::complex;
     file_.write(concat("%%MatrixMarket matrix ", to_string(format), " ", to_string(field_), " ",
                        plainly_symmetric ? "symmetric" : to_string(options.symmetry), "\n"));
   }
@@ -36,21 +37,21 @@ class entry_writer {
     file_.write_number(row + 1);
     file_.write(" ");
     file_.write_number(column + 1);
-    if (field_ == matrix_field::pattern) return file_.write("\n");
+    if (field_ == matrix_market_field::pattern) return file_.write("\n");
     file_.write(" ");
     write_value(row, column, value);
   }
 
   void write_value(std::int64_t row, std::int64_t column, T value) {
     const auto real = real_part(value);
-    if (field_ != matrix_field::integer) {
+    if (field_ != matrix_market_field::integer) {
       file_.write_number(real);
     } else if (is_finite(real) && value == T{std::trunc(real)}) {
       file_.write_number(real, std::chars_format::fixed);
     } else {
       fail(writing, "the entry at (", row, ", ", column, ") is not an integer");
     }
-    if (field_ == matrix_field::complex) {
+    if (field_ == matrix_market_field::complex) {
       file_.write(" ");
       file_.write_number(std::imag(value));
     }
@@ -58,24 +59,27 @@ class entry_writer {
   }
 
  private:
-  static matrix_field field_for(matrix_format format, const matrix_market_options& options) {
-    if (options.field == matrix_field::pattern &&
-        (format == matrix_format::array || options.symmetry == matrix_symmetry::skew_symmetric)) {
+  static matrix_market_field field_for(matrix_market_format format,
+                                       const matrix_market_options& options) {
+    if (options.field == matrix_market_field::pattern &&
+        (format == matrix_market_format::array ||
+         options.symmetry == matrix_market_symmetry::skew_symmetric)) {
       fail(writing, "a pattern can be neither dense nor skew-symmetric");
     }
-    if (options.field == matrix_field::integer || options.field == matrix_field::pattern) {
+    if (options.field == matrix_market_field::integer ||
+        options.field == matrix_market_field::pattern) {
       return options.field;
     }
-    return complex_number<T> ? matrix_field::complex : matrix_field::real;
+    return complex_number<T> ? matrix_market_field::complex : matrix_market_field::real;
   }
 
-  matrix_field field_;
+  matrix_market_field field_;
   output_file file_;
 };
 
 /// Fails unless `image`, found at (column, row), is what a reader would make of `value`.
 template <class T>
-void check_mirror(matrix_symmetry symmetry, std::int64_t row, std::int64_t column, T value,
+void check_mirror(matrix_market_symmetry symmetry, std::int64_t row, std::int64_t column, T value,
                   const T* image) {
   if (image != nullptr && *image == mirrored(symmetry, value)) return;
   fail(writing, "the matrix is not ", to_string(symmetry), ": see (", row, ", ", column, ") and (",
@@ -86,7 +90,7 @@ template <class T, class Index, class Offset, class Visit>
 void visit_entries(const csr_view<const T, host_space, Index, Offset>& a, Visit visit) {
   for (std::int64_t row = 0; row < a.rows(); ++row) {
     for (Offset k = a.row_offsets()[row]; k < a.row_offsets()[row + 1]; ++k) {
-      visit(row, std::int64_t{a.columns()[k]}, a.values()[k]);
+      visit(row, std::int64_t{a.column_indices()[k]}, a.values()[k]);
     }
   }
 }
@@ -97,9 +101,9 @@ csr_matrix<T, host_space, Index, Offset> checked_symmetric(
     const csr_view<const T, host_space, Index, Offset>& a, const matrix_market_options& options) {
   check_square(writing, a.rows(), a.cols());
   auto sorted = sort_and_merge(host_exec{}, a);
-  if (options.field == matrix_field::pattern)
+  if (options.field == matrix_market_field::pattern)
     std::fill_n(sorted.values().data(), sorted.nnz(), T{1});
-  const Index* columns = sorted.columns().data();
+  const Index* columns = sorted.column_indices().data();
   visit_entries(std::as_const(sorted).view(), [&](std::int64_t i, std::int64_t j, T value) {
     const Index* end = columns + sorted.row_offsets()[j + 1];
     const Index* found = std::lower_bound(columns + sorted.row_offsets()[j], end, i);
@@ -119,8 +123,8 @@ void sparse_files<T, Index, Offset>::write(const std::string& path,
                                            const matrix_market_options& options) {
   impl::check_matrix(impl::writing, a);
   detail::pattern_checks<host_space, Index, Offset>::validate(host_exec{}, impl::writing, a);
-  impl::entry_writer<T> writer(path, matrix_format::coordinate, options);
-  const bool whole = options.symmetry == matrix_symmetry::general;
+  impl::entry_writer<T> writer(path, matrix_market_format::coordinate, options);
+  const bool whole = options.symmetry == matrix_market_symmetry::general;
   csr_matrix<T, host_space, Index, Offset> sorted;
   if (!whole) {
     sorted = impl::checked_symmetric(a, options);
@@ -141,9 +145,9 @@ template <class T>
 void dense_files<T>::write(const std::string& path, matrix_view<const T, host_space> a,
                            const matrix_market_options& options) {
   impl::check_view(impl::writing, "the matrix", erase_type(a), impl::access::read, alignof(T));
-  const bool whole = options.symmetry == matrix_symmetry::general;
+  const bool whole = options.symmetry == matrix_market_symmetry::general;
   if (!whole) impl::check_square(impl::writing, a.extent(0), a.extent(1));
-  impl::entry_writer<T> writer(path, matrix_format::array, options);
+  impl::entry_writer<T> writer(path, matrix_market_format::array, options);
   writer.file().write(impl::concat(a.extent(0), " ", a.extent(1), "\n"));
   for (std::int64_t j = 0; j < a.extent(1) && a.extent(0) > 0; ++j) {
     for (std::int64_t i = 0; i < a.extent(0); ++i) {

@@ -51,23 +51,34 @@ static KSPConvergedReason ReasonFor(KSP ksp, kernels_solve_status status, PetscB
   return status == KERNELS_ITERATION_LIMIT ? KSP_DIVERGED_ITS : KSP_DIVERGED_BREAKDOWN;
 }
 
+/* PETSc's own test may measure against the first residual, and count `max_it` as a success. */
+static KSPConvergedDefaultCtx DefaultTest(KSP ksp) {
+  const KSPConvergedDefaultCtx none = {.initialrtol = PETSC_FALSE};
+  return ksp->converged == KSPConvergedDefault && ksp->cnvP ? *(KSPConvergedDefaultCtx*)ksp->cnvP
+                                                            : none;
+}
+
 static PetscErrorCode KSPSolve_Kernels(KSP ksp) {
   KSP_Kernels* const own = ksp->data;
   const PetscBool counts_only =
       (PetscBool)(ksp->normtype == KSP_NORM_NONE || ksp->converged == KSPConvergedSkip);
   const PetscBool is_watched = (PetscBool)(ksp->numbermonitors > 0 || ksp->res_hist != NULL);
+  const KSPConvergedDefaultCtx test = DefaultTest(ksp);
   MatNullSpace null_space = NULL;
 
   PetscFunctionBegin;
   own->result = (kernels_solve_result){.hint = NULL};
   own->monitor_error = PETSC_SUCCESS;
   PetscCall(KernelsPrepareSolver(ksp));
-  KernelsCall(kernels_solver_set_tolerances(own->solver, counts_only ? 0 : ksp->rtol,
-                                            counts_only ? 0 : ksp->abstol, ksp->max_it));
   KernelsCall(kernels_solver_set_monitor(own->solver, is_watched ? MonitorCallback : NULL, ksp));
   PetscCall(VecNorm(ksp->vec_rhs, NORM_2, &own->b_norm));
   ksp->rnorm0 = own->b_norm;
-  if (is_watched) PetscCall(ReportFirstResidual(ksp));
+  if (is_watched || test.initialrtol || test.mininitialrtol) PetscCall(ReportFirstResidual(ksp));
+  PetscReal share = 1;
+  if (test.initialrtol || test.mininitialrtol) share = ksp->rnorm0 / own->b_norm;
+  if (PetscIsInfOrNanReal(share) || (test.mininitialrtol && share > 1)) share = 1;
+  KernelsCall(kernels_solver_set_tolerances(own->solver, counts_only ? 0 : share * ksp->rtol,
+                                            counts_only ? 0 : ksp->abstol, ksp->max_it));
   own->is_solving = PETSC_TRUE;
   const PetscErrorCode code =
       KernelsWorkOnVectors(own->backend, &own->staging, kernels_events.solve, RunSolve, ksp,
@@ -82,6 +93,7 @@ static PetscErrorCode KSPSolve_Kernels(KSP ksp) {
   ksp->its = (PetscInt)own->result.iterations;
   ksp->rnorm = (PetscReal)own->result.relative_residual * own->b_norm;
   ksp->reason = ReasonFor(ksp, own->result.status, counts_only);
+  if (ksp->reason == KSP_DIVERGED_ITS && test.convmaxits) ksp->reason = KSP_CONVERGED_ITS;
   if (ksp->reason < 0) PetscCall(PetscInfo(ksp, "%s\n", own->result.hint));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -57,11 +57,12 @@ static PetscErrorCode GetArrays(Mat A, kernels_csr_arrays* arrays) {
 
 static PetscBool HasPattern(const Mirror* mirror, const kernels_csr_arrays* now, uint64_t hash) {
   const kernels_csr_arrays* const own = &mirror->arrays;
-  return (PetscBool)(mirror->matrix && hash == mirror->pattern_hash && own->rows == now->rows &&
-                     own->cols == now->cols && own->values.size == now->values.size &&
-                     (mirror->owns_arrays || (own->row_offsets.data == now->row_offsets.data &&
-                                              own->columns.data == now->columns.data &&
-                                              own->values.data == now->values.data)));
+  return (
+      PetscBool)(mirror->matrix && hash == mirror->pattern_hash && own->rows == now->rows &&
+                 own->cols == now->cols && own->values.size == now->values.size &&
+                 (mirror->owns_arrays || (own->row_offsets.data == now->row_offsets.data &&
+                                          own->column_indices.data == now->column_indices.data &&
+                                          own->values.data == now->values.data)));
 }
 
 static PetscErrorCode CopyArrays(Mirror* mirror, const kernels_csr_arrays* now) {
@@ -73,7 +74,7 @@ static PetscErrorCode CopyArrays(Mirror* mirror, const kernels_csr_arrays* now) 
     own->rows = now->rows;
     own->cols = now->cols;
     PetscCall(KernelsUpload(mirror->backend, now->row_offsets, &own->row_offsets));
-    PetscCall(KernelsUpload(mirror->backend, now->columns, &own->columns));
+    PetscCall(KernelsUpload(mirror->backend, now->column_indices, &own->column_indices));
   }
   PetscCall(KernelsUpload(mirror->backend, now->values, &own->values));
   PetscCall(PetscLogEventEnd(kernels_events.copy, 0, 0, 0, 0));
@@ -105,7 +106,7 @@ PetscErrorCode KernelsMirrorFollow(Mirror* mirror, const Backend* backend, Mat A
   if (is_current) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(WatchRetrieval(A));
   PetscCall(GetArrays(A, &now));
-  const uint64_t hash = HashIndices(HashIndices(0, now.row_offsets), now.columns);
+  const uint64_t hash = HashIndices(HashIndices(0, now.row_offsets), now.column_indices);
   if (!HasPattern(mirror, &now, hash)) {
     PetscCall(KernelsMirrorClear(mirror));
     mirror->backend = backend;
@@ -119,8 +120,9 @@ PetscErrorCode KernelsMirrorFollow(Mirror* mirror, const Backend* backend, Mat A
     mirror->arrays = now;
   }
   if (!mirror->matrix) {
-    KernelsCall(kernels_matrix_create_csr(backend->exec, own->rows, own->cols, own->row_offsets,
-                                          own->columns, own->values, 0, &mirror->matrix));
+    KernelsCall(kernels_sparse_matrix_create_csr(backend->exec, own->rows, own->cols,
+                                                 own->row_offsets, own->column_indices, own->values,
+                                                 0, &mirror->matrix));
   }
   mirror->has_old_values[0] = mirror->has_old_values[1] = PETSC_TRUE;
   PetscCall(PetscObjectGetId((PetscObject)A, &mirror->id));
@@ -152,10 +154,10 @@ PetscErrorCode KernelsMirrorClear(Mirror* mirror) {
   PetscFunctionBegin;
   KernelsCall(kernels_plan_destroy(mirror->plans[0]));
   KernelsCall(kernels_plan_destroy(mirror->plans[1]));
-  KernelsCall(kernels_matrix_destroy(mirror->matrix));
+  KernelsCall(kernels_sparse_matrix_destroy(mirror->matrix));
   if (mirror->owns_arrays) {
     KernelsCall(kernels_free(&mirror->arrays.row_offsets));
-    KernelsCall(kernels_free(&mirror->arrays.columns));
+    KernelsCall(kernels_free(&mirror->arrays.column_indices));
     KernelsCall(kernels_free(&mirror->arrays.values));
   }
   *mirror = (Mirror){0};

@@ -6,7 +6,7 @@
 
 /* It begins as zeros. */
 typedef struct {
-  kernels_matrix matrix;
+  kernels_sparse_matrix matrix;
   kernels_csr_arrays arrays;
   PetscBool owns_arrays;
   /* New for each pattern, and never used by another mirror. */

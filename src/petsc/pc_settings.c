@@ -70,8 +70,8 @@ PetscErrorCode KernelsReadPCSettings(PCSettings* settings, OptionItems PetscOpti
                     &own->polynomial_steps));
   PetscCall(
       ReadInt(PetscOptionsObject, "-pc_kernels_fill_level", "For ilu and ic", &own->fill_level));
-  PetscCall(
-      ReadReal(PetscOptionsObject, "-pc_kernels_shift", "Factor A + shift*diag(A)", &own->shift));
+  PetscCall(ReadReal(PetscOptionsObject, "-pc_kernels_relative_shift", "Factor A + this*diag(A)",
+                     &own->relative_shift));
   PetscCall(ReadInt(PetscOptionsObject, "-pc_kernels_triangular_sweeps",
                     "Jacobi sweeps in place of exact triangular solves", &own->triangular_sweeps));
   PetscCall(

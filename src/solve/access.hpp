@@ -33,8 +33,13 @@ struct solver_access {
     return op.describe_ ? op.describe_() : std::string();
   }
   template <class T, class Space>
-  static void update_kept(const typename Space::exec& exec, const linear_operator<T, Space>& op) {
+  static void update_values(const typename Space::exec& exec, const linear_operator<T, Space>& op) {
     if (op.update_) op.update_(exec);
+  }
+
+  template <class T, class Space>
+  static vector_view<const T, Space> values_of(const linear_operator<T, Space>& op) {
+    return op.values_ ? op.values_() : vector_view<const T, Space>();
   }
 
   template <class T, class Space>

@@ -56,8 +56,8 @@ std::size_t bytes_of_levels(const std::vector<amg_level>& levels) {
 
 double operator_complexity_of(const std::vector<amg_level>& levels) {
   double entries = 0;
-  for (const amg_level& level : levels) entries += static_cast<double>(level.entries);
-  return entries == 0 ? 1 : entries / static_cast<double>(levels.front().entries);
+  for (const amg_level& level : levels) entries += static_cast<double>(level.nnz);
+  return entries == 0 ? 1 : entries / static_cast<double>(levels.front().nnz);
 }
 
 std::string describe_levels(const amg_options& options, int vectors,
@@ -72,7 +72,7 @@ std::string describe_levels(const amg_options& options, int vectors,
       "; near-null vectors: ", vectors, table_row("level", "rows", "entries", "bytes"));
   for (std::size_t i = 0; i < levels.size(); ++i) {
     const amg_level& level = levels[i];
-    text += table_row(concat(i), concat(level.rows), concat(level.entries), concat(level.bytes));
+    text += table_row(concat(i), concat(level.rows), concat(level.nnz), concat(level.bytes));
     text += remarks[i];
   }
   const std::int64_t percent = std::llround(100 * operator_complexity_of(levels));

@@ -53,10 +53,9 @@ struct member_context {
   KERNELS_HOST_DEVICE first_index invert_diagonal() const {
     first_index failed;
     for (std::int64_t row = team.rank; row < a.rows; row += team.size) {
-      T entry{};
-      for (std::int64_t k = a.start(row), end = a.start(row + 1); k < end; ++k) {
-        if (a.column(k) == row) entry += values[k];
-      }
+      const T entry = chunked_sum<T>(a.start(row), a.start(row + 1), [&](std::int64_t k) {
+        return a.column(k) == row ? values[k] : T{};
+      });
       inverse_diagonal[row] = divide(T{1}, entry);
       failed = failed + first_index::when(!is_usable_inverse(inverse_diagonal[row]), row);
     }
@@ -65,11 +64,8 @@ struct member_context {
 
   KERNELS_HOST_DEVICE void multiply(strided<const T> x, T* y) const {
     for (std::int64_t row = team.rank; row < a.rows; row += team.size) {
-      T sum{};
-      KERNELS_ROLLED
-      for (std::int64_t k = a.start(row), end = a.start(row + 1); k < end; ++k)
-        sum += values[k] * x[a.column(k)];
-      y[row] = sum;
+      y[row] = chunked_sum<T>(a.start(row), a.start(row + 1),
+                              [&](std::int64_t k) { return values[k] * x[a.column(k)]; });
     }
     team.sync();
   }
@@ -96,10 +92,7 @@ struct member_context {
   }
   template <class Element>
   KERNELS_HOST_DEVICE sum_of<Element> total(const Element& element) const {
-    sum_of<Element> own{};
-    KERNELS_ROLLED
-    for (std::int64_t i = team.rank; i < a.rows; i += team.size) own = own + element(i);
-    return team.sum(own);
+    return team.sum(chunked_sum<sum_of<Element>>(team.rank, a.rows, element, team.size));
   }
   template <class Element>
   KERNELS_HOST_DEVICE void sum(const char* /*label*/, Element element) const {
@@ -195,6 +188,10 @@ void detail::batched_solvers<T, Space, Index, Offset>::solve(
   const impl::solve_goal goal{options.tolerance, options.absolute_tolerance,
                               options.max_iterations};
   impl::check_goal(name, goal);
+  if (options.preconditioner < batch_preconditioner::jacobi ||
+      options.preconditioner > batch_preconditioner::none) {
+    impl::fail(name, static_cast<int>(options.preconditioner), " is not a batch_preconditioner");
+  }
   impl::check_pattern(name, pattern);
   impl::check_square(name, n, pattern.cols());
   if (n > INT32_MAX) impl::fail<size_error>(name, n, " rows are too many for a batch");
@@ -212,14 +209,14 @@ void detail::batched_solvers<T, Space, Index, Offset>::solve(
 
   const auto run = [&]<class Method>() {
     const impl::solve_member<scalar, Method> work{
-        {n, pattern.row_offsets().data(), pattern.columns().data(), sizeof(Offset) == 8,
+        {n, pattern.row_offsets().data(), pattern.column_indices().data(), sizeof(Offset) == 8,
          sizeof(Index) == 8},
         impl::native(values),
         impl::native(b),
         impl::native(x),
         impl::native(results),
         goal,
-        {n, options.use_jacobi,
+        {n, options.preconditioner == batch_preconditioner::jacobi,
          impl::basis_size(name, method, options.restart, options.max_iterations, n)}};
     impl::for_each_team(exec, name.c_str(), members, work.bytes(), work);
   };

@@ -19,7 +19,7 @@ void check_name(const char* kind, const std::string& name, const std::vector<std
 }
 
 bool is_one_sided(const std::string& preconditioner) {
-  return preconditioner == "gauss-seidel" || preconditioner == "sor";
+  return preconditioner == "forward-gauss-seidel" || preconditioner == "sor";
 }
 
 bool needs_definite_preconditioner(const std::string& solver) {
@@ -42,10 +42,10 @@ std::vector<std::string> preconditioner_names() {
           "l1-jacobi",
           "block-jacobi",
           "gauss-seidel",
-          "symmetric-gauss-seidel",
+          "forward-gauss-seidel",
           "sor",
           "ssor",
-          "chebyshev",
+          "chebyshev-polynomial",
           "ilu",
           "ic",
           "ilut",
@@ -57,7 +57,7 @@ void impl::check_names(const solver_choice& choice) {
   check_name("preconditioner", choice.preconditioner, preconditioner_names());
   if (needs_definite_preconditioner(choice.solver) && is_one_sided(choice.preconditioner)) {
     fail("make_solver", choice.solver, " needs a symmetric preconditioner, which ",
-         choice.preconditioner, " is not; use symmetric-gauss-seidel or ssor, or else gmres");
+         choice.preconditioner, " is not; use gauss-seidel or ssor, or else gmres");
   }
 }
 

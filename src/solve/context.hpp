@@ -75,6 +75,7 @@ class system_context {
   const exec_type& exec() const { return *exec_; }
   const solver_options& options() const { return options_; }
   std::int64_t rows() const { return a_.rows(); }
+  vector_view<const T, Space> matrix_values() const { return access::values_of(a_); }
   bool is_preconditioned() const { return m_.has_value(); }
   const scalar* diagonal() const { return diagonal_; }
 
@@ -148,8 +149,8 @@ class system_context {
   }
 
   void update_values(const exec_type& exec) const {
-    access::update_kept(exec, a_);
-    if (m_) access::update_kept(exec, *m_);
+    access::update_values(exec, a_);
+    if (m_) access::update_values(exec, *m_);
   }
   std::string describe_preconditioner() const { return m_ ? access::describe(*m_) : ""; }
   std::size_t bytes() const {
@@ -218,7 +219,7 @@ class system_context {
   void enqueue_steps(const iteration_state* state, const iteration_state& seen,
                      const std::function<void()>& step) {
     const std::int64_t done = seen.iterations;
-    if (may_capture && options_.use_graph && !has_hook() && access::is_capturable(a_) &&
+    if (may_capture && options_.use_cuda_graph && !has_hook() && access::is_capturable(a_) &&
         (!m_ || access::is_capturable(*m_))) {
       // Only a trip's end can pause, so trips must be in step with the pauses.
       const int trip = steps_per_trip(seen);

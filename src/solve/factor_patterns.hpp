@@ -105,7 +105,7 @@ csr_matrix<T, Space, Index, Offset> with_threshold_fill(const typename Space::ex
   work_vector<T, Space> inverses(exec, label, a.rows());
   auto* const inverse = native(inverses.view()).data;
   get_diagonal(exec, a, inverses.view());
-  scal(exec, 1 + options.shift, inverses.view());
+  scal(exec, 1 + options.relative_shift, inverses.view());
   set_diagonal(exec, inverses.view(), a);
   auto w = copy_to<Space>(exec, std::as_const(a));
   for (int sweep = 0; sweep < options.pattern_sweeps; ++sweep) {

@@ -24,8 +24,8 @@ inline constexpr int most_fill_level = 16, most_pattern_sweeps = 100;
 inline void check_options(const char* name, const factor_options& options) {
   if (options.fill_level < 0 || options.fill_level > most_fill_level)
     fail(name, "fill_level must be from 0 to ", most_fill_level, ", but is ", options.fill_level);
-  if (!std::isfinite(options.shift) || options.shift < 0)
-    fail(name, "the shift must be a finite number, 0 or more");
+  if (!std::isfinite(options.relative_shift) || options.relative_shift < 0)
+    fail(name, "relative_shift must be a finite number, 0 or more");
   check_sweeps(name, "triangular_sweeps", options.triangular_sweeps);
   if (!(options.drop_tolerance >= 0)) fail(name, "drop_tolerance must be 0 or more");
   if (!(options.fill_ratio >= 1)) fail(name, "fill_ratio must be 1 or more");
@@ -70,8 +70,8 @@ work_array<Offset, Exec> diagonal_positions(const Exec& exec, const char* label,
 }
 
 template <class Exec, class T, class Index, class Offset>
-void shift_diagonal(const Exec& exec, const char* label, factor_arrays<T, Index, Offset> f,
-                    part_t<T> shift) {
+void enlarge_diagonal(const Exec& exec, const char* label, factor_arrays<T, Index, Offset> f,
+                      part_t<T> shift) {
   for_each(exec, label, f.pattern.rows,
            [=] KERNELS_LAMBDA(std::int64_t row) { f.given[f.diagonals[row]] *= 1 + shift; });
 }
@@ -117,7 +117,7 @@ class factorization {
                                                  inverse_pivots_.data()};
     merger_.run(exec, {.first = {values, 1}, .split = count}, given_.view());
     if (is_hermitian) check_hermitian(exec, {f.pattern, f.given});
-    if (shift != 0) shift_diagonal(exec, name_, f, static_cast<real_t<T>>(shift));
+    if (shift != 0) enlarge_diagonal(exec, name_, f, static_cast<real_t<T>>(shift));
     if (elimination_) elimination_->run(exec, f);
     for (halves& both : halves_) read_factors(exec, both);
     if (!is_hermitian) {
@@ -129,7 +129,7 @@ class factorization {
     const first_index row = first_sign_change(exec, name_, f.inverse_pivots, pattern_.rows);
     if (row.found()) {
       refuse_row(name_, "the pivot", row.index, "is zero, not finite or of the wrong sign",
-                 "if the matrix is definite, try a larger shift, from 0.1 up");
+                 "if the matrix is definite, try a larger relative_shift, from 0.1 up");
     }
   }
 
@@ -218,7 +218,7 @@ class factors_engine final : public detail::preconditioner_engine<T, Space> {
           options_.triangular_sweeps);
       if (has_transpose_) factors_->analyze_transpose(exec);
     }
-    factors_->factor(exec, native(a_).values, a_.nnz(), options_.shift,
+    factors_->factor(exec, native(a_).values, a_.nnz(), options_.relative_shift,
                      kind_ == detail::factor_kind::cholesky);
   }
 

@@ -19,7 +19,7 @@ auto with_csr(const typename Space::exec& exec, bsr_view<const T, Space, Index, 
               const Use& use) {
   using csr = csr_view<const T, Space, Index, Offset>;
   if (a.block_size() == 1) {
-    return use(csr(a.rows(), a.cols(), a.nnz(), a.row_offsets().data(), a.columns().data(),
+    return use(csr(a.rows(), a.cols(), a.nnz(), a.row_offsets().data(), a.column_indices().data(),
                    a.values().data()));
   }
   const auto copy = to_csr(exec, a);

@@ -82,7 +82,7 @@ spectrum_bounds lanczos_bounds(const typename Space::exec& exec, const linear_op
     return made;
   });
   system_context<T, Space> context(
-      exec, a, m, {.use_graph = false, .sum_across_processes = sum_across_processes}, 0);
+      exec, a, m, {.use_cuda_graph = false, .sum_across_processes = sum_across_processes}, 0);
   const solve_monitor is_short_of_enough = [&](const solve_progress& done) {
     return ritz_bounds(context.download(cg.coefficients, 2 * done.iterations)).highest < enough;
   };
@@ -235,6 +235,7 @@ std::vector<solve_result> linear_solver<T, Space>::solve(const exec_type& exec,
   impl::check_shaped(self.name, "A", a, "x", x, n, x.extent(1));
   impl::check_same_shape(self.name, "b", b, "x", x);
   impl::check_disjoint(self.name, "b", b, "x", x);
+  impl::check_disjoint(self.name, "A's value array", self.context.matrix_values(), "x", x);
   std::vector<solve_result> results;
   results.reserve(static_cast<std::size_t>(b.extent(1)));
   for (std::int64_t j = 0; j < b.extent(1); ++j)

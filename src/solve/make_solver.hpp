@@ -37,37 +37,24 @@ preconditioner<T, Space> preconditioner_named(const typename Space::exec& exec,
   if (name == "jacobi") return jacobi(exec, a);
   if (name == "l1-jacobi") return l1_jacobi(exec, a);
   if (name == "block-jacobi") return block_jacobi(exec, a, choice.block_size);
-  if (name == "gauss-seidel") return gauss_seidel(exec, a, {forward});
-  if (name == "symmetric-gauss-seidel") return gauss_seidel(exec, a, {symmetric});
+  if (name == "gauss-seidel") return gauss_seidel(exec, a);
+  if (name == "forward-gauss-seidel") return gauss_seidel(exec, a, {forward});
   if (name == "sor") return gauss_seidel(exec, a, {forward, choice.omega});
   if (name == "ssor") return gauss_seidel(exec, a, {symmetric, choice.omega});
-  if (name == "chebyshev") return chebyshev_polynomial(exec, a, choice.polynomial);
+  if (name == "chebyshev-polynomial") return chebyshev_polynomial(exec, a, choice.polynomial);
   if (name == "ilu") return ilu(exec, a, choice.factors);
-  if (name == "ic") return incomplete_cholesky(exec, a, choice.factors);
+  if (name == "ic") return ic(exec, a, choice.factors);
   if (name == "amg") {
-    amg_options options = choice.multigrid;
+    amg_options options = choice.amg;
     if (options.block_size == 0) options.block_size = choice.block_size;
+    if (choice.block_size != 0 && choice.block_size != options.block_size) {
+      fail("amg", "block_size is ", choice.block_size, ", but amg.block_size is ",
+           options.block_size, "; set only one");
+    }
     return amg(exec, a, near_null_space, options);
   }
-  return threshold_ilu(exec, a, choice.factors);
+  return ilut(exec, a, choice.factors);
 }
-
-/// Owns a preconditioner, and applies it in one mode.
-template <class T, class Space>
-struct preconditioner_in_mode {
-  static constexpr bool is_capturable = true;
-  preconditioner<T, Space> m;
-  mode how;
-
-  std::int64_t rows() const { return m.rows(); }
-  std::int64_t cols() const { return m.cols(); }
-  void apply(const typename Space::exec& exec, vector_view<const T, Space> x,
-             vector_view<T, Space> y) const {
-    m.apply(exec, how, x, y);
-  }
-  void update_values(const typename Space::exec& exec) { m.update_values(exec); }
-  std::string describe() const { return m.describe(); }
-};
 
 /// A solver on a copy of the matrix in single precision. It stays where it is.
 template <class T, class Space, class Index, class Offset>
@@ -86,7 +73,6 @@ class single_precision_solver {
 
   void update_values(const exec_type& exec) {
     rounded(exec);
-    plan_.update_values(exec);
     solver.update_values(exec);
   }
 
@@ -118,7 +104,7 @@ class single_precision_solver {
             blocks.cols(),
             blocks.nnz(),
             blocks.row_offsets().data(),
-            blocks.columns().data(),
+            blocks.column_indices().data(),
             values_.view().data(),
             a_.block_size(),
             a_.block_layout()};
@@ -199,7 +185,8 @@ linear_solver<T, Space> solver_makers<T, Space, Index, Offset>::make(const exec_
       m.emplace(std::move(made));
     } else {
       made.in_mode(exec, how);  // so that no solve has to add the transpose
-      m.emplace(impl::preconditioner_in_mode<T, Space>{std::move(made), how});
+      m.emplace(
+          impl::preconditioner_in_mode<T, Space, preconditioner<T, Space>>{std::move(made), how});
     }
   }
   return solver_access::solver_from<T, Space>(exec, impl::method_named(chosen.solver),

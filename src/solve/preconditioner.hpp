@@ -97,6 +97,23 @@ class preconditioner_engine {
 
 namespace kernels::impl {
 
+/// Applies a preconditioner in one mode. `Held` is that, or a reference to it.
+template <class T, class Space, class Held>
+struct preconditioner_in_mode {
+  static constexpr bool is_capturable = true;
+  Held m;
+  mode how;
+
+  std::int64_t rows() const { return m.rows(); }
+  std::int64_t cols() const { return m.cols(); }
+  void apply(const typename Space::exec& exec, vector_view<const T, Space> x,
+             vector_view<T, Space> y) const {
+    m.apply(exec, how, x, y);
+  }
+  void update_values(const typename Space::exec& exec) { m.update_values(exec); }
+  std::string describe() const { return m.describe(); }
+};
+
 /// Gives a new engine its values.
 template <class Engine, class... Arguments>
 auto preconditioner_with(const typename Engine::exec_type& exec, const Arguments&... arguments) {
@@ -138,13 +155,8 @@ void preconditioner<T, Space>::apply(const exec_type& exec, vector_view<const T,
 template <class T, class Space>
 linear_operator<T, Space> preconditioner<T, Space>::in_mode(const exec_type& exec,
                                                             mode how) const& {
-  auto& engine = impl::alive("preconditioner", engine_);
-  engine.prepare(exec, how);
-  return {engine.rows(),
-          [this, how](const exec_type& on, vector_view<const T, Space> x, vector_view<T, Space> y) {
-            apply(on, how, x, y);
-          },
-          capturable};
+  impl::alive("preconditioner", engine_).prepare(exec, how);
+  return impl::preconditioner_in_mode<T, Space, preconditioner&>{*detail::refreshable(this), how};
 }
 
 template <class T, class Space>

@@ -91,8 +91,8 @@ auto preconditioner_makers<T, Space, Index, Offset>::factors(const exec_type& ex
                                                              const factor_options& options)
     -> made {
   const char* const name = kind == factor_kind::lu         ? "ilu"
-                           : kind == factor_kind::cholesky ? "incomplete_cholesky"
-                                                           : "threshold_ilu";
+                           : kind == factor_kind::cholesky ? "ic"
+                                                           : "ilut";
   impl::check_options(name, options);
   return impl::make_for_matrix<impl::factors_engine>(exec, name, a, kind, options);
 }

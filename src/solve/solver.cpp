@@ -84,7 +84,8 @@ std::string impl::hint_for(std::string_view solver, halt reason) {
     case halt::indefinite_preconditioner:
       return "r'z vanished or changed sign: the preconditioner is not definite. With Jacobi, the "
              "diagonal has mixed signs; incomplete factors may need a shift, and multigrid the "
-             "l1-Jacobi smoother. Try gmres, or minres without a preconditioner";
+             "l1-Jacobi smoother. If the matrix's values have changed, call update_values. Else "
+             "try gmres, or minres without a preconditioner";
     case halt::singular:
       return concat(solver == "cg"
                         ? "p'Ap vanished: the matrix is indefinite (try minres), or it is"

@@ -14,13 +14,6 @@
 #include "core/team.cuh"
 #endif
 
-// For short loops in long kernels, where unrolling costs more to compile than it gains.
-#ifdef __CUDA_ARCH__
-#define KERNELS_ROLLED _Pragma("unroll 1")
-#else
-#define KERNELS_ROLLED
-#endif
-
 namespace kernels::impl {
 
 struct host_team : detail::lone_thread {

@@ -154,14 +154,14 @@ assembly_plan<T, Space, Index, Offset>::assembly_plan(const typename Space::exec
 }
 
 template <class T, class Space, class Index, class Offset>
-void assembly_plan<T, Space, Index, Offset>::insert(const typename Space::exec& exec,
-                                                    vector_view<const T, Space> values) {
+void assembly_plan<T, Space, Index, Offset>::set_values(const typename Space::exec& exec,
+                                                        vector_view<const T, Space> values) {
   static_cast<state&>(impl::alive("assembly_plan", this->state_)).take(exec, values, false);
 }
 
 template <class T, class Space, class Index, class Offset>
-void assembly_plan<T, Space, Index, Offset>::add(const typename Space::exec& exec,
-                                                 vector_view<const T, Space> values) {
+void assembly_plan<T, Space, Index, Offset>::add_values(const typename Space::exec& exec,
+                                                        vector_view<const T, Space> values) {
   static_cast<state&>(impl::alive("assembly_plan", this->state_)).take(exec, values, true);
 }
 

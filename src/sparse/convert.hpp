@@ -104,7 +104,7 @@ auto conversion_kernels<T, Space, Index, Offset>::to_csr(const exec_type& exec,
   return impl::merged_matrix<T, Space>(
       exec, "to_csr",
       impl::merge_triplets<Offset>(exec, impl::from_coo, a.rows(), a.cols(), a.row_indices(),
-                                   a.columns(), impl::negative_indices::refused),
+                                   a.column_indices(), impl::negative_indices::refused),
       {impl::native(a.values())});
 }
 
@@ -139,7 +139,7 @@ csr_matrix<T, Space, Index, Offset> conversion_kernels<T, Space, Index, Offset>:
   output result(exec, "to_csr", dense.rows, dense.cols, entries.total);
   const std::int64_t* const before = entries.before.data();
   Offset* const offsets = result.row_offsets().data();
-  Index* const columns = result.columns().data();
+  Index* const columns = result.column_indices().data();
   scalar* const values = impl::native(result.values()).data;
   impl::for_each(exec, "to_csr", a.size(), [=] KERNELS_LAMBDA(std::int64_t k) {
     const std::int64_t row = k / dense.cols, column = k % dense.cols;
@@ -165,9 +165,10 @@ coo_matrix<T, Space, Index, Offset> conversion_kernels<T, Space, Index, Offset>:
   const impl::tidy_csr tidy(exec, "to_coo", a);
   auto rows =
       impl::pattern_merger<Space, Index, Offset>::row_of_each_entry(exec, "to_coo", tidy.raw());
-  coo_matrix<T, Space, Index, Offset> result(
-      a.rows(), a.cols(), copy_to<Space>(exec, std::move(rows)),
-      copy_to<Space>(exec, tidy.view().columns()), copy_to<Space>(exec, tidy.view().values()));
+  coo_matrix<T, Space, Index, Offset> result(a.rows(), a.cols(),
+                                             copy_to<Space>(exec, std::move(rows)),
+                                             copy_to<Space>(exec, tidy.view().column_indices()),
+                                             copy_to<Space>(exec, tidy.view().values()));
   exec.fence("to_coo");
   return result;
 }
@@ -231,7 +232,7 @@ csr_matrix<T, Space, Index, Offset> conversion_kernels<T, Space, Index, Offset>:
     const exec_type& exec, csr_view<const Offset, Space, Index, Offset> a) {
   const char* const operation = "coarse_graph";
   output result(a.rows(), a.cols(), copy_to<Space>(exec, a.row_offsets()),
-                copy_to<Space>(exec, a.columns()),
+                copy_to<Space>(exec, a.column_indices()),
                 vector<T, Space>(exec, without_initializing, operation, a.nnz()));
   const Offset* const counts = a.values().data();
   auto* const values = impl::native(result.values()).data;

@@ -16,8 +16,10 @@ void check_csr_sizes(std::string_view operation, std::int64_t rows, std::int64_t
     impl::fail(operation, "a matrix cannot be ", rows, " x ", cols, " with ", nnz, " entries");
   }
   if (std::max({rows, cols, nnz}) > largest) {
-    impl::fail<size_error>(operation, "a ", rows, " x ", cols, " matrix with ", nnz,
-                           " entries is past the limit of 2^56 for each");
+    impl::fail<size_error>(operation,
+                           nnz > largest ? impl::concat("a matrix with ", nnz, " entries")
+                                         : impl::concat("a ", rows, " x ", cols, " matrix"),
+                           " is past the limit of 2^56");
   }
   if (index_bytes < 8 && std::max(rows, cols) > INT32_MAX) {
     impl::fail<size_error>(operation, "a ", rows, " x ", cols,
@@ -38,7 +40,8 @@ void check_bsr_sizes(std::string_view operation, std::int64_t block_rows, std::i
   check_csr_sizes(operation, block_rows, block_cols, blocks, index_bytes, offset_bytes);
   if (block_size < 1) impl::fail(operation, "the block size is ", block_size, ", not at least 1");
   if (order != layout::row_major && order != layout::column_major) {
-    impl::fail(operation, static_cast<int>(order), " is not a layout");
+    impl::fail(operation, static_cast<int>(order),
+               " is not a layout of blocks: take row_major or column_major");
   }
   const std::int64_t size = block_size;
   if (std::max(block_rows, block_cols) > INT64_MAX / size || blocks > INT64_MAX / size / size) {

@@ -54,7 +54,7 @@ KERNELS_HOST_DEVICE std::int64_t entry_at(const raw_pattern<Index, Offset>& a, s
 
 template <class Space, class Index, class Offset>
 raw_pattern<Index, Offset> native_pattern(const csr_pattern<Space, Index, Offset>& a) {
-  return {a.rows(), a.cols(), a.nnz(), a.row_offsets().data(), a.columns().data()};
+  return {a.rows(), a.cols(), a.nnz(), a.row_offsets().data(), a.column_indices().data()};
 }
 
 template <class T, class Space, class Index, class Offset>
@@ -82,7 +82,7 @@ void check_pattern(std::string_view operation, const csr_pattern<Space, Index, O
     fail(operation, names.matrix, " has ", a.rows(), " rows, but its row offsets are null");
   }
   check_operand(operation, names.offsets, a.row_offsets());
-  check_operand(operation, names.columns, a.columns());
+  check_operand(operation, names.columns, a.column_indices());
 }
 
 template <class T, class Space, class Index, class Offset>
@@ -97,7 +97,7 @@ void check_apart_from_matrix(std::string_view operation,
                              const csr_view<const T, Space, Index, Offset>& a, const char* name,
                              X x) {
   check_disjoint(operation, named_a.offsets, a.row_offsets(), name, x);
-  check_disjoint(operation, named_a.columns, a.columns(), name, x);
+  check_disjoint(operation, named_a.columns, a.column_indices(), name, x);
   check_disjoint(operation, named_a.values, a.values(), name, x);
 }
 

@@ -14,6 +14,8 @@ namespace kernels::impl {
 namespace cuda_tuning {
 inline constexpr int largest_summing_team = 256;
 inline constexpr int steps_prefetched = 16;
+/// So that no prefetch leaves the array.
+inline constexpr int spare_positions = (steps_prefetched + 8) * largest_summing_team;
 }  // namespace cuda_tuning
 
 template <class Index, class Offset>

@@ -124,7 +124,7 @@ void edit_kernels<T, Space, Index, Offset>::scale_columns(const exec_type& exec,
                                                           vector_view<const T, Space> d, target a) {
   impl::check_beside_matrix("scale_columns", input(a), "d", d, a.cols());
   const auto factors = impl::native(d);
-  const Index* const columns = a.columns().data();
+  const Index* const columns = a.column_indices().data();
   auto* const values = impl::native(a.values()).data;
   impl::for_each(exec, "scale_columns", a.nnz(),
                  [=] KERNELS_LAMBDA(std::int64_t k) { values[k] *= factors[columns[k]]; });
@@ -150,23 +150,24 @@ void edit_kernels<T, Space, Index, Offset>::set_diagonal(const exec_type& exec,
 }
 
 template <class T, class Space, class Index, class Offset>
-void edit_kernels<T, Space, Index, Offset>::shift(const exec_type& exec, T alpha, target a) {
-  impl::validate_matrix("shift", exec, input(a));
-  const auto entries = impl::diagonal_entries(exec, "shift", impl::native_pattern(a));
+void edit_kernels<T, Space, Index, Offset>::shift_diagonal(const exec_type& exec, T alpha,
+                                                           target a) {
+  impl::validate_matrix("shift_diagonal", exec, input(a));
+  const auto entries = impl::diagonal_entries(exec, "shift_diagonal", impl::native_pattern(a));
   const impl::first_index* const entry = entries.data();
   const auto amount = impl::scalar_cast<impl::native_t<T, Space>>(alpha);
   auto* const values = impl::native(a.values()).data;
-  impl::for_each(exec, "shift", smaller(a.rows(), a.cols()),
+  impl::for_each(exec, "shift_diagonal", smaller(a.rows(), a.cols()),
                  [=] KERNELS_LAMBDA(std::int64_t row) { values[entry[row].index] += amount; });
-  exec.fence("shift");
+  exec.fence("shift_diagonal");
 }
 
 template <class T, class Space, class Index, class Offset>
 void edit_kernels<T, Space, Index, Offset>::impose_dirichlet(const exec_type& exec,
                                                              vector_view<const Index, Space> rows,
                                                              vector_view<const T, Space> values,
-                                                             target a, vector_view<T, Space> b,
-                                                             T pivot) {
+                                                             const T* diagonal, target a,
+                                                             vector_view<T, Space> b) {
   using scalar = impl::native_t<T, Space>;
   const char* const operation = "impose_dirichlet";
   impl::check_beside_matrix(operation, input(a), "b", b, a.rows());
@@ -184,20 +185,31 @@ void edit_kernels<T, Space, Index, Offset>::impose_dirichlet(const exec_type& ex
   const impl::first_index* const entry = entries.data();
   const auto fixed = impl::native(values);
   const auto rhs = impl::native(b);
-  const auto kept = impl::scalar_cast<scalar>(pivot);
+  const bool is_given = diagonal != nullptr;
+  const auto given = impl::scalar_cast<scalar>(is_given ? *diagonal : T{});
   scalar* const matrix = impl::native(a.values()).data;
   impl::reduce_segments(
       exec, operation, impl::rows_of(pattern),
       impl::terms_of<scalar>([=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
         const std::int64_t column_place = place[pattern.columns[k]];
         const scalar value = matrix[k];
-        if (place[row] != is_free || column_place != is_free) {
-          matrix[k] = k == entry[row].index ? kept : scalar{};
+        // A fixed row sums its diagonal, and a free one what moves into b.
+        if (place[row] != is_free) {
+          if (k != entry[row].index) matrix[k] = scalar{};
+          return pattern.columns[k] == row ? value : scalar{};
         }
-        return column_place == is_free ? scalar{} : value * fixed[column_place];
+        if (column_place == is_free) return scalar{};
+        matrix[k] = scalar{};
+        return value * fixed[column_place];
       }),
-      [=] KERNELS_LAMBDA(std::int64_t row, scalar moved) {
-        rhs[row] = place[row] == is_free ? rhs[row] - moved : kept * fixed[place[row]];
+      [=] KERNELS_LAMBDA(std::int64_t row, scalar sum) {
+        if (place[row] == is_free) {
+          rhs[row] -= sum;
+          return;
+        }
+        const scalar kept = is_given ? given : sum == scalar{} ? scalar{1} : sum;
+        matrix[entry[row].index] = kept;
+        rhs[row] = kept * fixed[place[row]];
       });
   exec.fence(operation);
 }

@@ -49,7 +49,7 @@ csr_matrix<T, host_space, Index, Offset> generator_kernels<T, Index, Offset>::ge
   check_csr_sizes(name, rows, rows, nnz, sizeof(Index), sizeof(Offset));
   std::partial_sum(counts, counts + rows + 1, counts);
 
-  vector<Index, host_space> indices(exec, without_initializing, label + ".columns", nnz);
+  vector<Index, host_space> indices(exec, without_initializing, label + ".column_indices", nnz);
   vector<T, host_space> values(exec, without_initializing, label + ".values", nnz);
   for_each_row([&](std::int64_t row, const auto& columns, auto& exact) {
     pattern.values(row, columns, exact);

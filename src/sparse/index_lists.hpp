@@ -40,10 +40,10 @@ void check_triplets(const typename Space::exec& exec, const char* operation, std
                     std::int64_t cols, vector_view<const Index, Space> row_indices,
                     vector_view<const Index, Space> columns, negative_indices negatives) {
   detail::check_csr_sizes(operation, rows, cols, 0, sizeof(Index), sizeof(Offset));
-  check_same_shape(operation, "row_indices", row_indices, "columns", columns);
+  check_same_shape(operation, "row_indices", row_indices, "column_indices", columns);
   check_item_count<Offset>(operation, row_indices.size());
   check_indices(exec, operation, "row_indices", row_indices, rows, negatives);
-  check_indices(exec, operation, "columns", columns, cols, negatives);
+  check_indices(exec, operation, "column_indices", columns, cols, negatives);
 }
 
 /// Where an index is missing from a list.

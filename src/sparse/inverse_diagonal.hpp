@@ -11,13 +11,12 @@ namespace kernels::impl {
 /// Reads the whole row: it need not be sorted, and duplicates add.
 template <class T, class Index, class Offset>
 KERNELS_HOST_DEVICE T diagonal_entry(const raw_bsr<T, Index, Offset>& a, std::int64_t row) {
-  T sum{};
   const std::int64_t block_row = a.size == 1 ? row : row / a.size;
   const auto within = static_cast<int>(row - block_row * a.size);
-  for (Offset k = a.blocks.offsets[block_row]; k < a.blocks.offsets[block_row + 1]; ++k) {
-    if (a.blocks.columns[k] == block_row) sum += a.values[a.position(k, within, within)];
-  }
-  return sum;
+  return chunked_sum<T>(
+      a.blocks.offsets[block_row], a.blocks.offsets[block_row + 1], [&](std::int64_t k) {
+        return a.blocks.columns[k] == block_row ? a.values[a.position(k, within, within)] : T{};
+      });
 }
 
 /// Whether a value was 1 / d for a d that can be inverted.

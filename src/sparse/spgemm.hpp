@@ -92,14 +92,14 @@ void work_product<T, Space, Index, Offset>::compute_values(const exec_type& exec
 template <class T, class Space, class Index, class Offset>
 csr_view<T, Space, Index, Offset> work_product<T, Space, Index, Offset>::result() const {
   const auto c = state_->result.view();
-  return {c.rows(),           c.cols(),         c.nnz(), c.row_offsets().data(),
-          c.columns().data(), c.values().data()};
+  return {c.rows(),         c.cols(), c.nnz(), c.row_offsets().data(), c.column_indices().data(),
+          c.values().data()};
 }
 
 template <class T, class Space, class Index, class Offset>
 std::size_t work_product<T, Space, Index, Offset>::bytes() const {
   const auto& c = state_->result;
-  return state_->product.bytes() + bytes_of(c.row_offsets(), c.columns(), c.values());
+  return state_->product.bytes() + bytes_of(c.row_offsets(), c.column_indices(), c.values());
 }
 
 }  // namespace kernels::impl
@@ -184,7 +184,7 @@ struct KERNELS_PRIVATE triple_product_plan<T, Space, Index, Offset>::state
     this->result = outer.template find_pattern<Space>(exec, options.keep_positions);
   }
   std::size_t bytes() const override {
-    return inner.bytes() + impl::bytes_of(ap.row_offsets(), ap.columns(), ap.values()) +
+    return inner.bytes() + impl::bytes_of(ap.row_offsets(), ap.column_indices(), ap.values()) +
            outer.bytes();
   }
   void refresh(const typename Space::exec& exec) {

@@ -120,7 +120,7 @@ class cuda_product_engine {
     if (!request_.keeps_positions) return;
     exclusive_scan(exec, first_products_.data(), tasks + 1);
     // Idle lanes read the position that follows a task's last.
-    positions_ = {exec, "spgemm positions", request_.work.products + 1};
+    positions_ = {exec, "spgemm positions", request_.work.products + cuda_tuning::spare_positions};
   }
 
   template <class T>

@@ -49,7 +49,7 @@ void check_operands(mode how, const bsr_view<const T, Space, Index, Offset>& a,
   const auto check_output = [&](const char* output_name, const auto& output) {
     check_disjoint(operation, "x", given.x, output_name, output);
     check_disjoint(operation, "A's values", a.values(), output_name, output);
-    check_disjoint(operation, "A's columns", a.columns(), output_name, output);
+    check_disjoint(operation, "A's columns", a.column_indices(), output_name, output);
     check_disjoint(operation, "A's row offsets", a.row_offsets(), output_name, output);
   };
 

@@ -62,8 +62,9 @@ __global__ void __launch_bounds__(cuda_tuning::chunk_warps* warp_size)
     const std::int64_t end = has_row ? load_cached(a.strict.offsets + turn + 1) : 0;
     const auto operands = given.of_row(row);
 
-    T sum{};
-    for (; k < end; k += in_flight << lane_bits) {
+    T sum{}, earlier_chunks{};
+    for (int terms = 0; k < end; k += in_flight << lane_bits, terms += in_flight) {
+      if (terms >= terms_per_chunk) earlier_chunks += sum, sum = T{}, terms = 0;
       T value[in_flight];
       const T* awaited[in_flight];
       published<T> x[in_flight];
@@ -93,6 +94,7 @@ __global__ void __launch_bounds__(cuda_tuning::chunk_warps* warp_size)
         if (k + (i << lane_bits) < end) sum += value[i] * x[i].value();
       }
     }
+    sum += earlier_chunks;
     __syncwarp();
     for (int distance = lanes / 2; distance > 0; distance /= 2) {
       sum += shuffle_words(

@@ -21,9 +21,9 @@ class host_substitution {
 
   void solve(const host_exec& exec, const T* values, const substitution_operands<T>& given) const {
     schedule_.run(exec, label_, [a = strict_, values, given](std::int64_t row) {
-      T sum{};
-      for (Offset k = a.offsets[row]; k < a.offsets[row + 1]; ++k)
-        sum += values[k] * given.x[a.columns[k]];
+      const T sum = chunked_sum<T>(a.offsets[row], a.offsets[row + 1], [&](std::int64_t k) {
+        return values[k] * given.x[a.columns[k]];
+      });
       given.x[row] = given.solved(given.of_row(row), sum);
     });
   }

@@ -95,7 +95,7 @@ std::int64_t triangular_plan<T, Space, Index, Offset>::cols() const {
 }
 
 template <class T, class Space, class Index, class Offset>
-std::int64_t triangular_plan<T, Space, Index, Offset>::levels() const {
+std::int64_t triangular_plan<T, Space, Index, Offset>::level_count() const {
   return impl::alive(state::name, state_).strict.level_count();
 }
 

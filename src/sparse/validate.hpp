@@ -49,7 +49,7 @@ void pattern_checks<Space, Index, Offset>::validate(const typename Space::exec& 
                   sizeof(Offset));
   impl::check_pattern(operation, a);
   const Offset* offsets = a.row_offsets().data();
-  const Index* columns = a.columns().data();
+  const Index* columns = a.column_indices().data();
   if (offsets == nullptr) return;
   const auto offset = [&](std::int64_t row) {
     return impl::fetch<Space>(exec, operation, offsets + row);

@@ -68,7 +68,7 @@ void add_choice(CLI::App& app, const char* name, Choice& choice,
 }
 
 inline void add_multigrid_flags(CLI::App& solve, request& what) {
-  amg_options& options = what.choice.multigrid;
+  amg_options& options = what.choice.amg;
   solve
       .add_option("--near-null-space", what.near_null_space,
                   "For amg: a file of columns that A nearly annuls")
@@ -78,13 +78,13 @@ inline void add_multigrid_flags(CLI::App& solve, request& what) {
                   "For amg in elasticity: a file with a row for each node, or beam-M")
       ->check(check_not_empty)
       ->excludes("--near-null-space");
-  add_choice(solve, "--aggregation", options.aggregation, {"smoothed", "plain"}, "For amg");
-  add_choice(solve, "--cycle", options.cycle, {"v", "w"}, "For amg");
-  add_choice(solve, "--smoother", options.smoother, {"chebyshev", "l1-jacobi", "gauss-seidel"},
+  add_choice(solve, "--amg-aggregation", options.aggregation, {"smoothed", "plain"}, "For amg");
+  add_choice(solve, "--amg-cycle", options.cycle, {"v", "w"}, "For amg");
+  add_choice(solve, "--amg-smoother", options.smoother, {"chebyshev", "l1-jacobi", "gauss-seidel"},
              "For amg");
-  add_count(solve, "--smoothing-steps", options.smoothing_steps,
+  add_count(solve, "--amg-smoothing-steps", options.smoothing_steps,
             "For amg: before and after each correction");
-  add_number(solve, "--strength-threshold", options.strength_threshold,
+  add_number(solve, "--amg-strength-threshold", options.strength_threshold,
              "For amg: a strong link's share of its row's strongest");
 }
 
@@ -104,7 +104,8 @@ inline void add_solve_flags(CLI::App& solve, request& what) {
   solve.add_option("--reorder", what.reorder, "Renumber the unknowns first")
       ->check(CLI::IsMember({"none", "rcm"}))
       ->capture_default_str();
-  solve.add_flag("--refine", choice.refine_from_float, "Solve in float, and refine to double");
+  solve.add_flag("--refine-from-float", choice.refine_from_float,
+                 "Solve in float, and refine to double");
   add_number(solve, "--tolerance", choice.iteration.tolerance, "The relative residual to reach");
   add_number(solve, "--absolute-tolerance", choice.iteration.absolute_tolerance,
              "A norm of the residual that is enough too");
@@ -113,10 +114,9 @@ inline void add_solve_flags(CLI::App& solve, request& what) {
   add_count(solve, "--block-size", choice.block_size,
             "For block-jacobi, where 0 detects it, and for amg");
   add_number(solve, "--omega", choice.omega, "For sor and ssor");
-  add_count(solve, "--polynomial-steps", choice.polynomial.steps,
-            "For the preconditioner chebyshev");
+  add_count(solve, "--polynomial-steps", choice.polynomial.steps, "For chebyshev-polynomial");
   add_count(solve, "--fill-level", choice.factors.fill_level, "For ilu and ic");
-  add_number(solve, "--shift", choice.factors.shift, "Factor A + shift*diag(A)");
+  add_number(solve, "--relative-shift", choice.factors.relative_shift, "Factor A + this*diag(A)");
   add_number(solve, "--drop-tolerance", choice.factors.drop_tolerance, "For ilut");
   add_number(solve, "--fill-ratio", choice.factors.fill_ratio, "For ilut: its entries over A's");
   add_count(solve, "--triangular-sweeps", choice.factors.triangular_sweeps,
@@ -141,14 +141,14 @@ inline void check_solve_flags(const CLI::App& solve, const request& what) {
   };
   only_with("--block-size", {"block-jacobi", "amg"});
   only_with("--omega", {"sor", "ssor"});
-  only_with("--polynomial-steps", {"chebyshev"});
+  only_with("--polynomial-steps", {"chebyshev-polynomial"});
   only_with("--fill-level", {"ilu", "ic"});
-  only_with("--shift", {"ilu", "ic", "ilut"});
+  only_with("--relative-shift", {"ilu", "ic", "ilut"});
   only_with("--triangular-sweeps", {"ilu", "ic", "ilut"});
   only_with("--drop-tolerance", {"ilut"});
   only_with("--fill-ratio", {"ilut"});
-  for (const char* flag : {"--near-null-space", "--coordinates", "--aggregation", "--cycle",
-                           "--smoother", "--smoothing-steps", "--strength-threshold"})
+  for (const char* flag : {"--near-null-space", "--coordinates", "--amg-aggregation", "--amg-cycle",
+                           "--amg-smoother", "--amg-smoothing-steps", "--amg-strength-threshold"})
     only_with(flag, {"amg"});
   for (const char* flag : {"--near-null-space", "--coordinates", "--block-size"}) {
     if (what.choice.preconditioner == "amg" && what.reorder != "none" && solve.count(flag) != 0)

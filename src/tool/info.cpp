@@ -9,7 +9,7 @@ report describe_installation() {
   report result;
   result.add("version", version());
   for (const auto& [name, value] : build_options()) result.add(name, value);
-  result.add("host_threads", host_exec().concurrency());
+  result.add("threads", host_exec().concurrency());
 
   std::vector<report> gpus;
   for (const device_info& device : devices()) {

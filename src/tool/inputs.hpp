@@ -29,7 +29,7 @@ class input {
 
   /// Null for a generator.
   const matrix_market_header* header() const { return file_ ? &file_->header() : nullptr; }
-  bool is_complex() const { return file_ && file_->header().field == matrix_field::complex; }
+  bool is_complex() const { return file_ && file_->header().field == matrix_market_field::complex; }
 
   template <class T, class Index, class Offset>
   csr_matrix<T, host_space, Index, Offset> read_sparse() {

@@ -31,9 +31,9 @@ class matrix_commands {
 
   void inspect() {
     if (const matrix_market_header* header = files_.a.header()) {
-      result_.add("format", to_string(header->format));
-      result_.add("field", to_string(header->field));
-      result_.add("symmetry", to_string(header->symmetry));
+      result_.add("file_format", to_string(header->format));
+      result_.add("file_field", to_string(header->field));
+      result_.add("file_symmetry", to_string(header->symmetry));
     }
     result_.add("frobenius", nrm2(exec_, a_.values()));
     const spmv_plan plan(exec_, a_);
@@ -45,7 +45,8 @@ class matrix_commands {
   /// The product is in the format of B.
   void multiply() {
     const matrix_market_header* header = files_.operand().header();
-    if (header != nullptr && header->format == matrix_format::array) return multiply_vectors();
+    if (header != nullptr && header->format == matrix_market_format::array)
+      return multiply_vectors();
     const auto b = copy_to<Space>(exec_, files_.operand().read_sparse<T, Index, Offset>());
     auto c = spgemm(exec_, mode_for(request_.transposes_matrix),
                     mode_for(request_.transposes_operand), a_, b);
@@ -75,7 +76,7 @@ class matrix_commands {
     result_.add("product_rows", rows);
     result_.add("product_cols", cols);
     result_.add("product_nnz", values.size());
-    result_.add("norm", nrm2(exec_, values));
+    result_.add("product_frobenius", nrm2(exec_, values));
   }
 
   template <class Result>

@@ -51,6 +51,19 @@ void write_lines(std::ostream& out, const report& what, const std::string& inden
   }
 }
 
+/// The bytes of a leading control character, or of one that reverses the text after it; else 0.
+std::size_t control_length(std::string_view text) {
+  const auto is_within = [text](std::string_view first, std::string_view last) {
+    const std::string_view start = text.substr(0, first.size());
+    return start >= first && start <= last;
+  };
+  if (text.front() == '\0' || is_within("\x01", "\x1f") || text.front() == '\x7f') return 1;
+  if (is_within("\xc2\x80", "\xc2\x9f")) return 2;
+  // NOLINTNEXTLINE(misc-misleading-bidirectional): they are escaped
+  return is_within("\xe2\x80\xaa", "\xe2\x80\xae") || is_within("\xe2\x81\xa6", "\xe2\x81\xa9") ? 3
+                                                                                                : 0;
+}
+
 }  // namespace
 
 std::string as_json(const report& what) {
@@ -65,13 +78,14 @@ std::string as_text(const report& what) {
 
 std::string printable(std::string_view text) {
   std::ostringstream out;
-  for (const char c : text) {
-    const int byte = static_cast<unsigned char>(c);
-    if (byte < ' ' || byte == 0x7f) {
-      out << "\\x" << std::hex << std::setw(2) << std::setfill('0') << byte;
-    } else {
-      out << c;
+  while (!text.empty()) {
+    const std::size_t length = control_length(text);
+    if (length == 0) out << text.front();
+    for (const char c : text.substr(0, length)) {
+      out << "\\x" << std::hex << std::setw(2) << std::setfill('0')
+          << int{static_cast<unsigned char>(c)};
     }
+    text.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return out.str();
 }

@@ -55,9 +55,9 @@ class solve_command {
 
     result_.add("solver", choice.solver);
     result_.add("preconditioner", choice.preconditioner);
-    if (!choice.reason.empty()) result_.add("chosen", choice.reason);
+    if (!choice.reason.empty()) result_.add("reason", choice.reason);
     if (choice.preconditioner == "amg")
-      result_.add("multigrid", lines_of(solver.describe_preconditioner()));
+      result_.add("amg", lines_of(solver.describe_preconditioner()));
     if (is_reordered()) result_.add("reorder", request_.reorder);
     result_.add("status", to_string(solved.status));
     result_.add("iterations", solved.iterations);

@@ -22,7 +22,7 @@ class structure {
         cols_(a.cols()),
         nnz_(a.nnz()),
         offsets_(a.row_offsets().data()),
-        columns_(a.columns().data()),
+        columns_(a.column_indices().data()),
         values_(a.values().data()) {}
 
   void add_statistics(report& result) const {
@@ -48,7 +48,7 @@ class structure {
     result.add("empty_rows", empty);
     result.add("lower_bandwidth", lower);
     result.add("upper_bandwidth", upper);
-    result.add("found_symmetry", symmetry());
+    result.add("symmetry", symmetry());
   }
 
   /// A character for each cell of a grid, darker where it holds more entries. Lines have a frame.

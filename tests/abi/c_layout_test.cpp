@@ -15,7 +15,8 @@ TEST_CASE("C's structs keep their layout", "[abi]") {
               sizeof(kernels_vector), sizeof(kernels_number)} == sizes{4, 8, 16, 24, 32, 16});
   CHECK(sizes{offsetof(kernels_exec_info, device), offsetof(kernels_exec_info, stream),
               sizeof(kernels_exec_info)} == sizes{8, 16, 56});
-  CHECK(sizes{offsetof(kernels_csr_arrays, columns), sizeof(kernels_csr_arrays)} == sizes{48, 144});
+  CHECK(sizes{offsetof(kernels_csr_arrays, column_indices), sizeof(kernels_csr_arrays)} ==
+        sizes{48, 144});
   CHECK(sizes{offsetof(kernels_memory_request, device), sizeof(kernels_memory_request),
               sizeof(kernels_solve_progress)} == sizes{24, 64, 48});
   CHECK(sizes{offsetof(kernels_solve_result, hint), sizeof(kernels_solve_result)} == sizes{24, 72});
@@ -23,7 +24,8 @@ TEST_CASE("C's structs keep their layout", "[abi]") {
               offsetof(kernels_triangular_options, sweeps),
               offsetof(kernels_spgemm_options, symbolic_only)} == sizes{16, 16, 20});
   using options = kernels_solver_options;
-  CHECK(sizes{offsetof(options, use_graph), offsetof(options, omega), offsetof(options, block_size),
+  CHECK(sizes{offsetof(options, use_cuda_graph), offsetof(options, omega),
+              offsetof(options, block_size),
               offsetof(options, amg_near_null_space)} == sizes{64, 88, 152, 200});
 }
 

@@ -61,8 +61,8 @@ TEST_CASE("what solvers take and return keeps its layout", "[abi]") {
   using options = solver_options;
   CHECK(offsets_and_size(&options::tolerance, &options::absolute_tolerance,
                          &options::max_iterations, &options::restart, &options::spectrum,
-                         &options::monitor_interval, &options::keep_history, &options::use_graph,
-                         &options::sum_across_processes) ==
+                         &options::monitor_interval, &options::keep_history,
+                         &options::use_cuda_graph, &options::sum_across_processes) ==
         numbers{0, 8, 16, 24, 32, 48, 56, 57, 64, 192});
   CHECK(offsets_and_size(&spectrum_bounds::lowest, &spectrum_bounds::highest) == numbers{0, 8, 16});
   using result = solve_result;
@@ -73,7 +73,7 @@ TEST_CASE("what solvers take and return keeps its layout", "[abi]") {
                          &solve_progress::column) == numbers{0, 8, 16, 40});
   using batch = batch_solver_options;
   CHECK(offsets_and_size(&batch::tolerance, &batch::absolute_tolerance, &batch::max_iterations,
-                         &batch::restart, &batch::use_jacobi) == numbers{0, 8, 16, 24, 32, 80});
+                         &batch::restart, &batch::preconditioner) == numbers{0, 8, 16, 24, 32, 80});
   using member = member_result;
   CHECK(offsets_and_size(&member::status, &member::singular_row, &member::iterations,
                          &member::relative_residual) == numbers{0, 4, 8, 16, 32});
@@ -88,14 +88,14 @@ TEST_CASE("what solvers take and return keeps its layout", "[abi]") {
   CHECK(offsets_and_size(&polynomial_options::steps, &polynomial_options::spectrum,
                          &polynomial_options::spectrum_ratio) == numbers{0, 8, 24, 64});
   using factors = factor_options;
-  CHECK(offsets_and_size(&factors::fill_level, &factors::shift, &factors::triangular_sweeps,
-                         &factors::drop_tolerance, &factors::fill_ratio,
+  CHECK(offsets_and_size(&factors::fill_level, &factors::relative_shift,
+                         &factors::triangular_sweeps, &factors::drop_tolerance,
+                         &factors::fill_ratio,
                          &factors::pattern_sweeps) == numbers{0, 8, 16, 24, 32, 40, 96});
   using choice = solver_choice;
   CHECK(offsets_and_size(&choice::solver, &choice::preconditioner, &choice::iteration,
                          &choice::refine_from_float, &choice::block_size, &choice::omega,
-                         &choice::polynomial, &choice::factors, &choice::multigrid,
-                         &choice::reason) ==
+                         &choice::polynomial, &choice::factors, &choice::amg, &choice::reason) ==
         numbers{0, 32, 64, 256, 260, 264, 272, 336, 432, 536, 824});
   using multigrid = amg_options;
   CHECK(offsets_and_size(&multigrid::block_size, &multigrid::aggregation, &multigrid::cycle,
@@ -103,7 +103,7 @@ TEST_CASE("what solvers take and return keeps its layout", "[abi]") {
                          &multigrid::coarsest_rows, &multigrid::folded_rows,
                          &multigrid::float_values, &multigrid::strength_threshold) ==
         numbers{0, 4, 8, 12, 16, 20, 24, 28, 32, 104});
-  CHECK(offsets_and_size(&amg_level::rows, &amg_level::entries, &amg_level::bytes) ==
+  CHECK(offsets_and_size(&amg_level::rows, &amg_level::nnz, &amg_level::bytes) ==
         numbers{0, 8, 16, 48});
 }
 
@@ -142,8 +142,8 @@ TEST_CASE("views and arrays keep their layout", "[abi]") {
   const numbers words = words_of(a);
   REQUIRE(words.size() == 16);
   CHECK(numbers{words[0], words[2], words[7], words[12], words[13]} ==
-        numbers{3, word(a.row_offsets().data()), word(a.columns().data()), word(a.values().data()),
-                4});
+        numbers{3, word(a.row_offsets().data()), word(a.column_indices().data()),
+                word(a.values().data()), 4});
   CHECK(sizeof(matrix<double, host_space>) == 56);
 }
 
@@ -169,7 +169,7 @@ TEST_CASE("the operands of sparse products keep their layout", "[abi]") {
 
   const bsr_matrix<double, host_space> a({}, "a", 2, 3, 4, 5, layout::row_major);
   CHECK(words_of(a.view()) == numbers{2, 3, 4, word(a.row_offsets().data()),
-                                      word(a.columns().data()), word(a.values().data()),
+                                      word(a.column_indices().data()), word(a.values().data()),
                                       5 + (std::int64_t{1} << 32)});
   CHECK(std::is_trivially_copyable_v<decltype(a.view())>);
 }
@@ -182,18 +182,18 @@ TEST_CASE("the operands and results of matrix operations keep their layout", "[a
   CHECK(offsets_and_size(&triple::p_mode, &triple::keep_positions, &triple::symbolic_only) ==
         numbers{0, 4, 5, 40});
   using labels = labeling<host_space>;
-  CHECK(offsets_and_size(&labels::labels, &labels::count) == numbers{0, 40, 48});
+  CHECK(offsets_and_size(&labels::labels, &labels::count) == numbers{0, 40, 64});
 
   coo_matrix<double, host_space> a({}, "a", 2, 3, 4);
-  const numbers arrays{word(a.row_indices().data()), word(a.columns().data()),
+  const numbers arrays{word(a.row_indices().data()), word(a.column_indices().data()),
                        word(a.values().data())};
   CHECK(words_of(a.view()) == numbers{2, 3, 4, arrays[0], arrays[1], arrays[2]});
   const numbers words = words_of(a);
   REQUIRE(words.size() == 17);
   CHECK(numbers{words[0], words[1], words[3], words[8], words[13]} ==
         numbers{2, 3, arrays[0], arrays[1], arrays[2]});
-  const csc_view<double, host_space> by_columns(2, 3, 4, a.row_indices().data(), a.columns().data(),
-                                                a.values().data());
+  const csc_view<double, host_space> by_columns(2, 3, 4, a.row_indices().data(),
+                                                a.column_indices().data(), a.values().data());
   CHECK(words_of(by_columns) == numbers{3, 2, 4, arrays[0], arrays[1], arrays[2]});
   using lasting = detail::lasting_csr<double, host_space, int, int>;
   CHECK(words_of(lasting(by_columns.transposed())) == words_of(by_columns));
@@ -210,9 +210,9 @@ TEST_CASE("an operator keeps its layout", "[abi]") {
                     vector_view<double, host_space> /*y*/) const {}
   };
   const numbers words = words_of(linear_operator<double, host_space>(wide{}));
-  REQUIRE(words.size() == 18);
-  CHECK(numbers{words[0], words[1], words[8], words[12], words[14], words[15] % 256, words[16],
-                words[17]} == numbers{2, 3, 0, 0, 0, 0, 0, 0});
+  REQUIRE(words.size() == 22);
+  CHECK(numbers{words[0], words[1], words[8], words[12], words[16], words[18], words[19] % 256,
+                words[20], words[21]} == numbers{2, 3, 0, 0, 0, 0, 0, 0, 0});
 }
 
 TEST_CASE("classes keep their size", "[abi]") {
@@ -240,7 +240,8 @@ TEST_CASE("classes keep their size", "[abi]") {
 TEST_CASE("enumerators keep their values", "[abi]") {
   CHECK(count_from_zero(memory_kind::host, memory_kind::device, memory_kind::managed,
                         memory_kind::pinned));
-  CHECK(count_from_zero(layout::column_major, layout::row_major));
+  CHECK(count_from_zero(layout::column_major, layout::row_major, layout::interleaved));
+  CHECK(count_from_zero(batch_preconditioner::jacobi, batch_preconditioner::none));
   CHECK(count_from_zero(mode::plain, mode::transposed, mode::adjoint, mode::conjugated));
   CHECK(count_from_zero(triangle::lower, triangle::upper));
   CHECK(count_from_zero(diagonal_kind::stored, diagonal_kind::unit));
@@ -267,11 +268,11 @@ TEST_CASE("enumerators keep their values", "[abi]") {
   CHECK(count_from_zero(amg_smoother::chebyshev, amg_smoother::l1_jacobi,
                         amg_smoother::gauss_seidel));
   CHECK(count_from_zero(amg_update::all, amg_update::keep_prolongators));
-  CHECK(count_from_zero(matrix_format::coordinate, matrix_format::array));
-  CHECK(count_from_zero(matrix_field::real, matrix_field::integer, matrix_field::pattern,
-                        matrix_field::complex));
-  CHECK(count_from_zero(matrix_symmetry::general, matrix_symmetry::symmetric,
-                        matrix_symmetry::skew_symmetric, matrix_symmetry::hermitian));
+  CHECK(count_from_zero(matrix_market_format::coordinate, matrix_market_format::array));
+  CHECK(count_from_zero(matrix_market_field::real, matrix_market_field::integer,
+                        matrix_market_field::pattern, matrix_market_field::complex));
+  CHECK(count_from_zero(matrix_market_symmetry::general, matrix_market_symmetry::symmetric,
+                        matrix_market_symmetry::skew_symmetric, matrix_market_symmetry::hermitian));
 }
 
 }  // namespace

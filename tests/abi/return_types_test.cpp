@@ -72,8 +72,9 @@ TEST_CASE("exported functions keep their return types", "[abi]") {
   CHECK(all_return<std::vector<device_info>>(&devices));
   CHECK(all_return<const char*>(
       &version, +[] { return to_string(event_kind{}); }, +[] { return to_string(solve_status{}); },
-      +[] { return to_string(matrix_field{}); }, +[] { return to_string(matrix_format{}); },
-      +[] { return to_string(matrix_symmetry{}); }));
+      +[] { return to_string(matrix_market_field{}); },
+      +[] { return to_string(matrix_market_format{}); },
+      +[] { return to_string(matrix_market_symmetry{}); }));
   check_instance<host_exec>();
 
 #if KERNELS_HAS_CUDA
@@ -120,7 +121,7 @@ TEST_CASE("solvers and preconditioners keep their return types", "[abi]") {
   CHECK(all_return<solver_choice>(&detail::solver_makers<T, S, I, O>::choose));
   CHECK(all_return<spectrum_bounds>(&detail::spectrum_kernels<T, S>::estimate));
   CHECK(all_return<std::vector<std::string>>(&solver_names, &preconditioner_names));
-  CHECK(all_return<std::int64_t>(&plan::rows, &plan::levels));
+  CHECK(all_return<std::int64_t>(&plan::rows, &plan::level_count));
   CHECK(all_return<std::size_t>(&plan::workspace_bytes));
   CHECK(all_return<std::string>(&preconditioner<T, S>::describe, &solver::describe_preconditioner));
 

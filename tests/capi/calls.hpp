@@ -62,7 +62,7 @@ struct c_exec : owned<kernels_exec, kernels_exec_destroy> {
   }
 };
 
-struct c_matrix : owned<kernels_matrix, kernels_matrix_destroy> {
+struct c_matrix : owned<kernels_sparse_matrix, kernels_sparse_matrix_destroy> {
   c_matrix() = default;
   /// With base 1, the shifted arrays are gone on return.
   template <class Matrix>
@@ -73,11 +73,11 @@ struct c_matrix : owned<kernels_matrix, kernels_matrix_destroy> {
       return upload(listed);
     };
     const auto offsets = shifted(a.row_offsets());
-    const auto columns = shifted(a.columns());
-    succeed(kernels_matrix_create_csr(on, a.rows(), a.cols(),
-                                      base == 1 ? c_vector(offsets) : c_vector(a.row_offsets()),
-                                      base == 1 ? c_vector(columns) : c_vector(a.columns()),
-                                      c_vector(a.values()), base, &handle));
+    const auto columns = shifted(a.column_indices());
+    succeed(kernels_sparse_matrix_create_csr(
+        on, a.rows(), a.cols(), base == 1 ? c_vector(offsets) : c_vector(a.row_offsets()),
+        base == 1 ? c_vector(columns) : c_vector(a.column_indices()), c_vector(a.values()), base,
+        &handle));
   }
 };
 

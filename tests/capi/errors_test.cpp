@@ -17,7 +17,8 @@ struct c_system {
   any_types::in<space> matrix = from_dense<T>({{2, 1}, {1, 2}}).in_space<any_types>();
   vector<T> first = upload(list<T>{1, 2}), second = upload(list<T>{3, 4});
   kernels_vector x = c_vector(first), y = c_vector(second);
-  kernels_vector offsets = c_vector(matrix.row_offsets()), columns = c_vector(matrix.columns());
+  kernels_vector offsets = c_vector(matrix.row_offsets()),
+                 columns = c_vector(matrix.column_indices());
   kernels_vector values = c_vector(matrix.values());
   c_exec on;
   c_matrix a{on, matrix};
@@ -67,7 +68,7 @@ TEST_CASE("a null handle or a spoilt vector gives a status", "[capi]") {
   const kernels_number one = kernels_real(1);
   const double weight = 1;
   kernels_exec part = nullptr;
-  kernels_matrix a = nullptr;
+  kernels_sparse_matrix a = nullptr;
   kernels_plan plan = nullptr;
   kernels_preconditioner m = nullptr;
   kernels_operator op = nullptr;
@@ -93,8 +94,9 @@ TEST_CASE("a null handle or a spoilt vector gives a status", "[capi]") {
   check_each_spoilt(kernels_axpy, s.on, one, s.x, s.y);
   check_each_spoilt(kernels_dot, s.on, s.x, s.y, &number);
   check_each_spoilt(kernels_nrm2, s.on, s.x, &norm);
-  check_each_spoilt(kernels_matrix_create_csr, s.on, 2, 2, s.offsets, s.columns, s.values, 0, &a);
-  check_each_spoilt(kernels_matrix_get_arrays, s.a, &arrays);
+  check_each_spoilt(kernels_sparse_matrix_create_csr, s.on, 2, 2, s.offsets, s.columns, s.values, 0,
+                    &a);
+  check_each_spoilt(kernels_sparse_matrix_get_arrays, s.a, &arrays);
   check_each_spoilt(kernels_spmv, s.on, KERNELS_PLAIN, one, s.a, s.x, one, s.y);
   check_each_spoilt(kernels_plan_create_spmv, s.on, s.a, nullptr, &plan);
   check_each_spoilt(kernels_plan_create_triangular, s.on, KERNELS_LOWER, s.a, nullptr, &plan);
@@ -127,27 +129,27 @@ TEST_CASE("a null handle or a spoilt vector gives a status", "[capi]") {
 
 TEST_CASE("C's errors name what is wrong", "[capi]") {
   c_system s;
-  kernels_matrix a = s.a;
+  kernels_sparse_matrix a = s.a;
   kernels_plan plan = nullptr;
   kernels_preconditioner m = nullptr;
   kernels_solver solver = nullptr;
   const auto create = [&](int64_t rows, kernels_vector columns, kernels_vector values, int base) {
-    return kernels_matrix_create_csr(s.on, rows, 2, s.offsets, columns, values, base, &a);
+    return kernels_sparse_matrix_create_csr(s.on, rows, 2, s.offsets, columns, values, base, &a);
   };
   check_fails(create(3, s.columns, s.values, 0), "row_offsets needs one entry more, but it has 3");
   CHECK(a == nullptr);
-  check_fails(create(2, s.columns, s.x, 0), "columns has 4 entries, but values has 2");
+  check_fails(create(2, s.columns, s.x, 0), "column_indices has 4 entries, but values has 2");
   check_fails(create(2, s.columns, s.columns, 0), "the values need a scalar type");
   check_fails(create(2, s.values, s.values, 0), "both are integers");
   check_fails(create(2, s.columns, s.values, 2), "base must be 0 or 1");
   check_fails(create(2, s.columns, s.values, 1), "base is 1");
   kernels_vector strided = s.columns;
   strided.stride = -1;
-  check_fails(create(2, strided, s.values, 0), "columns must be contiguous");
+  check_fails(create(2, strided, s.values, 0), "column_indices must be contiguous");
 
   check_fails(kernels_plan_apply(s.on, s.plan, s.x, s.columns), "kernels_plan_apply: y is int");
   check_fails(kernels_plan_apply(s.on, s.plan, s.values, s.y), "x needs 2 entries, but it has 4");
-  check_fails(kernels_plan_insert(s.on, s.plan, s.x), "kind is SpMV, but must be assembly");
+  check_fails(kernels_plan_set_values(s.on, s.plan, s.x), "kind is SpMV, but must be assembly");
   check_fails(kernels_plan_destroy(reinterpret_cast<kernels_plan>(s.m.handle)),
               "is not a kernels_plan");
   check_fails(kernels_spmv(s.on, static_cast<kernels_mode>(9), {}, s.a, s.x, {}, s.y), "mode");

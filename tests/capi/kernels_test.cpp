@@ -8,17 +8,17 @@ namespace {
 using kernels::mode;
 
 template <class Types>
-auto view_of_handle(kernels_matrix a) {
+auto view_of_handle(kernels_sparse_matrix a) {
   using T = typename Types::scalar;
   using index = typename Types::index;
   using offset = typename Types::offset;
   kernels_csr_arrays c;
-  succeed(kernels_matrix_get_arrays(a, &c));
-  CHECK((c.values.type == c_type<T> && c.columns.type == c_type<index> &&
+  succeed(kernels_sparse_matrix_get_arrays(a, &c));
+  CHECK((c.values.type == c_type<T> && c.column_indices.type == c_type<index> &&
          c.row_offsets.type == c_type<offset> && c.values.space == c_space));
   return kernels::csr_view<T, space, index, offset>(
       c.rows, c.cols, c.values.size, static_cast<offset*>(c.row_offsets.data),
-      static_cast<index*>(c.columns.data), static_cast<T*>(c.values.data));
+      static_cast<index*>(c.column_indices.data), static_cast<T*>(c.values.data));
 }
 
 TEMPLATE_LIST_TEST_CASE("C's vector kernels follow their formulas", "[capi]", scalars) {
@@ -80,7 +80,8 @@ TEMPLATE_LIST_TEST_CASE("C's matrices and plans give the bits of C++'s, from eit
     CHECK(download(z) == download(expected));
 
     const kernels_spmv_options adjoint{sizeof adjoint, KERNELS_ADJOINT, 0, 1, 0};
-    const kernels_triangular_options unit{sizeof unit, KERNELS_TRANSPOSED, 1, 2, 0};
+    const kernels_triangular_options unit{sizeof unit, KERNELS_TRANSPOSED, KERNELS_UNIT_DIAGONAL, 2,
+                                          0};
     const kernels_spgemm_options later{sizeof later, KERNELS_PLAIN, KERNELS_ADJOINT, 1, 1};
     c_plan product, solve, square;
     c_matrix result;
@@ -130,11 +131,11 @@ TEMPLATE_LIST_TEST_CASE("C's assembly skips what is below its base", "[capi]", i
                                          c_type<T>, c_type<typename TestType::offset>,
                                          &plan.handle));
     succeed(kernels_plan_result(plan, &result.handle));
-    succeed(kernels_plan_add(on, plan, c_vector(values)));
-    succeed(kernels_plan_insert(on, plan, c_vector(values)));
-    succeed(kernels_plan_add(on, plan, c_vector(values)));
+    succeed(kernels_plan_add_values(on, plan, c_vector(values)));
+    succeed(kernels_plan_set_values(on, plan, c_vector(values)));
+    succeed(kernels_plan_add_values(on, plan, c_vector(values)));
     const auto c = view_of_handle<TestType>(result);
-    CHECK(download(c.columns()) == list<index>{0, 2});
+    CHECK(download(c.column_indices()) == list<index>{0, 2});
     CHECK(download(c.values()) == list<T>{4, 10});
   }
   const auto spaced = upload(list<index>{3, 9, 1, 9, 0});

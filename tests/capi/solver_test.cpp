@@ -24,7 +24,7 @@ TEMPLATE_LIST_TEST_CASE("C's solvers and preconditioners are those of make_solve
   succeed(kernels_plan_create_spmv(on, matrix, nullptr, &plan.handle));
   kernels_solver_options options = default_options();
   options.tolerance = 1e-4;
-  options.use_graph = uses_graph();
+  options.use_cuda_graph = uses_graph();
 
   for (const char* name : {"jacobi", "ilu", "amg"}) {
     CAPTURE(name);
@@ -38,11 +38,11 @@ TEMPLATE_LIST_TEST_CASE("C's solvers and preconditioners are those of make_solve
     succeed(kernels_solver_create_for_operators(on, product, inverse, "cg", &options,
                                                 &composed.handle));
     kernels::scal(exec(), 4, a.values());
-    succeed(kernels_plan_update_values(on, plan));
-    succeed(kernels_solver_update_values(on, named));
     succeed(kernels_preconditioner_update_values(on, m));
+    succeed(kernels_solver_update_values(on, named));  // and so the plan
 
-    const kernels::solver_choice choice{"cg", name, {.tolerance = 1e-4, .use_graph = uses_graph()}};
+    const kernels::solver_choice choice{
+        "cg", name, {.tolerance = 1e-4, .use_cuda_graph = uses_graph()}};
     const auto own = kernels::make_preconditioner(exec(), a, choice);
     const vector<T> in = upload(b), out(exec(), "out", 400);
     succeed(kernels_preconditioner_apply(on, m, KERNELS_PLAIN, c_vector(in), c_vector(out)));
@@ -79,7 +79,7 @@ TEST_CASE("each of C's solver options reaches its namesake", "[capi]") {
 
   kernels_solver_options c = default_options();
   kernels::solver_choice own;
-  own.iteration.use_graph = (c.use_graph = uses_graph()) != 0;
+  own.iteration.use_cuda_graph = (c.use_cuda_graph = uses_graph()) != 0;
   own.iteration.max_iterations = c.max_iterations = 5;
   own.iteration.restart = c.restart = 3;
   own.iteration.spectrum = {c.spectrum_lowest = 0.1, c.spectrum_highest = 2.5};
@@ -87,16 +87,16 @@ TEST_CASE("each of C's solver options reaches its namesake", "[capi]") {
   own.block_size = c.block_size = 2;
   own.polynomial = {c.polynomial_steps = 2,
                     {c.polynomial_spectrum_lowest = 0.2, c.polynomial_spectrum_highest = 2.1}};
-  own.factors = {c.fill_level = 1,        c.shift = 0.1,      c.triangular_sweeps = 3,
-                 c.drop_tolerance = 0.02, c.fill_ratio = 1.5, c.pattern_sweeps = 2};
-  own.multigrid = {.aggregation = kernels::amg_aggregation::plain,
-                   .cycle = kernels::amg_cycle::w,
-                   .smoother = kernels::amg_smoother::l1_jacobi,
-                   .smoothing_steps = c.amg_smoothing_steps = 3,
-                   .coarsest_rows = c.amg_coarsest_rows = 8,
-                   .folded_rows = c.amg_folded_rows = 40,
-                   .float_values = true,
-                   .strength_threshold = c.amg_strength_threshold = 0.2};
+  own.factors = {c.fill_level = 1,        c.relative_shift = 0.1, c.triangular_sweeps = 3,
+                 c.drop_tolerance = 0.02, c.fill_ratio = 1.5,     c.pattern_sweeps = 2};
+  own.amg = {.aggregation = kernels::amg_aggregation::plain,
+             .cycle = kernels::amg_cycle::w,
+             .smoother = kernels::amg_smoother::l1_jacobi,
+             .smoothing_steps = c.amg_smoothing_steps = 3,
+             .coarsest_rows = c.amg_coarsest_rows = 8,
+             .folded_rows = c.amg_folded_rows = 40,
+             .float_values = true,
+             .strength_threshold = c.amg_strength_threshold = 0.2};
   c.amg_aggregation = KERNELS_AMG_PLAIN;
   c.amg_cycle = KERNELS_AMG_W;
   c.amg_smoother = KERNELS_AMG_L1_JACOBI;
@@ -196,7 +196,7 @@ TEST_CASE("C's callbacks apply, watch, sum and fail", "[capi]") {
 
   // Only a promise lets a graph repeat the callback's work without it.
   options = default_options();
-  options.use_graph = uses_graph();
+  options.use_cuda_graph = uses_graph();
   options.tolerance = 1e-5;
   int applications[2] = {};
   state.diagonal = upload([] {

@@ -55,9 +55,10 @@ TEST_CASE("beside an allocator, a solver takes only its bookkeeping from the hea
     const std::size_t before = heap_bytes();
     std::size_t most = before;
     const kernels::spmv_plan plan(on, a);
-    kernels::cg(on, plan, kernels::jacobi(on, a), {.max_iterations = 3})
-        .solve(on, b, x,
-               [&](auto /*progress*/) { return most = std::max(most, heap_bytes()), true; });
+    std::ignore = kernels::cg(on, plan, kernels::jacobi(on, a), {.max_iterations = 3})
+                      .solve(on, b, x, [&](auto /*progress*/) {
+                        return most = std::max(most, heap_bytes()), true;
+                      });
     return most - before;
   };
   const std::size_t one_vector = static_cast<std::size_t>(a.rows()) * sizeof(T);

@@ -85,4 +85,18 @@ TEST_CASE("copies of an instance are the same instance", "[core]") {
   CHECK(copy.concurrency() >= 1);
 }
 
+TEST_CASE("a batch's layout holds within its members, unless they are interleaved", "[core]") {
+  const auto strides = [](kernels::layout order) {
+    const kernels::batch<int, space> made(exec(), "a", 2, 3, 5, order);
+    const auto copied = kernels::copy_to<space>(exec(), made);
+    for (int d = 0; d < 3; ++d) CHECK(copied.stride(d) == made.stride(d));
+    return list<std::int64_t>{made.stride(0), made.stride(1), made.stride(2)};
+  };
+  CHECK(strides(kernels::layout::column_major) == list<std::int64_t>{1, 2, 6});
+  CHECK(strides(kernels::layout::row_major) == list<std::int64_t>{3, 1, 6});
+  CHECK(strides(kernels::layout::interleaved) == list<std::int64_t>{15, 5, 1});
+  // What is written to a temporary would be lost.
+  static_assert(!std::is_convertible_v<vector<int>, kernels::vector_view<int, space>>);
+}
+
 }  // namespace test

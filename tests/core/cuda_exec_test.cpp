@@ -26,6 +26,8 @@ static std::shared_ptr<CUgraphExec_st> captured(const std::function<void()>& enq
 }
 
 TEST_CASE("an instance borrows a stream, the null stream too", "[core]") {
+  check_refused("another stream in each thread",
+                [] { return kernels::cuda_exec::borrow(cudaStreamPerThread); });
   cudaStream_t own = nullptr;
   REQUIRE(cudaStreamCreate(&own) == cudaSuccess);
   for (cudaStream_t stream : {own, cudaStream_t{}}) {

@@ -36,8 +36,8 @@ TEST_CASE("the thread count changes no bit", "[core]") {
     all.push_back(kernels::dot(team, x, y));
     all.push_back(kernels::nrm2(team, y));
     vector<T> solution(team, "solution", definite.rows());
-    kernels::cg(team, kernels::spmv_plan(team, definite), {.max_iterations = 20})
-        .solve(team, x.view().slice(0, definite.rows()), solution);
+    std::ignore = kernels::cg(team, kernels::spmv_plan(team, definite), {.max_iterations = 20})
+                      .solve(team, x.view().slice(0, definite.rows()), solution);
     return std::pair(all, download(solution));
   };
   const auto serial = results(1);

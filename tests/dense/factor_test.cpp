@@ -270,6 +270,17 @@ TEST_CASE("factorisations run on a small part, and from several threads", "[fact
 }
 
 // CTest runs this with files that cannot be loaded in the libraries' place.
+TEST_CASE("QR of so many columns that LAPACK's query would wrap", "[.][large]") {
+  using T = any_scalar;
+  constexpr std::int64_t columns = 70'000'000;
+  kernels::matrix<T, host_space> a(kernels::host_exec(), "a", 1, columns);
+  a(0, 0) = 2;
+  a(0, columns - 1) = 3;
+  kernels::vector<T, host_space> tau("tau", 1);
+  kernels::qr_factor(kernels::host_exec(), a, tau);
+  CHECK(list<T>{a(0, 0), a(0, columns - 1), tau[0]} == list<T>{2, 3, 0});
+}
+
 TEST_CASE("without the libraries, only the calls that need them fail", "[.][missing]") {
   using T = any_scalar;
   placed<T> a(dense(40, 40, 1));

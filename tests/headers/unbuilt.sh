@@ -45,10 +45,10 @@ refused() {
 
 dense=('fill(exec, x, T{}); axpy(exec, T{}, x, y); dot(exec, x, y); nrm2(exec, x)'
   'matrix<T, S> m; gemv(exec, T{}, m, x, T{}, y); qr_factor(exec, m, x); batched::qr_factor(exec, batch<T, S>(), m)'
-  'cg<T, S> solver(exec, linear_operator<T, S>(1, [](auto&&...) {})); solver.solve(exec, x, y)')
+  'cg<T, S> solver(exec, linear_operator<T, S>(1, [](auto&&...) {})); solver.solve(exec, x, y).converged()')
 sparse=('spmv(exec, T{}, a, x, T{}, y)' 'spmv_plan plan(exec, a); plan.apply(exec, x, y)'
   'jacobi m(exec, a); m.apply(exec, x, y); amg(exec, a, x).levels()' 'triangular_plan(exec, triangle::lower, a).apply(exec, x, y)'
-  'spmv_plan plan(exec, a); make_solver(exec, plan).solve(exec, x, y)'
+  'spmv_plan plan(exec, a); make_solver(exec, plan).solve(exec, x, y).converged()'
   'spgemm(exec, a, transpose(exec, a)); to_coo(exec, a); scale_rows(exec, x, a); sort_and_merge(exec, a)')
 pattern='validate(exec, a); color_graph(exec, a)'
 files=('read_matrix_market<T, I, O>("a")' 'write_matrix_market("a", a)' 'generate_matrix<T, I, O>("a")')

@@ -127,7 +127,7 @@ TEST_CASE("public matrices read, multiply and solve as in SciPy", "[.][matrices]
     const auto header = kernels::matrix_market_reader(path).header();
     CHECK(to_string(header.field) == expected.at("field"));
     CHECK(to_string(header.symmetry) == expected.at("symmetry"));
-    if (header.field == kernels::matrix_field::complex) {
+    if (header.field == kernels::matrix_market_field::complex) {
       check_if_built<std::complex<double>>(path, expected);
     } else {
       check_if_built<double>(path, expected);

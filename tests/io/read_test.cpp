@@ -185,6 +185,8 @@ TEST_CASE("memory follows the file, not its header", "[io]") {
   check_fault(general() + "2000000000 2000000000 999999999999999\n1 1 1\n", 3, "ends after 1");
   check_fault(banner("array real general") + "2000000000 2000000000\n1\n", 3, "ends after 1");
   CHECK(parse(general() + "1 2000000000 1\n1 2000000000 4\n").rows[0][0].first == 1999999999);
+  check_refused<kernels::size_error>("a.mtx:2: a 1692314756768421204 x 4 matrix is past the limit",
+                                     [] { parse(general() + "1692314756768421204 4 5\n"); });
 #if KERNELS_HAS_INDEX_32
   check_refused<kernels::size_error>("a.mtx:2: a 3000000000 x 1 matrix needs 64-bit indices",
                                      [] { parse(general() + "3000000000 1 0\n"); });

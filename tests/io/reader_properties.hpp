@@ -63,7 +63,7 @@ class reader_properties {
       };
       return matrix->cols() == other.matrix->cols() &&
              same(matrix->row_offsets(), other.matrix->row_offsets(), std::equal_to{}) &&
-             same(matrix->columns(), other.matrix->columns(), std::equal_to{}) &&
+             same(matrix->column_indices(), other.matrix->column_indices(), std::equal_to{}) &&
              same(matrix->values(), other.matrix->values(), same_or_both_nan<T>);
     }
   };

@@ -14,8 +14,8 @@
 namespace test {
 namespace {
 
-using kernels::matrix_field;
-using kernels::matrix_symmetry;
+using kernels::matrix_market_field;
+using kernels::matrix_market_symmetry;
 
 template <class T>
 list<T> awkward_values() {
@@ -52,7 +52,7 @@ TEMPLATE_LIST_TEST_CASE("written files read back bit for bit", "[io]", scalars) 
     const auto sparse = read_back<T>(folder.path(name));
     REQUIRE(sparse.nnz() == std::ssize(values));
     CHECK(same_bits(sparse.values().data(), values));
-    CHECK(sparse.columns()[13] == 3);
+    CHECK(sparse.column_indices()[13] == 3);
 
     kernels::write_matrix_market(folder.path(name), upload(values));
     const auto dense = kernels::read_dense_matrix_market<T>(folder.path(name));
@@ -66,39 +66,41 @@ TEMPLATE_LIST_TEST_CASE("written files read back bit for bit", "[io]", scalars) 
 TEMPLATE_LIST_TEST_CASE("the writer keeps one half, if the matrix allows it", "[io]", scalars) {
   using T = TestType;
   const scratch_folder folder;
-  const auto text = [&](const auto& a, matrix_symmetry symmetry,
-                        matrix_field field = matrix_field::integer) {
+  const auto text = [&](const auto& a, matrix_market_symmetry symmetry,
+                        matrix_market_field field = matrix_market_field::integer) {
     kernels::write_matrix_market(folder.path("a"), a, {symmetry, field});
     return folder.read("a");
   };
   const auto unsorted = plain_matrix<T>{2, {{{1, 2}, {0, 1000000}, {1, 3}}, {{0, 5}}}}.on_host();
-  CHECK(text(unsorted, matrix_symmetry::symmetric) ==
+  CHECK(text(unsorted, matrix_market_symmetry::symmetric) ==
         banner("coordinate integer symmetric") + "2 2 2\n1 1 1000000\n2 1 5\n");
   const auto skew = from_dense<T>({{0, -5}, {5, 0}}).on_host();
-  CHECK(text(skew, matrix_symmetry::symmetric, matrix_field::pattern) ==
+  CHECK(text(skew, matrix_market_symmetry::symmetric, matrix_market_field::pattern) ==
         banner("coordinate pattern symmetric") + "2 2 1\n2 1\n");
   const list<T> by_rows{0, -4, 4, 0};
   const kernels::matrix_view<const T, host_space> dense(by_rows.data(), 2, 2,
                                                         kernels::layout::row_major);
-  CHECK(text(dense, matrix_symmetry::skew_symmetric) ==
+  CHECK(text(dense, matrix_market_symmetry::skew_symmetric) ==
         banner("array integer skew-symmetric") + "2 2\n4\n");
   if constexpr (is_complex<T>) {
     const auto a = from_dense<T>({{0, T{1, 2}}, {T{1, -2}, 0}}).on_host();
-    CHECK(text(a, matrix_symmetry::hermitian, matrix_field::real) ==
+    CHECK(text(a, matrix_market_symmetry::hermitian, matrix_market_field::real) ==
           banner("coordinate complex hermitian") + "2 2 1\n2 1 1 -2\n");
   }
 
-  const std::string before = text(dense, matrix_symmetry::general);
+  const std::string before = text(dense, matrix_market_symmetry::general);
   CHECK(before == banner("array integer general") + "2 2\n0\n4\n-4\n0\n");
-  check_refused("not symmetric: see (0, 1)", [&] { text(skew, matrix_symmetry::symmetric); });
-  check_refused("not hermitian", [&] { text(dense, matrix_symmetry::hermitian); });
+  check_refused("not symmetric: see (0, 1)",
+                [&] { text(skew, matrix_market_symmetry::symmetric); });
+  check_refused("not hermitian", [&] { text(dense, matrix_market_symmetry::hermitian); });
   check_refused("not symmetric", [&] {
-    text(from_dense<T>({{1, 2}, {0, 1}}).on_host(), matrix_symmetry::symmetric);
+    text(from_dense<T>({{1, 2}, {0, 1}}).on_host(), matrix_market_symmetry::symmetric);
   });
   check_refused("not an integer",
-                [&] { text(upload<T>({scalar<T>(0.5)}), matrix_symmetry::general); });
-  check_refused("neither dense",
-                [&] { text(dense, matrix_symmetry::general, matrix_field::pattern); });
+                [&] { text(upload<T>({scalar<T>(0.5)}), matrix_market_symmetry::general); });
+  check_refused("neither dense", [&] {
+    text(dense, matrix_market_symmetry::general, matrix_market_field::pattern);
+  });
   CHECK(folder.read("a") == before);
   CHECK(folder.count_files() == 1);
 }

@@ -26,7 +26,7 @@ extern "C" bool solve() {
   kernels::resize(sum, 2);
 
   try {
-    solver.solve(exec, b, x.view().slice(0, 1));
+    static_cast<void>(solver.solve(exec, b, x.view().slice(0, 1)));
   } catch (const kernels::argument_error&) {
     return converged && events > 0 && sum[0] == static_cast<double>(a.rows());
   }

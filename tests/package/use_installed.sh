@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # usage: use_installed.sh host|device [WAY...]
 # Solves a system with whichever libkernels is installed, outside the source tree, as a new user would.
-# The ways are pkg_config, find_package, plugin, program, and with CUDACXX own_kernels, gpu_heap and gpu_poisson.
+# The ways are pkg_config, find_package, plugin, program, and with CUDACXX own_kernels, gpu_heap and gpu_heat.
 # shellcheck disable=SC2046,SC2086 # flags are meant to split
 set -euo pipefail
 # shellcheck source=tests/support/scratch.sh
 source "$(dirname "$0")/../support/scratch.sh"
 space=$1 ways=("${@:2}")
-((${#ways[@]})) || ways=(pkg_config find_package plugin program ${CUDACXX:+own_kernels gpu_heap gpu_poisson})
+((${#ways[@]})) || ways=(pkg_config find_package plugin program ${CUDACXX:+own_kernels gpu_heap gpu_heat})
 backend=$([[ $space == host ]] && echo host || echo cuda)
 copy_examples "$space"
 
@@ -28,7 +28,7 @@ find_package() {
   out/solve | grep "converged in ${backend}_space"
   out/particle-lists | grep "1000000 particles were in their cells in host_space"
   out/solve-c | grep -F 125250.0
-  out/poisson | grep "converged in host_space"
+  out/heat | grep "converged in host_space"
 }
 
 plugin() {
@@ -50,10 +50,10 @@ gpu_heap() {
   ./lists | grep "1000000 particles were in their cells in cuda_space"
 }
 
-gpu_poisson() {
+gpu_heat() {
   [[ $space == device ]] || return 0
-  compile_for_gpu app/poisson.cpp -o poisson
-  ./poisson | grep "converged in cuda_space"
+  compile_for_gpu app/heat.cpp -o heat
+  ./heat | grep "converged in cuda_space"
 }
 
 if [[ $space == device ]]; then

@@ -161,6 +161,38 @@ static PetscErrorCode CheckHistoryAndLimit(void) {
 }
 
 /* Only a plain ILU(0) of an AIJ matrix gives way to ours. */
+/* With a good guess, which each of these options treats in its own way. */
+static PetscErrorCode CheckStopsAsPetsc(const char* option) {
+  static const char* const solvers[] = {"-ksp_type kernels -pc_type kernels",
+                                        "-ksp_pc_side right -pc_type ilu"};
+  KSPConvergedReason reasons[2];
+  PetscInt iterations[2];
+  Mat A = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(MakeStencil(PETSC_COMM_SELF, MATAIJ, side, 0.2, &A));
+  for (int i = 0; i < 2; ++i) {
+    char options[200];
+    Vec x = NULL, b = NULL;
+    KSP ksp = NULL;
+    snprintf(options, sizeof options, "%s -ksp_rtol 1e-5 %s", solvers[i], option);
+    PetscCall(MakeSolver(A, options, &ksp));
+    PetscCall(MakeVectors(A, &x, &b));
+    PetscCall(MatMult(A, x, b));
+    PetscCall(VecScale(x, 1.001));
+    PetscCall(KSPSetInitialGuessNonzero(ksp, PETSC_TRUE));
+    PetscCall(KSPSolve(ksp, b, x));
+    PetscCall(KSPGetConvergedReason(ksp, &reasons[i]));
+    PetscCall(KSPGetIterationNumber(ksp, &iterations[i]));
+    PetscCall(KSPDestroy(&ksp));
+    PetscCall(VecDestroy(&x));
+    PetscCall(VecDestroy(&b));
+  }
+  Expect(reasons[0] == reasons[1] && iterations[0] == iterations[1], "the stop with %s", option);
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode CheckKeptPC(MatType type, const char* options, MatFactorShiftType shift) {
   Mat A = NULL;
   KSP ksp = NULL;
@@ -212,6 +244,9 @@ PetscErrorCode CheckSolvers(void) {
       CheckLife(PETSC_COMM_SELF, "-ksp_type kernels -pc_kernels_type amg -pc_kernels_amg_cycle w"));
   PetscCall(CheckNearNullSpace());
   PetscCall(CheckHistoryAndLimit());
+  PetscCall(CheckStopsAsPetsc("-ksp_converged_use_initial_residual_norm"));
+  PetscCall(CheckStopsAsPetsc("-ksp_converged_use_min_initial_residual_norm"));
+  PetscCall(CheckStopsAsPetsc("-ksp_converged_maxits -ksp_max_it 1"));
   PetscCall(CheckKeptPC(MATBAIJ, "-ksp_type kernels", MAT_SHIFT_NONE));
   PetscCall(CheckKeptPC(MATAIJ, "-ksp_type kernels", MAT_SHIFT_NONZERO));
   PetscCall(CheckKeptPC(MATAIJ, "-ksp_type kernels -pc_factor_fill 2", MAT_SHIFT_NONE));

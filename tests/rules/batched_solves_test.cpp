@@ -15,7 +15,9 @@ member_solution solve_as_member(const std::string& method, const plain_matrix<T>
   vector<T> x = upload(guess);
   vector<kernels::member_result> result(exec(), "result", 1);
   const kernels::batch_solver_options options{
-      .tolerance = reachable<T>, .max_iterations = limit, .use_jacobi = false};
+      .tolerance = reachable<T>,
+      .max_iterations = limit,
+      .preconditioner = kernels::batch_preconditioner::none};
   if (method == "cg") kernels::batched::cg(exec(), a, a.values(), side, x, result, options);
   if (method == "gmres") kernels::batched::gmres(exec(), a, a.values(), side, x, result, options);
   if (method == "bicgstab")

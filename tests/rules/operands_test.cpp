@@ -130,24 +130,14 @@ TEST_CASE("operands that overlap give the right answer, or are refused untouched
   }
 }
 
-TEST_CASE("a solve into its own matrix's values is right, or is refused untouched", "[rules]") {
-  const plain_matrix<T> plain = uneven_grid(3);
-  auto a = plain.in_space();
-  const list<T> before = download(a.values()), b = random_values<T>(a.rows(), 1);
-  const vector<T> side = upload(b);
-  // Two columns, so that the second is solved after the first has been written.
-  const auto both_sides =
-      kernels::matrix_view<const T, space>::strided(side.data(), {a.rows(), 2}, {1, 0});
-  const kernels::matrix_view<T, space> x(a.values().data(), a.rows(), 2);
-  const kernels::spmv_plan plan(exec(), a, {.low_memory = true});  // it reads those values
-  kernels::gmres solver(exec(), plan, {.tolerance = reachable<T>, .use_graph = uses_graph()});
-  try {
-    solver.solve(exec(), both_sides, x);
-    CHECK(plain.relative_residual(b, download(x.column(1))) <= 2 * reachable<T>);
-  } catch (const kernels::argument_error& failure) {
-    check_contains(failure.what(), "overlap");
-    CHECK(download(a.values()) == before);
-  }
+TEST_CASE("a solve into its own matrix's values is refused untouched", "[rules]") {
+  auto a = uneven_grid(3).in_space();
+  const list<T> before = download(a.values());
+  const vector<T> b = upload(random_values<T>(a.rows(), 1));
+  kernels::gmres solver(exec(), kernels::spmv_plan(exec(), a));
+  check_refused("x overlaps A's value array",
+                [&] { return solver.solve(exec(), b, a.values().slice(1, a.rows())); });
+  CHECK(download(a.values()) == before);
 }
 
 }  // namespace test::rules

@@ -17,7 +17,8 @@ void precondition(trial& t, const kernels::solver_choice& choice, kernels::mode 
 void iterate(trial& t, const std::string& method) {
   kernels::spmv_plan plan(t.on, t.a());
   kernels::solver_choice choice{method, "jacobi"};
-  choice.iteration = {.max_iterations = few_iterations, .restart = 2, .use_graph = uses_graph()};
+  choice.iteration = {
+      .max_iterations = few_iterations, .restart = 2, .use_cuda_graph = uses_graph()};
   auto solver = kernels::make_solver(t.on, plan, choice);
   t.take_detour([&] {
     plan.update_values(t.on);
@@ -47,20 +48,21 @@ list<std::pair<std::string, kernels::solver_choice>> preconditioner_choices() {
   const auto add = [&](const std::string& name, const std::string& detail = "") -> auto& {
     return all.emplace_back(name + detail, kernels::solver_choice{"gmres", name}).second;
   };
-  for (const char* name : {"jacobi", "l1-jacobi", "sor", "ssor", "chebyshev", "ic", "ilut"})
+  for (const char* name :
+       {"jacobi", "l1-jacobi", "sor", "ssor", "chebyshev-polynomial", "ic", "ilut"})
     add(name);
   add("block-jacobi").block_size = 2;
   add("ilu", " with fill").factors.fill_level = 1;
   add("ilu", " by sweeps").factors.triangular_sweeps = 2;
   add("amg", " of one level");
-  add("amg").multigrid = {.coarsest_rows = 8, .folded_rows = 1};
-  add("amg", " with l1-Jacobi, folded").multigrid = {
+  add("amg").amg = {.coarsest_rows = 8, .folded_rows = 1};
+  add("amg", " with l1-Jacobi, folded").amg = {
       .smoother = kernels::amg_smoother::l1_jacobi, .coarsest_rows = 8, .folded_rows = 40};
-  add("amg", " with Gauss-Seidel").multigrid = {.aggregation = kernels::amg_aggregation::plain,
-                                                .cycle = kernels::amg_cycle::w,
-                                                .smoother = kernels::amg_smoother::gauss_seidel,
-                                                .coarsest_rows = 8,
-                                                .folded_rows = 1};
+  add("amg", " with Gauss-Seidel").amg = {.aggregation = kernels::amg_aggregation::plain,
+                                          .cycle = kernels::amg_cycle::w,
+                                          .smoother = kernels::amg_smoother::gauss_seidel,
+                                          .coarsest_rows = 8,
+                                          .folded_rows = 1};
   return all;
 }
 

@@ -85,8 +85,8 @@ std::span<const table_line> sparse_operations() {
          const auto a = t.a();
          const auto rows = kernels::copy_to<space>(t.on, t.indices(t.row_indices()));
          t.keep(kernels::to_csr(t.on, kernels::coo_view<T, space, any_index, offset>(
-                                          t.rows, t.cols, a.nnz(), rows.data(), a.columns().data(),
-                                          a.values().data())));
+                                          t.rows, t.cols, a.nnz(), rows.data(),
+                                          a.column_indices().data(), a.values().data())));
        }},
       {"to_csr of a dense matrix", any_shape | by_value,
        [](trial& t) {
@@ -100,7 +100,7 @@ std::span<const table_line> sparse_operations() {
        [](trial& t) {
          const auto coo = kernels::to_coo(t.on, t.a());
          t.keep_integers(coo.row_indices());
-         t.keep_integers(coo.columns());
+         t.keep_integers(coo.column_indices());
          t.keep_values(coo.values());
        }},
       {"to_dense", moves,
@@ -156,10 +156,10 @@ std::span<const table_line> sparse_operations() {
          kernels::set_diagonal(t.on, t.in(std::min(t.rows, t.cols)), a);
          keep_edited(t, a);
        }},
-      {"shift", edits_diagonal,
+      {"shift_diagonal", edits_diagonal,
        [](trial& t) {
          const auto a = t.a(role::edited);
-         kernels::shift(t.on, 2, a);
+         kernels::shift_diagonal(t.on, 2, a);
          keep_edited(t, a);
        }},
       {"impose_dirichlet", edits_diagonal | square,
@@ -215,10 +215,10 @@ std::span<const table_line> sparse_operations() {
          const auto a = t.a();
          kernels::assembly_plan<T, space, any_index, offset> plan(
              t.on, t.rows, t.cols, t.indices(t.row_indices()),
-             t.indices(download(t.on, a.columns())));
-         plan.add(t.on, a.values());
+             t.indices(download(t.on, a.column_indices())));
+         plan.add_values(t.on, a.values());
          t.keep(plan.result());
-         plan.insert(t.on, a.values());
+         plan.set_values(t.on, a.values());
          t.keep(plan.result());
        }},
       {"spgemm_plan", sparse | square | local | updates,

@@ -159,7 +159,7 @@ class trial {
   void keep(kernels::csr_view<const T, space, any_index, any_types::offset> a) {
     keep_integer(a.cols());
     keep_integers(a.row_offsets());
-    keep_integers(a.columns());
+    keep_integers(a.column_indices());
     keep_values(a.values());
   }
   void keep(const kernels::labeling<space, any_index>& groups) {
@@ -235,7 +235,7 @@ inline sparse_view trial::a(role use) {
           cols,
           nnz,
           given_.pattern.row_offsets().data(),
-          given_.pattern.columns().data(),
+          given_.pattern.column_indices().data(),
           matrix_values_.data()};
 }
 

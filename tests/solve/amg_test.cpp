@@ -52,7 +52,7 @@ TEST_CASE("a two-level cycle is smoothing around an exact coarse correction", "[
                           .folded_rows = folded_rows});
     CHECK(distance(widened(applied(m, list<T>{1, 2, -3, 5})), x) <= cycle_rounding<T>);
     REQUIRE(m.levels().size() == 2);
-    CHECK((m.levels()[1].rows == 2 && m.levels()[1].entries == 4));
+    CHECK((m.levels()[1].rows == 2 && m.levels()[1].nnz == 4));
     CHECK(m.operator_complexity() == 16.0 / 12);
     CHECK(m.levels()[0].bytes + m.levels()[1].bytes == m.workspace_bytes());
     check_contains(m.describe(), "plain aggregation, V(1,1) cycle with l1-Jacobi");
@@ -155,7 +155,7 @@ TEMPLATE_LIST_TEST_CASE("rigid-body modes halve the iterations on a beam", "[mul
   check_contains(with_modes.describe(), "block size 3; near-null vectors: 6");
   if constexpr (sizeof(real_t<T>) == 8 && kernels::is_built_scalar<kernels::detail::single_t<T>>) {
     choice.refine_from_float = true;
-    choice.iteration.use_graph = uses_graph();
+    choice.iteration.use_cuda_graph = uses_graph();
     auto refining = kernels::make_solver(exec(), plan, choice, modes);
     check_contains(refining.describe_preconditioner(), "block size 3; near-null vectors: 6");
     vector<T> x(exec(), "x", a.rows());
@@ -232,7 +232,7 @@ TEST_CASE("after either update multigrid converges to the same answer", "[multig
     CAPTURE(whole.describe());
     const list<T> first = applied(whole, x);
     const std::size_t bytes = whole.workspace_bytes();
-    kernels::shift(exec(), 1, a);
+    kernels::shift_diagonal(exec(), 1, a);
     whole.update_values(exec());
     light.update_values(exec(), amg_update::keep_prolongators);
     const auto fresh = solved_by(a, kernels::amg(exec(), a, options));

@@ -57,14 +57,15 @@ TEMPLATE_LIST_TEST_CASE("each member of a batch is solved as it would be alone",
     for (const std::string method : batched_methods) {
       CAPTURE(name, method);
       batch_case<TestType> batch;
-      batch.options.use_jacobi = name != std::string("grid7-4");
+      const bool has_jacobi = name != std::string("grid7-4");
+      if (!has_jacobi) batch.options.preconditioner = kernels::batch_preconditioner::none;
       auto a = disordered(method == "cg" ? hermitian<T>(name) : unsymmetric<T>(name));
       for (std::uint64_t k = 0; k < 5; ++k) {
         for (auto& [j, value] : a.rows[k % 4]) value *= std::cmp_equal(j, k % 4) ? T{3} : T{1};
         batch.members.push_back({a,
                                  random_values<T>(a.cols, k),
                                  method,
-                                 batch.options.use_jacobi ? "jacobi" : "none",
+                                 has_jacobi ? "jacobi" : "none",
                                  {.tolerance = reachable<T>, .restart = 10},
                                  random_values<T>(a.cols, k + 9)});
       }
@@ -109,7 +110,7 @@ TEST_CASE("each member of a batch has its own status", "[solve]") {
     CHECK((batch.results[3].converged() && batch.results[3].iterations == 1));
     CHECK((batch.results[4].converged() && batch.x[4] == list<T>(3)));
 
-    batch.options.use_jacobi = false;
+    batch.options.preconditioner = kernels::batch_preconditioner::none;
     batch.options.max_iterations = 1;
     batch.run(method);
     CHECK(batch.results[0].converged());

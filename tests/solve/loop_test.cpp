@@ -44,7 +44,7 @@ TEST_CASE("a lambda, a monitor and a hook get the iterates of the graph", "[solv
   const list<T> b = random_values<T>(2500, 1);
   const kernels::spmv_plan plan(exec(), a);
   const kernels::jacobi diagonal(exec(), a);
-  const kernels::incomplete_cholesky factors(exec(), a);
+  const kernels::ic factors(exec(), a);
   const kernels::amg cycle(exec(), a);
   for (const std::string& method : methods()) {
     for (const op& m : {op(diagonal), op(factors), op(cycle)}) {
@@ -73,7 +73,7 @@ TEST_CASE("a lambda, a monitor and a hook get the iterates of the graph", "[solv
       check_same(solved(solver_by(method, exec(), plan, m, options), b,
                         [&](auto) { return ++calls > 0; }));
       CHECK(calls == usual.iterations / 8);
-      options.use_graph = false;
+      options.use_cuda_graph = false;
       check_same(solved(solver_by(method, exec(), plan, m, options), b));
       options.sum_across_processes = [](auto /*sums*/) {};
       check_same(solved(solver_by(method, exec(), plan, m, options), b));
@@ -145,9 +145,11 @@ TEST_CASE("a monitor can stop a solve, or throw", "[solve]") {
   kernels::cg survivor(exec(), failing, {.tolerance = reachable<T>});
   const vector<T> b = upload(random_values<T>(900, 1));
   vector<T> x(exec(), "x", 900);
-  check_refused<std::range_error>("the operator's own", [&] { survivor.solve(exec(), b, x); });
+  check_refused<std::range_error>("the operator's own",
+                                  [&] { return survivor.solve(exec(), b, x); });
   check_refused<std::range_error>("the monitor's own", [&] {
-    survivor.solve(exec(), b, x, [](auto) -> bool { throw std::range_error("the monitor's own"); });
+    return survivor.solve(exec(), b, x,
+                          [](auto) -> bool { throw std::range_error("the monitor's own"); });
   });
   CHECK(download(x) == list<T>(900));
   CHECK(survivor.solve(exec(), b, x).converged());
@@ -218,8 +220,9 @@ TEST_CASE("with a hook, the parts of a system are solved as one, an empty one to
         meeting.arrive_and_wait();
       };
       vector<T> own_x(own, "x", a.rows());
-      solver_by(method, own, kernels::spmv_plan(own, a), kernels::jacobi(own, a), shared)
-          .solve(own, own_b, own_x);
+      std::ignore =
+          solver_by(method, own, kernels::spmv_plan(own, a), kernels::jacobi(own, a), shared)
+              .solve(own, own_b, own_x);
       meeting.arrive_and_drop();
       x[rank] = download(own, own_x);
     };
@@ -293,8 +296,7 @@ TEST_CASE("a solver moves between instances, and follows new values", "[solve]")
     CHECK(kept.solve(partition_space(exec(), 1, 1)[1], uploaded, x).converged());
     CHECK(kept.solve(exec(), upload(random_values<T>(144, 2)), x).converged());
 
-    kernels::shift(exec(), 3, a);
-    plan.update_values(exec());
+    kernels::shift_diagonal(exec(), 3, a);
     kept.update_values(exec());
     const list<T> fresh = solved(kernels::make_solver(exec(), plan, choice), b).x;
     // Multigrid keeps its aggregates.
@@ -303,20 +305,44 @@ TEST_CASE("a solver moves between instances, and follows new values", "[solve]")
   }
 }
 
+TEST_CASE("a solver refreshes the operators that it borrows, const ones too", "[solve]") {
+  auto a = hermitian<T>("grid5-12").in_space();
+  const list<T> b = random_values<T>(144, 1);
+  const kernels::solver_options options{.tolerance = reachable<T>};
+  const kernels::spmv_plan plan(exec(), a);
+  const kernels::triangular_plan lower(exec(), kernels::triangle::lower, a);
+  const kernels::ilu factors(exec(), a);
+  kernels::jacobi diagonal(exec(), a);
+  const auto check_follows = [&](const kernels::linear_operator<T, space>& m, const auto& fresh) {
+    kernels::gmres solver(exec(), plan, m, options);
+    kernels::shift_diagonal(exec(), 3, a);
+    solver.update_values(exec());
+    CHECK(solved(solver, b).x ==
+          solved(kernels::gmres(exec(), kernels::spmv_plan(exec(), a), fresh(), options), b).x);
+  };
+  check_follows(lower,
+                [&] { return kernels::triangular_plan(exec(), kernels::triangle::lower, a); });
+  check_follows(factors, [&] { return kernels::ilu(exec(), a); });
+  check_follows(factors.in_mode(exec(), kernels::mode::plain),
+                [&] { return kernels::ilu(exec(), a); });
+  check_follows(diagonal, [&] { return kernels::jacobi(exec(), a); });
+}
+
 TEST_CASE("each allocation of a solver may fail, and rebuilding one leaks nothing", "[solve]") {
   const auto a = hermitian<T>("grid5-4").in_space();
   const vector<T> b = upload(random_values<T>(16, 1));
   const kernels::spmv_plan plan(exec(), a, {.mode = kernels::mode::transposed});
   const auto solve_on = [&](const space::exec& on, const char* name) {
     vector<T> x(on, "x", 16);
-    kernels::make_solver(on, plan,
-                         {.preconditioner = name,
-                          .factors = {.pattern_sweeps = 1},
-                          .multigrid = {.coarsest_rows = 2, .folded_rows = 8}})
-        .solve(on, b, x);
+    std::ignore = kernels::make_solver(on, plan,
+                                       {.preconditioner = name,
+                                        .factors = {.pattern_sweeps = 1},
+                                        .amg = {.coarsest_rows = 2, .folded_rows = 8}})
+                      .solve(on, b, x);
     return download(on, x);
   };
-  for (const char* name : {"l1-jacobi", "block-jacobi", "sor", "chebyshev", "ic", "ilut", "amg"}) {
+  for (const char* name :
+       {"l1-jacobi", "block-jacobi", "sor", "chebyshev-polynomial", "ic", "ilut", "amg"}) {
     CAPTURE(name);
     const list<T> expected = solve_on(exec(), name);
     arena memory;
@@ -341,7 +367,7 @@ TEST_CASE("flexible GMRES takes a preconditioner that changes", "[solve]") {
   kernels::bicgstab inner(exec(), plan, {.max_iterations = 2});
   const auto roughly = [&](const space::exec& on, auto x, auto y) {
     kernels::fill(on, y, 0);
-    inner.solve(on, x, y);
+    std::ignore = inner.solve(on, x, y);
   };
   const auto result = solved(kernels::fgmres(exec(), plan, roughly, {.tolerance = reachable<T>}),
                              random_values<T>(400, 1));
@@ -362,8 +388,14 @@ TEST_CASE("make_solver chooses, says why, and solves in the plan's mode", "[solv
   check_contains(chosen(from_dense<T>({{0, 1}, {1, 1}})), "gmres none: ");
   check_contains(chosen(from_dense<T>({{-1, 1}, {1, 1}}), {"minres"}), "minres none: ");
   check_refused("there are auto, cg, minres", [&] { chosen(definite, {"CG"}); });
+  check_refused("block_size is 2, but amg.block_size is 4", [&] {
+    const auto a = definite.in_space();
+    return kernels::make_preconditioner(
+        exec(), a, {.preconditioner = "amg", .block_size = 2, .amg = {.block_size = 4}});
+  });
   check_refused("no preconditioner", [&] { chosen(definite, {"cg", "magic"}); });
-  check_refused("symmetric preconditioner", [&] { chosen(definite, {"cg", "gauss-seidel"}); });
+  check_refused("symmetric preconditioner",
+                [&] { chosen(definite, {"cg", "forward-gauss-seidel"}); });
 
   // On a chain ILU(0) is exact, but only in the right mode.
   const auto chain = from_dense<T>({{4, 1, 0}, {scalar<T>(2, 1), 5, 3}, {0, -1, scalar<T>(6, 2)}});
@@ -394,9 +426,9 @@ TEST_CASE("a user's lambda is an operator, and a solver can be used again", "[so
   CHECK((is_near(values[1], 4) && is_near(values[3], 2) && is_near(values[5], 1)));
   CHECK(list<T>{values[0], values[2], values[4]} == list<T>(3, 4));
 
-  check_refused("cg: x overlaps b", [&] { method.solve(exec(), x, x); });
+  check_refused("cg: x overlaps b", [&] { return method.solve(exec(), x, x); });
   check_refused("so b needs 3 entries, but it has 6",
-                [&] { method.solve(exec(), interleaved, x); });
+                [&] { return method.solve(exec(), interleaved, x); });
 }
 
 TEST_CASE("a solver keeps a copy of a function, which may be its preconditioner", "[solve]") {

@@ -37,7 +37,7 @@ template <class T, class Matrix>
 solution<T> solved_by(const Matrix& a, const kernels::amg<T, space>& m) {
   vector<T> x(exec(), "x", a.rows());
   const auto result = kernels::cg(exec(), kernels::spmv_plan(exec(), a), m,
-                                  {.tolerance = tolerance<T>, .use_graph = uses_graph()})
+                                  {.tolerance = tolerance<T>, .use_cuda_graph = uses_graph()})
                           .solve(exec(), upload(random_values<T>(a.rows(), 1)), x);
   CHECK(result.converged());
   return {result, download(x)};

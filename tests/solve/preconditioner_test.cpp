@@ -99,8 +99,8 @@ list<kernels::preconditioner<T, space>> every_kind(const Matrix& a) {
   all.push_back(kernels::gauss_seidel(exec(), a, {.omega = 1.3}));
   all.push_back(kernels::chebyshev_polynomial(exec(), a));
   all.push_back(kernels::ilu(exec(), a, {.fill_level = 1, .triangular_sweeps = 2}));
-  all.push_back(kernels::incomplete_cholesky(exec(), a));
-  all.push_back(kernels::threshold_ilu(exec(), a));
+  all.push_back(kernels::ic(exec(), a));
+  all.push_back(kernels::ilut(exec(), a));
   all.push_back(kernels::amg(exec(), a, {.block_size = 3, .coarsest_rows = 100}));  // one level
   all.push_back(kernels::amg(exec(), a, {.block_size = 3, .coarsest_rows = 3}));
   return all;
@@ -184,8 +184,8 @@ TEMPLATE_LIST_TEST_CASE("incomplete factors are the textbook's", "[precondition]
   const auto plain = disordered(hermitian<T>("mesh-6"));
   const auto a = plain.template in_space<TestType>();
   const auto factors = serial_ilu(widened(plain), 1, 0.1);
-  check_preconditioner<T>(kernels::incomplete_cholesky(exec(), a, {1, 0.1}), factors);
-  check_preconditioner<T>(kernels::incomplete_cholesky(exec(), a, {1, 0.1, 216}), factors);
+  check_preconditioner<T>(kernels::ic(exec(), a, {1, 0.1}), factors);
+  check_preconditioner<T>(kernels::ic(exec(), a, {1, 0.1, 216}), factors);
   check_preconditioner<T>(kernels::ilu(exec(), a, {.triangular_sweeps = 2}), {});
 }
 
@@ -195,8 +195,8 @@ TEMPLATE_LIST_TEST_CASE("threshold ILU lies between ILU(0) and the exact factors
   const auto plain = disordered(unsymmetric<T>("grid5-8"));
   const auto a = plain.template in_space<TestType>();
   const auto with = [&](double tolerance, double ratio) {
-    return kernels::threshold_ilu(
-        exec(), a, {.drop_tolerance = tolerance, .fill_ratio = ratio, .pattern_sweeps = 10});
+    return kernels::ilut(exec(), a,
+                         {.drop_tolerance = tolerance, .fill_ratio = ratio, .pattern_sweeps = 10});
   };
   check_preconditioner<T>(with(0, 100), {widened(plain)});
   check_preconditioner<T>(with(0, 1), serial_ilu(widened(plain), 0));
@@ -224,7 +224,7 @@ TEMPLATE_LIST_TEST_CASE("the Chebyshev preconditioner is its polynomial", "[prec
   check_preconditioner<T>(kernels::chebyshev_polynomial(exec(), a, {4, {0.2, 2}}), {});
   solve_case<T> task{hermitian<T>("grid5-20"), random_values<T>(400, 1), "cg", "jacobi"};
   const std::int64_t with_jacobi = task.run().iterations;
-  task.preconditioner = "chebyshev";
+  task.preconditioner = "chebyshev-polynomial";
   CHECK(2 * task.run().iterations < with_jacobi);
 }
 
@@ -252,7 +252,7 @@ TEST_CASE("after update_values a preconditioner equals a new one, in CSR and BSR
   const list<T> x = random_values<T>(81, 1);
   auto kept = every_kind<T>(a);
   for (const auto& m : kept) m.in_mode(exec(), mode::transposed);
-  kernels::shift(exec(), 7, a);
+  kernels::shift_diagonal(exec(), 7, a);
   const auto blocks = kernels::to_bsr(exec(), a, 3, kernels::layout::row_major);
   const auto fresh = every_kind<T>(a), from_blocks = every_kind<T>(blocks);
   for (std::size_t i = 0; i < kept.size(); ++i) {
@@ -303,8 +303,8 @@ TEMPLATE_LIST_TEST_CASE("a preconditioner names the first row that it cannot inv
     return refused_row(
         [&] { solve_case<T>{plain, list<T>(plain.rows.size()), "gmres", name}.run(); });
   };
-  for (const char* name :
-       {"jacobi", "l1-jacobi", "block-jacobi", "ssor", "chebyshev", "ilu", "ic", "ilut", "amg"}) {
+  for (const char* name : {"jacobi", "l1-jacobi", "block-jacobi", "ssor", "chebyshev-polynomial",
+                           "ilu", "ic", "ilut", "amg"}) {
     CAPTURE(name);
     CHECK(row_for(name, {2, {{{0, 4}}, {{1, 0}}}}) == 1);
     CHECK(row_for(name, {3, {{{0, 4}}, {}, {}}}) == 1);
@@ -321,7 +321,7 @@ TEMPLATE_LIST_TEST_CASE("a preconditioner names the first row that it cannot inv
   const auto swapped = from_dense<T>({{0, 1}, {4, 0}}).in_space();
   CHECK(applied(kernels::block_jacobi(exec(), swapped, 2), list<T>{3, 8}) == list<T>{2, 3});
   const auto indefinite = from_dense<T>({{1, 2}, {2, 1}}).in_space();
-  CHECK(applied(kernels::incomplete_cholesky(exec(), indefinite, {.shift = 3}), list<T>{8, 10}) ==
+  CHECK(applied(kernels::ic(exec(), indefinite, {.relative_shift = 3}), list<T>{8, 10}) ==
         list<T>{1, 2});
 }
 
@@ -329,15 +329,15 @@ TEST_CASE("a preconditioner refuses what it cannot handle", "[precondition]") {
   using T = any_scalar;
   auto a = unsymmetric<T>("grid5-4").in_space();
   const auto factors = [&](const char* cause, const kernels::factor_options& options) {
-    check_refused(cause, [&] { return kernels::threshold_ilu(exec(), a, options); });
+    check_refused(cause, [&] { return kernels::ilut(exec(), a, options); });
   };
   factors("fill_level", {.fill_level = -1});
-  factors("shift", {.shift = nan<double>});
+  factors("shift", {.relative_shift = nan<double>});
   factors("triangular_sweeps", {.triangular_sweeps = -1});
   factors("drop_tolerance", {.drop_tolerance = -1});
   factors("fill_ratio", {.fill_ratio = 0.5});
   factors("pattern_sweeps", {.pattern_sweeps = 101});
-  check_refused("not Hermitian", [&] { return kernels::incomplete_cholesky(exec(), a); });
+  check_refused("not Hermitian", [&] { return kernels::ic(exec(), a); });
   check_refused("omega", [&] { return kernels::gauss_seidel(exec(), a, {.omega = 2}); });
   check_refused("steps", [&] { return kernels::chebyshev_polynomial(exec(), a, {0}); });
   check_refused("block size 3 does not divide the 16 rows",
@@ -348,12 +348,12 @@ TEST_CASE("a preconditioner refuses what it cannot handle", "[precondition]") {
                 [&] { return kernels::block_jacobi(exec(), a, upload<any_index>({0, 9})); });
   if constexpr (sizeof(any_types::offset) == 4) {
     const auto full = arrow<T>(50000).in_space();
-    check_refused<kernels::size_error>("threshold_ilu: finding the fill failed",
-                                       [&] { return kernels::threshold_ilu(exec(), full); });
+    check_refused<kernels::size_error>("ilut: finding the fill failed",
+                                       [&] { return kernels::ilut(exec(), full); });
   }
   const auto indefinite = from_dense<T>({{1, 2}, {2, 1}}).in_space();
   check_refused("definite", [&] { return kernels::chebyshev_polynomial(exec(), indefinite); });
-  kernels::copy(exec(), upload<any_index>({16}), a.columns().slice(3, 1));
+  kernels::copy(exec(), upload<any_index>({16}), a.column_indices().slice(3, 1));
   check_refused("16", [&] { return kernels::ilu(exec(), a); });
 }
 

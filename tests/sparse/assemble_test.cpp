@@ -122,7 +122,7 @@ TEMPLATE_LIST_TEST_CASE("assembly inserts and adds, and skips negative indices",
     std::ranges::reverse(values);
     const vector<T> reversed = upload(values);
     const auto given = reversed.view().slice(count - 1, count, -1);
-    check_quiet([&] { adds ? plan.add(exec(), given) : plan.insert(exec(), given); });
+    check_quiet([&] { adds ? plan.add_values(exec(), given) : plan.set_values(exec(), given); });
     CHECK(difference(expected, plan.result()) == "");
   }
 }
@@ -133,7 +133,7 @@ TEST_CASE("duplicates add in the order of their triplets", "[edit]") {
   plan_type plan(exec(), 2, 2, upload<any_index>({1, 0, 1, 0, 1, 0}),
                  upload<any_index>({0, 1, 0, 1, 0, 1}));
   const T huge = scalar<T>(1e30);
-  plan.insert(exec(), upload<T>({huge, huge, 1, -huge, -huge, 1}));
+  plan.set_values(exec(), upload<T>({huge, huge, 1, -huge, -huge, 1}));
   CHECK(download(plan.result().values()) == list<T>{1, 0});
 
   // A running sum would lose every small term.
@@ -141,7 +141,7 @@ TEST_CASE("duplicates add in the order of their triplets", "[edit]") {
   values[0] = 1;
   const vector<any_index> zeros(exec(), "zeros", 40'000);
   plan_type one_entry(exec(), 1, 1, zeros, zeros);
-  one_entry.insert(exec(), upload(values));
+  one_entry.set_values(exec(), upload(values));
   expected_matrix expected(1, 1);
   for (const T value : values) expected.add(0, 0, widen(value));
   const std::string found = difference(expected, one_entry.result());
@@ -156,18 +156,20 @@ TEST_CASE("assembly refuses what does not fit", "[edit]") {
                                                                           upload(i), upload(j));
   };
   check_refused("row_indices[1] is 2, outside 0 to 1", [&] { return make(2, {0, 2}, {0, 0}); });
-  check_refused("columns[0] is 3, outside 0 to 2", [&] { return make(2, {0}, {3}); });
-  check_refused("row_indices has 2 entries, but columns has 1",
+  check_refused("column_indices[0] is 3, outside 0 to 2", [&] { return make(2, {0}, {3}); });
+  check_refused("row_indices has 2 entries, but column_indices has 1",
                 [&] { return make(2, {0, 0}, {0}); });
   check_refused("cannot be -2 x 3", [&] { return make(-2, {}, {}); });
   for (const list<any_index>& none : {list<any_index>{}, {-1, -1}}) {
     auto empty = make(2, none, none);
-    empty.insert(exec(), upload(list<T>(none.size())));
+    empty.set_values(exec(), upload(list<T>(none.size())));
     CHECK(download(empty.result().row_offsets()) == list<any_types::offset>{0, 0, 0});
   }
   auto plan = make(2, {0, 1}, {1, 0});
-  check_refused("there are 2 triplets, but 1 values", [&] { plan.add(exec(), upload<T>({1})); });
-  check_refused("the result overlaps values", [&] { plan.insert(exec(), plan.result().values()); });
+  check_refused("there are 2 triplets, but 1 values",
+                [&] { plan.add_values(exec(), upload<T>({1})); });
+  check_refused("the result overlaps values",
+                [&] { plan.set_values(exec(), plan.result().values()); });
 }
 
 }  // namespace test

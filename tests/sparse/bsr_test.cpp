@@ -29,7 +29,7 @@ bsr_in<Types, host_space> draw_blocks(int size, layout order, plain_matrix<T>& p
   typename Types::offset k = 0;
   for (std::int64_t i = 0; i < block_rows; ++i) {
     for (const std::int64_t j : rows[static_cast<std::size_t>(i)]) {
-      a.columns()[k++] = static_cast<typename Types::index>(j);
+      a.column_indices()[k++] = static_cast<typename Types::index>(j);
       for (int slow = 0; slow < size; ++slow) {
         for (int fast = 0; fast < size; ++fast) {
           const bool by_rows = order == layout::row_major;

@@ -11,7 +11,7 @@ TEST_CASE("each format holds the arrays that it promises", "[edit]") {
   const auto a = plain_matrix<T>{4, {{{3, 2}, {0, 1}}, {{1, 1}, {0, 3}, {1, 3}}}}.in_space();
   const auto coo = kernels::to_coo(exec(), a);
   CHECK(download(coo.row_indices()) == indices{0, 0, 1, 1});
-  CHECK(download(coo.columns()) == indices{0, 3, 0, 1});
+  CHECK(download(coo.column_indices()) == indices{0, 3, 0, 1});
   CHECK(download(coo.values()) == list<T>{1, 2, 3, 4});
   const auto csc = kernels::to_csc(exec(), coo);
   CHECK((csc.rows() == 2 && csc.cols() == 4));
@@ -19,7 +19,7 @@ TEST_CASE("each format holds the arrays that it promises", "[edit]") {
   CHECK(download(csc.row_indices()) == indices{0, 1, 1, 0});
   CHECK(download(csc.values()) == list<T>{1, 3, 4, 2});
   const auto by_rows = kernels::to_bsr(exec(), csc, 2);
-  CHECK(download(by_rows.columns()) == indices{0, 1});
+  CHECK(download(by_rows.column_indices()) == indices{0, 1});
   CHECK(download(by_rows.values()) == list<T>{1, 0, 3, 4, 0, 2, 0, 0});
   const auto by_columns = kernels::to_bsr(exec(), by_rows, 2, layout::column_major);
   CHECK(download(by_columns.values()) == list<T>{1, 3, 0, 4, 0, 0, 2, 0});
@@ -33,7 +33,7 @@ TEST_CASE("each format holds the arrays that it promises", "[edit]") {
                   kernels::to_csr(exec(), a)));
 #if KERNELS_HAS_INDEX_32
   const auto triplets = kernels::to_coo(exec(), dense);
-  CHECK(download(triplets.columns()) == list<int>{0, 3, 0, 1});
+  CHECK(download(triplets.column_indices()) == list<int>{0, 3, 0, 1});
   const auto blocks = kernels::to_bsr(exec(), dense, 2);
   CHECK(download(blocks.values()) == download(by_rows.values()));
 #endif
@@ -146,12 +146,12 @@ TEST_CASE("conversions refuse what does not fit", "[edit]") {
   check_refused("1 row indices and 2 column indices, but 2 values", [&] {
     return coo(2, 2, upload<any_index>({0}), upload<any_index>({0, 0}), upload<T>({1, 1}));
   });
-  check_refused("validate: columns[0] is 2, outside 0 to 1", [&] {
+  check_refused("validate: column_indices[0] is 2, outside 0 to 1", [&] {
     kernels::validate(exec(),
                       coo(3, 2, upload<any_index>({2}), upload<any_index>({2}), upload<T>({1})));
   });
   const kernels::csc_view<const T, space, any_index, offset> stray(
-      2, 3, 4, m.row_offsets().data(), m.columns().data(), m.values().data());
+      2, 3, 4, m.row_offsets().data(), m.column_indices().data(), m.values().data());
   check_refused("converting from CSC, in its transpose: entry 3",
                 [&] { return kernels::to_coo(exec(), stray); });
   check_refused("validate, in the transpose of A: entry 3",
@@ -163,7 +163,7 @@ TEST_CASE("conversions refuse what does not fit", "[edit]") {
     return kernels::convert_indices<std::int32_t>(
         exec(), plain_matrix<T>{far + 1, {{{far, 1}}}}.in_space<wide>());
   });
-  check_refused("columns[0] is 4294967296", [&] {
+  check_refused("column_indices[0] is 4294967296", [&] {
     return kernels::convert_indices<std::int32_t>(
         exec(), plain_matrix<T>{1, {{{far, 1}}}}.in_space<wide>());
   });

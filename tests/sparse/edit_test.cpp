@@ -127,8 +127,9 @@ TEMPLATE_LIST_TEST_CASE("scaling, shifting and setting the diagonal agree with a
     replaced.rows[static_cast<std::size_t>(i)].erase(i);
     replaced.add(i, i, at(right, i));
   }
-  CHECK(difference(shifted, after([&](auto a) { kernels::shift(exec(), scalar<T>(3, -1), a); })) ==
-        "");
+  CHECK(difference(shifted, after([&](auto a) {
+                     kernels::shift_diagonal(exec(), scalar<T>(3, -1), a);
+                   })) == "");
   CHECK(difference(replaced,
                    after([&](auto a) { kernels::set_diagonal(exec(), upload(right), a); })) == "");
 }
@@ -156,9 +157,21 @@ TEMPLATE_LIST_TEST_CASE("Dirichlet rows leave their columns to the right-hand si
   }
   auto a = plain.template in_space<TestType>();
   vector<T> b = upload(given);
-  kernels::impose_dirichlet(exec(), upload(rows), upload(values), a, b, diagonal);
+  kernels::impose_dirichlet(exec(), upload(rows), upload(values), diagonal, a, b);
   CHECK(difference(expected, kernels::sort_and_merge(exec(), a)) == "");
   CHECK(first_wrong(rhs, download(b)) == -1);
+}
+
+TEST_CASE("Dirichlet rows keep their diagonal, and so their scale", "[edit]") {
+  using T = any_scalar;
+  const T unit = scalar<T>(0x1p-40);
+  const plain_matrix<T> plain{
+      3, {{{0, unit}, {1, -unit}, {0, unit}}, {{0, -unit}, {1, unit}}, {{2, 0}, {1, unit}}}};
+  auto a = plain.in_space();
+  vector<T> b(exec(), "b", 3);
+  kernels::impose_dirichlet(exec(), upload<any_index>({0, 2}), upload<T>({3, 7}), a, b);
+  CHECK(download(a.values()) == list<T>{T{2} * unit, 0, 0, 0, unit, 1, 0});
+  CHECK(download(b) == list<T>{T{6} * unit, T{3} * unit, 7});
 }
 
 TEST_CASE("a refused edit writes nothing", "[edit]") {
@@ -170,7 +183,7 @@ TEST_CASE("a refused edit writes nothing", "[edit]") {
   const auto fix = [&](const list<any_index>& rows) {
     kernels::impose_dirichlet(exec(), upload(rows), one, m, three);
   };
-  check_refused(missing, [&] { kernels::shift(exec(), 1, m); });
+  check_refused(missing, [&] { kernels::shift_diagonal(exec(), 1, m); });
   check_refused(missing, [&] { kernels::set_diagonal(exec(), three, m); });
   check_refused(missing, [&] { fix({2}); });
   check_refused("rows[0] is 3, outside 0 to 2", [&] { fix({3}); });
@@ -191,11 +204,11 @@ TEST_CASE("a refused edit writes nothing", "[edit]") {
   CHECK(download(three) == list<T>{1, 2, 3});
 
   fix({1});
-  CHECK(download(m.values()) == list<T>{1, 0, 1, 0});
-  CHECK(download(three) == list<T>{-9, 5, 3});
+  CHECK(download(m.values()) == list<T>{1, 0, 3, 0});
+  CHECK(download(three) == list<T>{-9, 15, 3});
   auto whole = kernels::with_diagonal(exec(), m);
-  kernels::shift(exec(), 1, whole);
-  CHECK(download(whole.values()) == list<T>{2, 0, 2, 0, 1});
+  kernels::shift_diagonal(exec(), 1, whole);
+  CHECK(download(whole.values()) == list<T>{2, 0, 4, 0, 1});
 }
 
 TEMPLATE_LIST_TEST_CASE("parts of a matrix agree with a serial loop", "[edit]", covering_types) {
@@ -254,10 +267,10 @@ TEST_CASE("small entries are dropped once duplicates have been added", "[edit]")
                       {{{0, 1}, {1, 9}, {2, 2}, {1, -9}, {2, 2}}, {{2, nan<T>}, {0, -2}, {1, -3}}}}
           .in_space();
   const auto dropped = kernels::drop_small(exec(), a, 2);
-  CHECK(download(dropped.columns()) == list<any_index>{2, 1, 2});
+  CHECK(download(dropped.column_indices()) == list<any_index>{2, 1, 2});
   CHECK(download(dropped.values().slice(0, 2)) == list<T>{4, -3});
   const auto kept = kernels::drop_small(exec(), a, 5, kernels::small_diagonal::keep);
-  CHECK(download(kept.columns()) == list<any_index>{0, 1, 2});
+  CHECK(download(kept.column_indices()) == list<any_index>{0, 1, 2});
   check_refused("negative or NaN", [&] { return kernels::drop_small(exec(), a, -1); });
 }
 

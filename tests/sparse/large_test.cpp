@@ -54,7 +54,8 @@ TEST_CASE("a matrix of more than 2^31 entries", "[.][large]") {
     for (std::int64_t i = a.rows() - 1; i >= 0; i -= 997) {
       bounded_sum sum;
       for (std::int64_t k = host.row_offsets()[i]; k < host.row_offsets()[i + 1]; ++k) {
-        sum.add(widen(host.values()[k]) * widen(xs[static_cast<std::size_t>(host.columns()[k])]));
+        sum.add(widen(host.values()[k]) *
+                widen(xs[static_cast<std::size_t>(host.column_indices()[k])]));
       }
       if (!sum.admits(ys[static_cast<std::size_t>(i)])) ++wrong;
     }

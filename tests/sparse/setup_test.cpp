@@ -17,10 +17,10 @@ list<T> set_up(const space::exec& on, const any_types::in<space>& given) {
   };
   const auto coo = kernels::to_coo(on, given);
   kernels::assembly_plan<T, space, any_index, any_types::offset> assembly(
-      on, coo.rows(), coo.cols(), coo.columns(), coo.row_indices());
-  assembly.insert(on, coo.values());
+      on, coo.rows(), coo.cols(), coo.column_indices(), coo.row_indices());
+  assembly.set_values(on, coo.values());
   auto a = kernels::with_diagonal(on, kernels::add(on, 1, given, 2, assembly.result()));
-  kernels::shift(on, 1, a);
+  kernels::shift_diagonal(on, 1, a);
   const auto p = kernels::extract_submatrix(on, given, 0, 0, given.rows(), 9);
   const kernels::triple_product_plan coarse(on, p, a, {.keep_positions = true});
   keep(coarse.result().values());

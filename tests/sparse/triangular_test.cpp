@@ -48,7 +48,7 @@ TEMPLATE_LIST_TEST_CASE("a triangular plan finds its diagonal, and follows new v
                .template in_space<TestType>();
   kernels::triangular_plan plan(exec(), triangle::upper, a);
   CHECK(applied(plan, list<T>{4, 8}) == list<T>{1, 2});
-  CHECK(plan.levels() == 2);
+  CHECK(plan.level_count() == 2);
   kernels::scal(exec(), 2, a.values());
   plan.update_values(exec());
   CHECK(applied(plan, list<T>{4, 8}) == list<T>{0.5, 1});
@@ -114,7 +114,7 @@ TEST_CASE("a chain is solved in one launch, and sweeps go one link each", "[tria
   using T = any_scalar;
   const auto a = chain<T>(50000).in_space();
   kernels::triangular_plan plan(exec(), triangle::lower, a);
-  CHECK(plan.levels() == 50000);
+  CHECK(plan.level_count() == 50000);
   vector<T> x = upload(list<T>(50000, 1));
   recorder seen;
   plan.apply(exec(), x, x);

@@ -56,7 +56,7 @@ struct plain_matrix {
     std::int64_t i = 0;
     for (const row& entries : rows) {
       for (const auto& [column, value] : entries) {
-        a.columns()[k] = static_cast<typename Types::index>(column);
+        a.column_indices()[k] = static_cast<typename Types::index>(column);
         a.values()[k++] = value;
       }
       a.row_offsets()[++i] = k;
@@ -109,7 +109,7 @@ plain_matrix<T> to_plain(const Matrix& a) {
   for (std::int64_t i = 0; i < a.rows(); ++i) {
     auto& entries = plain.rows.emplace_back();
     for (auto k = a.row_offsets()[i]; k < a.row_offsets()[i + 1]; ++k) {
-      entries.emplace_back(a.columns()[k], a.values()[k]);
+      entries.emplace_back(a.column_indices()[k], a.values()[k]);
     }
   }
   return plain;

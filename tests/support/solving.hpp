@@ -43,8 +43,8 @@ struct solve_case {
     const kernels::spmv_plan plan(exec(), matrix);
     vector<T> x = upload(guess);
     kernels::solver_choice choice{method, preconditioner, options};
-    choice.multigrid = multigrid;
-    choice.iteration.use_graph = uses_graph();
+    choice.amg = multigrid;
+    choice.iteration.use_cuda_graph = uses_graph();
     const solution<T> result{
         kernels::make_solver(exec(), plan, choice).solve(exec(), upload(b), x, monitor),
         download(x)};

@@ -110,7 +110,7 @@ template <class A, class B>
 bool same_bits(const A& a, const B& b) {
   const auto x = download(a.values()), y = download(b.values());
   return download(a.row_offsets()) == download(b.row_offsets()) &&
-         download(a.columns()) == download(b.columns()) &&
+         download(a.column_indices()) == download(b.column_indices()) &&
          std::ranges::equal(std::as_bytes(std::span(x)), std::as_bytes(std::span(y)));
 }
 

@@ -72,14 +72,14 @@ TEST_CASE("inspect describes files, pipes and generators", "[tool]") {
   CHECK(a.at("rows") == 2);
   CHECK(a.at("nnz") == 4);
   CHECK(a.at("frobenius") == 7);
-  CHECK(a.at("symmetry") == "symmetric");
+  CHECK(a.at("file_symmetry") == "symmetric");
   CHECK(user.run("inspect grid5-10").at("nnz") == 460);
 
-  const std::string odd = "\"\\\x1b[31m\n.mtx";
+  const std::string odd = "\"\\\x1b[31m\n\u009b\u202e\u00e9.mtx";
   user.write(odd, user.read("a.mtx"));
   CHECK(user.run("inspect '" + odd + "'").at("matrix") == odd);
   REQUIRE(user.run_plain("inspect --backend host '" + odd + "'") == 0);
-  check_contains(user.read("out"), "\\x1b[31m\\x0a.mtx");
+  check_contains(user.read("out"), "\\x1b[31m\\x0a\\xc2\\x9b\\xe2\\x80\\xae\u00e9.mtx");
 }
 
 TEST_CASE("inspect finds a matrix's structure, and draws it", "[tool]") {
@@ -94,17 +94,17 @@ TEST_CASE("inspect finds a matrix's structure, and draws it", "[tool]") {
                                    {"empty_rows", 1},
                                    {"lower_bandwidth", 2},
                                    {"upper_bandwidth", 3},
-                                   {"found_symmetry", "none"},
+                                   {"symmetry", "none"},
                                    {"pattern", {"|## #|", "|    |", "|#   |"}}};
   for (const auto& item : expected.items()) CHECK(wide.at(item.key()) == item.value());
   CHECK(wide.at("row_length_mean") == 4.0 / 3);
   CHECK(std::abs(wide.at("row_length_deviation").get<double>() - std::sqrt(14.0) / 3) < 1e-14);
   check_contains(wide.at("plan"), " bytes an entry");
-  CHECK(inspect("2 2 2\n1 2 1\n2 1 1\n").at("found_symmetry") == "symmetric");
-  CHECK(inspect("2 2 2\n1 2 1\n2 1 -1\n").at("found_symmetry") == "skew-symmetric");
-  CHECK(inspect("2 2 2\n1 2 1\n2 1 2\n").at("found_symmetry") == "pattern");
-  CHECK(inspect("2 2 2\n1 1 nan\n2 2 1\n").at("found_symmetry") == "symmetric");
-  CHECK(inspect("2 2 1\n1 2 1\n").at("found_symmetry") == "none");
+  CHECK(inspect("2 2 2\n1 2 1\n2 1 1\n").at("symmetry") == "symmetric");
+  CHECK(inspect("2 2 2\n1 2 1\n2 1 -1\n").at("symmetry") == "skew-symmetric");
+  CHECK(inspect("2 2 2\n1 2 1\n2 1 2\n").at("symmetry") == "pattern");
+  CHECK(inspect("2 2 2\n1 1 nan\n2 2 1\n").at("symmetry") == "symmetric");
+  CHECK(inspect("2 2 1\n1 2 1\n").at("symmetry") == "none");
   CHECK(inspect("0 0 0\n").at("plan") == "no entries");
   CHECK(user.run("inspect grid5-100").at("pattern").size() == 24);
 }
@@ -141,6 +141,7 @@ TEST_CASE("multiply writes the product of two sparse matrices", "[tool]") {
   const auto gram = user.run("multiply w.mtx w.mtx --transpose-b --output c.mtx");
   CHECK(user.read("c.mtx") == banner("coordinate real general") + "2 2 2\n1 1 5\n2 2 1\n");
   CHECK(gram.at("product_nnz") == 2);
+  CHECK(std::abs(gram.at("product_frobenius").get<double>() - std::sqrt(26.0)) < 1e-14);
   CHECK(user.run("multiply w.mtx a.mtx --transpose-a --output c.mtx").at("product_rows") == 3);
   CHECK(kernels::read_dense_matrix_market<double>(user.path("c.mtx"))(2, 0) == 8);
   CHECK(user.run("multiply grid5-3 grid5-3 --output c.mtx").at("product_nnz") == 61);
@@ -174,9 +175,9 @@ TEST_CASE("solve reports, writes x, and exits by the outcome", "[tool]") {
 
 TEST_CASE("solve chooses a method and says so, or takes any by name", "[tool]") {
   shell user;
-  check_contains(user.run("solve a.mtx").at("chosen"), "cg, as the matrix is symmetric");
+  check_contains(user.run("solve a.mtx").at("reason"), "cg, as the matrix is symmetric");
   CHECK(user.run("solve uniform-8").at("solver") == "gmres");
-  CHECK_FALSE(user.run("solve a.mtx --solver minres --preconditioner ic").contains("chosen"));
+  CHECK_FALSE(user.run("solve a.mtx --solver minres --preconditioner ic").contains("reason"));
   const auto iterations = [&](const std::string& flags) -> int {
     return user.run("solve grid5-20 --rhs long.mtx " + flags).at("iterations");
   };
@@ -189,7 +190,8 @@ TEST_CASE("solve chooses a method and says so, or takes any by name", "[tool]") 
   CHECK(iterations("--preconditioner ilu --absolute-tolerance 1") < with_ilu);
   CHECK(iterations("--preconditioner ilu --solver gmres --restart 3") > with_ilu);
   if (kernels::is_built_scalar<float>)
-    CHECK(user.run("solve grid7-6 --refine --tolerance 1e-12").at("inner_iterations") > 10);
+    CHECK(user.run("solve grid7-6 --refine-from-float --tolerance 1e-12").at("inner_iterations") >
+          10);
   check_contains(user.run("solve grid5-20 --max-iterations 2", 1).at("hint"), "ilu");
 }
 
@@ -250,10 +252,11 @@ TEST_CASE("errors exit with 2 and name the cause", "[tool]") {
 
 TEST_CASE("solve lists multigrid's levels, and takes its options and near-null space", "[tool]") {
   shell user;
-  const auto levels = user.run(
-                              "solve poisson-12 --preconditioner amg --aggregation plain --cycle w "
-                              "--smoother l1-jacobi --smoothing-steps 3 --strength-threshold 0.1")
-                          .at("multigrid");
+  const auto levels =
+      user.run(
+              "solve poisson-12 --preconditioner amg --amg-aggregation plain --amg-cycle w "
+              "--amg-smoother l1-jacobi --amg-smoothing-steps 3 --amg-strength-threshold 0.1")
+          .at("amg");
   CHECK(levels.at(0) == "amg: plain aggregation, W(3,3) cycle with l1-Jacobi");
   check_contains(levels.at(3), " 1728 ");
   check_contains(levels.back(), "operator complexity 1.");
@@ -274,7 +277,7 @@ TEST_CASE("solve lists multigrid's levels, and takes its options and near-null s
   user.check_error(beam + "--near-null-space b.mtx", "must have 2160 rows");
   user.check_error(beam + "--coordinates nodes.mtx --reorder rcm", "which --reorder changes");
   user.check_error(beam + "--coordinates nodes.mtx --history nodes.mtx", "would replace");
-  user.check_error("solve beam-5 --cycle w", "needs --preconditioner amg");
+  user.check_error("solve beam-5 --amg-cycle w", "needs --preconditioner amg");
 }
 
 }  // namespace test

@@ -69,7 +69,7 @@ class KERNELS_API array {
   kernels::view<T, Rank, Space> view() & { return view_; }
   kernels::view<const T, Rank, Space> view() const& { return view_; }
   void view() const&& = delete;  // it would outlive the array
-  operator kernels::view<T, Rank, Space>() { return view_; }
+  operator kernels::view<T, Rank, Space>() & { return view_; }
   operator kernels::view<const T, Rank, Space>() const { return view_; }
 
   std::string_view label() const noexcept { return buffer_.label(); }
@@ -135,7 +135,10 @@ class KERNELS_API array {
     std::int64_t strides[Rank] = {};
     std::int64_t stride = 1;
     for (int i = 0; i < Rank; ++i) {
-      const int d = shape.order == layout::row_major ? Rank - 1 - i : i;
+      const int reversed = shape.order == layout::interleaved             ? Rank
+                           : shape.order == layout::row_major && Rank > 1 ? 2
+                                                                          : 0;
+      const int d = i < reversed ? reversed - 1 - i : i;
       strides[d] = stride;
       stride *= shape.extents[d];
     }

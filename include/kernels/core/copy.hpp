@@ -78,10 +78,12 @@ auto exec_for_copy(const void* from, const void* to) {
 template <class Space, class Exec, class From, std::size_t... Dimension>
 auto allocate_like(const Exec& exec, const From& from,
                    std::index_sequence<Dimension...> /*unused*/) {
-  const bool by_rows = from.stride(From::rank - 1) < from.stride(0);
-  return array<value_of<From>, From::rank, Space>(
-      allocating_exec<Space>(exec), without_initializing, label_of(from), from.extent(Dimension)...,
-      by_rows ? layout::row_major : layout::column_major);
+  layout order = layout::column_major;
+  if (From::rank > 1 && from.stride(1 % From::rank) < from.stride(0)) order = layout::row_major;
+  if (From::rank > 2 && from.stride(From::rank - 1) < from.stride(0)) order = layout::interleaved;
+  return array<value_of<From>, From::rank, Space>(allocating_exec<Space>(exec),
+                                                  without_initializing, label_of(from),
+                                                  from.extent(Dimension)..., order);
 }
 
 }  // namespace detail

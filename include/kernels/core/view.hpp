@@ -9,7 +9,9 @@
 
 namespace kernels {
 
-enum class layout : int { column_major, row_major };
+/// The first two hold within each member of a batch, and its members follow each other. In the
+/// third the last index is the fastest: a batch's member, or a matrix's column as in the second.
+enum class layout : int { column_major, row_major, interleaved };
 
 namespace detail {
 /// Throws unless first, first + step, ... (count of them) all lie in [0, extent).
@@ -53,7 +55,8 @@ class KERNELS_API view {
                            layout order = layout::column_major)
       : data_(data),
         extents_{rows, cols},
-        strides_{order == layout::row_major ? cols : 1, order == layout::row_major ? 1 : rows} {}
+        strides_{order == layout::column_major ? 1 : cols,
+                 order == layout::column_major ? rows : 1} {}
 
   /// Any extents and strides: `view<double, 2, S>::strided(p, {rows, cols}, {1, leading})`.
   KERNELS_HOST_DEVICE static view strided(T* data, const std::int64_t (&extents)[Rank],

@@ -14,19 +14,19 @@
 
 namespace kernels {
 
-enum class matrix_format : int { coordinate, array };
-enum class matrix_field : int { real, integer, pattern, complex };
-enum class matrix_symmetry : int { general, symmetric, skew_symmetric, hermitian };
+enum class matrix_market_format : int { coordinate, array };
+enum class matrix_market_field : int { real, integer, pattern, complex };
+enum class matrix_market_symmetry : int { general, symmetric, skew_symmetric, hermitian };
 
 /// The word that a file's banner uses.
-KERNELS_API const char* to_string(matrix_format format) noexcept;
-KERNELS_API const char* to_string(matrix_field field) noexcept;
-KERNELS_API const char* to_string(matrix_symmetry symmetry) noexcept;
+KERNELS_API const char* to_string(matrix_market_format format) noexcept;
+KERNELS_API const char* to_string(matrix_market_field field) noexcept;
+KERNELS_API const char* to_string(matrix_market_symmetry symmetry) noexcept;
 
 struct KERNELS_API matrix_market_header {
-  matrix_format format = matrix_format::coordinate;
-  matrix_field field = matrix_field::real;
-  matrix_symmetry symmetry = matrix_symmetry::general;
+  matrix_market_format format = matrix_market_format::coordinate;
+  matrix_market_field field = matrix_market_field::real;
+  matrix_market_symmetry symmetry = matrix_market_symmetry::general;
   std::int64_t rows = 0;
   std::int64_t cols = 0;
   std::int64_t entries = 0;  ///< lines of data, before mirroring
@@ -35,9 +35,9 @@ struct KERNELS_API matrix_market_header {
 
 struct KERNELS_API matrix_market_options {
   /// Writes one half. The writer refuses a matrix that lacks this symmetry.
-  matrix_symmetry symmetry = matrix_symmetry::general;
+  matrix_market_symmetry symmetry = matrix_market_symmetry::general;
   /// `real` and `complex` follow the scalar type. `integer` is checked; `pattern` drops the values.
-  matrix_field field = matrix_field::real;
+  matrix_market_field field = matrix_market_field::real;
   std::int64_t reserved[3] = {};
 };
 

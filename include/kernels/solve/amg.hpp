@@ -19,6 +19,7 @@ namespace kernels {
 enum class amg_aggregation : int { smoothed, plain };
 enum class amg_cycle : int { v, w };
 enum class amg_smoother : int { chebyshev, l1_jacobi, gauss_seidel };
+/// The second recomputes only the coarse matrices and the smoothers.
 enum class amg_update : int { all, keep_prolongators };
 
 struct KERNELS_API amg_options {
@@ -42,7 +43,7 @@ struct KERNELS_API amg_options {
 };
 
 struct KERNELS_API amg_level {
-  std::int64_t rows = 0, entries = 0;
+  std::int64_t rows = 0, nnz = 0;
   /// With what leads to the next level.
   std::size_t bytes = 0;
   std::int64_t reserved[3] = {};

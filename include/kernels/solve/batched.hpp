@@ -16,13 +16,15 @@
 
 namespace kernels {
 
+enum class batch_preconditioner : int { jacobi, none };
+
 /// As in `solver_options`.
 struct KERNELS_API batch_solver_options {
   double tolerance = 1e-8;
   double absolute_tolerance = 0;
   std::int64_t max_iterations = 10000;
   std::int64_t restart = 30;
-  bool use_jacobi = true;
+  batch_preconditioner preconditioner = batch_preconditioner::jacobi;
   std::int64_t reserved[5] = {};
 };
 

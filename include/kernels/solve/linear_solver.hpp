@@ -50,18 +50,17 @@ class KERNELS_API linear_solver {
   ~linear_solver();
 
   /// Improves the guess in x until A·x = b. Waits for `exec`.
-  solve_result solve(const exec_type& exec, vector_view<const T, Space> b, vector_view<T, Space> x,
-                     const solve_monitor& monitor = {});
+  [[nodiscard]] solve_result solve(const exec_type& exec, vector_view<const T, Space> b,
+                                   vector_view<T, Space> x, const solve_monitor& monitor = {});
   /// The same for each column in turn.
-  KERNELS_RETURNS_VECTOR std::vector<solve_result> solve(const exec_type& exec,
-                                                         matrix_view<const T, Space> b,
-                                                         matrix_view<T, Space> x,
-                                                         const solve_monitor& monitor = {});
+  [[nodiscard]] KERNELS_RETURNS_VECTOR std::vector<solve_result> solve(
+      const exec_type& exec, matrix_view<const T, Space> b, matrix_view<T, Space> x,
+      const solve_monitor& monitor = {});
 
   /// For later solves, in place of those in its options. GMRES keeps the length of its basis.
   void set_tolerances(double tolerance, double absolute_tolerance, std::int64_t max_iterations);
 
-  /// Refreshes the operators that the solver keeps, but not those that it borrows.
+  /// Call after changing the matrix's values. It calls `update_values` on both operators.
   void update_values(const exec_type& exec);
 
   /// Without that of its operators.

@@ -26,16 +26,16 @@ struct KERNELS_API solver_choice {
   /// Both then work on a copy of the matrix in float, inside iterative refinement.
   bool refine_from_float = false;
 
-  /// For "block-jacobi", and for "amg" where `multigrid` has none.
+  /// For "block-jacobi", and for "amg", where it must agree with `amg.block_size` unless one is 0.
   int block_size = 0;
   /// For "sor" and "ssor".
   double omega = 1.2;
-  /// For "chebyshev".
+  /// For "chebyshev-polynomial".
   polynomial_options polynomial = {};
   /// For "ilu", "ic" and "ilut".
   factor_options factors = {};
   /// For "amg".
-  amg_options multigrid = {};
+  amg_options amg = {};
 
   /// Set by `choose_solver`: what it took for "auto", and why.
   std::string reason = {};

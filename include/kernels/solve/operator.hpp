@@ -19,6 +19,10 @@ inline constexpr capturable_t capturable{};
 
 template <class T, class Space>
 class preconditioner;
+template <class T, class Space, class Index, class Offset>
+class spmv_plan;
+template <class T, class Space, class Index, class Offset>
+class triangular_plan;
 
 namespace detail {
 
@@ -63,11 +67,36 @@ auto hold(Object&& object) {
   }
 }
 
-/// Calls `update_values` on an object that is kept, since nobody else can.
+// Ours are handles, and what `update_values` changes lies behind them. So they need not be mutable.
+template <class... Types>
+auto* refreshable(const spmv_plan<Types...>* plan) {
+  return const_cast<spmv_plan<Types...>*>(plan);
+}
+template <class... Types>
+auto* refreshable(const triangular_plan<Types...>* plan) {
+  return const_cast<triangular_plan<Types...>*>(plan);
+}
+template <class T, class Space>
+auto* refreshable(const preconditioner<T, Space>* m) {
+  return const_cast<preconditioner<T, Space>*>(m);
+}
+void* refreshable(const void* other);
+
+template <class Object>
+inline constexpr bool is_spmv_plan = false;
+template <class... Types>
+inline constexpr bool is_spmv_plan<spmv_plan<Types...>> = true;
+
+/// Empty for an object that has no `update_values` to call.
 template <class Exec, class Pointer>
 std::function<void(const Exec&)> updater_of([[maybe_unused]] const Pointer& held) {
-  if constexpr (!std::is_pointer_v<Pointer> && can_update<decltype(*held), Exec>) {
+  if constexpr (can_update<decltype(*held), Exec>) {
     return [held](const Exec& exec) { held->update_values(exec); };
+  } else if constexpr (!std::is_same_v<decltype(detail::refreshable(std::addressof(*held))),
+                                       void*>) {
+    return [held](const Exec& exec) {
+      detail::refreshable(std::addressof(*held))->update_values(exec);
+    };
   } else {
     return {};
   }
@@ -129,6 +158,7 @@ class KERNELS_API linear_operator {
     update_ = detail::updater_of<exec_type>(op);
     if constexpr (detail::can_describe<type>) describe_ = [op] { return op->describe(); };
     if constexpr (std::is_base_of_v<preconditioner<T, Space>, type>) ours_ = &*op;
+    if constexpr (detail::is_spmv_plan<type>) values_ = [op] { return op->matrix().values(); };
     is_capturable_ = detail::declares_capturable<type>;
   }
 
@@ -137,6 +167,7 @@ class KERNELS_API linear_operator {
   std::function<void(const exec_type&, input, output)> apply_;
   std::function<void(const exec_type&)> update_;
   std::function<std::string()> describe_;
+  std::function<input()> values_;  ///< of a plan's matrix, which a solver must not write into
   const preconditioner<T, Space>* ours_ = nullptr;  ///< so that a solver can fuse a diagonal
   bool is_capturable_ = false;
   [[maybe_unused]] std::int64_t reserved_[2] = {};

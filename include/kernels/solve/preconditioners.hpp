@@ -42,8 +42,8 @@ struct KERNELS_API polynomial_options {
 struct KERNELS_API factor_options {
   /// The k of ILU(k) and IC(k).
   int fill_level = 0;
-  /// The factors are those of A + shift·diag(A).
-  double shift = 0;
+  /// The factors are those of A + relative_shift·diag(A).
+  double relative_shift = 0;
   /// Jacobi sweeps in place of each exact triangular solve, unless 0.
   int triangular_sweeps = 0;
   /// Threshold ILU drops fill below this, relative to the pivots of its row and column,
@@ -222,28 +222,28 @@ ilu(const Exec&, const A&, const factor_options& = {})
 
 /// M = L·D·Lᴴ, for a definite Hermitian matrix of which both halves are stored.
 template <class T, class Space>
-struct incomplete_cholesky : preconditioner<T, Space> {
+struct ic : preconditioner<T, Space> {
   template <class A>
-  incomplete_cholesky(const typename Space::exec& exec, A&& a, const factor_options& options = {})
+  ic(const typename Space::exec& exec, A&& a, const factor_options& options = {})
       : preconditioner<T, Space>(detail::makers_for<T, Space, A>::factors(
             exec, detail::as_lasting_blocks(std::forward<A>(a)), detail::factor_kind::cholesky,
             options)) {}
 };
 template <class Exec, class A>
-incomplete_cholesky(const Exec&, const A&, const factor_options& = {})
-    -> incomplete_cholesky<typename A::value_type, typename A::space>;
+ic(const Exec&, const A&, const factor_options& = {})
+    -> ic<typename A::value_type, typename A::space>;
 
 /// ILU that keeps the largest fill.
 template <class T, class Space>
-struct threshold_ilu : preconditioner<T, Space> {
+struct ilut : preconditioner<T, Space> {
   template <class A>
-  threshold_ilu(const typename Space::exec& exec, A&& a, const factor_options& options = {})
+  ilut(const typename Space::exec& exec, A&& a, const factor_options& options = {})
       : preconditioner<T, Space>(detail::makers_for<T, Space, A>::factors(
             exec, detail::as_lasting_blocks(std::forward<A>(a)), detail::factor_kind::threshold_lu,
             options)) {}
 };
 template <class Exec, class A>
-threshold_ilu(const Exec&, const A&, const factor_options& = {})
-    -> threshold_ilu<typename A::value_type, typename A::space>;
+ilut(const Exec&, const A&, const factor_options& = {})
+    -> ilut<typename A::value_type, typename A::space>;
 
 }  // namespace kernels

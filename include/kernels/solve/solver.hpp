@@ -32,7 +32,7 @@ struct KERNELS_API solver_options {
   std::int64_t monitor_interval = 1;
   bool keep_history = false;
   /// Without it, the host drives the loop on a GPU too.
-  bool use_graph = true;
+  bool use_cuda_graph = true;
   /// For vectors that are spread over several processes.
   reduction_hook sum_across_processes = {};
   std::int64_t reserved[12] = {};

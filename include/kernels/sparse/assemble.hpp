@@ -50,12 +50,12 @@ class KERNELS_API assembly_plan : public detail::matrix_plan<T, Space, Index, Of
   /// The indices are not needed afterwards. The result starts with zeros.
   assembly_plan(const typename Space::exec& exec, std::int64_t rows, std::int64_t cols,
                 vector_view<const Index, Space> row_indices,
-                vector_view<const Index, Space> columns);
+                vector_view<const Index, Space> column_indices);
 
   /// Each entry becomes the sum of its triplets' values.
-  void insert(const typename Space::exec& exec, vector_view<const T, Space> values);
+  void set_values(const typename Space::exec& exec, vector_view<const T, Space> values);
   /// Each entry grows by that sum.
-  void add(const typename Space::exec& exec, vector_view<const T, Space> values);
+  void add_values(const typename Space::exec& exec, vector_view<const T, Space> values);
 
  private:
   struct state;

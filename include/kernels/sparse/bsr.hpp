@@ -27,9 +27,9 @@ class KERNELS_API bsr_view {
   bsr_view() = default;
   /// `order` is that of the values within a block.
   KERNELS_HOST_DEVICE bsr_view(std::int64_t block_rows, std::int64_t block_cols,
-                               std::int64_t blocks, const Offset* row_offsets, const Index* columns,
-                               T* values, int block_size, layout order)
-      : pattern_(block_rows, block_cols, blocks, row_offsets, columns),
+                               std::int64_t blocks, const Offset* row_offsets,
+                               const Index* column_indices, T* values, int block_size, layout order)
+      : pattern_(block_rows, block_cols, blocks, row_offsets, column_indices),
         values_(values),
         block_size_(block_size),
         order_(order) {}
@@ -53,7 +53,9 @@ class KERNELS_API bsr_view {
   KERNELS_HOST_DEVICE vector_view<const Offset, Space> row_offsets() const {
     return pattern_.row_offsets();
   }
-  KERNELS_HOST_DEVICE vector_view<const Index, Space> columns() const { return pattern_.columns(); }
+  KERNELS_HOST_DEVICE vector_view<const Index, Space> column_indices() const {
+    return pattern_.column_indices();
+  }
   KERNELS_HOST_DEVICE vector_view<T, Space> values() const { return {values_, nnz()}; }
 
  private:
@@ -95,7 +97,7 @@ class KERNELS_API bsr_matrix {
                             sizeof(Index), sizeof(Offset));
     const std::string name(label);
     row_offsets_ = {exec, name + ".row_offsets", block_rows + 1};
-    columns_ = {exec, name + ".columns", blocks};
+    column_indices_ = {exec, name + ".column_indices", blocks};
     values_ = {exec, name + ".values", blocks * block_size * block_size};
   }
 
@@ -109,15 +111,15 @@ class KERNELS_API bsr_matrix {
 
   /// Takes over three arrays. If it throws, the caller still has them.
   bsr_matrix(std::int64_t block_rows, std::int64_t block_cols, vector<Offset, Space>&& row_offsets,
-             vector<Index, Space>&& columns, vector<T, Space>&& values, int block_size,
+             vector<Index, Space>&& column_indices, vector<T, Space>&& values, int block_size,
              layout order)
       : block_cols_(block_cols), block_size_(block_size), order_(order) {
-    detail::check_bsr_sizes("bsr_matrix", block_rows, block_cols, columns.size(), block_size, order,
-                            sizeof(Index), sizeof(Offset));
-    detail::check_csr_lengths("bsr_matrix", block_rows, row_offsets.size(), columns.size(),
+    detail::check_bsr_sizes("bsr_matrix", block_rows, block_cols, column_indices.size(), block_size,
+                            order, sizeof(Index), sizeof(Offset));
+    detail::check_csr_lengths("bsr_matrix", block_rows, row_offsets.size(), column_indices.size(),
                               values.size(), block_size);
     row_offsets_ = std::move(row_offsets);
-    columns_ = std::move(columns);
+    column_indices_ = std::move(column_indices);
     values_ = std::move(values);
   }
 
@@ -130,20 +132,20 @@ class KERNELS_API bsr_matrix {
   csr_pattern<Space, Index, Offset> block_pattern() const& { return view().block_pattern(); }
   vector_view<Offset, Space> row_offsets() & { return row_offsets_.view(); }
   vector_view<const Offset, Space> row_offsets() const& { return row_offsets_.view(); }
-  vector_view<Index, Space> columns() & { return columns_.view(); }
-  vector_view<const Index, Space> columns() const& { return columns_.view(); }
+  vector_view<Index, Space> column_indices() & { return column_indices_.view(); }
+  vector_view<const Index, Space> column_indices() const& { return column_indices_.view(); }
   vector_view<T, Space> values() & { return values_.view(); }
   vector_view<const T, Space> values() const& { return values_.view(); }
 
   bsr_view<T, Space, Index, Offset> view() & { return view_with(values_.data()); }
   bsr_view<const T, Space, Index, Offset> view() const& { return view_with(values_.data()); }
-  operator bsr_view<T, Space, Index, Offset>() { return view(); }
+  operator bsr_view<T, Space, Index, Offset>() & { return view(); }
   operator bsr_view<const T, Space, Index, Offset>() const { return view(); }
 
   // These views would outlive a temporary.
   void block_pattern() const&& = delete;
   void row_offsets() const&& = delete;
-  void columns() const&& = delete;
+  void column_indices() const&& = delete;
   void values() const&& = delete;
   void view() const&& = delete;
 
@@ -154,9 +156,9 @@ class KERNELS_API bsr_matrix {
   bsr_view<Value, Space, Index, Offset> view_with(Value* values) const {
     return {row_offsets_.size() == 0 ? 0 : row_offsets_.size() - 1,
             block_cols_,
-            columns_.size(),
+            column_indices_.size(),
             row_offsets_.data(),
-            columns_.data(),
+            column_indices_.data(),
             values,
             block_size_,
             order_};
@@ -166,7 +168,7 @@ class KERNELS_API bsr_matrix {
   int block_size_ = 1;
   layout order_ = layout::row_major;
   vector<Offset, Space> row_offsets_;
-  vector<Index, Space> columns_;
+  vector<Index, Space> column_indices_;
   vector<T, Space> values_;
 };
 
@@ -183,8 +185,14 @@ bsr_input_of<A> as_blocks(const A& a) {
     return a;
   } else {
     const csr_input_of<A> csr = a;
-    return {csr.rows(),           csr.cols(),          csr.nnz(), csr.row_offsets().data(),
-            csr.columns().data(), csr.values().data(), 1,         layout::row_major};
+    return {csr.rows(),
+            csr.cols(),
+            csr.nnz(),
+            csr.row_offsets().data(),
+            csr.column_indices().data(),
+            csr.values().data(),
+            1,
+            layout::row_major};
   }
 }
 
@@ -206,7 +214,7 @@ auto copy_to(const Exec& exec, const bsr_view<T, FromSpace, Index, Offset>& a) {
       detail::allocating_exec<Space>(exec), "matrix", blocks.rows(), blocks.cols(), blocks.nnz(),
       a.block_size(), a.block_layout());
   if (blocks.rows() > 0) kernels::copy(exec, a.row_offsets(), to.row_offsets());
-  kernels::copy(exec, a.columns(), to.columns());
+  kernels::copy(exec, a.column_indices(), to.column_indices());
   kernels::copy(exec, a.values(), to.values());
   return to;
 }

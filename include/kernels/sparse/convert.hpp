@@ -165,22 +165,23 @@ auto convert_indices(const detail::exec_of<A>& exec, const A& a) {
   };
   auto values = copy_to<space>(exec, a.values());
   if constexpr (detail::has_format<csr_view, A>) {
-    return csr_matrix<T, space, Index, Offset>(a.rows(), a.cols(),
-                                               offsets("row_offsets", a.row_offsets()),
-                                               indices("columns", a.columns()), std::move(values));
+    return csr_matrix<T, space, Index, Offset>(
+        a.rows(), a.cols(), offsets("row_offsets", a.row_offsets()),
+        indices("column_indices", a.column_indices()), std::move(values));
   } else if constexpr (detail::has_format<csc_view, A>) {
     return csc_matrix<T, space, Index, Offset>(
         a.rows(), a.cols(), offsets("column_offsets", a.column_offsets()),
         indices("row_indices", a.row_indices()), std::move(values));
   } else if constexpr (detail::has_format<coo_view, A>) {
-    return coo_matrix<T, space, Index, Offset>(a.rows(), a.cols(),
-                                               indices("row_indices", a.row_indices()),
-                                               indices("columns", a.columns()), std::move(values));
+    return coo_matrix<T, space, Index, Offset>(
+        a.rows(), a.cols(), indices("row_indices", a.row_indices()),
+        indices("column_indices", a.column_indices()), std::move(values));
   } else {
     const auto blocks = a.block_pattern();
-    return bsr_matrix<T, space, Index, Offset>(
-        blocks.rows(), blocks.cols(), offsets("row_offsets", a.row_offsets()),
-        indices("columns", a.columns()), std::move(values), a.block_size(), a.block_layout());
+    return bsr_matrix<T, space, Index, Offset>(blocks.rows(), blocks.cols(),
+                                               offsets("row_offsets", a.row_offsets()),
+                                               indices("column_indices", a.column_indices()),
+                                               std::move(values), a.block_size(), a.block_layout());
   }
 }
 

@@ -26,19 +26,19 @@ class KERNELS_API coo_view {
 
   coo_view() = default;
   KERNELS_HOST_DEVICE coo_view(std::int64_t rows, std::int64_t cols, std::int64_t nnz,
-                               const Index* row_indices, const Index* columns, T* values)
+                               const Index* row_indices, const Index* column_indices, T* values)
       : rows_(rows),
         cols_(cols),
         nnz_(nnz),
         row_indices_(row_indices),
-        columns_(columns),
+        column_indices_(column_indices),
         values_(values) {}
 
   /// Adds const.
   template <class U, std::enable_if_t<std::is_same_v<const U, T> && !std::is_const_v<U>, int> = 0>
   KERNELS_HOST_DEVICE coo_view(const coo_view<U, Space, Index, Offset>& other)
       : coo_view(other.rows(), other.cols(), other.nnz(), other.row_indices().data(),
-                 other.columns().data(), other.values().data()) {}
+                 other.column_indices().data(), other.values().data()) {}
 
   KERNELS_HOST_DEVICE std::int64_t rows() const { return rows_; }
   KERNELS_HOST_DEVICE std::int64_t cols() const { return cols_; }
@@ -46,7 +46,9 @@ class KERNELS_API coo_view {
   KERNELS_HOST_DEVICE vector_view<const Index, Space> row_indices() const {
     return {row_indices_, nnz_};
   }
-  KERNELS_HOST_DEVICE vector_view<const Index, Space> columns() const { return {columns_, nnz_}; }
+  KERNELS_HOST_DEVICE vector_view<const Index, Space> column_indices() const {
+    return {column_indices_, nnz_};
+  }
   KERNELS_HOST_DEVICE vector_view<T, Space> values() const { return {values_, nnz_}; }
 
  private:
@@ -54,13 +56,13 @@ class KERNELS_API coo_view {
   std::int64_t cols_ = 0;
   std::int64_t nnz_ = 0;
   const Index* row_indices_ = nullptr;
-  const Index* columns_ = nullptr;
+  const Index* column_indices_ = nullptr;
   T* values_ = nullptr;
 };
 
 namespace detail {
 /// Throws unless the three arrays are equally long.
-KERNELS_API void check_coo_lengths(std::int64_t row_indices, std::int64_t columns,
+KERNELS_API void check_coo_lengths(std::int64_t row_indices, std::int64_t column_indices,
                                    std::int64_t values);
 }  // namespace detail
 
@@ -81,18 +83,18 @@ class KERNELS_API coo_matrix {
       : rows_(rows), cols_(cols) {
     detail::check_csr_sizes("coo_matrix", rows, cols, nnz, sizeof(Index), sizeof(Offset));
     row_indices_ = {exec, std::string(label) + ".row_indices", nnz};
-    columns_ = {exec, std::string(label) + ".columns", nnz};
+    column_indices_ = {exec, std::string(label) + ".column_indices", nnz};
     values_ = {exec, std::string(label) + ".values", nnz};
   }
 
   /// Takes over three arrays. If it throws, the caller still has them.
   coo_matrix(std::int64_t rows, std::int64_t cols, vector<Index, Space>&& row_indices,
-             vector<Index, Space>&& columns, vector<T, Space>&& values)
+             vector<Index, Space>&& column_indices, vector<T, Space>&& values)
       : rows_(rows), cols_(cols) {
     detail::check_csr_sizes("coo_matrix", rows, cols, values.size(), sizeof(Index), sizeof(Offset));
-    detail::check_coo_lengths(row_indices.size(), columns.size(), values.size());
+    detail::check_coo_lengths(row_indices.size(), column_indices.size(), values.size());
     row_indices_ = std::move(row_indices);
-    columns_ = std::move(columns);
+    column_indices_ = std::move(column_indices);
     values_ = std::move(values);
   }
 
@@ -102,23 +104,23 @@ class KERNELS_API coo_matrix {
 
   vector_view<Index, Space> row_indices() & { return row_indices_.view(); }
   vector_view<const Index, Space> row_indices() const& { return row_indices_.view(); }
-  vector_view<Index, Space> columns() & { return columns_.view(); }
-  vector_view<const Index, Space> columns() const& { return columns_.view(); }
+  vector_view<Index, Space> column_indices() & { return column_indices_.view(); }
+  vector_view<const Index, Space> column_indices() const& { return column_indices_.view(); }
   vector_view<T, Space> values() & { return values_.view(); }
   vector_view<const T, Space> values() const& { return values_.view(); }
 
   coo_view<T, Space, Index, Offset> view() & {
-    return {rows_, cols_, nnz(), row_indices_.data(), columns_.data(), values_.data()};
+    return {rows_, cols_, nnz(), row_indices_.data(), column_indices_.data(), values_.data()};
   }
   coo_view<const T, Space, Index, Offset> view() const& {
-    return {rows_, cols_, nnz(), row_indices_.data(), columns_.data(), values_.data()};
+    return {rows_, cols_, nnz(), row_indices_.data(), column_indices_.data(), values_.data()};
   }
-  operator coo_view<T, Space, Index, Offset>() { return view(); }
+  operator coo_view<T, Space, Index, Offset>() & { return view(); }
   operator coo_view<const T, Space, Index, Offset>() const { return view(); }
 
   // These views would outlive a temporary.
   void row_indices() const&& = delete;
-  void columns() const&& = delete;
+  void column_indices() const&& = delete;
   void values() const&& = delete;
   void view() const&& = delete;
 
@@ -130,7 +132,7 @@ class KERNELS_API coo_matrix {
   std::int64_t rows_ = 0;
   std::int64_t cols_ = 0;
   vector<Index, Space> row_indices_;
-  vector<Index, Space> columns_;
+  vector<Index, Space> column_indices_;
   vector<T, Space> values_;
 };
 
@@ -138,8 +140,8 @@ class KERNELS_API coo_matrix {
 template <class Space, class Exec, class T, class FromSpace, class Index, class Offset>
 auto copy_to(const Exec& exec, const coo_view<T, FromSpace, Index, Offset>& a) {
   return coo_matrix<std::remove_const_t<T>, Space, Index, Offset>(
-      a.rows(), a.cols(), copy_to<Space>(exec, a.row_indices()), copy_to<Space>(exec, a.columns()),
-      copy_to<Space>(exec, a.values()));
+      a.rows(), a.cols(), copy_to<Space>(exec, a.row_indices()),
+      copy_to<Space>(exec, a.column_indices()), copy_to<Space>(exec, a.values()));
 }
 
 template <class Space, class Exec, class T, class FromSpace, class Index, class Offset>
@@ -151,7 +153,8 @@ template <class Space, class Exec, class T, class FromSpace, class Index, class 
 coo_matrix<T, Space, Index, Offset> copy_to(const Exec& exec,
                                             coo_matrix<T, FromSpace, Index, Offset>&& a) {
   return {a.rows_, a.cols_, copy_to<Space>(exec, std::move(a.row_indices_)),
-          copy_to<Space>(exec, std::move(a.columns_)), copy_to<Space>(exec, std::move(a.values_))};
+          copy_to<Space>(exec, std::move(a.column_indices_)),
+          copy_to<Space>(exec, std::move(a.values_))};
 }
 
 }  // namespace kernels

@@ -38,7 +38,7 @@ class KERNELS_API csc_view {
     return transpose_.row_offsets();
   }
   KERNELS_HOST_DEVICE vector_view<const Index, Space> row_indices() const {
-    return transpose_.columns();
+    return transpose_.column_indices();
   }
   KERNELS_HOST_DEVICE vector_view<T, Space> values() const { return transpose_.values(); }
   KERNELS_HOST_DEVICE csr_view<T, Space, Index, Offset> transposed() const { return transpose_; }
@@ -89,8 +89,8 @@ class KERNELS_API csc_matrix {
 
   vector_view<Offset, Space> column_offsets() & { return transpose_.row_offsets(); }
   vector_view<const Offset, Space> column_offsets() const& { return transpose_.row_offsets(); }
-  vector_view<Index, Space> row_indices() & { return transpose_.columns(); }
-  vector_view<const Index, Space> row_indices() const& { return transpose_.columns(); }
+  vector_view<Index, Space> row_indices() & { return transpose_.column_indices(); }
+  vector_view<const Index, Space> row_indices() const& { return transpose_.column_indices(); }
   vector_view<T, Space> values() & { return transpose_.values(); }
   vector_view<const T, Space> values() const& { return transpose_.values(); }
 
@@ -105,7 +105,7 @@ class KERNELS_API csc_matrix {
   csc_view<const T, Space, Index, Offset> view() const& {
     return {rows(), cols(), nnz(), column_offsets().data(), row_indices().data(), values().data()};
   }
-  operator csc_view<T, Space, Index, Offset>() { return view(); }
+  operator csc_view<T, Space, Index, Offset>() & { return view(); }
   operator csc_view<const T, Space, Index, Offset>() const { return view(); }
 
   // These views would outlive a temporary.

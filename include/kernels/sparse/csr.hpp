@@ -23,10 +23,14 @@ class KERNELS_API csr_pattern {
   using offset_type = Offset;
 
   csr_pattern() = default;
-  /// `row_offsets` has rows + 1 entries, from 0 to nnz; `columns` has nnz.
+  /// `row_offsets` has rows + 1 entries, from 0 to nnz; `column_indices` has nnz.
   KERNELS_HOST_DEVICE csr_pattern(std::int64_t rows, std::int64_t cols, std::int64_t nnz,
-                                  const Offset* row_offsets, const Index* columns)
-      : rows_(rows), cols_(cols), nnz_(nnz), row_offsets_(row_offsets), columns_(columns) {}
+                                  const Offset* row_offsets, const Index* column_indices)
+      : rows_(rows),
+        cols_(cols),
+        nnz_(nnz),
+        row_offsets_(row_offsets),
+        column_indices_(column_indices) {}
 
   KERNELS_HOST_DEVICE std::int64_t rows() const { return rows_; }
   KERNELS_HOST_DEVICE std::int64_t cols() const { return cols_; }
@@ -34,14 +38,16 @@ class KERNELS_API csr_pattern {
   KERNELS_HOST_DEVICE vector_view<const Offset, Space> row_offsets() const {
     return {row_offsets_, row_offsets_ == nullptr ? 0 : rows_ + 1};
   }
-  KERNELS_HOST_DEVICE vector_view<const Index, Space> columns() const { return {columns_, nnz_}; }
+  KERNELS_HOST_DEVICE vector_view<const Index, Space> column_indices() const {
+    return {column_indices_, nnz_};
+  }
 
  private:
   std::int64_t rows_ = 0;
   std::int64_t cols_ = 0;
   std::int64_t nnz_ = 0;
   const Offset* row_offsets_ = nullptr;
-  const Index* columns_ = nullptr;
+  const Index* column_indices_ = nullptr;
 };
 
 /// Borrows a caller's three CSR arrays. Rows may be unsorted, and duplicates add.
@@ -52,8 +58,9 @@ class KERNELS_API csr_view : public csr_pattern<Space, Index, Offset> {
 
   csr_view() = default;
   KERNELS_HOST_DEVICE csr_view(std::int64_t rows, std::int64_t cols, std::int64_t nnz,
-                               const Offset* row_offsets, const Index* columns, T* values)
-      : csr_pattern<Space, Index, Offset>(rows, cols, nnz, row_offsets, columns), values_(values) {}
+                               const Offset* row_offsets, const Index* column_indices, T* values)
+      : csr_pattern<Space, Index, Offset>(rows, cols, nnz, row_offsets, column_indices),
+        values_(values) {}
 
   /// Adds const.
   template <class U, std::enable_if_t<std::is_same_v<const U, T> && !std::is_const_v<U>, int> = 0>
@@ -73,8 +80,8 @@ KERNELS_API void check_csr_sizes(std::string_view operation, std::int64_t rows, 
                                  std::int64_t nnz, int index_bytes, int offset_bytes);
 /// Throws unless three arrays of these lengths can make a matrix.
 KERNELS_API void check_csr_lengths(std::string_view operation, std::int64_t rows,
-                                   std::int64_t offsets, std::int64_t columns, std::int64_t values,
-                                   int block_size);
+                                   std::int64_t offsets, std::int64_t column_indices,
+                                   std::int64_t values, int block_size);
 }  // namespace detail
 
 /// Owns the three CSR arrays, and is accepted wherever a `csr_view` is.
@@ -95,7 +102,7 @@ class KERNELS_API csr_matrix {
     detail::check_csr_sizes("csr_matrix", rows, cols, nnz, sizeof(Index), sizeof(Offset));
     const std::string name(label);
     row_offsets_ = {exec, name + ".row_offsets", rows + 1};
-    columns_ = {exec, name + ".columns", nnz};
+    column_indices_ = {exec, name + ".column_indices", nnz};
     values_ = {exec, name + ".values", nnz};
   }
 
@@ -108,13 +115,13 @@ class KERNELS_API csr_matrix {
 
   /// Takes over three arrays. If it throws, the caller still has them.
   csr_matrix(std::int64_t rows, std::int64_t cols, vector<Offset, Space>&& row_offsets,
-             vector<Index, Space>&& columns, vector<T, Space>&& values)
+             vector<Index, Space>&& column_indices, vector<T, Space>&& values)
       : cols_(cols) {
     detail::check_csr_sizes("csr_matrix", rows, cols, values.size(), sizeof(Index), sizeof(Offset));
-    detail::check_csr_lengths("csr_matrix", rows, row_offsets.size(), columns.size(), values.size(),
-                              1);
+    detail::check_csr_lengths("csr_matrix", rows, row_offsets.size(), column_indices.size(),
+                              values.size(), 1);
     row_offsets_ = std::move(row_offsets);
-    columns_ = std::move(columns);
+    column_indices_ = std::move(column_indices);
     values_ = std::move(values);
   }
 
@@ -124,23 +131,23 @@ class KERNELS_API csr_matrix {
 
   vector_view<Offset, Space> row_offsets() & { return row_offsets_.view(); }
   vector_view<const Offset, Space> row_offsets() const& { return row_offsets_.view(); }
-  vector_view<Index, Space> columns() & { return columns_.view(); }
-  vector_view<const Index, Space> columns() const& { return columns_.view(); }
+  vector_view<Index, Space> column_indices() & { return column_indices_.view(); }
+  vector_view<const Index, Space> column_indices() const& { return column_indices_.view(); }
   vector_view<T, Space> values() & { return values_.view(); }
   vector_view<const T, Space> values() const& { return values_.view(); }
 
   csr_view<T, Space, Index, Offset> view() & {
-    return {rows(), cols(), nnz(), row_offsets_.data(), columns_.data(), values_.data()};
+    return {rows(), cols(), nnz(), row_offsets_.data(), column_indices_.data(), values_.data()};
   }
   csr_view<const T, Space, Index, Offset> view() const& {
-    return {rows(), cols(), nnz(), row_offsets_.data(), columns_.data(), values_.data()};
+    return {rows(), cols(), nnz(), row_offsets_.data(), column_indices_.data(), values_.data()};
   }
-  operator csr_view<T, Space, Index, Offset>() { return view(); }
+  operator csr_view<T, Space, Index, Offset>() & { return view(); }
   operator csr_view<const T, Space, Index, Offset>() const { return view(); }
 
   // These views would outlive a temporary.
   void row_offsets() const&& = delete;
-  void columns() const&& = delete;
+  void column_indices() const&& = delete;
   void values() const&& = delete;
   void view() const&& = delete;
 
@@ -148,7 +155,7 @@ class KERNELS_API csr_matrix {
   friend struct detail::csr_access;
   std::int64_t cols_ = 0;
   vector<Offset, Space> row_offsets_;
-  vector<Index, Space> columns_;
+  vector<Index, Space> column_indices_;
   vector<T, Space> values_;
 };
 
@@ -161,7 +168,7 @@ struct csr_access {
   template <class Exec, class Matrix>
   static void release_after(const Exec& exec, Matrix& a) {
     array_access::release_after(exec, a.row_offsets_);
-    array_access::release_after(exec, a.columns_);
+    array_access::release_after(exec, a.column_indices_);
     array_access::release_after(exec, a.values_);
   }
 };
@@ -179,7 +186,8 @@ auto copy_to(const Exec& exec, const A& a) {
   };
   return csr_matrix<typename A::value_type, Space, typename A::index_type, typename A::offset_type>(
       from.rows(), from.cols(), duplicate("matrix.row_offsets", from.row_offsets()),
-      duplicate("matrix.columns", from.columns()), duplicate("matrix.values", from.values()));
+      duplicate("matrix.column_indices", from.column_indices()),
+      duplicate("matrix.values", from.values()));
 }
 
 /// A temporary is moved if it is in `Space` already, and otherwise lives on until the copy is done.
@@ -209,13 +217,13 @@ auto copy_to(A&& a) {
 template <class A, class View = detail::csr_input_of<A>, class = void>
 void prefetch(const detail::exec_of<A>& exec, const A& a, location target = location::device) {
   prefetch(exec, a.row_offsets(), target);
-  prefetch(exec, a.columns(), target);
+  prefetch(exec, a.column_indices(), target);
   prefetch(exec, a.values(), target);
 }
 template <class A, class View = detail::csr_input_of<A>, class = void>
 void advise(const detail::exec_of<A>& exec, const A& a, advice hint) {
   advise(exec, a.row_offsets(), hint);
-  advise(exec, a.columns(), hint);
+  advise(exec, a.column_indices(), hint);
   advise(exec, a.values(), hint);
 }
 

@@ -30,10 +30,10 @@ struct KERNELS_API edit_kernels {
   static void scale_rows(const exec_type& exec, vector_view<const T, Space> d, target a);
   static void scale_columns(const exec_type& exec, vector_view<const T, Space> d, target a);
   static void set_diagonal(const exec_type& exec, vector_view<const T, Space> d, target a);
-  static void shift(const exec_type& exec, T alpha, target a);
+  static void shift_diagonal(const exec_type& exec, T alpha, target a);
   static void impose_dirichlet(const exec_type& exec, vector_view<const Index, Space> rows,
-                               vector_view<const T, Space> values, target a,
-                               vector_view<T, Space> b, T pivot);
+                               vector_view<const T, Space> values, const T* diagonal, target a,
+                               vector_view<T, Space> b);
 };
 
 template <class A>
@@ -86,19 +86,25 @@ void set_diagonal(const detail::exec_of<A>& exec, detail::values_in<A> d, A&& a)
 
 /// A = A + alpha·I.
 template <class A>
-void shift(const detail::exec_of<A>& exec, detail::value_of<A> alpha, A&& a) {
-  detail::edit_kernels_for<A>::shift(exec, alpha, a);
+void shift_diagonal(const detail::exec_of<A>& exec, detail::value_of<A> alpha, A&& a) {
+  detail::edit_kernels_for<A>::shift_diagonal(exec, alpha, a);
 }
 
-/// Changes A·x = b so that x[rows[i]] = values[i]. Those rows and columns become zero but for
-/// `pivot` on the diagonal, and what the columns contributed moves into b. Of a repeated row, the
-/// first counts.
+/// Changes A·x = b so that x[rows[i]] = values[i]. Those rows and columns become zero but for the
+/// diagonal, and what the columns contributed moves into b. The diagonal stays, so that the rows
+/// keep their weight in a residual, unless it is 0: then it becomes 1. Of a repeated row, the first
+/// counts.
 template <class A>
-void impose_dirichlet(
-    const detail::exec_of<A>& exec,
-    vector_view<const typename std::decay_t<A>::index_type, detail::space_of<A>> rows,
-    detail::values_in<A> values, A&& a, detail::values_out<A> b, detail::value_of<A> pivot = 1) {
-  detail::edit_kernels_for<A>::impose_dirichlet(exec, rows, values, a, b, pivot);
+void impose_dirichlet(const detail::exec_of<A>& exec, detail::indices_in<A> rows,
+                      detail::values_in<A> values, A&& a, detail::values_out<A> b) {
+  detail::edit_kernels_for<A>::impose_dirichlet(exec, rows, values, nullptr, a, b);
+}
+/// The same, with this on the diagonal of those rows.
+template <class A>
+void impose_dirichlet(const detail::exec_of<A>& exec, detail::indices_in<A> rows,
+                      detail::values_in<A> values, detail::value_of<A> diagonal, A&& a,
+                      detail::values_out<A> b) {
+  detail::edit_kernels_for<A>::impose_dirichlet(exec, rows, values, &diagonal, a, b);
 }
 
 }  // namespace kernels

@@ -43,8 +43,6 @@ struct KERNELS_API extraction_kernels {
 
 template <class A>
 using extraction_kernels_for = family_for<extraction_kernels, A>;
-template <class A>
-using indices_in = vector_view<const typename A::index_type, typename A::space>;
 
 }  // namespace detail
 

@@ -59,7 +59,7 @@ class KERNELS_API triangular_plan {
   std::int64_t rows() const;
   std::int64_t cols() const;
   /// The rows in the longest chain of which each needs the last; 0 with `sweeps`.
-  std::int64_t levels() const;
+  std::int64_t level_count() const;
   std::size_t workspace_bytes() const;
 
  private:

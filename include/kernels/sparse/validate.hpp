@@ -15,7 +15,7 @@ struct KERNELS_API pattern_checks {
                        layout order = layout::row_major);
   static void validate_triplets(const typename Space::exec& exec, std::int64_t rows,
                                 std::int64_t cols, vector_view<const Index, Space> row_indices,
-                                vector_view<const Index, Space> columns);
+                                vector_view<const Index, Space> column_indices);
 };
 
 template <class A>
@@ -32,15 +32,16 @@ auto validate_pattern(const exec_of<A>& exec, const A& a, int /*preferred*/)
 }
 template <class A>
 auto validate_pattern(const exec_of<A>& exec, const A& a, int /*preferred*/)
-    -> decltype(void(a.row_indices()), void(a.columns())) {
+    -> decltype(void(a.row_indices()), void(a.column_indices())) {
   pattern_checks<typename A::space, typename A::index_type,
                  typename A::offset_type>::validate_triplets(exec, a.rows(), a.cols(),
-                                                             a.row_indices(), a.columns());
+                                                             a.row_indices(), a.column_indices());
 }
 template <class A>
 void validate_pattern(const exec_of<A>& exec, const A& a, long /*otherwise*/) {
   pattern_checks<typename A::space, typename A::index_type, typename A::offset_type>::validate(
-      exec, "validate", {a.rows(), a.cols(), a.nnz(), a.row_offsets().data(), a.columns().data()});
+      exec, "validate",
+      {a.rows(), a.cols(), a.nnz(), a.row_offsets().data(), a.column_indices().data()});
 }
 
 }  // namespace detail

@@ -26,6 +26,9 @@ template <template <class, class, class, class> class Family, class A>
 using family_for = Family<typename A::value_type, typename A::space, typename A::index_type,
                           typename A::offset_type>;
 
+template <class A>
+using indices_in = vector_view<const typename std::decay_t<A>::index_type, space_of<A>>;
+
 /// The types that two operands share.
 template <class A, class B>
 struct csr_operands : csr_input_of<A> {

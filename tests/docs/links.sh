@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Each link of the manual leads to a file, and to a heading in it.
+set -euo pipefail
+export LC_ALL=C
+cd "$(dirname "$0")/../.."
+
+anchors() { sed -nE 's/^#+ //p' "$1" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-'; }
+
+status=0
+for page in README.md docs/*.md; do
+  while IFS='#' read -r file anchor; do
+    target=$(dirname "$page")/${file:-$(basename "$page")}
+    [[ -e $target ]] && { [[ -z $anchor ]] || grep -qxF -- "$anchor" <(anchors "$target"); } && continue
+    echo "$page: $file#$anchor leads nowhere"
+    status=1
+  done < <(sed '/^```/,/^```/d; s/`[^`]*`//g' "$page" | grep -oP '\]\(\K[^)]+')
+done
+exit $status
