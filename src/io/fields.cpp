@@ -34,13 +34,6 @@ std::string with_c_exponent(std::string_view word) {
   return text;
 }
 
-const char* word_processor_hint(std::string_view word) {
-  if (std::ranges::any_of(word, [](char c) { return static_cast<unsigned char>(c) > 127; })) {
-    return ": it has a character outside ASCII, such as a typeset minus or a no-break space";
-  }
-  return word.find('"') == std::string_view::npos ? "" : ": remove the quotation marks";
-}
-
 [[noreturn]] void fail_number(std::string_view word) {
   if (word.find(',') != std::string_view::npos) {
     fail_line(quote(word), " holds a comma: write decimals with a point, and put only spaces or ",
@@ -96,6 +89,13 @@ std::int64_t parse_whole(std::string_view word, const char* what) {
   if (value != std::trunc(value)) fail_line(what, " ", quote(word), " is not a whole number");
   if (std::fabs(value) > 0x1p53) fail_line(what, " ", quote(word), " is too large");
   return static_cast<std::int64_t>(value);
+}
+
+const char* word_processor_hint(std::string_view word) {
+  if (std::ranges::any_of(word, [](char c) { return static_cast<unsigned char>(c) > 127; })) {
+    return ": it has a character outside ASCII, such as a typeset minus or a no-break space";
+  }
+  return word.find('"') == std::string_view::npos ? "" : ": remove the quotation marks";
 }
 
 void fail_field_count(const fields& line, std::string_view expected) {

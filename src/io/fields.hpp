@@ -27,6 +27,9 @@ std::int64_t parse_whole(std::string_view word, const char* what);
 template <class Real>
 Real parse_real(std::string_view word);
 
+/// What an editor or a spreadsheet seems to have done to the text, to end a message with; or "".
+const char* word_processor_hint(std::string_view word);
+
 /// Fails on a line that has the wrong number of words.
 [[noreturn]] void fail_field_count(const fields& line, std::string_view expected);
 

@@ -51,15 +51,17 @@ std::string find_banner(impl::line_reader& source) {
     const std::size_t start = line->find_first_not_of(" \t");
     if (start == std::string_view::npos) continue;
     if ((*line)[start] != '%') {
-      impl::fail_line("expected a banner such as ", example, ", but found ", impl::quote(*line));
+      impl::fail_line("expected a banner such as ", example, ", but found ", impl::quote(*line),
+                      impl::word_processor_hint(*line));
     }
     const std::size_t text = std::min(line->find_first_not_of("% \t"), line->size());
     std::string banner = lower_case(line->substr(text));
     const impl::fields words(banner);
     // "% MatrixMarket file made by ..." is only a comment.
-    if (words.words[0] == "matrixmarket" &&
-        (line->substr(start).starts_with("%%") ||
-         std::ranges::count(format_words, words.words[2]) > 0)) {
+    if (line->substr(start).starts_with("%%")
+            ? banner.starts_with("matrixmarket")
+            : words.words[0] == "matrixmarket" &&
+                  std::ranges::count(format_words, words.words[2]) > 0) {
       return banner;
     }
   }
@@ -74,6 +76,7 @@ void read_banner(impl::open_file& file) {
     impl::fail_field_count(banner,
                            "5 words: %%MatrixMarket, the object, format, field and symmetry");
   }
+  choose("first word", banner.words[0], std::array{"matrixmarket"});
   matrix_market_header& header = file.header;
   const std::string_view field = banner.words[3] == "double" ? "real" : banner.words[3];
   file.is_vector = choose("object", banner.words[1], object_words) == 1;

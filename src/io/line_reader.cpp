@@ -14,9 +14,9 @@ constexpr int piece_bytes = 24;  // so that short inputs have several runs
 constexpr int piece_bytes = 256 << 10;  // it stays in a core's cache while it is parsed
 #endif
 
-// Our own writer's files stay under this ratio, whatever they hold.
-constexpr std::int64_t most_expansion = 250;
-constexpr std::int64_t free_expansion_mib = 256;
+// Our own files stay under this ratio, and so does a vector of ones with 17 digits, at 412.
+constexpr std::int64_t most_expansion = 500;
+constexpr std::int64_t free_expansion_mib = 64;
 
 }  // namespace
 

@@ -92,13 +92,13 @@ TEST_CASE("gzip data that expands past the limit is refused", "[io]") {
   const std::string mebibyte = packed(std::string((1 << 20) - 1, '%') + "\n");
   CHECK(read_with(2, folder.write("a.gz", head + repeated(mebibyte, 3))).rows() == 1);
   check_refused<kernels::file_error>("b.gz: the gzip data expands past the limit", [&] {
-    read_with(2, folder.write("b.gz", head + repeated(mebibyte, 400)));
+    read_with(2, folder.write("b.gz", head + repeated(mebibyte, 150)));
   });
 
   // What we write ourselves stays below the ratio, even if it is all zeros.
   constexpr std::int64_t zeros = 2000000;
   kernels::write_matrix_market(folder.path("c.gz"), vector<any_scalar>(exec(), "zeros", zeros));
-  CHECK(std::ssize(folder.read("c.gz")) * 250 > zeros * (is_complex<any_scalar> ? 4 : 2));
+  CHECK(std::ssize(folder.read("c.gz")) * 500 > zeros * (is_complex<any_scalar> ? 4 : 2));
 }
 
 TEMPLATE_LIST_TEST_CASE("damaged files are read consistently, or refused", "[io]", scalars) {

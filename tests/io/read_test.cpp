@@ -146,6 +146,9 @@ TEST_CASE("what is wrong or ambiguous is refused with file, line and cause", "[i
   check_fault("2 2 1\n1 1 1\n", 1, "expected a banner");
   check_fault(std::string("\xFF\xFE%\0%\0M\0", 8), 1, "UTF-16");
   check_fault("%%MatrixMarket matrix coordinate real\n", 1, "5 words");
+  check_fault("%%MatrixMarket;matrix;array;real;general\n1;1\n", 1, "not commas or semicolons");
+  check_fault("%%MatrixMarket\u00a0matrix array real general\n1 1\n", 1, "a no-break space");
+  check_fault("\"%%MatrixMarket matrix array real general\"\n", 1, "remove the quotation marks");
   check_fault(banner("coordinate rational general"), 1, "field is 'rational', not one of real");
   check_fault(banner("array pattern general"), 1, "cannot be a pattern");
   check_fault(general(), 1, "ends before the size line");
