@@ -33,7 +33,9 @@ if(TARGET kernels-tool)
 endif()
 
 # The tests' own code gains nothing from a slow, optimising compile.
-add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
+if(NOT CMAKE_CXX_FLAGS_RELEASE STREQUAL "-O0")
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
+endif()
 string(REGEX REPLACE -O[03] -O1 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}") # nvcc refuses a second level
 add_library(test-runner STATIC support/runner.cpp)
 kernels_set_flags(test-runner)
@@ -105,6 +107,7 @@ set(calling_tests
     solve/amg_test.cpp
     solve/batched_test.cpp
     solve/loop_test.cpp
+    solve/operators_test.cpp
     solve/preconditioner_test.cpp
     solve/solver_test.cpp
     sparse/assemble_test.cpp
@@ -113,6 +116,7 @@ set(calling_tests
     sparse/edit_test.cpp
     sparse/large_test.cpp
     sparse/setup_test.cpp
+    sparse/spgemm_memory_test.cpp
     sparse/spgemm_test.cpp
     sparse/spmv_layouts_test.cpp
     sparse/spmv_random_test.cpp

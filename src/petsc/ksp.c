@@ -42,12 +42,12 @@ static kernels_status RunSolve(void* context, kernels_exec exec, kernels_vector 
   return status ? status : kernels_solver_solve(exec, own->solver, b, x, &own->result);
 }
 
-static KSPConvergedReason ReasonFor(KSP ksp, kernels_solve_status status, PetscBool counts_only) {
+static KSPConvergedReason ReasonFor(KSP ksp, kernels_solve_status status, PetscBool may_run_out) {
   if (status == KERNELS_NON_FINITE)
     return ksp->pc->failedreason ? KSP_DIVERGED_PC_FAILED : KSP_DIVERGED_NANORINF;
   if (status == KERNELS_CONVERGED)
     return ksp->rnorm <= ksp->abstol ? KSP_CONVERGED_ATOL : KSP_CONVERGED_RTOL;
-  if (counts_only && status != KERNELS_BREAKDOWN) return KSP_CONVERGED_ITS;
+  if (may_run_out && status != KERNELS_BREAKDOWN) return KSP_CONVERGED_ITS;
   return status == KERNELS_ITERATION_LIMIT ? KSP_DIVERGED_ITS : KSP_DIVERGED_BREAKDOWN;
 }
 
@@ -92,8 +92,7 @@ static PetscErrorCode KSPSolve_Kernels(KSP ksp) {
   if (null_space) PetscCall(MatNullSpaceRemove(null_space, ksp->vec_sol));
   ksp->its = (PetscInt)own->result.iterations;
   ksp->rnorm = (PetscReal)own->result.relative_residual * own->b_norm;
-  ksp->reason = ReasonFor(ksp, own->result.status, counts_only);
-  if (ksp->reason == KSP_DIVERGED_ITS && test.convmaxits) ksp->reason = KSP_CONVERGED_ITS;
+  ksp->reason = ReasonFor(ksp, own->result.status, (PetscBool)(counts_only || test.convmaxits));
   if (ksp->reason < 0) PetscCall(PetscInfo(ksp, "%s\n", own->result.hint));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

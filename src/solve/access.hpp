@@ -15,10 +15,10 @@ struct solver_access {
   static bool is_capturable(const linear_operator<T, Space>& op) {
     return op.is_capturable_;
   }
-  /// Null, unless the operator is a diagonal preconditioner of ours.
+  /// Empty, unless the operator is a diagonal preconditioner of ours.
   template <class T, class Space>
-  static const T* diagonal_of(const linear_operator<T, Space>& op) {
-    return op.ours_ == nullptr ? nullptr : op.ours_->diagonal().data();
+  static vector_view<const T, Space> diagonal_of(const linear_operator<T, Space>& op) {
+    return op.ours_ == nullptr ? vector_view<const T, Space>() : op.ours_->diagonal();
   }
   template <class T, class Space>
   static vector_view<const T, Space> diagonal_of(const preconditioner<T, Space>& m) {

@@ -67,7 +67,12 @@ class system_context {
     exec_ = &exec;
     monitor_ = &monitor;
     column_ = column;
-    diagonal_ = m_ ? reinterpret_cast<const scalar*>(access::diagonal_of(*m_)) : nullptr;
+    const auto diagonal = m_ ? access::diagonal_of(*m_) : vector_view<const T, Space>();
+    if (diagonal.size() != 0 && diagonal.size() != rows()) {
+      fail("solve", "A has ", rows(), " rows, but the preconditioner was replaced by one of ",
+           diagonal.size());
+    }
+    diagonal_ = diagonal.size() == 0 ? nullptr : reinterpret_cast<const scalar*>(diagonal.data());
     if (has_hook()) diagonal_ = nullptr;  // fusing joins sums, and other processes might not
     history.clear();
   }

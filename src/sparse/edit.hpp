@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 
 #include <kernels/sparse/edit.hpp>
 
@@ -76,6 +77,16 @@ void measure_rows(const Exec& exec, norm_kind kind, segments<Offset> rows, const
                                                                         : size.largest.value());
                   });
 }
+
+/// A fixed row sums its diagonal and its 1-norm, and a free one what moves into b.
+template <class T>
+struct dirichlet_sums {
+  T value{};
+  part_t<T> norm = 0;
+  KERNELS_HOST_DEVICE dirichlet_sums operator+(const dirichlet_sums& other) const {
+    return {value + other.value, norm + other.norm};
+  }
+};
 
 }  // namespace kernels::impl
 
@@ -172,6 +183,9 @@ void edit_kernels<T, Space, Index, Offset>::impose_dirichlet(const exec_type& ex
   const char* const operation = "impose_dirichlet";
   impl::check_beside_matrix(operation, input(a), "b", b, a.rows());
   impl::check_square(operation, a.rows(), a.cols());
+  if (diagonal != nullptr && (*diagonal == T{} || !std::isfinite(std::abs(*diagonal)))) {
+    impl::fail(operation, "the diagonal must be finite, and not 0");
+  }
   impl::check_same_shape(operation, "rows", rows, "values", values);
   impl::check_beside_matrix(operation, input(a), "values", values, rows.size());
   impl::check_disjoint(operation, "values", values, "b", b);
@@ -188,29 +202,33 @@ void edit_kernels<T, Space, Index, Offset>::impose_dirichlet(const exec_type& ex
   const bool is_given = diagonal != nullptr;
   const auto given = impl::scalar_cast<scalar>(is_given ? *diagonal : T{});
   scalar* const matrix = impl::native(a.values()).data;
-  impl::reduce_segments(
-      exec, operation, impl::rows_of(pattern),
-      impl::terms_of<scalar>([=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
-        const std::int64_t column_place = place[pattern.columns[k]];
-        const scalar value = matrix[k];
-        // A fixed row sums its diagonal, and a free one what moves into b.
-        if (place[row] != is_free) {
-          if (k != entry[row].index) matrix[k] = scalar{};
-          return pattern.columns[k] == row ? value : scalar{};
-        }
-        if (column_place == is_free) return scalar{};
-        matrix[k] = scalar{};
-        return value * fixed[column_place];
-      }),
-      [=] KERNELS_LAMBDA(std::int64_t row, scalar sum) {
-        if (place[row] == is_free) {
-          rhs[row] -= sum;
-          return;
-        }
-        const scalar kept = is_given ? given : sum == scalar{} ? scalar{1} : sum;
-        matrix[entry[row].index] = kept;
-        rhs[row] = kept * fixed[place[row]];
-      });
+  using sums = impl::dirichlet_sums<scalar>;
+  constexpr real_t<T> noise = 64 * std::numeric_limits<real_t<T>>::epsilon();
+  impl::reduce_segments(exec, operation, impl::rows_of(pattern),
+                        impl::terms_of<sums>([=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+                          const std::int64_t column_place = place[pattern.columns[k]];
+                          const scalar value = matrix[k];
+                          if (place[row] != is_free) {
+                            if (k != entry[row].index) matrix[k] = scalar{};
+                            return sums{pattern.columns[k] == row ? value : scalar{},
+                                        impl::is_finite(value) ? modulus(value) : 0};
+                          }
+                          if (column_place == is_free) return sums{};
+                          matrix[k] = scalar{};
+                          return sums{value * fixed[column_place]};
+                        }),
+                        [=] KERNELS_LAMBDA(std::int64_t row, const sums& sum) {
+                          if (place[row] == is_free) {
+                            rhs[row] -= sum.value;
+                            return;
+                          }
+                          const bool has_cancelled = modulus(sum.value) <= noise * sum.norm;
+                          const scalar kept = is_given        ? given
+                                              : has_cancelled ? scalar{sum.norm > 0 ? sum.norm : 1}
+                                                              : sum.value;
+                          matrix[entry[row].index] = kept;
+                          rhs[row] = kept * fixed[place[row]];
+                        });
   exec.fence(operation);
 }
 

@@ -38,5 +38,8 @@ exported() {
       s/std::basic_string_view<char, std::char_traits<char>>/std::string_view/g'
 }
 
+# In double on the host, an unlisted symbol is shown as the line that symbols.txt needs.
 diff --old-line-format='missing:  %L' --new-line-format='unlisted: %L' --unchanged-line-format= \
-  <(expected | sort -u) <(exported | sort -u)
+  <(expected | sort -u) <(exported | sort -u) |
+  sed -E '/^unlisted: [^(]*<double, host_space/{s/\bdouble\b/Scalar/g; s/host_space, int, int/Space, Index, Offset/g
+    s/host_space/Space/g; s/host_exec/Exec/g}'

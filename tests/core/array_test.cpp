@@ -88,8 +88,12 @@ TEST_CASE("copies of an instance are the same instance", "[core]") {
 TEST_CASE("a batch's layout holds within its members, unless they are interleaved", "[core]") {
   const auto strides = [](kernels::layout order) {
     const kernels::batch<int, space> made(exec(), "a", 2, 3, 5, order);
-    const auto copied = kernels::copy_to<space>(exec(), made);
-    for (int d = 0; d < 3; ++d) CHECK(copied.stride(d) == made.stride(d));
+    const auto copied = kernels::copy_to<space>(exec(), made.view());
+    const kernels::batch<int, space> empty(exec(), "empty", 0, 0, 5, order);
+    auto grown = kernels::copy_to<space>(exec(), empty);
+    kernels::resize(exec(), grown, 2, 3, 5);
+    for (int d = 0; d < 3; ++d)
+      CHECK((copied.stride(d) == made.stride(d) && grown.stride(d) == made.stride(d)));
     return list<std::int64_t>{made.stride(0), made.stride(1), made.stride(2)};
   };
   CHECK(strides(kernels::layout::column_major) == list<std::int64_t>{1, 2, 6});

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Each link of the manual leads to a file, and to a heading in it.
+# Each link of the manual leads to a file that is installed with it, and to a heading in that.
 set -euo pipefail
 export LC_ALL=C
 cd "$(dirname "$0")/../.."
@@ -10,7 +10,8 @@ status=0
 for page in README.md docs/*.md; do
   while IFS='#' read -r file anchor; do
     target=$(dirname "$page")/${file:-$(basename "$page")}
-    [[ -e $target ]] && { [[ -z $anchor ]] || grep -qxF -- "$anchor" <(anchors "$target"); } && continue
+    [[ -e $target && $(realpath --relative-to=. "$target") =~ ^(docs|examples|README.md|LICENSE) ]] &&
+      { [[ -z $anchor ]] || grep -qxF -- "$anchor" <(anchors "$target"); } && continue
     echo "$page: $file#$anchor leads nowhere"
     status=1
   done < <(sed '/^```/,/^```/d; s/`[^`]*`//g' "$page" | grep -oP '\]\(\K[^)]+')

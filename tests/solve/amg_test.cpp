@@ -18,6 +18,13 @@ plain_matrix<T> scaled(plain_matrix<T> a, const list<T>& d) {
   return a;
 }
 
+template <class T>
+exact inner(const list<T>& u, const list<T>& v) {
+  exact sum;
+  for (std::size_t i = 0; i < u.size(); ++i) sum += std::conj(widen(u[i])) * widen(v[i]);
+  return sum;
+}
+
 }  // namespace
 
 TEST_CASE("a two-level cycle is smoothing around an exact coarse correction", "[multigrid]") {
@@ -83,11 +90,6 @@ TEMPLATE_LIST_TEST_CASE("every cycle is Hermitian and definite, folded or not", 
   const auto plain = disordered(hermitian<T>("grid5-20"));
   const auto a = plain.template in_space<TestType>();
   const list<T> x = random_values<T>(400, 1), y = random_values<T>(400, 2);
-  const auto dot = [](const list<T>& u, const list<T>& v) {
-    exact sum;
-    for (std::size_t i = 0; i < u.size(); ++i) sum += std::conj(widen(u[i])) * widen(v[i]);
-    return sum;
-  };
   for (amg_options options : variants()) {
     options.coarsest_rows = 8;
     options.folded_rows = 1;
@@ -96,7 +98,7 @@ TEMPLATE_LIST_TEST_CASE("every cycle is Hermitian and definite, folded or not", 
     REQUIRE(m.levels().size() >= 3);
     const list<T> mx = applied(m, x);
     const double bound = options.float_values ? 1e-5 : cycle_rounding<T>;
-    CHECK(std::abs(dot(y, mx) - dot(applied(m, y), x)) <= bound * dot(x, mx).real());
+    CHECK(std::abs(inner(y, mx) - inner(applied(m, y), x)) <= bound * inner(x, mx).real());
     CHECK(solved_by(a, m).iterations <= 20);
     if (options.smoother == amg_smoother::gauss_seidel) continue;  // folded levels use l1-Jacobi
     for (const int folded_rows : {399, 400}) {
@@ -241,6 +243,10 @@ TEST_CASE("after either update multigrid converges to the same answer", "[multig
       CHECK(refreshed.iterations <= fresh.iterations + 1);
       CHECK(distance(widened(refreshed.x), widened(fresh.x)) <= 20 * tolerance<T>);
     }
+    // Restriction has followed the prolongator, or the cycle would not be Hermitian.
+    const list<T> y = random_values<T>(plain.cols, 3), mx = applied(whole, x);
+    CHECK(std::abs(inner(y, mx) - inner(applied(whole, y), x)) <=
+          (options.float_values ? 1e-5 : cycle_rounding<T>)*inner(x, mx).real());
     CHECK((applied(whole, x) == applied(light, x)) ==
           (options.aggregation == amg_aggregation::plain));
 

@@ -165,13 +165,21 @@ TEMPLATE_LIST_TEST_CASE("Dirichlet rows leave their columns to the right-hand si
 TEST_CASE("Dirichlet rows keep their diagonal, and so their scale", "[edit]") {
   using T = any_scalar;
   const T unit = scalar<T>(0x1p-40);
-  const plain_matrix<T> plain{
-      3, {{{0, unit}, {1, -unit}, {0, unit}}, {{0, -unit}, {1, unit}}, {{2, 0}, {1, unit}}}};
+  const T rounding = unit * scalar<T>(0x1p-60);
+  const plain_matrix<T> plain{4,
+                              {{{0, unit}, {1, -unit}, {0, unit}},
+                               {{0, -unit}, {1, unit}},
+                               {{2, rounding}, {1, -unit}},
+                               {{3, 0}}}};
   auto a = plain.in_space();
-  vector<T> b(exec(), "b", 3);
-  kernels::impose_dirichlet(exec(), upload<any_index>({0, 2}), upload<T>({3, 7}), a, b);
-  CHECK(download(a.values()) == list<T>{T{2} * unit, 0, 0, 0, unit, 1, 0});
-  CHECK(download(b) == list<T>{T{6} * unit, T{3} * unit, 7});
+  vector<T> b(exec(), "b", 4);
+  const auto rows = upload<any_index>({0, 2, 3});
+  const vector<T> values = upload<T>({3, 7, 5});
+  check_refused("the diagonal must be finite, and not 0",
+                [&] { kernels::impose_dirichlet(exec(), rows, values, 0, a, b); });
+  kernels::impose_dirichlet(exec(), rows, values, a, b);
+  CHECK(download(a.values()) == list<T>{T{2} * unit, 0, 0, 0, unit, unit, 0, 1});
+  CHECK(download(b) == list<T>{T{6} * unit, T{3} * unit, T{7} * unit, 5});
 }
 
 TEST_CASE("a refused edit writes nothing", "[edit]") {

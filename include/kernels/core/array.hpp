@@ -159,6 +159,10 @@ class KERNELS_API array {
 
 namespace detail {
 struct array_access {
+  template <class Array>
+  static layout layout_of(const Array& x) {
+    return x.order_;
+  }
   /// Empties `x`, but keeps its memory valid for the work that `exec` holds now.
   template <class Exec, class T, int Rank, class Space>
   static void release_after(const Exec& exec, array<T, Rank, Space>& x) {

@@ -75,15 +75,27 @@ auto exec_for_copy(const void* from, const void* to) {
   return implicit_exec<exec>::for_copy(from, to);
 }
 
+template <class T, int Rank, class Space>
+layout layout_of(const array<T, Rank, Space>& x) {
+  return array_access::layout_of(x);
+}
+/// The one that is nearest to its strides.
+template <class T, int Rank, class Space>
+layout layout_of(const view<T, Rank, Space>& x) {
+  const auto beats_rows = [&](int d) {
+    return d < Rank && x.stride(d) > 0 && x.stride(d) < x.stride(0);
+  };
+  return beats_rows(2)   ? layout::interleaved
+         : beats_rows(1) ? layout::row_major
+                         : layout::column_major;
+}
+
 template <class Space, class Exec, class From, std::size_t... Dimension>
 auto allocate_like(const Exec& exec, const From& from,
                    std::index_sequence<Dimension...> /*unused*/) {
-  layout order = layout::column_major;
-  if (From::rank > 1 && from.stride(1 % From::rank) < from.stride(0)) order = layout::row_major;
-  if (From::rank > 2 && from.stride(From::rank - 1) < from.stride(0)) order = layout::interleaved;
   return array<value_of<From>, From::rank, Space>(allocating_exec<Space>(exec),
                                                   without_initializing, label_of(from),
-                                                  from.extent(Dimension)..., order);
+                                                  from.extent(Dimension)..., layout_of(from));
 }
 
 }  // namespace detail

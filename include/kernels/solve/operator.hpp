@@ -159,6 +159,11 @@ class KERNELS_API linear_operator {
     if constexpr (detail::can_describe<type>) describe_ = [op] { return op->describe(); };
     if constexpr (std::is_base_of_v<preconditioner<T, Space>, type>) ours_ = &*op;
     if constexpr (detail::is_spmv_plan<type>) values_ = [op] { return op->matrix().values(); };
+    if constexpr (std::is_same_v<type, linear_operator>) {
+      update_ = op->update_;
+      describe_ = op->describe_;
+      values_ = op->values_;
+    }
     is_capturable_ = detail::declares_capturable<type>;
   }
 

@@ -92,8 +92,8 @@ void shift_diagonal(const detail::exec_of<A>& exec, detail::value_of<A> alpha, A
 
 /// Changes A·x = b so that x[rows[i]] = values[i]. Those rows and columns become zero but for the
 /// diagonal, and what the columns contributed moves into b. The diagonal stays, so that the rows
-/// keep their weight in a residual, unless it is 0: then it becomes 1. Of a repeated row, the first
-/// counts.
+/// keep their weight in a residual, unless it has cancelled: then it becomes the row's 1-norm. Of a
+/// repeated row, the first counts.
 template <class A>
 void impose_dirichlet(const detail::exec_of<A>& exec, detail::indices_in<A> rows,
                       detail::values_in<A> values, A&& a, detail::values_out<A> b) {
