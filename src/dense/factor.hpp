@@ -48,8 +48,13 @@ void factor_kernels<T, Space>::lu_factor(const exec_type& exec, output a,
   if (a.size() == 0) return;
   const packed<T, Space> lu(exec, name, native(a));
   const temporary<int, exec_type> from_one(exec, name, pivots.size());
+  using scalar = native_t<T, Space>;
+  const first_index poisoned = reduce(exec, name, a.size(), nan_column_term<scalar>{native(a)});
   const int info = lapack_in<T, Space>(exec, name).getrf(lu, from_one.data());
   lu.store(native(a));
+  // cuSOLVER's search for a pivot can lose a NaN, and a solve would then look right.
+  if (const std::int64_t j = poisoned.index; poisoned.found())
+    for_each(exec, name, 1, store_nan<scalar>{&native(a)(smaller(j, pivots.size() - 1), j)});
   reduce(exec, name, pivots.size(),
          shift_pivots{{from_one.data(), 1}, native(pivots), lu.rows, -1});
   if (info > 0) fail_singular(name, singular_cause, info - 1);

@@ -1,6 +1,7 @@
 // Finds what a factorisation or a solve cannot divide by. Each of these waits.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "core/launch.hpp"
@@ -26,6 +27,22 @@ first_index find_bad_pivot(const Exec& exec, const char* operation, tile<const T
                            pivot_rule rule) {
   return reduce(exec, operation, smaller(a.rows, a.cols), bad_pivot_term<T>{a, rule});
 }
+
+template <class T>
+struct nan_column_term {
+  tile<T> a;
+  KERNELS_HOST_DEVICE first_index operator()(std::int64_t k) const {
+    const std::int64_t column = k / a.rows;
+    const T entry = a(k - column * a.rows, column);
+    return first_index::when(entry != entry, column);
+  }
+};
+
+template <class T>
+struct store_nan {
+  T* place;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t /*i*/) const { *place = part_t<T>{NAN}; }
+};
 
 [[noreturn]] inline void fail_singular(const char* operation, const char* cause, std::int64_t row) {
   throw singular_error(concat(operation, ": ", cause, " in row ", row), row);

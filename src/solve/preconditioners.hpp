@@ -62,10 +62,11 @@ auto preconditioner_makers<T, Space, Index, Offset>::block_jacobi(
     const exec_type& exec, input a, vector_view<const Index, Space> starts) -> made {
   const char* const name = "block_jacobi";
   impl::check_operand(name, "starts", starts);
-  const auto on_host = copy_to<host_space>(exec, starts);
+  std::vector<Index> on_host(static_cast<std::size_t>(starts.size()));
+  copy(exec, starts, vector_view<Index, host_space>(on_host.data(), starts.size()));
   exec.fence(name);
   return impl::make_for_matrix<impl::block_jacobi_engine>(
-      exec, name, a, std::vector<std::int64_t>(on_host.data(), on_host.data() + on_host.size()));
+      exec, name, a, std::vector<std::int64_t>(on_host.begin(), on_host.end()));
 }
 
 template <class T, class Space, class Index, class Offset>

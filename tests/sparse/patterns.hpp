@@ -111,7 +111,8 @@ inline list<pattern> patterns() {
 
 /// Only a GPU has layouts for these, and only above some size.
 inline list<pattern> scattered_patterns(std::size_t scalar_bytes) {
-  const auto wide = static_cast<std::int64_t>((std::size_t{26} << 20) / scalar_bytes);
+  const auto wide = static_cast<std::int64_t>((std::size_t{32} << 20) /
+                                              scalar_bytes);  // an H200 panel holds 27 MiB
   return {
       {"a power law", 50000, 50000, "hot columns", "",
        [](auto row, auto& random) {
