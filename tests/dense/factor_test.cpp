@@ -269,7 +269,6 @@ TEST_CASE("factorisations run on a small part, and from several threads", "[fact
   for (auto& error : errors) CHECK(error.get() < 3000);
 }
 
-// CTest runs this with files that cannot be loaded in the libraries' place.
 TEST_CASE("QR of so many columns that LAPACK's query would wrap", "[.][large]") {
   using T = any_scalar;
   constexpr std::int64_t columns = 70'000'000;
@@ -281,6 +280,7 @@ TEST_CASE("QR of so many columns that LAPACK's query would wrap", "[.][large]") 
   CHECK(list<T>{a(0, 0), a(0, columns - 1), tau[0]} == list<T>{2, 3, 0});
 }
 
+// CTest runs this with files that cannot be loaded in the libraries' place.
 TEST_CASE("without the libraries, only the calls that need them fail", "[.][missing]") {
   using T = any_scalar;
   placed<T> a(dense(40, 40, 1));
