@@ -39,15 +39,15 @@ struct panel {
           __builtin_prefetch(column + i + given, 0, 2);
         }
 #pragma omp simd
-        for (std::int64_t i = 0; i < given; ++i) column_indices()[j][i] = column[i];
+        for (std::int64_t i = 0; i < given; ++i) columns()[j][i] = column[i];
       } else {
-        for (std::int64_t i = 0; i < given; ++i) column_indices()[j][i] = a(i, j);
+        for (std::int64_t i = 0; i < given; ++i) columns()[j][i] = a(i, j);
       }
-      for (std::int64_t i = given; i < rows; ++i) column_indices()[j][i] = T{};
+      for (std::int64_t i = given; i < rows; ++i) columns()[j][i] = T{};
     }
   }
   // Raw bytes, as std::complex would clear itself.
-  auto* column_indices() { return reinterpret_cast<T(*)[Rows]>(bytes); }
+  auto* columns() { return reinterpret_cast<T(*)[Rows]>(bytes); }
 
   alignas(64) unsigned char bytes[sizeof(T) * Rows * most_tall_columns];
 };
@@ -104,9 +104,9 @@ struct update_rows {
         for (int top = 0; top < rows; top += tile_rows<T>) {
           const tile<T> c = result.c.part(first + top, j, rows - top, s.cols() - j);
           if (c.cols == 1) {
-            multiply_tile<1>(left.column_indices(), top, right.column_indices() + j, c);
+            multiply_tile<1>(left.columns(), top, right.columns() + j, c);
           } else {
-            multiply_tile<tile_columns>(left.column_indices(), top, right.column_indices() + j, c);
+            multiply_tile<tile_columns>(left.columns(), top, right.columns() + j, c);
           }
         }
       }
@@ -141,8 +141,8 @@ struct inner_rows {
             for (int e = 0; e < height * tile_columns; ++e) {
 #pragma omp simd
               for (int lane = 0; lane < lanes; ++lane) {
-                part[e][lane] += left.column_indices()[i + e % height][row + lane] *
-                                 right.column_indices()[j + e / height][row + lane];
+                part[e][lane] += left.columns()[i + e % height][row + lane] *
+                                 right.columns()[j + e / height][row + lane];
               }
             }
           }

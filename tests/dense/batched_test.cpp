@@ -78,8 +78,8 @@ TEMPLATE_LIST_TEST_CASE("batched products", "[batched]", scalars) {
       placed<T> right(each(b, [&](const dense& x) { return unless_zero(alpha, x.in(b_mode)); }));
       placed<T> result(each(c, [&](const dense& x) { return unless_zero(beta, x); }));
       if (form == 4) {
-        batched::gemv(exec(), a_mode, narrow<T>(alpha), left.batch(), right.column_indices(),
-                      narrow<T>(beta), result.column_indices());
+        batched::gemv(exec(), a_mode, narrow<T>(alpha), left.batch(), right.columns(),
+                      narrow<T>(beta), result.columns());
       } else {
         batched::gemm(exec(), a_mode, b_mode, narrow<T>(alpha), left.batch(), right.batch(),
                       narrow<T>(beta), result.batch());
@@ -137,7 +137,7 @@ TEMPLATE_LIST_TEST_CASE("batched LU, its solves, and inverses", "[batched]", sca
       placed<T> lu(a, all_arrangements[form % 4]);
       placed<std::int32_t> pivots(list<dense>(count, dense(std::min(n, cols), 1, -1)));
       statuses status(count);
-      batched::lu_factor(exec(), lu.batch(), pivots.column_indices(), status.all);
+      batched::lu_factor(exec(), lu.batch(), pivots.columns(), status.all);
       const auto factors = lu.members();
       const auto rows = pivots.members();
       CHECK(status.are_ok());
@@ -149,8 +149,8 @@ TEMPLATE_LIST_TEST_CASE("batched LU, its solves, and inverses", "[batched]", sca
       const auto b = random_batch(type, count, n, form % 2 == 0 ? 1 : 9);
       placed<T> solutions(b);
       statuses solved(count);
-      batched::lu_solve(exec(), all_modes[form], lu.batch(), pivots.column_indices(),
-                        solutions.batch(), solved.all);
+      batched::lu_solve(exec(), all_modes[form], lu.batch(), pivots.columns(), solutions.batch(),
+                        solved.all);
       const auto x = solutions.members();
       CHECK(solved.are_ok());
       CHECK(worst(count, [&](std::size_t k) {
@@ -165,6 +165,23 @@ TEMPLATE_LIST_TEST_CASE("batched LU, its solves, and inverses", "[batched]", sca
       CHECK(worst(count, [&](std::size_t k) { return inverse_ratio(type, a[k], found[k]); }) <
             lapack_threshold);
     }
+  }
+}
+
+TEMPLATE_LIST_TEST_CASE("of equal pivots, batched LU takes the first", "[batched]", scalars) {
+  using T = TestType;
+  for (const std::int64_t n : {2, 3, 8, 17, 32, 33}) {
+    CAPTURE(n);
+    dense signs(n, n);
+    dense unmoved(n, 1);
+    for (std::int64_t i = 0; i < n; ++i) {
+      for (std::int64_t j = 0; j <= i; ++j) signs(i, j) = (i + j) % 2 == 0 ? 1 : -1;
+      unmoved(i) = static_cast<double>(i);
+    }
+    placed<T> lu(signs);
+    placed<std::int32_t> pivots(dense(n, 1, -1));
+    batched::lu_factor(exec(), lu.batch(), pivots.columns(), statuses(1).all);
+    CHECK((pivots.members()[0] == unmoved));
   }
 }
 
@@ -206,8 +223,8 @@ TEMPLATE_LIST_TEST_CASE("batched Cholesky and QR", "[batched]", scalars) {
       placed<T> tau(list<dense>(count, dense(cols, 1, not_a_number)));
       solutions = placed<T>(b);
       solved = statuses(count);
-      batched::qr_factor(exec(), qr.batch(), tau.column_indices());
-      batched::qr_solve(exec(), qr.batch(), tau.column_indices(), solutions.batch(), solved.all);
+      batched::qr_factor(exec(), qr.batch(), tau.columns());
+      batched::qr_solve(exec(), qr.batch(), tau.columns(), solutions.batch(), solved.all);
       factors = qr.members();
       x = solutions.members();
       const auto taus = tau.members();
@@ -235,9 +252,8 @@ TEMPLATE_LIST_TEST_CASE("batched tridiagonal solves pivot", "[batched]", scalars
     const auto b = random_batch(type, count, n, 2);
     placed<T> solutions(b);
     statuses status(count);
-    batched::tridiagonal_solve(exec(), placed<T>(lower).column_indices(),
-                               placed<T>(diagonal).column_indices(),
-                               placed<T>(upper).column_indices(), solutions.batch(), status.all);
+    batched::tridiagonal_solve(exec(), placed<T>(lower).columns(), placed<T>(diagonal).columns(),
+                               placed<T>(upper).columns(), solutions.batch(), status.all);
     const auto x = solutions.members();
     CHECK(status.are_ok());
     const auto ratio = [&](std::size_t k) {
@@ -271,10 +287,10 @@ TEMPLATE_LIST_TEST_CASE("a member that fails leaves its neighbours alone", "[bat
     placed<std::int32_t> pivots(list<dense>(5, dense(n, 1)));
     placed<T> x(list<dense>(5, b));
     statuses status(5);
-    batched::lu_factor(exec(), lu.batch(), pivots.column_indices(), status.all);
+    batched::lu_factor(exec(), lu.batch(), pivots.columns(), status.all);
     CHECK(status.rows() == list<int>{last, -1, -1, -1, 0});
     CHECK(lu_ratio(precision_of<T>, a[0], lu.result(), pivots.result()) < lapack_threshold);
-    batched::lu_solve(exec(), lu.batch(), pivots.column_indices(), x.column_indices(), status.all);
+    batched::lu_solve(exec(), lu.batch(), pivots.columns(), x.columns(), status.all);
     CHECK(status.rows() == list<int>{last, -1, -1, -1, 0});
     const auto found = x.members();
     CHECK((found[0] == b && found[3] == b));
@@ -285,11 +301,11 @@ TEMPLATE_LIST_TEST_CASE("a member that fails leaves its neighbours alone", "[bat
         [&] { batched::check(exec(), status.all); });
     CHECK_NOTHROW(batched::check(exec(), status.all.view().slice(1, 3)));
 
-    batched::qr_solve(exec(), lu.batch(), placed<T>(dense(n, 1)).column_indices(),
-                      x.column_indices(), status.all);
+    batched::qr_solve(exec(), lu.batch(), placed<T>(dense(n, 1)).columns(), x.columns(),
+                      status.all);
     CHECK(status.rows() == list<int>{last, -1, -1, -1, 0});
-    batched::lu_solve(exec(), lu.batch(), placed<std::int32_t>(dense(n, 1, 1e6)).column_indices(),
-                      x.column_indices(), status.all);
+    batched::lu_solve(exec(), lu.batch(), placed<std::int32_t>(dense(n, 1, 1e6)).columns(),
+                      x.columns(), status.all);
     CHECK(status.rows() == list<int>(5, 0));
     placed<T> inverses(a);
     batched::inverse(exec(), inverses.batch(), status.all);
@@ -299,8 +315,7 @@ TEMPLATE_LIST_TEST_CASE("a member that fails leaves its neighbours alone", "[bat
     batched::cholesky_factor(exec(), triangle::lower, definite.batch(), status.all);
     CHECK(status.rows() == list<int>{last, last - 1, 0, -1, 0});
     CHECK((definite.members()[3] == identity(n)));
-    batched::cholesky_solve(exec(), triangle::lower, definite.batch(), x.column_indices(),
-                            status.all);
+    batched::cholesky_solve(exec(), triangle::lower, definite.batch(), x.columns(), status.all);
     CHECK(status.rows() == list<int>{last, last - 1, 0, -1, 0});
     try {
       batched::check(exec(), status.all.view().slice(3, 2));
@@ -311,10 +326,10 @@ TEMPLATE_LIST_TEST_CASE("a member that fails leaves its neighbours alone", "[bat
   }
   statuses status(2);
   placed<T> b(list<dense>(2, column_of({3, 8})));
-  batched::tridiagonal_solve(
-      exec(), placed<T>(list<dense>{{{2}}, {{4}}}).column_indices(),
-      placed<T>(list<dense>{column_of({1, 4}), dense(2, 1)}).column_indices(),
-      placed<T>(list<dense>{{{2}}, {{1}}}).column_indices(), b.column_indices(), status.all);
+  batched::tridiagonal_solve(exec(), placed<T>(list<dense>{{{2}}, {{4}}}).columns(),
+                             placed<T>(list<dense>{column_of({1, 4}), dense(2, 1)}).columns(),
+                             placed<T>(list<dense>{{{2}}, {{1}}}).columns(), b.columns(),
+                             status.all);
   CHECK(status.rows() == list<int>{1, -1});
   CHECK((b.members()[1] == column_of({2, 3})));
 }

@@ -99,7 +99,7 @@ class placed {
   kernels::matrix_view<T, space> matrix() { return batch().member(0); }
   kernels::vector_view<T, space> column() { return matrix().member(0); }
   /// A batch of vectors.
-  kernels::matrix_view<T, space> column_indices() {
+  kernels::matrix_view<T, space> columns() {
     const auto all = batch();
     return kernels::matrix_view<T, space>::strided(all.data(), {all.extent(0), all.extent(2)},
                                                    {all.stride(0), all.stride(2)});
