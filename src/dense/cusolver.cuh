@@ -3,6 +3,7 @@
 
 #include <library_types.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -57,6 +58,9 @@ class lapack<T, cuda_exec> {
 
   void geqrf(matrix a, T* tau) const {
     const workspace work(*this, "geqrf", a.rows, a.cols, a.data, a.leading);
+    // cuSOLVER's kernel loads entries of tau before they are written, which initcheck reports.
+    check_cuda(cudaMemsetAsync(tau, 0, sizeof(T) * std::min(a.rows, a.cols), exec_.stream()),
+               operation_);
     call("geqrf", a.rows, a.cols, a.data, a.leading, tau, work.data(), work.size);
   }
   void unmqr(char how, matrix qr, matrix tau, matrix b) const {

@@ -22,7 +22,7 @@ TEST_CASE("a counting allocator sees every byte of a CG solve", "[core]") {
     kernels::fill(on, b, 1);
     const kernels::spmv_plan plan(on, a);
     const kernels::jacobi diagonal(on, a);
-    kernels::cg solver(on, plan, diagonal, {.tolerance = 1e-3});
+    kernels::cg solver(on, plan, diagonal, {.tolerance = 1e-3, .use_cuda_graph = uses_graph()});
     CHECK(solver.solve(on, b, x).converged());
 
     std::size_t scratch = 0;

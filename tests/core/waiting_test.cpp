@@ -144,7 +144,7 @@ TEST_CASE("a solve stays on its instance, and the one that captures its loop", "
     others.insert(event.instance);
     CHECK(event.name != "solver loop");
   }
-  CHECK(others.size() == (on_host ? 0 : 1));
+  CHECK(others.size() == (!on_host && uses_graph() ? 1 : 0));
   CHECK_FALSE(others.contains(exec().id()));
 }
 

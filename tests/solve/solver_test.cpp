@@ -364,9 +364,10 @@ void check_refinement() {
     };
     const auto rounded = unsymmetric<single>("grid5-30").in_space();
     const kernels::spmv_plan inner_plan(exec(), rounded);
-    kernels::iterative_refinement own(exec(), plan,
-                                      kernels::bicgstab(exec(), inner_plan, {.tolerance = 1e-4}),
-                                      {.tolerance = 1e-13});
+    kernels::iterative_refinement own(
+        exec(), plan,
+        kernels::bicgstab(exec(), inner_plan, {.tolerance = 1e-4, .use_cuda_graph = uses_graph()}),
+        {.tolerance = 1e-13});
     check(own, 1);
 
     auto named = kernels::make_solver(exec(), plan, choice);

@@ -3,6 +3,7 @@
 
 #include <complex>
 #include <cstdint>
+#include <cstdlib>
 #include <limits>
 #include <random>
 #include <string>
@@ -20,6 +21,11 @@ using space = kernels::KERNELS_TEST_SPACE;
 using kernels::host_space;
 using kernels::real_t;
 inline constexpr bool on_host = std::is_same_v<space, host_space>;
+
+/// compute-sanitizer cannot run a graph's loop.
+inline bool uses_graph() {
+  return std::getenv("KERNELS_TEST_WITHOUT_GRAPH") == nullptr;  // NOLINT(concurrency-mt-unsafe)
+}
 
 template <class T>
 using vector = kernels::vector<T, space>;

@@ -17,7 +17,8 @@ cudaError_t __wrap_cudaFree(void* data) {
       attributes.type != cudaMemoryTypeHost) {
     return __real_cudaFree(data);
   }
-  cudaDeviceSynchronize();  // as cudaFree does
+  // Waits as cudaFree does: cudaDeviceSynchronize would also break another thread's capture.
+  if (void* spare = nullptr; cudaMalloc(&spare, 1) == cudaSuccess) __real_cudaFree(spare);
   return cudaFreeHost(data);
 }
 

@@ -16,8 +16,8 @@ class small_solve {
   list<T> run(const space::exec& on) const {
     vector<T> x(on, "x", a_.rows());
     const kernels::spmv_plan plan(on, a_);
-    std::ignore =
-        kernels::cg(on, plan, kernels::jacobi(on, a_), {.max_iterations = 12}).solve(on, b_, x);
+    const kernels::solver_options options{.max_iterations = 12, .use_cuda_graph = uses_graph()};
+    std::ignore = kernels::cg(on, plan, kernels::jacobi(on, a_), options).solve(on, b_, x);
     vector<T> y(on, kernels::without_initializing, "y", a_.rows());
     kernels::spmv(on, 1, a_, x, 0, y);
     list<T> result = download(on, y);

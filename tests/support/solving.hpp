@@ -1,7 +1,6 @@
 // Systems to solve, and a solve by any method as a value.
 #pragma once
 
-#include <cstdlib>
 #include <functional>
 
 #include "support/sparse.hpp"
@@ -21,11 +20,6 @@ template <class T>
 struct solution : kernels::solve_result {
   list<T> x;
 };
-
-/// compute-sanitizer cannot run a graph's loop.
-inline bool uses_graph() {
-  return std::getenv("KERNELS_TEST_WITHOUT_GRAPH") == nullptr;  // NOLINT(concurrency-mt-unsafe)
-}
 
 template <class T>
 struct solve_case {
