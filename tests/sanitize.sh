@@ -17,14 +17,14 @@ shift 2
 options=(--tool "$tool" --error-exitcode 1 --report-api-errors no)
 # With CUDA 13.0, every tool fails inside a graph's WHILE node.
 export KERNELS_TEST_WITHOUT_GRAPH=1
-left_out='~[#loop_test]~[#operators_test]'
+left_out='~[captured]'
 if [[ $tool == synccheck || $tool == racecheck ]]; then
   # Only our kernels: NVIDIA's take minutes, and cuBLAS's trsm has a divergent barrier.
   options+=(--kernel-name kns=7kernels --kernel-name-exclude kns=kernels_cccl)
 fi
 if [[ $tool == racecheck ]]; then
   options+=(--kernel-name-exclude kns=substitute_kernel) # it polls shared memory on purpose
-  left_out+='~"*threads*"~"*at once*"'                   # it loses track of launches from several threads
+  left_out+='~[threaded]'                                # it loses track of launches from several threads
 fi
 
 log=$(mktemp)
@@ -32,7 +32,7 @@ trap 'rm -f "$log"' EXIT
 status=0
 for family; do
   SECONDS=0
-  if compute-sanitizer "${options[@]}" "$program" --filenames-as-tags "[$family]$left_out" >"$log" 2>&1 &&
+  if compute-sanitizer "${options[@]}" "$program" --durations yes "[$family]$left_out" >"$log" 2>&1 &&
     summary=$(grep '^All tests passed' "$log"); then
     echo "$tool $family, $SECONDS s: $summary"
   else

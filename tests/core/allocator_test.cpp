@@ -55,7 +55,8 @@ TEST_CASE("beside an allocator, a solver takes only its bookkeeping from the hea
     const std::size_t before = heap_bytes();
     std::size_t most = before;
     const kernels::spmv_plan plan(on, a);
-    std::ignore = kernels::cg(on, plan, kernels::jacobi(on, a), {.max_iterations = 3})
+    std::ignore = kernels::cg(on, plan, kernels::jacobi(on, a),
+                              {.max_iterations = 3, .use_cuda_graph = uses_graph()})
                       .solve(on, b, x, [&](auto /*progress*/) {
                         return most = std::max(most, heap_bytes()), true;
                       });

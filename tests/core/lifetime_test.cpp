@@ -18,7 +18,7 @@ TEST_CASE("arrays, scratch space and parts may be alive at exit", "[core]") {
   CHECK(alive_at_exit.emplace_back("static", 1).size() == 1);
 }
 
-TEST_CASE("host threads solve at once, on one instance and on several", "[core]") {
+TEST_CASE("host threads solve at once, on one instance and on several", "[core][threaded]") {
   const small_solve problem;
   const auto expected = problem.run(exec());
   list<std::future<list<T>>> results;
@@ -29,7 +29,7 @@ TEST_CASE("host threads solve at once, on one instance and on several", "[core]"
   for (auto& result : results) CHECK((result.get() == expected));
 }
 
-TEST_CASE("instances may die with work pending, while another works", "[core]") {
+TEST_CASE("instances may die with work pending, while another works", "[core][threaded]") {
   const small_solve problem;
   const auto expected = problem.run(exec());
   auto working = std::async(std::launch::async, [&] {

@@ -100,7 +100,7 @@ TEST_CASE("parts are instances of their own, outlive their parent and divide aga
   CHECK((problem.run(*survivor) == expected));
 }
 
-TEST_CASE("every part gives the same bits, also when all are driven at once", "[core]") {
+TEST_CASE("every part gives the same bits, also when all are driven at once", "[core][threaded]") {
   const small_solve problem;
   const auto expected = problem.run(exec());
   list<std::future<list<any_scalar>>> results;
@@ -110,7 +110,7 @@ TEST_CASE("every part gives the same bits, also when all are driven at once", "[
   for (auto& result : results) CHECK((result.get() == expected));
 }
 
-TEST_CASE("host threads may share one part", "[core]") {
+TEST_CASE("host threads may share one part", "[core][threaded]") {
   const small_solve problem;
   const auto expected = problem.run(exec());
   const space::exec part = partition_space(exec(), 1, 1).back();

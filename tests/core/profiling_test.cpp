@@ -75,7 +75,7 @@ TEST_CASE("a callback that throws disturbs neither the call nor other hooks", "[
   CHECK(seen.count(event_kind::free) >= 1);
 }
 
-TEST_CASE("callbacks run one at a time, while hooks come and go", "[core]") {
+TEST_CASE("callbacks run one at a time, while hooks come and go", "[core][threaded]") {
   int fences = 0;
   const kernels::profiling_hook counting([&](const profiling_event& /*unused*/) { ++fences; });
   list<std::future<void>> threads;

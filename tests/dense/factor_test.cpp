@@ -255,7 +255,7 @@ double solve_for_ones(const space::exec& on, std::int64_t n, kernels::layout ord
          std::numeric_limits<real_t<T>>::epsilon();
 }
 
-TEST_CASE("factorisations run on a small part, and from several threads", "[factor]") {
+TEST_CASE("factorisations run on a small part, and from several threads", "[factor][threaded]") {
   const auto parts = partition_space(exec(), 1, 15);
   // On a GPU, the last one's copies are too large for scratch space.
   for (const int n : {300, on_host ? 301 : 3100}) {

@@ -145,7 +145,7 @@ TEST_CASE("a vector past 65,535 blocks is summed within the bound", "[dense]") {
   CHECK(download(x.view().slice(n - 1, 1))[0] == scalar<T>(0.1));
 }
 
-TEST_CASE("eight threads reduce on one instance", "[dense]") {
+TEST_CASE("eight threads reduce on one instance", "[dense][threaded]") {
   using T = any_scalar;
   list<int> wrong(8);
   {

@@ -66,7 +66,8 @@ TEST_CASE("a row that many processors share gives the same bits on any number", 
   check_on_any_processors(chosen, problem(plain));
 }
 
-TEST_CASE("host threads may run any operation at once, on one instance and on another", "[rules]") {
+TEST_CASE("host threads may run any operation at once, on one instance and on another",
+          "[rules][threaded]") {
   check_at_once(3, [](const auto& work) {
     const std::jthread first(work, 0), second(work, 1), third(work, 2);
   });

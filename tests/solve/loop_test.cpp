@@ -20,8 +20,10 @@ TEST_CASE("a lambda, a monitor and a hook get the iterates of the graph", "[solv
   for (const std::string& method : methods()) {
     for (const op& m : {op(diagonal), op(factors), op(cycle)}) {
       CAPTURE(method);
-      kernels::solver_options options{
-          .tolerance = reachable<T>, .restart = 7, .keep_history = true};
+      kernels::solver_options options{.tolerance = reachable<T>,
+                                      .restart = 7,
+                                      .keep_history = true,
+                                      .use_cuda_graph = uses_graph()};
       const auto usual = solved(solver_by(method, exec(), plan, m, options), b);
       REQUIRE(usual.converged());
       REQUIRE(std::ssize(usual.history) == usual.iterations + 1);
@@ -52,7 +54,8 @@ TEST_CASE("a lambda, a monitor and a hook get the iterates of the graph", "[solv
   }
 }
 
-TEST_CASE("a solve allocates nothing, and its waits do not grow with its iterations", "[solve]") {
+TEST_CASE("a solve allocates nothing, and its waits do not grow with its iterations",
+          "[solve][captured]") {
   const auto a = generated<T>("grid5-60").in_space();
   const vector<T> b = upload(random_values<T>(3600, 1));
   vector<T> x(exec(), "x", 3600);
@@ -113,7 +116,7 @@ TEST_CASE("a monitor can stop a solve, or throw", "[solve]") {
         plan.apply(on, x, y);
       },
       kernels::capturable);
-  kernels::cg survivor(exec(), failing, {.tolerance = reachable<T>});
+  kernels::cg survivor(exec(), failing, to_tolerance());
   const vector<T> b = upload(random_values<T>(900, 1));
   vector<T> x(exec(), "x", 900);
   check_refused<std::range_error>("the operator's own",
@@ -143,7 +146,7 @@ TEST_CASE("several right-hand sides are solved as each alone", "[solve]") {
   const vector<T> b = upload(values);
   vector<T> x(exec(), "x", 300);
   const auto by_rows = kernels::matrix_view<T, space>::strided(x.data(), {100, 3}, {3, 1});
-  auto with = kernels::make_solver(exec(), plan, {"gmres", "ilu", {.tolerance = reachable<T>}});
+  auto with = kernels::make_solver(exec(), plan, {"gmres", "ilu", to_tolerance()});
   std::int64_t last_column = 0;
   const auto results = with.solve(
       exec(), kernels::matrix_view<const T, space>::strided(b.data(), {100, 3}, {1, 100}), by_rows,
@@ -155,7 +158,8 @@ TEST_CASE("several right-hand sides are solved as each alone", "[solve]") {
   CHECK(download(by_rows.column(2)) == solved(with, {values.begin() + 200, values.end()}).x);
 }
 
-TEST_CASE("with a hook, the parts of a system are solved as one, an empty one too", "[solve]") {
+TEST_CASE("with a hook, the parts of a system are solved as one, an empty one too",
+          "[solve][threaded]") {
   const list<plain_matrix<T>> parts{hermitian<T>("grid5-9"), hermitian<T>("grid7-5"), {}};
   const list<int> starts{0, 81, 206, 206};
   plain_matrix<T> whole{206, parts[0].rows};
@@ -207,7 +211,8 @@ TEST_CASE("with a hook, the parts of a system are solved as one, an empty one to
   }
 }
 
-TEST_CASE("four solves at once on four partitions give the bits of a lone solve", "[solve]") {
+TEST_CASE("four solves at once on four partitions give the bits of a lone solve",
+          "[solve][threaded]") {
   const auto a = hermitian<T>("grid7-24").in_space();
   const vector<T> b = upload(random_values<T>(a.rows(), 1));
   const auto parts = partition_space(exec(), 1, 1, 1, 1);
@@ -219,7 +224,7 @@ TEST_CASE("four solves at once on four partitions give the bits of a lone solve"
     CAPTURE(names.first);
     const auto solve_on = [&](const space::exec& on, const auto& when_ready) {
       const kernels::spmv_plan plan(on, a);
-      auto with = kernels::make_solver(on, plan, {names.first, names.second, {reachable<T>}});
+      auto with = kernels::make_solver(on, plan, {names.first, names.second, to_tolerance()});
       vector<T> x(on, "x", a.rows());
       when_ready();
       return with.solve(on, b, x).converged() ? download(on, x) : list<T>{};
@@ -237,7 +242,8 @@ TEST_CASE("four solves at once on four partitions give the bits of a lone solve"
   }
 }
 
-TEST_CASE("a solve is not disturbed by a thread that waits for the whole device", "[solve]") {
+TEST_CASE("a solve is not disturbed by a thread that waits for the whole device",
+          "[solve][captured]") {
   const auto a = hermitian<T>("grid5-12").in_space();
   const vector<T> b = upload(random_values<T>(144, 1));
   kernels::cg method(exec(), kernels::spmv_plan(exec(), a), {.tolerance = reachable<T>});

@@ -13,7 +13,7 @@ TEST_CASE("a solver moves between instances, and follows new values", "[solve]")
     auto a = hermitian<T>("grid5-12").in_space();
     const list<T> b = random_values<T>(144, 1);
     kernels::spmv_plan plan(exec(), a);
-    const kernels::solver_choice choice{"auto", name, {.tolerance = reachable<T>}};
+    const kernels::solver_choice choice{"auto", name, to_tolerance()};
     auto kept = kernels::make_solver(exec(), plan, choice);
     vector<T> x(exec(), "x", 144);
     const vector<T> uploaded = upload(b);
@@ -32,7 +32,7 @@ TEST_CASE("a solver moves between instances, and follows new values", "[solve]")
 TEST_CASE("a solver refreshes the operators that it borrows, const ones too", "[solve]") {
   auto a = hermitian<T>("grid5-12").in_space();
   const list<T> b = random_values<T>(144, 1);
-  const kernels::solver_options options{.tolerance = reachable<T>};
+  const kernels::solver_options options = to_tolerance();
   const kernels::spmv_plan plan(exec(), a);
   const kernels::triangular_plan lower(exec(), kernels::triangle::lower, a);
   const kernels::ilu factors(exec(), a);
@@ -68,6 +68,7 @@ TEST_CASE("each allocation of a solver may fail, and rebuilding one leaks nothin
     vector<T> x(on, "x", 16);
     std::ignore = kernels::make_solver(on, plan,
                                        {.preconditioner = name,
+                                        .iteration = {.use_cuda_graph = uses_graph()},
                                         .factors = {.pattern_sweeps = 1},
                                         .amg = {.coarsest_rows = 2, .folded_rows = 8}})
                       .solve(on, b, x);
@@ -96,13 +97,13 @@ TEST_CASE("each allocation of a solver may fail, and rebuilding one leaks nothin
 TEST_CASE("flexible GMRES takes a preconditioner that changes", "[solve]") {
   const auto a = unsymmetric<T>("grid5-20").in_space();
   const kernels::spmv_plan plan(exec(), a);
-  kernels::bicgstab inner(exec(), plan, {.max_iterations = 2});
+  kernels::bicgstab inner(exec(), plan, {.max_iterations = 2, .use_cuda_graph = uses_graph()});
   const auto roughly = [&](const space::exec& on, auto x, auto y) {
     kernels::fill(on, y, 0);
     std::ignore = inner.solve(on, x, y);
   };
-  const auto result = solved(kernels::fgmres(exec(), plan, roughly, {.tolerance = reachable<T>}),
-                             random_values<T>(400, 1));
+  const auto result =
+      solved(kernels::fgmres(exec(), plan, roughly, to_tolerance()), random_values<T>(400, 1));
   CHECK(result.converged());
   CHECK(result.iterations < 15);
 }
@@ -135,7 +136,7 @@ TEST_CASE("make_solver chooses, says why, and solves in the plan's mode", "[solv
   for (const kernels::mode how : all_modes) {
     const kernels::spmv_plan plan(exec(), a, {.mode = how});
     const auto result =
-        solved(kernels::make_solver(exec(), plan, {"gmres", "ilu", {reachable<T>}}), {1, 2, 3});
+        solved(kernels::make_solver(exec(), plan, {"gmres", "ilu", to_tolerance()}), {1, 2, 3});
     CHECK(result.iterations == 1);
     CHECK(distance(times(in_mode(how, chain), widened(result.x)), {1, 2, 3}) <= reachable<T>);
   }
@@ -146,7 +147,7 @@ TEST_CASE("a user's lambda is an operator, and a solver can be used again", "[so
   const auto scale = [&](const space::exec& on, auto x, auto y) {
     kernels::pointwise_product(on, diagonal, x, y);
   };
-  kernels::cg method(exec(), op(3, scale), {.tolerance = 1e-6});
+  kernels::cg method(exec(), op(3, scale), to_tolerance(1e-6));
   CHECK(method.workspace_bytes() >= 9 * sizeof(T));
   vector<T> x(exec(), "x", 3);
   CHECK_FALSE(method.solve(exec(), upload<T>({nan<T>, 0, 0}), x).converged());
@@ -172,7 +173,7 @@ TEST_CASE("a solver keeps a copy of a function, which may be its preconditioner"
       precondition = [&](const space::exec& on, auto x, auto y) {
         kernels::pointwise_product(on, inverse, x, y);
       };
-  kernels::cg method(exec(), plan, precondition, {.tolerance = 1e-6});
+  kernels::cg method(exec(), plan, precondition, to_tolerance(1e-6));
   precondition = nullptr;
   vector<T> x(exec(), "x", 2);
   CHECK(method.solve(exec(), upload<T>({1, 1}), x).iterations == 1);

@@ -347,7 +347,8 @@ void check_refinement() {
   const auto plain = unsymmetric<T>("grid5-30");
   auto a = plain.in_space();
   kernels::spmv_plan plan(exec(), a);
-  const kernels::solver_choice choice{"gmres", "ilu", {.tolerance = 1e-13}, true};
+  const kernels::solver_choice choice{
+      "gmres", "ilu", {.tolerance = 1e-13, .use_cuda_graph = uses_graph()}, true};
   if constexpr (!kernels::is_built_scalar<single>) {
     check_refused("KERNELS_SCALARS", [&] { return kernels::make_solver(exec(), plan, choice); });
   } else {

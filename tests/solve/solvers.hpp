@@ -9,6 +9,10 @@ using T = any_scalar;
 using op = kernels::linear_operator<T, space>;
 using solver = kernels::linear_solver<T, space>;
 
+inline kernels::solver_options to_tolerance(double tolerance = reachable<T>) {
+  return {.tolerance = tolerance, .use_cuda_graph = uses_graph()};
+}
+
 inline solver solver_by(const std::string& method, const space::exec& on, const op& a, const op& m,
                         const kernels::solver_options& options) {
   if (method == "cg") return kernels::cg(on, a, m, options);
