@@ -11,7 +11,10 @@ endif()
 # The test programs are consumers that call everything.
 list(TRANSFORM kernels_spaces REPLACE "(.+)" "$<TARGET_OBJECTS:kernels-test-\\1>;$<TARGET_OBJECTS:kernels-test-\\1-calls>"
      OUTPUT_VARIABLE objects)
-if(CMAKE_CUDA_FLAGS_RELEASE MATCHES "Ofast-compile") # unoptimised, the others define even one-line wrappers
+# Unoptimised objects define even one-line wrappers, so they cannot tell.
+if(CMAKE_CUDA_FLAGS_RELEASE MATCHES "Ofast-compile")
   list(FILTER objects INCLUDE REGEX host)
 endif()
-add_script(no_kernel_bodies no_kernel_bodies.sh $<TARGET_FILE:kernels-library> ${objects})
+if(NOT CMAKE_CXX_FLAGS_RELEASE STREQUAL "-O0")
+  add_script(no_kernel_bodies no_kernel_bodies.sh $<TARGET_FILE:kernels-library> ${objects})
+endif()
