@@ -204,6 +204,7 @@ void edit_kernels<T, Space, Index, Offset>::impose_dirichlet(const exec_type& ex
   scalar* const matrix = impl::native(a.values()).data;
   using sums = impl::dirichlet_sums<scalar>;
   constexpr real_t<T> noise = 64 * std::numeric_limits<real_t<T>>::epsilon();
+  constexpr real_t<T> largest = std::numeric_limits<real_t<T>>::max();
   impl::reduce_segments(exec, operation, impl::rows_of(pattern),
                         impl::terms_of<sums>([=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
                           const std::int64_t column_place = place[pattern.columns[k]];
@@ -222,9 +223,11 @@ void edit_kernels<T, Space, Index, Offset>::impose_dirichlet(const exec_type& ex
                             rhs[row] -= sum.value;
                             return;
                           }
-                          const bool has_cancelled = modulus(sum.value) <= noise * sum.norm;
+                          const auto norm =
+                              smaller(sum.norm, largest);  // the sum may have overflowed
+                          const bool has_cancelled = modulus(sum.value) <= noise * norm;
                           const scalar kept = is_given        ? given
-                                              : has_cancelled ? scalar{sum.norm > 0 ? sum.norm : 1}
+                                              : has_cancelled ? scalar{norm > 0 ? norm : 1}
                                                               : sum.value;
                           matrix[entry[row].index] = kept;
                           rhs[row] = kept * fixed[place[row]];

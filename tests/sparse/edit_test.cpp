@@ -182,6 +182,16 @@ TEST_CASE("Dirichlet rows keep their diagonal, and so their scale", "[edit]") {
   CHECK(download(b) == list<T>{T{6} * unit, T{3} * unit, T{7} * unit, 5});
 }
 
+TEST_CASE("a Dirichlet row keeps its diagonal although its norm overflows", "[edit]") {
+  using T = any_scalar;
+  const T huge = std::numeric_limits<real_t<T>>::max();
+  auto a = from_dense<T>({{huge, -huge}, {0, 1}}).in_space();
+  vector<T> b(exec(), "b", 2);
+  kernels::impose_dirichlet(exec(), upload<any_index>({0}), upload<T>({1}), a, b);
+  CHECK(download(a.values()) == list<T>{huge, 0, 1});
+  CHECK(download(b) == list<T>{huge, 0});
+}
+
 TEST_CASE("a refused edit writes nothing", "[edit]") {
   using T = any_scalar;
   auto m = small_m<T>().in_space();

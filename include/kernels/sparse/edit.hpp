@@ -99,7 +99,7 @@ void impose_dirichlet(const detail::exec_of<A>& exec, detail::indices_in<A> rows
                       detail::values_in<A> values, A&& a, detail::values_out<A> b) {
   detail::edit_kernels_for<A>::impose_dirichlet(exec, rows, values, nullptr, a, b);
 }
-/// The same, with this on the diagonal of those rows.
+/// The same, with this on the diagonal of those rows. It must be finite, and not 0.
 template <class A>
 void impose_dirichlet(const detail::exec_of<A>& exec, detail::indices_in<A> rows,
                       detail::values_in<A> values, detail::value_of<A> diagonal, A&& a,
