@@ -182,6 +182,17 @@ TEMPLATE_LIST_TEST_CASE("of equal pivots, batched LU takes the first", "[batched
     placed<std::int32_t> pivots(dense(n, 1, -1));
     batched::lu_factor(exec(), lu.batch(), pivots.columns(), statuses(1).all);
     CHECK((pivots.members()[0] == unmoved));
+    if (n == 2) continue;
+
+    // Row 0 moves to the end, and then ties with row 1.
+    dense crossed(n, n);
+    for (std::int64_t i = 1; i < n - 1; ++i) crossed(i, i) = 1;
+    crossed(n - 1, 0) = crossed(0, 1) = crossed(0, n - 1) = 1;
+    dense moved = unmoved;
+    moved(0) = static_cast<double>(n - 1);
+    placed<T> exchanged(crossed);
+    batched::lu_factor(exec(), exchanged.batch(), pivots.columns(), statuses(1).all);
+    CHECK((pivots.members()[0] == moved));
   }
 }
 

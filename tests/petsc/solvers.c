@@ -193,6 +193,32 @@ static PetscErrorCode CheckStopsAsPetsc(const char* option) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode CheckStagnation(const char* option, KSPConvergedReason expected) {
+  KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
+  PetscInt iterations = 0;
+  char options[200];
+  Mat A = NULL;
+  Vec x = NULL, b = NULL;
+  KSP ksp = NULL;
+
+  PetscFunctionBegin;
+  snprintf(options, sizeof options, "-ksp_type kernels -ksp_rtol 1e-30 -ksp_max_it 5000 %s",
+           option);
+  PetscCall(MakeStencil(PETSC_COMM_SELF, MATAIJ, side, 0.2, &A));
+  PetscCall(MakeSolver(A, options, &ksp));
+  PetscCall(MakeVectors(A, &b, &x));
+  PetscCall(KSPSolve(ksp, b, x));
+  PetscCall(KSPGetConvergedReason(ksp, &reason));
+  PetscCall(KSPGetIterationNumber(ksp, &iterations));
+  Expect(reason == expected && iterations < 5000, "%s with %s", KSPConvergedReasons[reason],
+         options);
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(VecDestroy(&x));
+  PetscCall(VecDestroy(&b));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode CheckKeptPC(MatType type, const char* options, MatFactorShiftType shift) {
   Mat A = NULL;
   KSP ksp = NULL;
@@ -247,6 +273,8 @@ PetscErrorCode CheckSolvers(void) {
   PetscCall(CheckStopsAsPetsc("-ksp_converged_use_initial_residual_norm"));
   PetscCall(CheckStopsAsPetsc("-ksp_converged_use_min_initial_residual_norm"));
   PetscCall(CheckStopsAsPetsc("-ksp_converged_maxits -ksp_max_it 1"));
+  PetscCall(CheckStagnation("", KSP_DIVERGED_BREAKDOWN));
+  PetscCall(CheckStagnation("-ksp_converged_maxits", KSP_CONVERGED_ITS));
   PetscCall(CheckKeptPC(MATBAIJ, "-ksp_type kernels", MAT_SHIFT_NONE));
   PetscCall(CheckKeptPC(MATAIJ, "-ksp_type kernels", MAT_SHIFT_NONZERO));
   PetscCall(CheckKeptPC(MATAIJ, "-ksp_type kernels -pc_factor_fill 2", MAT_SHIFT_NONE));
