@@ -38,7 +38,8 @@ exported() {
       s/std::basic_string_view<char, std::char_traits<char>>/std::string_view/g'
 }
 
-# In double on the host, an unlisted symbol is shown as the line that symbols.txt needs.
+# In double on the host, an unlisted symbol is shown as its line for symbols.txt. Only a complex
+# build can tell a Real from a Scalar, so that is left to the reader.
 diff --old-line-format='missing:  %L' --new-line-format='unlisted: %L' --unchanged-line-format= \
   <(expected | sort -u) <(exported | sort -u) |
   sed -E '/^unlisted: [^(]*<double, host_space/{s/\bdouble\b/Scalar/g; s/host_space, int, int/Space, Index, Offset/g
