@@ -7,6 +7,7 @@ cd "$(dirname "$0")/../.."
 anchors() { sed -nE 's/^#+ //p' "$1" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-'; }
 
 status=0
+# shellcheck disable=SC2016 # the backticks are Markdown
 for page in README.md docs/*.md; do
   while IFS='#' read -r file anchor; do
     target=$(dirname "$page")/${file:-$(basename "$page")}
