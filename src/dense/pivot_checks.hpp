@@ -34,6 +34,7 @@ struct nan_column_term {
   KERNELS_HOST_DEVICE first_index operator()(std::int64_t k) const {
     const std::int64_t column = k / a.rows;
     const T entry = a(k - column * a.rows, column);
+    // NOLINTNEXTLINE(misc-redundant-expression): finds a NaN in either part of a complex number
     return first_index::when(entry != entry, column);
   }
 };

@@ -139,13 +139,12 @@ struct KERNELS_PRIVATE assembly_plan<T, Space, Index, Offset>::state
 };
 
 template <class T, class Space, class Index, class Offset>
-assembly_plan<T, Space, Index, Offset>::assembly_plan(const typename Space::exec& exec,
-                                                      std::int64_t rows, std::int64_t cols,
-                                                      vector_view<const Index, Space> row_indices,
-                                                      vector_view<const Index, Space> columns) {
+assembly_plan<T, Space, Index, Offset>::assembly_plan(
+    const typename Space::exec& exec, std::int64_t rows, std::int64_t cols,
+    vector_view<const Index, Space> row_indices, vector_view<const Index, Space> column_indices) {
   auto made = std::make_unique<state>(
       exec, "assembly_plan",
-      impl::merge_triplets<Offset>(exec, "assembly_plan", rows, cols, row_indices, columns,
+      impl::merge_triplets<Offset>(exec, "assembly_plan", rows, cols, row_indices, column_indices,
                                    impl::negative_indices::skipped));
   made->triplets = row_indices.size();
   fill(exec, made->result.values(), T{});

@@ -84,8 +84,8 @@ void pattern_checks<Space, Index, Offset>::validate(const typename Space::exec& 
 template <class Space, class Index, class Offset>
 void pattern_checks<Space, Index, Offset>::validate_triplets(
     const typename Space::exec& exec, std::int64_t rows, std::int64_t cols,
-    vector_view<const Index, Space> row_indices, vector_view<const Index, Space> columns) {
-  impl::check_triplets<Offset>(exec, "validate", rows, cols, row_indices, columns,
+    vector_view<const Index, Space> row_indices, vector_view<const Index, Space> column_indices) {
+  impl::check_triplets<Offset>(exec, "validate", rows, cols, row_indices, column_indices,
                                impl::negative_indices::refused);
 }
 

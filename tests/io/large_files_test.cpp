@@ -107,9 +107,10 @@ TEMPLATE_LIST_TEST_CASE("damaged files are read consistently, or refused", "[io]
   const std::string symbols = std::string("0123456789 \t\n\r%+-.eD,\xff") + '\0';
   std::mt19937 random(2);
   int accepted = 0;
+  const auto samples = sample_files();
   constexpr int trials = 500;
   for (int trial = 0; trial < trials; ++trial) {
-    std::string text = sample_files[trial % std::size(sample_files)];
+    std::string text = samples[trial % samples.size()];
     const std::size_t body = text.find('\n');
     for (int change = 0; change <= trial % 2; ++change) {
       const std::size_t at = body + random() % (text.size() - body);

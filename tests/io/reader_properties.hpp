@@ -2,11 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <complex>
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include <kernels/kernels.hpp>
 
@@ -20,7 +22,7 @@ inline void demand(bool holds, const std::string& property) {
 
 template <class T>
 bool same_or_both_nan(T a, T b) {
-  const auto same = [](auto x, auto y) { return x == y || (x != x && y != y); };
+  const auto same = [](auto x, auto y) { return x == y || (std::isnan(x) && std::isnan(y)); };
   return same(std::real(a), std::real(b)) && same(std::imag(a), std::imag(b));
 }
 
@@ -96,16 +98,17 @@ class reader_properties {
 };
 
 /// One of each format, field and symmetry.
-inline const std::string sample_files[] = {
-    banner("coordinate real general") +
-        "% c\n3 4 5\n3 4 1e-3\n1 2 0\n\n3 1 +2.\n3 4 0.5D1\n1 1 7\n",
-    banner("coordinate integer symmetric") + "3 3 4\n1 1 1\n2 1 -5\n2 3 4\n2 1 2\n",
-    banner("coordinate pattern general") + "2 3 3\n1 3\n2 1\n1 2\n",
-    banner("coordinate real skew-symmetric") + "3 3 3\n1 1 0\n2 1 5\n3 1 inf\n",
-    banner("coordinate complex hermitian") + "2 2 2\n1 1 1 0\n2 1 3 -4\n",
-    banner("array real general") + "2 2\n1\n0x1.8p1\nnan\n-0\n",
-    banner("array real skew-symmetric") + "3 3\n1\n2\n3\n",
-    banner("array complex symmetric") + "2 2\n1 2\n3 4\n5 6\n",
-    "%%MatrixMarket vector coordinate real general\n4 2\n4 1.5\n2 1e-400\n"};
+inline std::vector<std::string> sample_files() {
+  return {banner("coordinate real general") +
+              "% c\n3 4 5\n3 4 1e-3\n1 2 0\n\n3 1 +2.\n3 4 0.5D1\n1 1 7\n",
+          banner("coordinate integer symmetric") + "3 3 4\n1 1 1\n2 1 -5\n2 3 4\n2 1 2\n",
+          banner("coordinate pattern general") + "2 3 3\n1 3\n2 1\n1 2\n",
+          banner("coordinate real skew-symmetric") + "3 3 3\n1 1 0\n2 1 5\n3 1 inf\n",
+          banner("coordinate complex hermitian") + "2 2 2\n1 1 1 0\n2 1 3 -4\n",
+          banner("array real general") + "2 2\n1\n0x1.8p1\nnan\n-0\n",
+          banner("array real skew-symmetric") + "3 3\n1\n2\n3\n",
+          banner("array complex symmetric") + "2 2\n1 2\n3 4\n5 6\n",
+          "%%MatrixMarket vector coordinate real general\n4 2\n4 1.5\n2 1e-400\n"};
+}
 
 }  // namespace test

@@ -43,13 +43,13 @@ TEST_CASE("no operation reads its outputs or its workspace, or holds more when r
   for (const operation& op : operations()) {
     CAPTURE(op.name);
     const outcome expected = op.run();
-    CHECK(mismatch(op.run({.blank = nan<T>}), expected, op.share()) == "");
+    CHECK(mismatch(op.run({.blank = nan<T>}), expected, op.share()) == no_fault);
     if (op.is(too_large_for_arena)) continue;
     arena& memory = supply.next();
     const space::exec on = memory.instance();
     list<std::size_t> held;
     for (int repeat = 0; repeat < 3; ++repeat) {
-      CHECK(mismatch(op.run(on, small_problem()), expected, op.share()) == "");
+      CHECK(mismatch(op.run(on, small_problem()), expected, op.share()) == no_fault);
       on.fence();
       held.push_back(memory.live_bytes());
     }
@@ -76,7 +76,7 @@ TEST_CASE("each allocation of every operation may fail, and nothing leaks", "[ru
         check_names_allocation(failed.refusal);
         CHECK_FALSE(failed.wrote_elsewhere);
         if (on_host || failing % 4 == 0)
-          CHECK(mismatch(op.run(on, small_problem()), expected, op.share()) == "");
+          CHECK(mismatch(op.run(on, small_problem()), expected, op.share()) == no_fault);
       }
       CHECK(memory.live_bytes() == 0);
       CHECK(memory.wrong_frees == 0);

@@ -6,7 +6,7 @@ namespace {
 
 /// Only an `argument_error` will do, and only before anything is written.
 void check_refusal(const outcome& found, const std::string& cause = "") {
-  CHECK(found.refusal != "");
+  CHECK(found.refusal != no_fault);
   check_contains(found.refusal, cause);
   CHECK_FALSE((found.is_singular || found.is_out_of_memory));
   CHECK_FALSE((found.wrote_outputs || found.wrote_elsewhere));
@@ -23,7 +23,7 @@ TEST_CASE("every operation takes a matrix without rows, columns or entries", "[r
     for (const operation& op : operations(with, without)) {
       CAPTURE(op.name, given.pattern.rows(), given.pattern.cols());
       const outcome found = op.run(exec(), given, {.blank = nan<T>});
-      CHECK(found.refusal == "");
+      CHECK(found.refusal == no_fault);
       CHECK(all_finite(found.values));
       CHECK_FALSE(found.wrote_elsewhere);
     }
@@ -39,7 +39,7 @@ TEST_CASE("every operation takes offset, padded and strided operands", "[rules]"
     const outcome expected = op.run();
     for (const arrangement order : all_arrangements) {
       CAPTURE(op.name, order);
-      CHECK(mismatch(op.run({.order = order}), expected, rounding) == "");
+      CHECK(mismatch(op.run({.order = order}), expected, rounding) == no_fault);
     }
   }
 }
@@ -58,8 +58,8 @@ TEST_CASE("no operation minds the order within a row, or duplicates", "[rules]")
   for (const operation& op : operations(sparse)) {
     CAPTURE(op.name);
     const outcome expected = op.run(exec(), tidy);
-    CHECK(mismatch(op.run(), expected, rounding) == "");
-    CHECK(mismatch(op.run(exec(), cancelling), expected, rounding) == "");
+    CHECK(mismatch(op.run(), expected, rounding) == no_fault);
+    CHECK(mismatch(op.run(exec(), cancelling), expected, rounding) == no_fault);
   }
 }
 
@@ -120,7 +120,7 @@ TEST_CASE("operands that overlap give the right answer, or are refused untouched
           how.shares_memory = true;
           const outcome found = op.run(how);
           if (found.refusal.empty()) {
-            CHECK(mismatch(found, apart, rounding) == "");
+            CHECK(mismatch(found, apart, rounding) == no_fault);
           } else {
             check_refusal(found, "overlap");
           }

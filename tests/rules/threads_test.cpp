@@ -30,7 +30,7 @@ void check_on_any_processors(const list<operation>& chosen, const problem& given
     const outcome expected = op.run(with_threads(1), given);
     for (const space::exec& on : others) {
       CAPTURE(op.name, given.pattern.rows(), on.concurrency());
-      CHECK(mismatch(op.run(on, given), expected) == "");
+      CHECK(mismatch(op.run(on, given), expected) == no_fault);
     }
   }
 }
@@ -45,7 +45,7 @@ void check_at_once(int count, const std::function<void(const std::function<void(
     start([&](int i) {
       found[static_cast<std::size_t>(i)] = op.run(i == 0 ? own : exec(), small_problem());
     });
-    for (const outcome& each : found) CHECK(mismatch(each, expected, op.share()) == "");
+    for (const outcome& each : found) CHECK(mismatch(each, expected, op.share()) == no_fault);
   }
 }
 
@@ -81,7 +81,7 @@ TEST_CASE("every operation keeps its work on its instance", "[rules]") {
     if (!on_host && op.name.ends_with(" solver")) continue;
     CAPTURE(op.name);
     const recorder seen;
-    CHECK(op.run(on, given).refusal == "");
+    CHECK(op.run(on, given).refusal == no_fault);
     CHECK(seen.all_on(on.id()));
   }
 }

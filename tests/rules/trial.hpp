@@ -75,6 +75,9 @@ inline bool have_same_bits(const T* x, const T* y, std::size_t count) {
   return count == 0 || std::memcmp(static_cast<const void*>(x), y, count * sizeof(T)) == 0;
 }
 
+/// Comparing with this, unlike `empty()`, makes a failed check print the fault.
+inline constexpr std::string_view no_fault;
+
 /// Empty if `found` is `expected`: to the bit, or within a share of its largest value.
 inline std::string mismatch(const outcome& found, const outcome& expected, double share = 0) {
   if (!found.refusal.empty()) return found.refusal;

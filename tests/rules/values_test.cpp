@@ -60,7 +60,7 @@ TEST_CASE("a matrix of stored zeros gives the same patterns, and no call hangs o
       CHECK(
           (found.is_singular || found.integers.at(0) == static_cast<int>(solve_status::breakdown)));
     } else if (!op.is(by_value)) {
-      CHECK(found.refusal == "");
+      CHECK(found.refusal == no_fault);
       CHECK((found.integers == op.run().integers));
     }
   }
@@ -76,7 +76,7 @@ TEST_CASE("the scale and sign of a matrix change nothing but those of the result
       CAPTURE(op.name, scale);
       outcome found = op.run({.scale = scalar<T>(scale)});
       for (T& value : found.values) value *= scalar<T>(op.is(linear) ? 1 / scale : scale);
-      CHECK(mismatch(found, expected, rounding) == "");
+      CHECK(mismatch(found, expected, rounding) == no_fault);
     }
   }
 }
@@ -86,7 +86,7 @@ TEST_CASE("an update leaves no trace of the values before, not even of refused o
     const outcome fresh = op.run();
     for (const T detour : {nan<T>, T{0}, T{-3}}) {
       CAPTURE(op.name, detour);
-      CHECK(mismatch(op.run({.detour = detour}), fresh) == "");
+      CHECK(mismatch(op.run({.detour = detour}), fresh) == no_fault);
     }
   }
 }
