@@ -90,9 +90,9 @@ void line_reader::append_piece(std::string& text) {
   at_end_ = got < piece_bytes;
 
   const std::int64_t packed = gzoffset(file_.get());  // negative for a pipe
-  const std::int64_t beyond_free = gztell(file_.get()) - (free_expansion_mib << 20);
-  if (packed > 0 && beyond_free / most_expansion > packed) {
-    fail(concat("the gzip data expands past the limit of ", free_expansion_mib, " MiB plus ",
+  const std::int64_t unpacked = gztell(file_.get());
+  if (packed > 0 && unpacked > (free_expansion_mib << 20) && unpacked / most_expansion > packed) {
+    fail(concat("the gzip data expands past the limit of ", free_expansion_mib, " MiB and ",
                 most_expansion, " times its size: unpack it first, if that is meant"));
   }
 }

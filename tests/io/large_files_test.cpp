@@ -91,8 +91,11 @@ TEST_CASE("gzip data that expands past the limit is refused", "[io]") {
   const std::string head = packed(banner("coordinate real general") + "1 1 0\n");
   const std::string mebibyte = packed(std::string((1 << 20) - 1, '%') + "\n");
   CHECK(read_with(2, folder.write("a.gz", head + repeated(mebibyte, 3))).rows() == 1);
+  // A ratio just over the limit must be refused as early as a vast one.
+  const std::string padded = mebibyte + repeated(packed("%\n"), 40);
+  REQUIRE((padded.size() > (1 << 20) / 600 && padded.size() < (1 << 20) / 510));
   check_refused<kernels::file_error>("b.gz: the gzip data expands past the limit", [&] {
-    read_with(2, folder.write("b.gz", head + repeated(mebibyte, 150)));
+    read_with(2, folder.write("b.gz", head + repeated(padded, 80)));
   });
 
   // What we write ourselves stays below the ratio, even if it is all zeros.
