@@ -223,8 +223,8 @@ void edit_kernels<T, Space, Index, Offset>::impose_dirichlet(const exec_type& ex
                             rhs[row] -= sum.value;
                             return;
                           }
-                          const auto norm =
-                              smaller(sum.norm, largest);  // the sum may have overflowed
+                          // The sum may have overflowed.
+                          const auto norm = smaller(sum.norm, largest);
                           const bool has_cancelled = modulus(sum.value) <= noise * norm;
                           const scalar kept = is_given        ? given
                                               : has_cancelled ? scalar{norm > 0 ? norm : 1}
