@@ -93,7 +93,8 @@ void line_reader::append_piece(std::string& text) {
   const std::int64_t unpacked = gztell(file_.get());
   if (packed > 0 && unpacked > (free_expansion_mib << 20) && unpacked / most_expansion > packed) {
     fail(concat("the gzip data expands past the limit of ", free_expansion_mib, " MiB and ",
-                most_expansion, " times its size: unpack it first, if that is meant"));
+                most_expansion,
+                " times the packed bytes read so far: unpack it first, if that is meant"));
   }
 }
 
