@@ -12,7 +12,6 @@ shift 2
 (($#)) || set -- core inline heap limit dense factor batched sparse scattered spgemm edit graph \
   triangular precondition solve multigrid capi rules
 
-# Some tests fail an allocation on purpose.
 options=(--tool "$tool" --error-exitcode 1 --report-api-errors no)
 export KERNELS_TEST_WITHOUT_GRAPH=1
 left_out='~[captured]'
