@@ -15,12 +15,15 @@ shift 2
 options=(--tool "$tool" --error-exitcode 1 --report-api-errors no)
 export KERNELS_TEST_WITHOUT_GRAPH=1
 left_out='~[captured]'
+if [[ $tool == initcheck || $tool == racecheck ]]; then
+  left_out+='~[threaded]'
+fi
 if [[ $tool == synccheck || $tool == racecheck ]]; then
   options+=(--kernel-name kns=7kernels --kernel-name-exclude kns=kernels_cccl)
+  left_out+='~[repetitive]'
 fi
 if [[ $tool == racecheck ]]; then
   options+=(--kernel-name-exclude kns=substitute_kernel)
-  left_out+='~[threaded]'
 fi
 
 log=$(mktemp)

@@ -57,7 +57,7 @@ TEST_CASE("no operation reads its outputs or its workspace, or holds more when r
   }
 }
 
-TEST_CASE("each allocation of every operation may fail, and nothing leaks", "[rules]") {
+TEST_CASE("each allocation of every operation may fail, and nothing leaks", "[rules][repetitive]") {
   arenas supply;
   for (const operation& op : operations(0, too_large_for_arena)) {
     const outcome expected = op.run();
@@ -85,7 +85,7 @@ TEST_CASE("each allocation of every operation may fail, and nothing leaks", "[ru
 }
 
 TEST_CASE("a preconditioner outlasts a failed allocation in its transpose or its update",
-          "[rules]") {
+          "[rules][repetitive]") {
   const auto& a = small_problem().pattern;
   const list<T> x = random_values<T>(a.rows(), 1);
   arenas supply;

@@ -60,7 +60,8 @@ TEST_CASE("a solver refreshes the operators that it borrows, const ones too", "[
                 [&] { return solved(solver, b); });
 }
 
-TEST_CASE("each allocation of a solver may fail, and rebuilding one leaks nothing", "[solve]") {
+TEST_CASE("each allocation of a solver may fail, and rebuilding one leaks nothing",
+          "[solve][repetitive]") {
   const auto a = hermitian<T>("grid5-4").in_space();
   const vector<T> b = upload(random_values<T>(16, 1));
   const kernels::spmv_plan plan(exec(), a, {.mode = kernels::mode::transposed});

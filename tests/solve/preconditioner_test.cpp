@@ -282,7 +282,8 @@ TEST_CASE("after update_values a preconditioner equals a new one, in CSR and BSR
   for (const auto& m : every_kind<T>(empty)) CHECK(applied(m, list<T>{}).empty());
 }
 
-TEST_CASE("a thousand rebuilds give the same bits and hold the same bytes", "[precondition]") {
+TEST_CASE("a thousand rebuilds give the same bits and hold the same bytes",
+          "[precondition][repetitive]") {
   using T = any_scalar;
   const auto a = hermitian<T>("elastic-2").in_space();
   const list<T> x = random_values<T>(24, 1);

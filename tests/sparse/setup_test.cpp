@@ -34,7 +34,7 @@ list<T> set_up(const space::exec& on, const any_types::in<space>& given) {
 
 }  // namespace
 
-TEST_CASE("each allocation of a set-up may fail, and nothing leaks", "[edit]") {
+TEST_CASE("each allocation of a set-up may fail, and nothing leaks", "[edit][repetitive]") {
   auto plain = untidy<T>(40, 40, 3, 1);
   const auto given = plain.in_space();
   const list<T> expected = set_up(exec(), given);

@@ -105,7 +105,7 @@ TEST_CASE("a product's only other workspace is a transposed operand, or A*P", "[
   }
 }
 
-TEST_CASE("a product that is too large is refused with its size", "[spgemm]") {
+TEST_CASE("a product that is too large is refused with its size", "[spgemm][repetitive]") {
   using T = any_scalar;
   const auto tall = constant<T>(1'000'000, 1, 1).in_space();
   const auto square = [&] {
