@@ -23,7 +23,7 @@ if [[ $tool == synccheck || $tool == racecheck ]]; then
   left_out+='~[repetitive]'
 fi
 if [[ $tool == racecheck ]]; then
-  options+=(--kernel-name-exclude kns=substitute_kernel)
+  options+=(--kernel-name-exclude kns=substitute_kernel --kernel-name-exclude kns=for_each_kernel)
 fi
 
 log=$(mktemp)
