@@ -83,11 +83,14 @@ if(KERNELS_ENABLE_CUDA)
             core/cuda_buffer.cpp
             core/cuda_driver.cpp
             core/cuda_exec.cpp
+            core/cuda_faults.cpp
             core/cuda_managed.cpp
             core/cuda_runtime.cpp
             core/cuda_state.cpp
+            core/cuda_use_guard.cpp
             core/device_loop.cu
             core/green_context.cpp
+            core/launch_record.cpp
             core/nvtx.cpp
             core/scan_cuda.cu
             core/sort_cuda.cu

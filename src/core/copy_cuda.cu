@@ -37,7 +37,7 @@ struct host_copy {
 };
 
 void copy_within_host(const cuda_exec& exec, const untyped_view& from, const untyped_view& to) {
-  refuse_capture(exec.stream(), "copy",
+  refuse_capture(state_of(exec), "copy",
                  "a copy within host memory, or a strided one of host_space; copy between "
                  "pinned_space and the device");
   if (is_pageable(to)) {

@@ -59,12 +59,8 @@ void* impl::cuda_state::allocate(memory_kind kind, const memory_request& request
 void impl::cuda_state::deallocate(memory_kind kind, void* data, const memory_request& request) {
   const device_scope scope(*this);
   if (const auto* caller = allocator_for(kind)) return caller->deallocate(data, request);
-  if (kind == memory_kind::pinned) {
-    synchronize_device();  // cudaFree waits too, but cudaFreeHost does not promise to
-    check_cuda(cudaFreeHost(data), "free");
-  } else {
-    check_cuda(frees_in_stream_order(kind) ? cudaFreeAsync(data, stream) : cudaFree(data), "free");
-  }
+  if (frees_in_stream_order(kind)) return check_cuda(cudaFreeAsync(data, stream), "free");
+  check_cuda(kind == memory_kind::pinned ? cudaFreeHost(data) : cudaFree(data), "free");
 }
 
 std::size_t pool_bytes(const cuda_exec& exec) {

@@ -1,4 +1,6 @@
 // What arrays do on a cuda_exec, and on none.
+#include <map>
+
 #include "core/activity.hpp"
 #include "core/buffer.hpp"
 #include "core/cuda_runtime.hpp"
@@ -7,8 +9,14 @@ namespace kernels::detail {
 namespace {
 
 /// Memory from here is not pooled: the caller could not order its free after their own streams.
-cuda_exec null_stream_of(int device) {
-  cuda_exec exec = cuda_exec::borrow(nullptr, device);
+/// The stream is not the null stream, whose use breaks a capture on any blocking one.
+cuda_exec implicit_on(int device) {
+  static std::mutex mutex;
+  static auto& owners = *new std::map<int, cuda_exec>;  // must outlast static arrays
+  const std::scoped_lock lock(mutex);
+  const cuda_exec& owner = owners.try_emplace(device, device).first->second;
+  const impl::device_scope scope(owner);  // which refuses a forked child
+  cuda_exec exec = cuda_exec::borrow(owner.stream(), device);
   impl::state_of(exec).pooled = false;
   return exec;
 }
@@ -16,7 +24,7 @@ cuda_exec null_stream_of(int device) {
 void fence_device(const cuda_exec& exec) {
   const impl::activity reported(event_kind::fence, "whole device", impl::state_of(exec));
   const impl::device_scope scope(exec);
-  impl::check_cuda(impl::synchronize_device(), "fence");
+  impl::wait_for_device();
 }
 
 /// −1 if no device owns it.
@@ -50,17 +58,15 @@ void buffer::release_after(const cuda_exec& exec) {
   *this = {};
 }
 
-cuda_exec implicit_exec<cuda_exec>::for_allocation() {
-  return null_stream_of(impl::current_device());
-}
+cuda_exec implicit_exec<cuda_exec>::for_allocation() { return implicit_on(impl::current_device()); }
 
 cuda_exec implicit_exec<cuda_exec>::for_copy(const void* from, const void* to) {
   const int current = impl::current_device();
   const int source = device_holding(from);
   const int target = device_holding(to);
   const int device = target >= 0 ? target : (source >= 0 ? source : current);
-  if (source >= 0 && source != device) fence_device(null_stream_of(source));
-  cuda_exec exec = null_stream_of(device);
+  if (source >= 0 && source != device) fence_device(implicit_on(source));
+  cuda_exec exec = implicit_on(device);
   fence_device(exec);
   return exec;
 }

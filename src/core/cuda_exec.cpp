@@ -38,6 +38,7 @@ cuda_exec with_new_stream(const impl::cuda_settings& settings) {
     impl::check_cuda(cudaStreamCreateWithFlags(&state->stream, cudaStreamNonBlocking), "cuda_exec");
   }
   state->owns_stream = true;
+  impl::forget_deferred_fault(*state);
   return impl::make_exec<cuda_exec>(std::move(state));
 }
 
@@ -62,7 +63,12 @@ cuda_exec cuda_exec::borrow(CUstream_st* stream, int device) {
   return impl::make_exec<cuda_exec>(std::move(state));
 }
 
-CUstream_st* cuda_exec::stream() const noexcept { return impl::state_of(*this).stream; }
+CUstream_st* cuda_exec::stream() const noexcept {
+  const impl::cuda_state& state = impl::state_of(*this);
+  if (state.record != nullptr) state.record->has_lent_stream = true;
+  return state.stream;
+}
+
 int cuda_exec::device() const noexcept { return impl::state_of(*this).device; }
 
 void cuda_exec::fence(std::string_view label) const {
@@ -70,9 +76,10 @@ void cuda_exec::fence(std::string_view label) const {
   const impl::device_scope scope(state);
   {
     const impl::activity reported(event_kind::fence, label, state);
-    impl::check_cuda(cudaStreamSynchronize(state.stream), label);
+    impl::check_cuda(cudaStreamSynchronize(stream()), label);
   }
   state.held.release_finished();
+  impl::throw_deferred_fault(state);
 }
 
 void cuda_exec::wait_for(const cuda_exec& other) const {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <shared_mutex>
 
 #include <kernels/core/info.hpp>
 
@@ -12,9 +11,6 @@
 
 namespace kernels::impl {
 namespace {
-
-std::shared_mutex captures;
-thread_local int own_captures = 0;
 
 /// Retained for good, as the runtime does.
 CUcontext primary_context(int device) {
@@ -36,7 +32,7 @@ std::size_t aligned_size(std::size_t bytes) {
 bool grow(std::list<memory_block>& blocks, cuda_state& owner, memory_kind kind, std::size_t bytes) {
   const std::size_t held = blocks.empty() ? 0 : blocks.front().need.bytes;
   if (bytes <= held) return false;
-  refuse_capture(owner.stream, "scratch space",
+  refuse_capture(owner, "scratch space",
                  "its allocation; make the same call on this instance once before the capture");
   blocks.emplace_front(owner,
                        memory_need{"scratch space", kind, aligned_size(std::max(bytes, 2 * held)),
@@ -84,6 +80,12 @@ int current_device() {
   return device;
 }
 
+capture_scope::capture_scope(cudaStreamCaptureMode mode) : earlier_(mode) {
+  cudaThreadExchangeStreamCaptureMode(&earlier_);
+  mode = earlier_;
+  if (mode == cudaStreamCaptureModeRelaxed) cudaThreadExchangeStreamCaptureMode(&mode);
+}
+
 device_scope::device_scope(const cuda_state& state) {
   if (state.made_at_fork_depth != fork_depth()) {
     fail<device_error>("cuda_exec", "this instance was made before a fork, and CUDA does not work ",
@@ -91,6 +93,7 @@ device_scope::device_scope(const cuda_state& state) {
   }
   int current = 0;
   check_cuda(cudaGetDevice(&current), "cudaGetDevice");
+  capture_.emplace();
   if (current == state.device) return;
   // Going back with cudaSetDevice would start a context on a device that the thread never used.
   check_driver(driver().push_context(primary_context(state.device)), "cuda_exec");
@@ -102,34 +105,40 @@ device_scope::~device_scope() {
   if (pushed_) driver().pop_context(&ours);
 }
 
-cudaError_t synchronize_device() {
-  if (own_captures > 0) return cudaErrorStreamCaptureUnsupported;
-  const std::unique_lock alone(captures);
-  return cudaDeviceSynchronize();
+// cudaDeviceSynchronize breaks any capture that is under way, and with driver 580 can crash it. A
+// free waits for the device too, and does neither.
+void wait_for_device() {
+  void* token = nullptr;
+  const cudaError_t status = cudaMalloc(&token, 1);
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    return check_cuda(cudaDeviceSynchronize(), "fence");
+  }
+  check_cuda(status, "fence");
+  check_cuda(cudaFree(token), "fence");
 }
 
-capture_permit::capture_permit() : is_held_(captures.try_lock_shared()) {
-  if (is_held_) ++own_captures;
-}
-
-capture_permit::~capture_permit() {
-  if (!is_held_) return;
-  --own_captures;
-  captures.unlock_shared();
-}
-
-void refuse_capture(cudaStream_t stream, std::string_view operation, std::string_view what) {
+bool is_capturing(cudaStream_t stream, std::string_view operation) {
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
   check_cuda(cudaStreamIsCapturing(stream, &capture), operation);
-  if (capture != cudaStreamCaptureStatusNone) fail(operation, "a graph cannot capture ", what);
+  return capture != cudaStreamCaptureStatusNone;
+}
+
+void refuse_capture(const cuda_state& state, std::string_view operation, std::string_view what) {
+  if (state.only_records() || is_capturing(state.stream, operation))
+    fail(operation, "a graph cannot capture ", what);
+}
+
+event make_event(std::string_view operation) {
+  cudaEvent_t made = nullptr;
+  check_cuda(cudaEventCreateWithFlags(&made, cudaEventDisableTiming), operation);
+  return event(made);
 }
 
 event record_event(const cuda_exec& exec, std::string_view operation) {
   const device_scope scope(exec);
-  cudaEvent_t made = nullptr;
-  check_cuda(cudaEventCreateWithFlags(&made, cudaEventDisableTiming), operation);
-  event mark(made);
-  check_cuda(cudaEventRecord(made, exec.stream()), operation);
+  event mark = make_event(operation);
+  check_cuda(cudaEventRecord(mark.get(), exec.stream()), operation);
   return mark;
 }
 

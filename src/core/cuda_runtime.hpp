@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <mutex>
+#include <optional>
 #include <string_view>
 
 #include <kernels/core/exec.hpp>
@@ -20,8 +21,21 @@ void check_cuda(cudaError_t status, std::string_view operation);
 int count_devices();
 int current_device();
 
+/// Loosens the thread's capture mode, and then puts back what it had. In CUDA's default mode, an
+/// allocation or a fence fails while any other thread captures a graph, and breaks that capture.
+class capture_scope {
+ public:
+  explicit capture_scope(cudaStreamCaptureMode mode = cudaStreamCaptureModeThreadLocal);
+  capture_scope(const capture_scope&) = delete;
+  capture_scope& operator=(const capture_scope&) = delete;
+  ~capture_scope() { cudaThreadExchangeStreamCaptureMode(&earlier_); }
+
+ private:
+  cudaStreamCaptureMode earlier_;
+};
+
 /// Makes an instance's device current, and then puts back what the thread had, even if nothing.
-/// Refuses an instance that was made before a fork.
+/// It is a `capture_scope` too. Refuses an instance that was made before a fork.
 class device_scope {
  public:
   explicit device_scope(const cuda_state& state);
@@ -31,28 +45,24 @@ class device_scope {
   ~device_scope();
 
  private:
+  std::optional<capture_scope> capture_;
   bool pushed_ = false;
 };
 
-/// Throws "a graph cannot capture `what`" if `stream` is being captured.
-void refuse_capture(cudaStream_t stream, std::string_view operation, std::string_view what);
+bool is_capturing(cudaStream_t stream, std::string_view operation);
+/// Throws "a graph cannot capture `what`" if the instance's work is being captured or recorded.
+void refuse_capture(const cuda_state& state, std::string_view operation, std::string_view what);
 
-/// Waits for the current device, once no solver is capturing its loop: CUDA would fail both.
-cudaError_t synchronize_device();
+/// Waits for the current device, and leaves other threads' captures alone.
+void wait_for_device();
 
-/// Holds `synchronize_device` off in other threads. It is false if one is already under way.
-class capture_permit {
- public:
-  capture_permit();
-  capture_permit(const capture_permit&) = delete;
-  capture_permit& operator=(const capture_permit&) = delete;
-  ~capture_permit();
-  explicit operator bool() const { return is_held_; }
+/// Throws what a kernel on the stream has reported since the last call; see deferred_fault.hpp.
+void throw_deferred_fault(cuda_state& state);
+/// For a new stream, which may have the address of an earlier one.
+void forget_deferred_fault(cuda_state& state);
 
- private:
-  bool is_held_;
-};
-
+/// On the current device.
+event make_event(std::string_view operation);
 /// Marks the work that `exec` holds now.
 event record_event(const cuda_exec& exec, std::string_view operation);
 

@@ -8,6 +8,8 @@ namespace kernels::impl {
 // Failures are ignored: at exit the runtime may be gone already.
 cuda_state::~cuda_state() {
   const bool is_inherited = made_at_fork_depth != fork_depth();
+  std::optional<capture_scope> capture;
+  if (!is_inherited) capture.emplace();
   held.release_all(is_inherited);
   device_scratch.clear();
   pinned_scratch.clear();
@@ -20,6 +22,7 @@ cuda_state::~cuda_state() {
 }
 
 void held_buffers::keep(const cuda_exec& exec, detail::buffer& memory) {
+  const device_scope scope(exec);
   release_finished();
   event done = record_event(exec, "copy");
   const std::scoped_lock lock(mutex_);

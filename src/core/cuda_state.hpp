@@ -11,10 +11,12 @@
 
 #include "core/exec_state.hpp"
 #include "core/forks.hpp"
+#include "core/launch_record.hpp"
 #include "core/memory.hpp"
 
 namespace kernels::impl {
 
+struct fault_record;
 struct green_context;
 
 struct cuda_settings : exec_settings {
@@ -58,6 +60,8 @@ struct cuda_state final : detail::exec_state {
     return allocator_for(kind) != nullptr || (pooled && kind == memory_kind::device);
   }
 
+  bool only_records() const { return record != nullptr && !record->runs_kernels; }
+
   std::shared_ptr<const green_context> partition;
   bool pooled;
   const int made_at_fork_depth = fork_depth();
@@ -71,6 +75,8 @@ struct cuda_state final : detail::exec_state {
   std::size_t device_scratch_used = 0, pinned_scratch_used = 0;
 
   held_buffers held;
+  std::atomic<fault_record*> faults = nullptr;  ///< the stream's, once it is known
+  launch_record* record = nullptr;  ///< only on the instance that a solver keeps for its loop
 };
 
 inline cuda_state& state_of(const cuda_exec& exec) {

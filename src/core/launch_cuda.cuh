@@ -38,10 +38,16 @@ void launch(const cuda_exec& exec, const char* label, void (*kernel)(Parameters.
   if (shape.blocks > INT32_MAX) {
     fail<size_error>(label, shape.blocks, " blocks are too many to launch");
   }
-  const device_scope scope(exec);
-  const activity reported(event_kind::kernel, label, state_of(exec));
+  const cuda_state& state = state_of(exec);
+  const device_scope scope(state);
+  const activity reported(event_kind::kernel, label, state);
   const dim3 grid(static_cast<unsigned>(shape.blocks), static_cast<unsigned>(shape.block_rows));
-  kernel<<<grid, shape.threads, shape.shared_bytes, exec.stream()>>>(arguments...);
+  if (state.only_records()) {
+    recorded_launch& noted = state.record->add(reinterpret_cast<const void*>(kernel), grid,
+                                               shape.threads, shape.shared_bytes);
+    return (noted.add_argument<Parameters>(arguments), ...);
+  }
+  kernel<<<grid, shape.threads, shape.shared_bytes, state.stream>>>(arguments...);
   check_cuda(cudaGetLastError(), label);
 }
 

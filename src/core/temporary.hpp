@@ -41,7 +41,7 @@ class temporary<T, cuda_exec> {
     if (state_of(exec).device_scratch_used + bytes <= cuda_tuning::most_scratch_bytes) {
       data_ = lease_.emplace(exec, bytes).data();
     } else {
-      refuse_capture(exec.stream(), label, "the allocation of temporaries above 32 MiB");
+      refuse_capture(state_of(exec), label, "the allocation of temporaries above 32 MiB");
       const memory_need need{label, memory_kind::device, bytes, scratch_alignment};
       data_ = block_.emplace(state_of(exec), need).data;
     }

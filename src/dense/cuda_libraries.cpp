@@ -34,7 +34,7 @@ library_handle::library_handle(const cuda_exec& exec, const char* operation, cud
     if (const auto found = idle().by_device.extract({library, device_})) handle_ = found.mapped();
   }
   if (handle_ == nullptr) {
-    refuse_capture(exec.stream(), operation,
+    refuse_capture(state_of(exec), operation,
                    "the start of cuBLAS; make the same call once before the capture");
     const char* const create = is_cublas ? "Create_v2" : "Create";
     check(create, file().call<int>(operation, full_name(create), &handle_));

@@ -7,6 +7,8 @@
 
 #include <kernels/dense/detail/small_factors.hpp>
 
+#include <kernels/dense/vector.hpp>
+
 #include "solve/preconditioner.hpp"
 #include "solve/teams.hpp"
 #include "sparse/inverse_diagonal.hpp"
@@ -164,7 +166,7 @@ class block_jacobi_engine final : public detail::preconditioner_engine<T, Space>
 
   void solve(const exec_type& exec, bool transposed, input x, output y) override {
     if (x.data() == y.data()) {
-      copy(exec, x, copied_.view());
+      axpby(exec, T{1}, x, T{}, copied_.view());  // a kernel, which a solver can record
       x = copied_.view();
     }
     for_each(exec, this->name(), x.size(),

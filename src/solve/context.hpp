@@ -235,7 +235,8 @@ class system_context {
         exec_ = &own;
       };
       if (done % trip != 0) return take_trip(own);
-      return loop_.run(own, "solver loop", &state->goes_on, take_trip);
+      if (loop_.run(own, "solver loop", &state->goes_on, take_trip)) return;
+      exec_ = &own;
     }
     // Steps past the end cost their products, so they stay a small share of the work done.
     const std::int64_t batch =
@@ -254,7 +255,7 @@ class system_context {
                : 1;
   }
 
-  void forget_graph() { loop_.forget_body(); }
+  void forget_graph() { loop_.expect_change(); }
 
   device_loop loop_;
 #else

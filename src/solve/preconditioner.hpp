@@ -49,7 +49,7 @@ class preconditioner_engine {
     check_usable();
     if (!transposes(how) || has_transpose_) return;
 #ifdef __CUDACC__
-    impl::refuse_capture(exec.stream(), name_, "the first call in a transposed mode");
+    impl::refuse_capture(impl::state_of(exec), name_, "the first call in a transposed mode");
 #endif
     add_transpose(exec);
     exec.fence(name_);  // so that any instance may apply it
