@@ -30,7 +30,7 @@ function(kernels_find_local_gpus result)
     endif()
   endforeach()
   if(NOT found)
-    set(found 90)
+    set(found 75-virtual 90) # the driver compiles the first for any GPU that CUDA 13 supports
   endif()
   set(${result} "${found}" PARENT_SCOPE)
 endfunction()
@@ -56,6 +56,23 @@ if(CMAKE_CUDA_ARCHITECTURES STREQUAL "${KERNELS_UNCHOSEN_ARCHITECTURES}" AND NOT
   kernels_find_local_gpus(CMAKE_CUDA_ARCHITECTURES)
 endif()
 message(STATUS "libkernels: GPU architectures ${CMAKE_CUDA_ARCHITECTURES}")
+
+# The same list for src/core/cuda_code.cpp.
+set(kernels_architectures ${CMAKE_CUDA_ARCHITECTURES})
+if(CMAKE_CUDA_ARCHITECTURES STREQUAL "native")
+  set(kernels_architectures ${CMAKE_CUDA_ARCHITECTURES_NATIVE})
+elseif(CMAKE_CUDA_ARCHITECTURES MATCHES "^all")
+  set(kernels_architectures 75)
+endif()
+set(kernels_gpu_code "")
+foreach(choice IN LISTS kernels_architectures)
+  if(choice MATCHES "^([0-9]+)([af]?)(-real|-virtual)?$")
+    string(SUBSTRING "${CMAKE_MATCH_2} " 0 1 suffix)
+    string(COMPARE NOTEQUAL "${CMAKE_MATCH_3}" -virtual is_native)
+    string(COMPARE NOTEQUAL "${CMAKE_MATCH_3}" -real has_ptx)
+    string(APPEND kernels_gpu_code "{${CMAKE_MATCH_1}, '${suffix}', bool(${is_native}), bool(${has_ptx})}, ")
+  endif()
+endforeach()
 
 # CMake 3.25 does not know nvcc's flag.
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)

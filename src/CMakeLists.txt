@@ -22,6 +22,7 @@ file(CONFIGURE OUTPUT build_options.hpp @ONLY CONTENT [[
 #define KERNELS_BLAS_LIBRARY R"file(@KERNELS_BLAS_LIBRARY@)file"
 #define KERNELS_LAPACK_LIBRARY R"file(@KERNELS_LAPACK_LIBRARY@)file"
 #define KERNELS_BUILD_OPTIONS @options@
+#define KERNELS_GPU_CODE @kernels_gpu_code@
 ]])
 
 add_library(kernels-headers INTERFACE)
@@ -81,6 +82,7 @@ if(KERNELS_ENABLE_CUDA)
     PRIVATE core/copy_cuda.cu
             core/cuda_allocate.cpp
             core/cuda_buffer.cpp
+            core/cuda_code.cpp
             core/cuda_driver.cpp
             core/cuda_exec.cpp
             core/cuda_faults.cpp

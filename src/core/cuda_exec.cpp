@@ -4,6 +4,7 @@
 #include <kernels/core/partition.hpp>
 
 #include "core/activity.hpp"
+#include "core/cuda_code.hpp"
 #include "core/cuda_runtime.hpp"
 #include "core/green_context.hpp"
 #include "core/message.hpp"
@@ -16,6 +17,8 @@ impl::cuda_settings whole_device(int device) {
   if (device < 0 || device >= count) {
     impl::fail("cuda_exec", "there is no device ", device, "; this machine has 0 to ", count - 1);
   }
+  if (const std::string reason = impl::missing_code_reason(device); !reason.empty())
+    impl::fail<device_error>("cuda_exec", reason);
   impl::cuda_settings settings;
   settings.device = device;
   impl::check_cuda(

@@ -3,6 +3,7 @@
 
 #include "build_options.hpp"
 #if KERNELS_HAS_CUDA
+#include "core/cuda_code.hpp"
 #include "core/cuda_runtime.hpp"
 #include "core/message.hpp"
 #endif
@@ -21,12 +22,14 @@ std::vector<device_info> devices() {
   int count = 0;
   impl::check_cuda(cudaGetDeviceCount(&count), "devices");
   for (int device = 0; device < count; ++device) {
+    if (!impl::missing_code_reason(device).empty()) continue;
     cudaDeviceProp properties{};
     impl::check_cuda(cudaGetDeviceProperties(&properties, device), "devices");
     found.push_back({.name = properties.name,
                      .compute_capability = 10 * properties.major + properties.minor,
                      .multiprocessors = properties.multiProcessorCount,
-                     .memory_bytes = static_cast<std::int64_t>(properties.totalGlobalMem)});
+                     .memory_bytes = static_cast<std::int64_t>(properties.totalGlobalMem),
+                     .ordinal = device});
   }
   return found;
 }
@@ -34,7 +37,12 @@ std::vector<device_info> devices() {
 std::string no_device_reason() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status == cudaSuccess) return count > 0 ? "" : "no GPU was found";
+  if (status == cudaSuccess) {
+    for (int device = 0; device < count; ++device) {
+      if (impl::missing_code_reason(device).empty()) return "";
+    }
+    return count == 0 ? "no GPU was found" : "no usable GPU: " + impl::missing_code_reason(0);
+  }
   if (status != cudaErrorInsufficientDriver) {
     return impl::concat("no usable GPU: ", cudaGetErrorString(status));
   }

@@ -53,6 +53,6 @@ builds_for() {
   PATH=$work:$PATH quietly configure "${@:3}"
   grep -x "CMAKE_CUDA_ARCHITECTURES:[A-Z]*=$1" build/CMakeCache.txt
 }
-builds_for 90 'NVIDIA-SMI has failed: no driver 580.8\n'
+builds_for '75-virtual;90' 'NVIDIA-SMI has failed: no driver 580.8\n'
 builds_for '86;120' '12.0\n7.0\n8.6\n8.6\n'
 builds_for '80-real;90a' '8.6\n' '-DCMAKE_CUDA_ARCHITECTURES=80-real;90a'

@@ -24,10 +24,12 @@ struct KERNELS_API device_info {
   int compute_capability = 0;  ///< 90 for sm_90
   int multiprocessors = 0;
   std::int64_t memory_bytes = 0;
-  std::int64_t reserved[8] = {};
+  int ordinal = 0;  ///< its number for `cuda_exec` and CUDA
+  std::int64_t reserved[7] = {};
 };
 
-/// The GPUs, in CUDA's order. Empty on a machine or in a build that has none.
+/// The GPUs that this build has code for, in CUDA's order. Empty on a machine or in a build that
+/// has none.
 KERNELS_API KERNELS_RETURNS_VECTOR std::vector<device_info> devices();
 
 /// Why `devices()` is empty; "" if it is not.
