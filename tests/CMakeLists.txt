@@ -99,6 +99,7 @@ set(calling_tests
     rules/long_sums_test.cpp
     rules/memory_test.cpp
     rules/operands_test.cpp
+    rules/shared_objects_test.cpp
     rules/solving_operations.cpp
     rules/sparse_operations.cpp
     rules/threads_test.cpp
@@ -106,9 +107,11 @@ set(calling_tests
     solve/amg_hard_cases_test.cpp
     solve/amg_test.cpp
     solve/batched_test.cpp
+    solve/changed_matrix_test.cpp
     solve/loop_test.cpp
     solve/operators_test.cpp
     solve/preconditioner_test.cpp
+    solve/scaling_test.cpp
     solve/solver_test.cpp
     sparse/assemble_test.cpp
     sparse/bsr_test.cpp
@@ -122,6 +125,7 @@ set(calling_tests
     sparse/spmv_random_test.cpp
     sparse/spmv_test.cpp
     sparse/triangular_test.cpp
+    sparse/unvalidated_test.cpp
     sparse/validate_test.cpp)
 
 # As in src/, a folder's files are one unit: most of a test's compile time goes into what they share.
@@ -208,7 +212,8 @@ foreach(space IN LISTS kernels_spaces)
     endforeach()
   else()
     target_sources(${program} PRIVATE core/cuda_exec_test.cpp core/cuda_memory_test.cpp core/cuda_overlap_test.cpp
-                                      core/cuda_partition_test.cpp heap/cuda_heap_test.cu support/probes.cu)
+                                      core/cuda_partition_test.cpp core/cuda_threads_test.cpp heap/cuda_heap_test.cu
+                                      support/probes.cu)
     add_families(${space} overlap sticky limit)
   endif()
   if(TARGET kernels-tool)

@@ -2,28 +2,37 @@
 #include "core/use_guard.hpp"
 
 namespace kernels::impl {
+namespace {
+
+void follow_last_turn(cudaStream_t stream, use_guard& guard, const char* label) {
+  unsigned long long id = 0;
+  check_cuda(cudaStreamGetId(stream, &id), label);
+  if (!guard.last_end) {
+    guard.last_end = make_event(label);
+  } else if (id != guard.last_stream) {
+    check_cuda(cudaStreamWaitEvent(stream, guard.last_end.get()), label);
+  }
+  guard.last_stream = id;
+}
+
+}  // namespace
 
 turn<cuda_exec>::turn(const cuda_exec& exec, use_guard& guard)
     : exec_(exec), guard_(guard), lock_(guard.mutex) {
   const char* const label = "taking turns";
   const cuda_state& state = state_of(exec);
-  if (state.record != nullptr) state.record->guards.push_back(&guard);
-  if (state.only_records()) return;
   const device_scope scope(state);
-  if (is_capturing(state.stream, label)) return;  // whoever launches the graph orders it
-  unsigned long long stream = 0;
-  check_cuda(cudaStreamGetId(state.stream, &stream), label);
-  if (!guard.last_end) {
-    guard.last_end = make_event(label);
-  } else if (stream != guard.last_stream) {
-    check_cuda(cudaStreamWaitEvent(state.stream, guard.last_end.get()), label);
-  }
-  guard.last_stream = stream;
-  is_ordered_ = true;
+  // Whoever launches a graph orders it.
+  is_ordered_ = !state.only_records() && !is_capturing(state.stream, label);
+  if (is_ordered_) follow_last_turn(state.stream, guard, label);
+  // An object that another one owns needs no turn of its own in a graph.
+  if (state.record != nullptr && state.record->open_turns++ == 0)
+    state.record->guards.push_back(&guard);
 }
 
 // The event is recorded now, since a borrowed stream may be gone by the next turn.
 turn<cuda_exec>::~turn() {
+  if (launch_record* const record = state_of(exec_).record) --record->open_turns;
   if (!is_ordered_) return;
   // It fails only after a sticky fault, which the next call reports.
   if (cudaEventRecord(guard_.last_end.get(), state_of(exec_).stream) != cudaSuccess)

@@ -37,6 +37,7 @@ struct launch_record {
   bool runs_kernels = true;  ///< or else lists them
   std::vector<recorded_launch> launches{};
   std::vector<use_guard*> guards{};  ///< of the workspaces that the work uses
+  int open_turns = 0;
   /// Whoever has asked for the stream may have enqueued more than `launches`.
   bool has_lent_stream = false;
 

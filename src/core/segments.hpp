@@ -28,6 +28,7 @@ struct segments {
 
 template <class Offset, class Visit>
 void for_each_entry(const host_exec& exec, const char* label, segments<Offset> parts, Visit visit) {
+  if (!prepare(visit)) return;
   constexpr std::int64_t size = host_tuning::elements_per_task;
   run_tasks(exec, label, divide_up(parts.entries, size), schedule::even, [&](std::int64_t task) {
     const Visit local = visit;
@@ -42,6 +43,7 @@ void for_each_entry(const host_exec& exec, const char* label, segments<Offset> p
 #ifdef __CUDACC__
 template <class Offset, class Visit>
 __global__ void for_each_entry_kernel(segments<Offset> parts, Visit visit) {
+  if (!prepare(visit)) return;
   __shared__ std::int64_t outer[2];
   const std::int64_t first = blockIdx.x * cuda_tuning::terms_per_block;
   const std::int64_t end = smaller(parts.entries, first + cuda_tuning::terms_per_block);
@@ -81,7 +83,8 @@ struct sum_whole_chunk {
     const std::int64_t begin = chunk * terms_per_chunk;
     const std::int64_t end = begin + terms_per_chunk;
     const std::int64_t segment = parts.holding(begin);
-    if (parts.offsets[segment + 1] >= end) chunk_sums[chunk] = sum(segment, begin, end);
+    if (segment < parts.count && parts.offsets[segment + 1] >= end)
+      chunk_sums[chunk] = sum(segment, begin, end);
   }
 };
 

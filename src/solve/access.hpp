@@ -37,9 +37,10 @@ struct solver_access {
     if (op.update_) op.update_(exec);
   }
 
+  /// Null, unless the operator is an SpMV plan.
   template <class T, class Space>
-  static vector_view<const T, Space> values_of(const linear_operator<T, Space>& op) {
-    return op.values_ ? op.values_() : vector_view<const T, Space>();
+  static stored_matrix<T, Space>* stored_of(const linear_operator<T, Space>& op) {
+    return op.stored_ ? op.stored_() : nullptr;
   }
 
   template <class T, class Space>

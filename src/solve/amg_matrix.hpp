@@ -78,7 +78,7 @@ class cycle_matrix {
     spmv_options options{.mode = how, .float_values = float_values_};
     options.low_memory = Space::kind != memory_kind::host && !float_values_ &&
                          !detail::transposes(how) && view.rows() <= amg_tuning::most_unpacked_rows;
-    made.emplace(exec, detail::as_blocks(view), options);
+    made.emplace(exec, detail::as_blocks(view), options, detail::plan_owner::library);
   }
   const plan& of(bool transposed) const { return transposed && transposed_ ? transposed_ : plain_; }
 

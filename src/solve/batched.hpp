@@ -16,12 +16,13 @@
 #include "solve/solver.hpp"
 #include "solve/teams.hpp"
 #include "sparse/inverse_diagonal.hpp"
+#include "sparse/unvalidated.hpp"
 
 namespace kernels::impl {
 
 /// Its index widths are data, so that the methods are compiled once for each scalar.
 struct member_pattern {
-  std::int64_t rows;
+  std::int64_t rows, entries;
   const void *offsets, *columns;
   bool has_wide_offsets, has_wide_columns;
 
@@ -36,6 +37,20 @@ struct member_pattern {
   KERNELS_HOST_DEVICE std::int64_t column(std::int64_t k) const {
     return read(columns, has_wide_columns, k);
   }
+
+  /// The place of a fault, as `refuse_indices` takes it.
+  template <class Team>
+  KERNELS_HOST_DEVICE first_index find_fault(Team team) const {
+    first_index fault =
+        first_index::when(rows > 0 && (start(0) != 0 || start(rows) != entries), in_offsets);
+    KERNELS_ROLLED
+    for (std::int64_t row = team.rank; row < rows; row += team.size)
+      fault = fault + first_index::when(start(row + 1) < start(row), in_offsets);
+    KERNELS_ROLLED
+    for (std::int64_t k = team.rank; k < entries; k += team.size)
+      fault = fault + first_index::when(!is_column(column(k), rows), k);
+    return team.sum(fault);
+  }
 };
 
 /// The context of iteration.hpp for one member. All threads of its team make each call.
@@ -45,9 +60,51 @@ struct member_context {
   member_pattern a;
   strided<const T> values;
   T* inverse_diagonal;  ///< null without Jacobi
+  part_t<T>* row_weights = nullptr;
+  bool has_weighted_rows = false;
 
   KERNELS_HOST_DEVICE bool is_preconditioned() const { return inverse_diagonal != nullptr; }
   KERNELS_HOST_DEVICE const T* diagonal() const { return inverse_diagonal; }
+  KERNELS_HOST_DEVICE const part_t<T>* weights() const { return row_weights; }
+
+  /// Returns whether the rows need weights, and has then put them in `room`.
+  KERNELS_HOST_DEVICE bool weigh_rows(part_t<T>* room) {
+    size_range own;
+    KERNELS_ROLLED
+    for (std::int64_t row = team.rank; row < a.rows; row += team.size) {
+      part_t<T> size = 0;
+      KERNELS_ROLLED
+      for (std::int64_t k = a.start(row); k < a.start(row + 1); ++k)
+        size = larger(size, largest_part(values[k]));
+      room[row] = size;
+      own = own + size_range::of(size);
+    }
+    const size_range all = team.sum(own);
+    if (!all.exceeds(even_spread)) return false;
+    KERNELS_ROLLED
+    for (std::int64_t row = team.rank; row < a.rows; row += team.size)
+      room[row] = weight_of(room[row], all);
+    row_weights = room;
+    return true;
+  }
+
+  /// Fits M to the weights. Without Jacobi, CG takes the diagonal all the same, wherever that can
+  /// be inverted.
+  KERNELS_HOST_DEVICE void use_weights(weighting how, T* room) {
+    has_weighted_rows = how == weighting::in_rows;
+    if (has_weighted_rows != is_preconditioned()) return;
+    if (!has_weighted_rows) inverse_diagonal = room, invert_diagonal();
+    KERNELS_ROLLED
+    for (std::int64_t row = team.rank; row < a.rows; row += team.size) {
+      T& inverse = inverse_diagonal[row];
+      if (has_weighted_rows) {
+        inverse /= row_weights[row];
+      } else {
+        inverse = T{is_usable_inverse(inverse) ? largest_part(inverse) : row_weights[row]};
+      }
+    }
+    team.sync();
+  }
 
   /// Returns the first row that cannot be inverted.
   KERNELS_HOST_DEVICE first_index invert_diagonal() const {
@@ -62,12 +119,19 @@ struct member_context {
     return team.sum(failed);
   }
 
-  KERNELS_HOST_DEVICE void multiply(strided<const T> x, T* y) const {
+  KERNELS_HOST_DEVICE void multiply(strided<const T> x, T* y, const part_t<T>* factors) const {
     for (std::int64_t row = team.rank; row < a.rows; row += team.size) {
-      y[row] = chunked_sum<T>(a.start(row), a.start(row + 1),
-                              [&](std::int64_t k) { return values[k] * x[a.column(k)]; });
+      const T sum = chunked_sum<T>(a.start(row), a.start(row + 1),
+                                   [&](std::int64_t k) { return values[k] * x[a.column(k)]; });
+      y[row] = factors == nullptr ? sum : sum * factors[row];
     }
     team.sync();
+  }
+  KERNELS_HOST_DEVICE void multiply(strided<const T> x, T* y) const {
+    multiply(x, y, has_weighted_rows ? row_weights : nullptr);
+  }
+  KERNELS_HOST_DEVICE void multiply_exactly(strided<const T> x, T* y) const {
+    multiply(x, y, nullptr);
   }
   KERNELS_HOST_DEVICE const T* precondition(const T* x, T* y) const {
     if (!is_preconditioned()) return x;
@@ -136,26 +200,36 @@ struct solve_member {
   strided<member_result> results;
   solve_goal goal;
   method_shape shape;
+  fault_reporter report;
 
   std::int64_t bytes() const {
     carver memory(nullptr, alignment);
     const Method unused(memory, shape);
     memory.take<T>(a.rows);
+    memory.take<part_t<T>>(a.rows);
     return memory.used();
   }
 
   template <class Team>
   KERNELS_HOST_DEVICE void operator()(Team team, std::int64_t member, std::byte* block) const {
+    if (const first_index fault = a.find_fault(team); fault.index != first_index::none) {
+      if (team.rank != 0) return;
+      results[member] = {solve_status::breakdown, -1, 0, NAN, NAN};
+      return report(fault.index);
+    }
     carver memory(block, alignment);
     Method method(memory, shape);
+    T* const diagonal = memory.take<T>(a.rows);
     member_context<Team, T> context{
         team,
         a,
         {values.data + (values.cols == 1 ? 0 : member) * values.col_stride, values.row_stride},
-        shape.is_preconditioned ? memory.take<T>(a.rows) : nullptr};
+        shape.is_preconditioned ? diagonal : nullptr};
     const first_index singular =
         shape.is_preconditioned ? context.invert_diagonal() : first_index{};
     const bool is_singular = singular.index != first_index::none;
+    if (context.weigh_rows(memory.take<part_t<T>>(a.rows)))
+      context.use_weights(Method::takes_weights, diagonal);
     solve_goal own_goal = goal;
     if (is_singular) own_goal.max_iterations = 0;  // which still finds the guess's residual
     const solve_outcome end =
@@ -168,7 +242,7 @@ struct solve_member {
         status_of(is_singular && end.reason == halt::out_of_iterations ? halt::singular
                                                                        : end.reason),
         is_singular ? static_cast<std::int32_t>(singular.index) : -1, end.iterations,
-        end.relative_residual};
+        end.relative_residual, end.scaled_residual};
   }
 };
 
@@ -207,18 +281,22 @@ void detail::batched_solvers<T, Space, Index, Offset>::solve(
   impl::check_disjoint(name, "b", b, "x", x);
   impl::check_disjoint(name, "values", values, "x", x);
 
+  impl::deferred_fault fault =
+      impl::index_fault(exec, "batched solve", impl::native_pattern(pattern));
   const auto run = [&]<class Method>() {
     const impl::solve_member<scalar, Method> work{
-        {n, pattern.row_offsets().data(), pattern.column_indices().data(), sizeof(Offset) == 8,
-         sizeof(Index) == 8},
+        {n, pattern.nnz(), pattern.row_offsets().data(), pattern.column_indices().data(),
+         sizeof(Offset) == 8, sizeof(Index) == 8},
         impl::native(values),
         impl::native(b),
         impl::native(x),
         impl::native(results),
         goal,
         {n, options.preconditioner == batch_preconditioner::jacobi,
-         impl::basis_size(name, method, options.restart, options.max_iterations, n)}};
+         impl::basis_size(name, method, options.restart, options.max_iterations, n)},
+        fault.reporter()};
     impl::for_each_team(exec, name.c_str(), members, work.bytes(), work);
+    fault.throw_on_host();
   };
   if (method == solver_method::cg) return run.template operator()<impl::cg_method<scalar>>();
   if (method == solver_method::gmres) return run.template operator()<impl::gmres_method<scalar>>();

@@ -144,6 +144,7 @@ struct bicgstab_advance {
 template <class T>
 struct bicgstab_method {
   static constexpr bool lowers_error = false;
+  static constexpr weighting takes_weights = weighting::in_rows;
 
   bicgstab_vectors<T> v;
   bicgstab_scalars<T>* scalars;

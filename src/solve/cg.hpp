@@ -98,6 +98,7 @@ template <class T>
 struct cg_residual {
   cg_scalars* scalars;
   const T *q, *diagonal;
+  const part_t<T>* weights;
   T* r;
   bool finds_rho;
   part_t<T> alpha{};
@@ -106,15 +107,15 @@ struct cg_residual {
     alpha = static_cast<part_t<T>>(scalars->alpha);
     return scalars->running();
   }
-  KERNELS_HOST_DEVICE totals<2> operator()(std::int64_t i) const {
+  KERNELS_HOST_DEVICE totals<3> operator()(std::int64_t i) const {
     const T next = r[i] - alpha * q[i];
     const T z = diagonal == nullptr ? next : diagonal[i] * next;
     r[i] = next;
-    return {{real_product(next, next), real_product(next, z)}};
+    return {{scaled_square(next, weights, i), real_product(next, next), real_product(next, z)}};
   }
-  KERNELS_HOST_DEVICE void finish(const totals<2>& sums) const {
-    scalars->take_residual(std::sqrt(sums.of[0]));
-    if (finds_rho && scalars->running()) scalars->take_rho(sums.of[1]);
+  KERNELS_HOST_DEVICE void finish(const totals<3>& sums) const {
+    scalars->take_residual(std::sqrt(sums.of[0]), std::sqrt(sums.of[1]));
+    if (finds_rho && scalars->running()) scalars->take_rho(sums.of[2]);
   }
 };
 
@@ -122,6 +123,7 @@ template <class T>
 struct cg_method {
   /// At each step, even while the residual rises.
   static constexpr bool lowers_error = true;
+  static constexpr weighting takes_weights = weighting::in_norm;
 
   cycle_vectors<T> v;
   T *p, *q;  ///< z shares its memory with q
@@ -157,7 +159,8 @@ struct cg_method {
     context.each("cg advance", cg_advance<T>{scalars, v, z, p});
     context.multiply({p, 1}, q);
     context.sum("cg curvature", cg_curvature<T>{scalars, p, q, coefficients});
-    context.sum("cg residual", cg_residual<T>{scalars, q, z.diagonal, v.r, fuses(context)});
+    context.sum("cg residual",
+                cg_residual<T>{scalars, q, z.diagonal, context.weights(), v.r, fuses(context)});
   }
 
   KERNELS_EITHER_SIDE

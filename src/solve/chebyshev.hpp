@@ -64,22 +64,24 @@ template <class T>
 struct chebyshev_residual {
   chebyshev_scalars* scalars;
   const T* q;
+  const part_t<T>* weights;
   T* r;
   KERNELS_HOST_DEVICE bool prepare() const { return scalars->running(); }
-  KERNELS_HOST_DEVICE double operator()(std::int64_t i) const {
+  KERNELS_HOST_DEVICE totals<2> operator()(std::int64_t i) const {
     const T next = r[i] - q[i];
     r[i] = next;
-    return real_product(next, next);
+    return {{scaled_square(next, weights, i), real_product(next, next)}};
   }
-  KERNELS_HOST_DEVICE void finish(double squared) const {
+  KERNELS_HOST_DEVICE void finish(const totals<2>& sums) const {
     scalars->recurrence.advance();
-    scalars->take_residual(std::sqrt(squared));
+    scalars->take_residual(std::sqrt(sums.of[0]), std::sqrt(sums.of[1]));
   }
 };
 
 template <class T>
 struct chebyshev_method {
   static constexpr bool lowers_error = false;
+  static constexpr weighting takes_weights = weighting::in_norm;
   /// The estimate must come near the end of the spectrum that is closest to zero, too.
   static constexpr int most_estimate_steps = 1000;
   static constexpr double estimate_reduction = 1e-4;
@@ -117,7 +119,7 @@ struct chebyshev_method {
     const preconditioned<T> z = precondition_lazily(context, v.r, cg.q);
     context.each("chebyshev advance", chebyshev_advance<T>{scalars, v, z, cg.p});
     context.multiply({cg.p, 1}, cg.q);
-    context.sum("chebyshev residual", chebyshev_residual<T>{scalars, cg.q, v.r});
+    context.sum("chebyshev residual", chebyshev_residual<T>{scalars, cg.q, context.weights(), v.r});
   }
 
   template <class Context>

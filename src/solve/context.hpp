@@ -14,6 +14,7 @@
 #include "core/checks.hpp"
 #include "solve/access.hpp"
 #include "solve/basis_products.hpp"
+#include "sparse/stored_matrix.hpp"
 #ifdef __CUDACC__
 #include "core/device_loop.hpp"
 #endif
@@ -37,6 +38,25 @@ struct hookable : Element {
     } else {
       Element::finish(has_total ? *shared : sum);
     }
+  }
+};
+
+template <class T>
+struct apply_weight {
+  const part_t<T>* weights;
+  T* y;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t i) const { y[i] *= weights[i]; }
+};
+
+/// y = W⁻¹·x, times a diagonal unless that is null.
+template <class T>
+struct remove_weight {
+  const part_t<T>* weights;
+  const T *diagonal, *x;
+  T* y;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t i) const {
+    const T plain = x[i] / weights[i];
+    y[i] = diagonal == nullptr ? plain : diagonal[i] * plain;
   }
 };
 
@@ -74,19 +94,46 @@ class system_context {
     }
     diagonal_ = diagonal.size() == 0 ? nullptr : reinterpret_cast<const scalar*>(diagonal.data());
     if (has_hook()) diagonal_ = nullptr;  // fusing joins sums, and other processes might not
+    weights_ = nullptr;
     history.clear();
+  }
+  /// After `begin`. With an M, `extra` is room for a vector; without, it is null or a diagonal that
+  /// takes M's place.
+  void weigh_rows(const real_t<T>* weights, weighting how, scalar* extra) {
+    weights_ = weights;
+    weighting_ = how;
+    unweighted_ = extra;
+    if (weights != nullptr && !m_) diagonal_ = extra;
   }
 
   const exec_type& exec() const { return *exec_; }
   const solver_options& options() const { return options_; }
   std::int64_t rows() const { return a_.rows(); }
-  vector_view<const T, Space> matrix_values() const { return access::values_of(a_); }
-  bool is_preconditioned() const { return m_.has_value(); }
+  detail::stored_matrix<T, Space>* stored_matrix() const { return access::stored_of(a_); }
+  bool has_hook() const { return static_cast<bool>(options_.sum_across_processes); }
+  bool has_preconditioner() const { return m_.has_value(); }
+  bool is_preconditioned() const { return m_ || diagonal_ != nullptr; }
   const scalar* diagonal() const { return diagonal_; }
+  const real_t<T>* weights() const { return weights_; }
 
-  void multiply(strided<const scalar> x, scalar* y) const { apply(a_, x, y); }
+  void multiply_exactly(strided<const scalar> x, scalar* y) const {
+    auto* const stored = stored_matrix();
+    if (stored == nullptr) return apply(a_, x, y);
+    stored->multiply_exactly(exec(), as_view(x), as_view(y));
+  }
+  /// With weights in the rows, these two are W·A and (W·M)⁻¹.
+  void multiply(strided<const scalar> x, scalar* y) const {
+    apply(a_, x, y);
+    if (has_weighted_rows()) each("row weights", apply_weight<scalar>{weights_, y});
+  }
   const scalar* precondition(const scalar* x, scalar* y) const {
     if (!m_) return x;
+    if (has_weighted_rows()) {
+      each("row weights",
+           remove_weight<scalar>{weights_, diagonal_, x, diagonal_ == nullptr ? unweighted_ : y});
+      if (diagonal_ != nullptr) return y;
+      x = unweighted_;
+    }
     apply(*m_, {x, 1}, y);
     return y;
   }
@@ -117,6 +164,13 @@ class system_context {
     double parts[] = {own.tiny, own.middle, own.huge};
     if (has_hook()) options_.sum_across_processes({parts, 3});
     return sum_of_squares{parts[0], parts[1], parts[2]}.value();
+  }
+
+  /// On any process.
+  bool holds_anywhere(bool holds) const {
+    double count = holds ? 1 : 0;
+    if (has_hook()) options_.sum_across_processes({&count, 1});
+    return count > 0;
   }
 
   void project(krylov_basis<scalar> basis, const scalar* w, scalar* h) {
@@ -153,8 +207,8 @@ class system_context {
     return copied;
   }
 
-  void update_values(const exec_type& exec) const {
-    access::update_values(exec, a_);
+  void update_matrix(const exec_type& exec) const { access::update_values(exec, a_); }
+  void update_preconditioner(const exec_type& exec) const {
     if (m_) access::update_values(exec, *m_);
   }
   std::string describe_preconditioner() const { return m_ ? access::describe(*m_) : ""; }
@@ -168,11 +222,14 @@ class system_context {
   std::int64_t least_batch = 1;  ///< the steps between two waits, without a graph
 
  private:
-  bool has_hook() const { return static_cast<bool>(options_.sum_across_processes); }
+  bool has_weighted_rows() const { return weights_ != nullptr && weighting_ == weighting::in_rows; }
 
+  vector_view<const T, Space> as_view(strided<const scalar> x) const {
+    return {reinterpret_cast<const T*>(x.data), rows(), x.stride};
+  }
+  vector_view<T, Space> as_view(scalar* y) const { return {reinterpret_cast<T*>(y), rows()}; }
   void apply(const op& what, strided<const scalar> x, scalar* y) const {
-    what.apply(exec(), {reinterpret_cast<const T*>(x.data), rows(), x.stride},
-               {reinterpret_cast<T*>(y), rows()});
+    what.apply(exec(), as_view(x), as_view(y));
   }
 
   template <class Real>
@@ -278,6 +335,9 @@ class system_context {
   const solve_monitor* monitor_ = nullptr;
   std::int64_t column_ = 0;
   const scalar* diagonal_ = nullptr;
+  const real_t<T>* weights_ = nullptr;
+  weighting weighting_ = weighting::in_norm;
+  scalar* unweighted_ = nullptr;
 };
 
 }  // namespace kernels::impl

@@ -200,6 +200,7 @@ struct gmres_add_rest {
 template <class T>
 struct gmres_method {
   static constexpr bool lowers_error = false;
+  static constexpr weighting takes_weights = weighting::in_rows;
 
   cycle_vectors<T> v;  ///< r serves as w, the vector on its way into the basis
   T *newest, *z;

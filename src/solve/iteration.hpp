@@ -1,8 +1,9 @@
-// What the iterative methods share. A method solves A·d = r from d = 0, for an r whose norm is near
-// 1. It is written over a *context*, which holds the operators and runs its vector work:
+// What the iterative methods share. A method solves A·d = r from d = 0, for an r of a convenient
+// size. It is written over a *context*, which holds the operators and runs its vector work:
 //
 //   multiply(x, y)                 y = A·x
 //   precondition(x, y)             returns M⁻¹·x, which is y, or x if there is no M
+//   weights()                      those of row_weights.hpp, or null
 //   each(label, element)           element(i) for every row, as `for_each`
 //   sum(label, element)            element.finish(Σ element(i)), as `reduce`
 //   once(label, element)           element(0)
@@ -22,6 +23,7 @@
 #include "core/element.hpp"
 #include "core/scalar.hpp"
 #include "dense/sums.hpp"
+#include "solve/row_weights.hpp"
 
 namespace kernels::impl {
 
@@ -103,8 +105,10 @@ struct iteration_state {
   bool keeps = false;  ///< the iterate is worth a copy, which the next step makes
   bool has_kept = false;
   std::int64_t iterations = 0, limit = 0, pause_interval = INT64_MAX;
-  double residual = 0;  ///< the method's estimate of ‖r‖
+  double residual = 0;  ///< the method's estimate of ‖W·r‖
   double target = 0, give_up = INFINITY, worth_keeping = 0;
+  /// A method that knows both of its norms may stop above `target`, once they meet these.
+  double scaled_target = 0, plain_target = 0;
   double operator_size = 0;  ///< a lower bound of its norm, which lasts from cycle to cycle
   double to_relative = 0;
   double* history = nullptr;
@@ -116,7 +120,7 @@ struct iteration_state {
   }
 
   /// Ends an iteration.
-  KERNELS_HOST_DEVICE void take_residual(double norm) {
+  KERNELS_HOST_DEVICE void take_residual(double norm, double plain_norm = INFINITY) {
     ++iterations;
     residual = norm;
     keeps = norm <= worth_keeping;
@@ -127,7 +131,8 @@ struct iteration_state {
     const bool fills_history = history != nullptr && iterations % history_ring == 0;
     goes_on = fills_history || iterations % pause_interval == 0 ? 0 : 1;
     if (!is_finite(norm)) return stop(halt::non_finite);
-    if (norm <= target) return stop(halt::reached_target);
+    if (norm <= target || (norm <= scaled_target && plain_norm <= plain_target))
+      return stop(halt::reached_target);
     if (norm > give_up) return stop(halt::diverged);
     if (iterations >= limit) stop(halt::out_of_iterations);
   }

@@ -64,6 +64,7 @@ class jacobi_engine final : public detail::preconditioner_engine<T, Space> {
     check_inverses(exec, name, inverse, a_.rows(), "solve without a preconditioner", "the 1-norm");
   }
 
+  bool has_workspace() const override { return false; }
   void solve(const exec_type& exec, bool /*transposed*/, input x, output y) override {
     pointwise_product(exec, inverse_.view(), x, y);
   }

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <memory>
+#include <optional>
 #include <type_traits>
 #include <variant>
 
@@ -14,6 +16,7 @@
 #include "solve/lanczos.hpp"
 #include "solve/minres.hpp"
 #include "solve/refinement.hpp"
+#include "solve/row_survey.hpp"
 #include "solve/solver.hpp"
 
 namespace kernels::impl {
@@ -31,6 +34,21 @@ void check_operators(const char* name, const linear_operator<T, Space>& a,
          m->cols());
   }
 }
+
+/// Refuses a second call on a solver, from another thread or from its own operators.
+class sole_call {
+ public:
+  sole_call(const char* name, std::atomic<bool>& is_busy) : is_busy_(is_busy) {
+    if (is_busy.exchange(true))
+      fail(name, "this solver is in another call; give each thread a solver of its own");
+  }
+  sole_call(const sole_call&) = delete;
+  sole_call& operator=(const sole_call&) = delete;
+  ~sole_call() { is_busy_ = false; }
+
+ private:
+  std::atomic<bool>& is_busy_;
+};
 
 /// Allocates `block`, and returns the method that lives in it.
 template <class Method, class Memory, class Carve>
@@ -131,7 +149,55 @@ struct KERNELS_PRIVATE linear_solver<T, Space>::state {
         goal{options.tolerance, options.absolute_tolerance, options.max_iterations},
         method(impl::carved<any_method>(exec, name, block, carve)),
         context(exec, a, m, options, restart) {
+    if (auto* const stored = context.stored_matrix()) missed_updates = stored->missed_updates();
     exec.fence(name);  // so that any instance may solve
+  }
+
+  void update_preconditioner(const exec_type& exec) const {
+    context.update_preconditioner(exec);
+    const auto* const refining = std::get_if<refinement>(&method);
+    if (refining != nullptr && refining->inner.update) refining->inner.update(exec);
+  }
+
+  /// Brings a plan up to date, and the preconditioner too if an `update_values` was missed. Returns
+  /// the hash of the plan's values.
+  std::optional<std::uint64_t> follow_matrix(const exec_type& exec, bool is_announced) {
+    auto* const stored = context.stored_matrix();
+    if (stored == nullptr) {
+      if (is_announced) context.update_matrix(exec), update_preconditioner(exec);
+      return {};
+    }
+    const detail::matrix_version now = stored->follow(exec, name, is_announced);
+    // A plan that was assigned anew counts from 0.
+    if (is_announced || (now.missed_updates != missed_updates && now.missed_updates != 0))
+      update_preconditioner(exec);
+    missed_updates = now.missed_updates;
+    return now.values_hash;
+  }
+
+  /// CG, MINRES and Chebyshev cannot scale rows, so without M they take a diagonal. Bounds that
+  /// were given are for A itself.
+  template <class Method>
+  bool needs_diagonal() const {
+    return Method::takes_weights == impl::weighting::in_norm && !context.has_preconditioner() &&
+           !std::is_same_v<Method, refinement> &&
+           !(std::is_same_v<Method, impl::chebyshev_method<scalar>> &&
+             impl::is_given(context.options().spectrum));
+  }
+
+  /// Before the columns of one call.
+  void prepare(const exec_type& exec, const solve_monitor& monitor) {
+    const std::optional<std::uint64_t> values_hash = follow_matrix(exec, false);
+    context.begin(exec, monitor, 0);
+    std::visit(
+        [&]<class Method>(Method& chosen) {
+          // Under a hook, the other processes' operators may not be plans.
+          survey.update(
+              context, context.has_hook() ? std::nullopt : values_hash,
+              {chosen.spare(), chosen.v.r, reinterpret_cast<real_t<T>*>(chosen.v.d),
+               needs_diagonal<Method>() ? reinterpret_cast<real_t<T>*>(chosen.v.kept) : nullptr});
+        },
+        method);
   }
 
   solve_result solve(const exec_type& exec, vector_view<const T, Space> b, vector_view<T, Space> x,
@@ -141,17 +207,21 @@ struct KERNELS_PRIVATE linear_solver<T, Space>::state {
     refinement* const refining = std::get_if<refinement>(&method);
     if (refining != nullptr) refining->inner_iterations = 0, refining->inner_hint.clear();
     const impl::solve_outcome end = std::visit(
-        [&](auto& chosen) {
+        [&]<class Method>(Method& chosen) {
+          context.weigh_rows(survey.weights(), Method::takes_weights, survey.extra_vector());
           return impl::cycles(context, chosen, goal, impl::native(b), impl::native(x)).solve();
         },
         method);
     exec.fence(name);
 
-    solve_result result{impl::status_of(end.reason), end.iterations, end.relative_residual,
-                        impl::hint_for(name, end.reason)};
+    solve_result result{.status = impl::status_of(end.reason),
+                        .iterations = end.iterations,
+                        .relative_residual = end.relative_residual,
+                        .hint = impl::hint_for(name, end.reason),
+                        .scaled_residual = end.scaled_residual};
     if (options.keep_history) {
       result.history = std::move(context.history);
-      result.history.insert(result.history.begin(), end.first_relative_residual);
+      result.history.insert(result.history.begin(), end.first_scaled_residual);
     }
     if (refining == nullptr) return result;
     result.inner_iterations = refining->inner_iterations;
@@ -165,6 +235,9 @@ struct KERNELS_PRIVATE linear_solver<T, Space>::state {
   vector<std::byte, impl::workspace_of<Space>> block;
   any_method method;
   impl::system_context<T, Space> context;
+  impl::row_survey<T, Space> survey{};
+  std::int64_t missed_updates = 0;  ///< of the plan, when the preconditioner last followed it
+  std::atomic<bool> is_busy = false;
 };
 
 template <class T, class Space>
@@ -235,7 +308,10 @@ std::vector<solve_result> linear_solver<T, Space>::solve(const exec_type& exec,
   impl::check_shaped(self.name, "A", a, "x", x, n, x.extent(1));
   impl::check_same_shape(self.name, "b", b, "x", x);
   impl::check_disjoint(self.name, "b", b, "x", x);
-  impl::check_disjoint(self.name, "A's value array", self.context.matrix_values(), "x", x);
+  if (const auto* const stored = self.context.stored_matrix())
+    impl::check_disjoint(self.name, "A's value array", stored->values(), "x", x);
+  const impl::sole_call only(self.name, self.is_busy);
+  self.prepare(exec, monitor);
   std::vector<solve_result> results;
   results.reserve(static_cast<std::size_t>(b.extent(1)));
   for (std::int64_t j = 0; j < b.extent(1); ++j)
@@ -254,16 +330,15 @@ void linear_solver<T, Space>::set_tolerances(double tolerance, double absolute_t
 
 template <class T, class Space>
 void linear_solver<T, Space>::update_values(const exec_type& exec) {
-  const state& self = impl::alive("linear_solver", state_);
-  self.context.update_values(exec);
-  const auto* const refining = std::get_if<typename state::refinement>(&self.method);
-  if (refining != nullptr && refining->inner.update) refining->inner.update(exec);
+  state& self = impl::alive("linear_solver", state_);
+  const impl::sole_call only(self.name, self.is_busy);
+  self.follow_matrix(exec, true);
 }
 
 template <class T, class Space>
 std::size_t linear_solver<T, Space>::workspace_bytes() const {
   const state& self = impl::alive("linear_solver", state_);
-  return impl::bytes_of(self.block) + self.context.bytes();
+  return impl::bytes_of(self.block) + self.context.bytes() + self.survey.bytes();
 }
 
 template <class T, class Space>

@@ -130,6 +130,7 @@ struct minres_advance {
   minres_scalars* scalars;
   minres_vectors<T> v;
   preconditioned<T> y;
+  const real* weights;
   real delta{}, epsilon{}, inverse_gamma{}, phi{}, shrink{}, to_basis{};
   bool keeps = false;
 
@@ -144,7 +145,7 @@ struct minres_advance {
     keeps = s.keeps;
     return s.running();
   }
-  KERNELS_HOST_DEVICE double operator()(std::int64_t i) const {
+  KERNELS_HOST_DEVICE totals<2> operator()(std::int64_t i) const {
     const T last = v.direction[i];
     const T next = (v.basis[i] - epsilon * v.last_direction[i] - delta * last) * inverse_gamma;
     const T r = shrink * v.r[i] - phi * (inverse_gamma * v.u[i]);
@@ -153,16 +154,17 @@ struct minres_advance {
     v.direction[i] = next;
     v.advance(i, phi * next, keeps);
     v.r[i] = r;
-    return real_product(r, r);
+    return {{scaled_square(r, weights, i), real_product(r, r)}};
   }
-  KERNELS_HOST_DEVICE void finish(double squared) const {
-    scalars->take_residual(std::sqrt(squared));
+  KERNELS_HOST_DEVICE void finish(const totals<2>& sums) const {
+    scalars->take_residual(std::sqrt(sums.of[0]), std::sqrt(sums.of[1]));
   }
 };
 
 template <class T>
 struct minres_method {
   static constexpr bool lowers_error = false;
+  static constexpr weighting takes_weights = weighting::in_norm;
 
   minres_vectors<T> v;
   minres_scalars* scalars;
@@ -194,7 +196,8 @@ struct minres_method {
     context.multiply({v.basis, 1}, v.y);
     context.sum("minres alpha", minres_alpha<T>{scalars, v});
     context.each("minres lanczos", minres_lanczos<T>{scalars, v});
-    context.sum("minres advance", minres_advance<T>{scalars, v, find_beta(context, v.u)});
+    context.sum("minres advance",
+                minres_advance<T>{scalars, v, find_beta(context, v.u), context.weights()});
   }
 
   template <class Context>

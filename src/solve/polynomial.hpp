@@ -49,7 +49,7 @@ class polynomial_engine final : public detail::preconditioner_engine<T, Space> {
       : base(name, a.rows()),
         options_(options),
         jacobi_(exec, a),
-        plan_(exec, a),
+        plan_(exec, a, {}, detail::plan_owner::library),
         r_(exec, name, a.rows()),
         p_(exec, name, a.rows()),
         iterate_(exec, name, a.rows()) {}
@@ -76,7 +76,8 @@ class polynomial_engine final : public detail::preconditioner_engine<T, Space> {
   }
 
   void add_transpose(const exec_type& exec) override {
-    transposed_plan_.emplace(exec, plan_.matrix(), spmv_options{.mode = mode::transposed});
+    transposed_plan_.emplace(exec, plan_.matrix(), spmv_options{.mode = mode::transposed},
+                             detail::plan_owner::library);
   }
 
   void solve(const exec_type& exec, bool transposed, input x, output y) override {

@@ -4,11 +4,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "core/checks.hpp"
 #include "core/launch.hpp"
+#include "core/use_guard.hpp"
 #include "core/workspace.hpp"
 #include "dense/mode_checks.hpp"
 #include "solve/access.hpp"
@@ -39,6 +41,7 @@ class preconditioner_engine {
   virtual ~preconditioner_engine() = default;
 
   void update_values(const exec_type& exec) {
+    const impl::turn<exec_type> sole_use(exec, guard_);
     is_usable_ = false;
     refresh(exec);
     is_usable_ = true;
@@ -46,6 +49,7 @@ class preconditioner_engine {
 
   void prepare(const exec_type& exec, mode how) {
     impl::check_choices(name_, how);
+    const std::scoped_lock lock(guard_.mutex);
     check_usable();
     if (!transposes(how) || has_transpose_) return;
 #ifdef __CUDACC__
@@ -63,11 +67,20 @@ class preconditioner_engine {
                        rows_);
     impl::check_elementwise(name_, "x", x, "y", y);
     prepare(exec, how);
+    std::optional<impl::turn<exec_type>> sole_use;
+    if (has_workspace()) sole_use.emplace(exec, guard_);
     if (!impl::complex_number<T> || !conjugates(how)) return solve(exec, transposes(how), x, y);
     using conjugation = impl::conjugate_entry<impl::native_t<T, Space>>;
     impl::for_each(exec, name_, rows_, conjugation{impl::native(x), impl::native(y)});
     solve(exec, transposes(how), y, y);
     impl::for_each(exec, name_, rows_, conjugation{impl::native(input(y)), impl::native(y)});
+  }
+
+  /// Empty, unless M⁻¹ is this diagonal.
+  input checked_diagonal() {
+    const std::scoped_lock lock(guard_.mutex);
+    check_usable();
+    return diagonal();
   }
 
   void check_usable() const {
@@ -84,6 +97,8 @@ class preconditioner_engine {
   /// Reads the matrix's values, for the transpose too if that has been added.
   virtual void refresh(const exec_type& exec) = 0;
   virtual void add_transpose(const exec_type& /*exec*/) {}
+  /// Whether `solve` writes to the engine.
+  virtual bool has_workspace() const { return true; }
   /// y may be x.
   virtual void solve(const exec_type& exec, bool transposed, input x, output y) = 0;
 
@@ -91,6 +106,7 @@ class preconditioner_engine {
   const char* name_;
   std::int64_t rows_;
   bool is_usable_ = false, has_transpose_ = false;
+  impl::use_guard guard_;
 };
 
 }  // namespace kernels::detail
@@ -186,9 +202,7 @@ std::string preconditioner<T, Space>::describe() const {
 
 template <class T, class Space>
 vector_view<const T, Space> preconditioner<T, Space>::diagonal() const {
-  auto& engine = impl::alive("preconditioner", engine_);
-  engine.check_usable();
-  return engine.diagonal();
+  return impl::alive("preconditioner", engine_).checked_diagonal();
 }
 
 }  // namespace kernels

@@ -33,6 +33,7 @@ struct refinement_method {
   using single = detail::single_t<T>;
   using native_single = native_t<single, Space>;
   static constexpr bool lowers_error = false;
+  static constexpr weighting takes_weights = weighting::in_norm;
 
   cycle_vectors<scalar> v;
   std::int64_t rows;
@@ -66,7 +67,7 @@ struct refinement_method {
     context.each(label, convert_entry<scalar, native_single>{inner_x, v.d});
     inner_iterations += solved.iterations;
     inner_hint = solved.hint;
-    context.once(label, refinement_report{scalars, solved.relative_residual, reason_from(solved)});
+    context.once(label, refinement_report{scalars, solved.scaled_residual, reason_from(solved)});
   }
 
   template <class Context>
@@ -76,7 +77,7 @@ struct refinement_method {
 
   /// An inner solve that halves the residual is of use, however it ended.
   static halt reason_from(const solve_result& solved) {
-    if (solved.relative_residual <= 0.5 || solved.converged()) return halt::reached_target;
+    if (solved.scaled_residual <= 0.5 || solved.converged()) return halt::reached_target;
     switch (solved.status) {
       case solve_status::iteration_limit:
         return halt::out_of_iterations;

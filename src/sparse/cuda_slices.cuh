@@ -135,6 +135,10 @@ class slice_products : public spmv_engine<cuda_exec, T> {
     return is_near;
   }
 
+  bool has_workspace() const final {
+    return hot_x_.size() + panel_sums_.size() + chunk_sums_.size() > 0;
+  }
+
   layout_summary summary() const final {
     const four_counts& forms = packed_.forms;
     const std::int64_t in_chunks = packed_.long_columns.size();

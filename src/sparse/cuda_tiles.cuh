@@ -8,6 +8,7 @@
 #include "core/launch_cuda.cuh"
 #include "sparse/csr.hpp"
 #include "sparse/product.hpp"
+#include "sparse/unvalidated.hpp"
 
 namespace kernels::impl {
 
@@ -48,7 +49,8 @@ struct find_tile_end {
 
 template <class T, class Index, class Offset>
 __global__ void __launch_bounds__(cuda_tuning::block_threads)
-    multiply_tiles_kernel(raw_csr<T, Index, Offset> a, product<T> p, tile_link<T>* links) {
+    multiply_tiles_kernel(raw_csr<T, Index, Offset> a, product<T> p, tile_link<T>* links,
+                          fault_reporter report) {
   using namespace cuda_tuning;
   __shared__ shared_array<T, tile_items> terms;
   const int thread = static_cast<int>(threadIdx.x);
@@ -59,6 +61,12 @@ __global__ void __launch_bounds__(cuda_tuning::block_threads)
   const auto rows = static_cast<int>(end_row - first_row);
   const auto entries =
       static_cast<int>(smaller<std::int64_t>(tile_items - rows, a.nnz - first_entry));
+  if (!spans_entries(a)) {
+    if (global_thread() == 0) report(in_offsets);
+    for (std::int64_t row = global_thread(); row < a.rows; row += grid_threads())
+      p.z(row) = no_result<T>();
+    return;
+  }
 
   if (entries > 0) {
     // Loads are clamped rather than skipped, so that all are in flight before the first is used.
@@ -70,10 +78,16 @@ __global__ void __launch_bounds__(cuda_tuning::block_threads)
       columns[i] = load_once(a.columns + k);
       values[i] = conjugate_if(p.conjugated, load_once(a.values + k));
     }
+    int stray = -1;
+#pragma unroll
+    for (int i = tile_items_per_thread - 1; i >= 0; --i) {
+      if (!is_column(columns[i], a.cols)) stray = i, columns[i] = 0, values[i] = no_result<T>();
+    }
 #pragma unroll
     for (int i = 0; i < tile_items_per_thread; ++i) {
       terms[thread + i * block_threads] = values[i] * load_cached(&p.x(columns[i]));
     }
+    if (stray >= 0) report(first_entry + smaller(thread + stray * block_threads, entries - 1));
   }
   __syncthreads();
 
@@ -124,16 +138,17 @@ __global__ void __launch_bounds__(cuda_tuning::block_threads)
 }
 
 /// Adds, to the row that a tile closed first, what earlier tiles summed of it.
-template <class T, class Offset>
+template <class T, class Index, class Offset>
 struct add_carries {
-  const Offset* offsets;
+  raw_pattern<Index, Offset> a;
   product<T> p;
   const tile_link<T>* links;
+  __device__ bool prepare() const { return spans_entries(a); }
   __device__ void operator()(std::int64_t previous) const {
     const std::int64_t row = links[previous].end_row;
     if (links[previous + 1].end_row == row) return;
     T sum{};
-    for (std::int64_t t = (row + offsets[row]) / cuda_tuning::tile_items; t <= previous; ++t) {
+    for (std::int64_t t = (row + a.offsets[row]) / cuda_tuning::tile_items; t <= previous; ++t) {
       sum += links[t].carry;
     }
     p.add(row, sum);
@@ -148,11 +163,12 @@ void find_tiles(const cuda_exec& exec, const raw_csr<T, Index, Offset>& a, tile_
 
 template <class T, class Index, class Offset>
 void multiply_tiles(const cuda_exec& exec, const raw_csr<T, Index, Offset>& a, const product<T>& p,
-                    tile_link<T>* links) {
+                    tile_link<T>* links, fault_reporter report = {}) {
   for (std::int64_t j = 0; j < p.z.cols; ++j) {
     const product<T> one = p.columns(j);
-    launch(exec, "spmv", multiply_tiles_kernel<T, Index, Offset>, count_tiles(a), a, one, links);
-    for_each(exec, "spmv", count_tiles(a) - 1, add_carries<T, Offset>{a.offsets, one, links});
+    launch(exec, "spmv", multiply_tiles_kernel<T, Index, Offset>, count_tiles(a), a, one, links,
+           report);
+    for_each(exec, "spmv", count_tiles(a) - 1, add_carries<T, Index, Offset>{a, one, links});
   }
 }
 

@@ -9,6 +9,7 @@
 #include "dense/sums.hpp"
 #include "sparse/index_lists.hpp"
 #include "sparse/merged_values.hpp"
+#include "sparse/unvalidated.hpp"
 
 namespace kernels::impl {
 
@@ -37,18 +38,62 @@ work_array<first_index, Exec> diagonal_entries(const Exec& exec, const char* ope
   return entries;
 }
 
+template <class T, class Index, class Offset>
+struct store_row_sum {
+  raw_pattern<Index, Offset> a;
+  strided<T> sums;
+  std::int64_t count;
+  fault_reporter report;
+
+  KERNELS_HOST_DEVICE bool needs(std::int64_t row) const {
+    if (spans_entries(a)) return true;
+    if (row == 0) report(in_offsets);
+    (*this)(row, no_result<T>());
+    return false;
+  }
+  KERNELS_HOST_DEVICE void operator()(std::int64_t row, T sum) const {
+    if (row < count) sums[row] = sum;
+  }
+};
+
 /// The sum of each row, or of its entries on the diagonal.
 template <class Exec, class T, class Index, class Offset>
 void sum_rows(const Exec& exec, const char* operation, raw_csr<T, Index, Offset> a,
               bool only_diagonal, strided<T> sums) {
-  reduce_segments(exec, operation, rows_of(a),
-                  terms_of<T>([=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
-                    return !only_diagonal || a.columns[k] == row ? a.values[k] : T{};
-                  }),
-                  [=] KERNELS_LAMBDA(std::int64_t row, T sum) {
-                    if (!only_diagonal || row < a.cols) sums[row] = sum;
-                  });
+  deferred_fault fault = index_fault(exec, operation, a);
+  const fault_reporter report = fault.reporter();
+  reduce_segments(
+      exec, operation, rows_of(a),
+      terms_of<T>([=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+        if (!only_diagonal) return a.values[k];
+        if (is_column(a.columns[k], a.cols)) return a.columns[k] == row ? a.values[k] : T{};
+        report(k);
+        return no_result<T>();
+      }),
+      store_row_sum<T, Index, Offset>{a, sums, only_diagonal ? a.cols : a.rows, report});
+  fault.throw_on_host();
 }
+
+/// Multiplies each entry by the factor of its row, or of its column.
+template <class T, class Index, class Offset>
+struct scale_entry {
+  raw_pattern<Index, Offset> a;
+  strided<const T> factors;
+  T* values;
+  fault_reporter report;
+
+  KERNELS_HOST_DEVICE bool prepare() const {
+    if (!spans_entries(a)) report(in_offsets);
+    return spans_entries(a);
+  }
+  KERNELS_HOST_DEVICE void operator()(std::int64_t row, std::int64_t k) const {
+    values[k] *= factors[row];
+  }
+  KERNELS_HOST_DEVICE void operator()(std::int64_t k) const {
+    if (!is_column(a.columns[k], a.cols)) return report(k);
+    values[k] *= factors[a.columns[k]];
+  }
+};
 
 /// Any of the three norms of a row, so that one kernel serves them.
 struct row_size {
@@ -123,22 +168,24 @@ template <class T, class Space, class Index, class Offset>
 void edit_kernels<T, Space, Index, Offset>::scale_rows(const exec_type& exec,
                                                        vector_view<const T, Space> d, target a) {
   impl::check_beside_matrix("scale_rows", input(a), "d", d, a.rows());
-  const auto factors = impl::native(d);
-  auto* const values = impl::native(a.values()).data;
+  const auto pattern = impl::native_pattern(a);
+  const impl::deferred_fault fault = impl::index_fault(exec, "scale_rows", pattern);
   impl::for_each_entry(
-      exec, "scale_rows", impl::rows_of(impl::native_pattern(a)),
-      [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) { values[k] *= factors[row]; });
+      exec, "scale_rows", impl::rows_of(pattern),
+      impl::scale_entry<impl::native_t<T, Space>, Index, Offset>{
+          pattern, impl::native(d), impl::native(a.values()).data, fault.reporter()});
 }
 
 template <class T, class Space, class Index, class Offset>
 void edit_kernels<T, Space, Index, Offset>::scale_columns(const exec_type& exec,
                                                           vector_view<const T, Space> d, target a) {
   impl::check_beside_matrix("scale_columns", input(a), "d", d, a.cols());
-  const auto factors = impl::native(d);
-  const Index* const columns = a.column_indices().data();
-  auto* const values = impl::native(a.values()).data;
+  const auto pattern = impl::native_pattern(a);
+  impl::deferred_fault fault = impl::index_fault(exec, "scale_columns", pattern);
   impl::for_each(exec, "scale_columns", a.nnz(),
-                 [=] KERNELS_LAMBDA(std::int64_t k) { values[k] *= factors[columns[k]]; });
+                 impl::scale_entry<impl::native_t<T, Space>, Index, Offset>{
+                     pattern, impl::native(d), impl::native(a.values()).data, fault.reporter()});
+  fault.throw_on_host();
 }
 
 template <class T, class Space, class Index, class Offset>

@@ -48,6 +48,8 @@ class spmv_engine {
 
   /// With alpha ≠ 0. Returns whether it took the dot along; if not, that is left to the caller.
   virtual bool multiply(const Exec& exec, const product<T>& p, const dot_request<T>& dot) = 0;
+  /// Whether a product without a dot writes to the engine.
+  virtual bool has_workspace() const { return false; }
   virtual void update_values(const Exec& /*exec*/) {}
   virtual std::size_t bytes() const { return 0; }
   virtual layout_summary summary() const = 0;
@@ -60,18 +62,24 @@ struct copy_value {
   KERNELS_HOST_DEVICE void operator()(std::int64_t k) const { to[k] = Stored(from[k]); }
 };
 
-/// An arranged pattern with its values, for kernels that take CSR arrays. It copies the values only
-/// if their order or type differs from the caller's.
+/// Whether a product may read the caller's values, where their order and type allow it.
+enum class value_storage { in_place, snapshot };
+
+/// An arranged pattern with its values, for kernels that take CSR arrays.
 template <class Exec, class Stored, class T, class Index, class Offset>
 class arranged_csr {
  public:
-  arranged_csr(const Exec& exec, arranged_pattern<Exec, Index, Offset> pattern, const T* values)
+  arranged_csr(const Exec& exec, arranged_pattern<Exec, Index, Offset> pattern, const T* values,
+               value_storage storage = value_storage::in_place)
       : pattern_(std::move(pattern)), source_{values, pattern_.source_map()} {
-    if (std::is_same_v<Stored, T> && source_.sources == nullptr) return;
+    if (storage == value_storage::in_place && std::is_same_v<Stored, T> &&
+        source_.sources == nullptr)
+      return;
     make_room(exec, copy_, "spmv_plan values", pattern_.raw.nnz);
     update_values(exec);
   }
 
+  bool has_copy() const { return copy_.size() > 0; }
   raw_csr<Stored, Index, Offset> raw() const {
     return {pattern_.raw,
             copy_.size() > 0 ? copy_.data() : reinterpret_cast<const Stored*>(source_.values)};

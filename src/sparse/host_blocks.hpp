@@ -1,4 +1,4 @@
-// Host SpMV on the BSR arrays themselves, which are smaller than any copy in another layout.
+// Host SpMV on BSR arrays, which are smaller than a copy in any other layout.
 #pragma once
 
 #include <algorithm>
@@ -6,6 +6,7 @@
 
 #include "sparse/bsr.hpp"
 #include "sparse/host_rows.hpp"
+#include "sparse/unvalidated.hpp"
 
 namespace kernels::impl {
 
@@ -37,9 +38,12 @@ void multiply_rows_of_blocks(const raw_bsr<T, Index, Offset>& a, const product<T
 
 template <class T, class Index, class Offset>
 void multiply_blocks(const host_exec& exec, const raw_bsr<T, Index, Offset>& a,
-                     const product<T>& all) {
+                     const product<T>& all, bool checks_columns = false) {
   const host_tasks tasks(a.blocks.offsets, a.blocks.rows, false, std::int64_t{a.size} * a.size);
   tasks.run(exec, "spmv", [&](const host_task& task) {
+    if (checks_columns)
+      check_columns("spmv", a.blocks, a.blocks.offsets[task.first_row],
+                    a.blocks.offsets[task.end_row]);
     for (std::int64_t j = 0; j < all.z.cols; ++j) {
       const product<T> p = all.columns(j);
       for (std::int64_t row = task.first_row; row < task.end_row; ++row) {

@@ -52,6 +52,15 @@ struct raw_diagonals {
     return slice + 1 < slice_ends && starts[slice + 1] > starts[slice];
   }
 
+  /// Calls visit(column, value) for the entries of a slice's row `r`, in their stored order.
+  template <class Visit>
+  [[gnu::always_inline]] void visit_row(std::int64_t slice, int r, const Visit& visit) const {
+    for (std::int64_t d = starts[slice], end = starts[slice + 1]; d < end; ++d) {
+      __builtin_prefetch(values + d * host_slice_rows + host_tuning::stream_distance);
+      if ((masks[d] >> r & 1) != 0) visit(bases[d] + r, values[d * host_slice_rows + r]);
+    }
+  }
+
   /// alpha times the slice's row sums. The caller's target must have vectors of that size.
   template <int VectorBytes, class T>
   [[gnu::always_inline]] void sum(std::int64_t slice, T alpha, const T* x, T* row_sums) const {

@@ -34,6 +34,18 @@ struct raw_jagged {
     return slice + 1 < slice_ends && slices[slice + 1].first_step > slices[slice].first_step;
   }
 
+  /// Calls visit(column, value) for the entries of a lane's row, in their stored order.
+  template <class Visit>
+  [[gnu::always_inline]] void visit_lane(std::int64_t slice, int lane, const Visit& visit) const {
+    std::int64_t k = slices[slice].first_entry + lane;
+    const std::int64_t end = slices[slice + 1].first_step;
+    for (std::int64_t step = slices[slice].first_step; step < end && lane < lanes[step];
+         k += lanes[step++]) {
+      __builtin_prefetch(values + k + host_tuning::stream_distance);
+      visit(bases[step] + offsets[k], values[k]);
+    }
+  }
+
   /// alpha times the slice's row sums. Idle lanes run on into the next step, and are masked.
   template <int VectorBytes, class T>
   [[gnu::always_inline]] void sum(std::int64_t slice, T alpha, const T* x, T* row_sums) const {

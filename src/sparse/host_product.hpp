@@ -10,6 +10,7 @@
 #include "sparse/host_sums.hpp"
 #include "sparse/host_tasks.hpp"
 #include "sparse/product.hpp"
+#include "sparse/unvalidated.hpp"
 
 namespace kernels::impl {
 
@@ -35,18 +36,25 @@ struct product_task : host_task {
 template <class Stored, class T, class Index, class Offset>
 class host_product {
  public:
-  /// `kept_tasks`, unless null, are those of one vector.
-  host_product(const raw_csr<Stored, Index, Offset>& a,
+  /// `rows` has at least the rows of `whole` that `layouts` lack. `kept_tasks` are those of one
+  /// vector. Without them there is no plan, so the columns have yet to be checked.
+  host_product(const raw_pattern<Index, Offset>& whole, const raw_csr<Stored, Index, Offset>& rows,
                const host_layouts<Stored, Index, Offset>& layouts, const product_task* kept_tasks,
                const product<T>& p, const dot_request<T>& dot)
-      : a_(a), simd_sums_(a, layouts), kept_tasks_(kept_tasks), p_(p), dot_(dot) {}
+      : whole_(whole),
+        a_(rows),
+        layouts_(layouts),
+        simd_sums_(rows, layouts),
+        kept_tasks_(kept_tasks),
+        p_(p),
+        dot_(dot) {}
 
   void run(const host_exec& exec) const {
-    const host_tasks tasks(a_.offsets, a_.rows, p_.z.cols == 1);
+    const host_tasks tasks(whole_.offsets, whole_.rows, p_.z.cols == 1);
     task_result results[host_tuning::most_product_tasks];
     const product_task* const kept = p_.z.cols == 1 ? kept_tasks_ : nullptr;
     run_tasks(exec, "spmv", tasks.count(), schedule::even, [&](std::int64_t t) {
-      run_task(kept != nullptr ? kept[t] : product_task::of<T>(a_, tasks.task(t)), results[t]);
+      run_task(kept != nullptr ? kept[t] : product_task::of<T>(whole_, tasks.task(t)), results[t]);
     });
 
     T dot{};
@@ -80,11 +88,13 @@ class host_product {
   using batch = row_batch<Offset>;
 
   void run_task(const product_task& task, task_result& result) const {
-    const std::int64_t step =
-        p_.z.cols == 1 && sums_into_z() ? host_tuning::direct_rows : host_tuning::batch_rows;
+    const std::int64_t step = kept_tasks_ != nullptr && p_.z.cols == 1 && sums_into_z()
+                                  ? host_tuning::direct_rows
+                                  : host_tuning::batch_rows;
     T dot{};
     for (auto first = task.first_row; first < task.end_row; first += step) {
       const batch rows{first, std::min(first + step, task.end_row), task.has_scattered_rows};
+      check_entries(a_.offsets[rows.first], a_.offsets[rows.end]);
       for (std::int64_t j = multiply_rows_of_x(rows); j < p_.z.cols; ++j) multiply_vector(rows, j);
       dot += dot_of(rows);
     }
@@ -94,12 +104,17 @@ class host_product {
     if (task.pieces > 0) sum_shared(task, result);
   }
 
+  /// `sum_by_fours` reads up to four entries past a row.
+  void check_entries(std::int64_t first, std::int64_t end) const {
+    if (kept_tasks_ == nullptr) check_columns("spmv", a_, first, std::min(end + 4, a_.nnz));
+  }
+
   void multiply_vector(const batch& rows, std::int64_t j) const {
     if constexpr (!complex_number<T>) {
       if (sums_into_z()) return simd_sums_(rows, p_.alpha, &p_.x(0, j), &p_.z(rows.first, j));
     }
     T sums[host_tuning::batch_rows];
-    sum(rows, &p_.x(0, j), sums);
+    sum(rows, j, sums);
     store(p_.columns(j), rows, sums);
   }
 
@@ -117,7 +132,20 @@ class host_product {
   template <int Width>
   [[gnu::always_inline]] std::int64_t take_vectors(const batch& rows, std::int64_t j) const {
     for (; j + Width <= p_.z.cols; j += Width) {
-      multiply_row_major<Width>(a_, p_.columns(j, Width), rows.first, rows.end, rows.is_scattered);
+      const product<T> p = p_.columns(j, Width);
+      for (std::int64_t row = rows.first; row < rows.end; row += host_slice_rows) {
+        if (complex_number<T> || !layouts_.has(row / host_slice_rows)) {
+          multiply_row_major<Width>(a_, p, row, std::min(row + host_slice_rows, rows.end),
+                                    rows.is_scattered);
+          continue;
+        }
+        layouts_.template sum_slice<Width>(row / host_slice_rows, p.x,
+                                           [&](std::int64_t i, const T* sums)
+                                               __attribute__((always_inline)) {
+                                                 for (int column = 0; column < Width; ++column)
+                                                   p.store(i, sums[column], column);
+                                               });
+      }
     }
     if constexpr (Width > 2) j = take_vectors<Width / 2>(rows, j);
     return j;
@@ -134,10 +162,11 @@ class host_product {
           static_cast<Offset>(a_.offsets[row] + length * task.piece / task.pieces);
       ends[row - first] =
           static_cast<Offset>(a_.offsets[row] + length * (task.piece + 1) / task.pieces);
+      check_entries(begins[row - first], ends[row - first]);
     }
     const row_ranges<Offset> pieces{begins, ends, static_cast<int>(end - first)};
     T sums[host_slice_rows] = {};
-    sum({first, end, task.has_scattered_pieces, &pieces}, p_.x.data, sums);
+    sum({first, end, task.has_scattered_pieces, &pieces}, 0, sums);
     for (int r = 0; r < host_slice_rows; ++r) result.sums[r].value = sums[r];
   }
 
@@ -147,11 +176,18 @@ class host_product {
     return takes_simd() && p_.beta == T{} && p_.scale.data == nullptr && p_.z.row_stride == 1;
   }
 
-  void sum(const batch& rows, const T* x, T* sums) const {
+  void sum(const batch& rows, std::int64_t j, T* sums) const {
+    const T* const x = &p_.x(0, j);
     if constexpr (!complex_number<T>) {
       if (takes_simd()) return simd_sums_(rows, T{1}, x, sums);
     }
     for (std::int64_t row = rows.first; row < rows.end; row += host_slice_rows) {
+      if (!complex_number<T> && layouts_.has(row / host_slice_rows)) {
+        layouts_.template sum_slice<1>(
+            row / host_slice_rows, p_.columns(j).x,
+            [&](std::int64_t i, const T* sum) { sums[i - rows.first] = *sum; });
+        continue;
+      }
       sum_rows(a_, rows.slice_at(a_.offsets, row), p_.conjugated,
                strided<const T>{x, p_.x.row_stride}, sums + (row - rows.first));
     }
@@ -168,7 +204,9 @@ class host_product {
     return dot;
   }
 
+  raw_pattern<Index, Offset> whole_;
   raw_csr<Stored, Index, Offset> a_;
+  host_layouts<Stored, Index, Offset> layouts_;
   simd_row_sums<Stored, T, Index, Offset> simd_sums_;
   const product_task* kept_tasks_;
   product<T> p_;

@@ -12,13 +12,30 @@
 
 namespace kernels::impl {
 
-/// What a plan has beside the CSR arrays. No slice is in both.
+/// What a plan has beside CSR rows. No slice is in both.
 template <class Stored, class Index, class Offset>
 struct host_layouts {
   raw_diagonals<Stored, Index, Offset> diagonals;
   raw_jagged<Stored, Index, Offset> jagged;
 
   bool has(std::int64_t slice) const { return diagonals.has(slice) || jagged.has(slice); }
+
+  /// For what the SIMD kernels cannot take: calls store(row, sums) with the products of each row of
+  /// a packed slice and `Width` vectors, whose rows are contiguous.
+  template <int Width, class T, class Store>
+  [[gnu::always_inline]] void sum_slice(std::int64_t slice, const tile<const T> x,
+                                        const Store& store) const {
+    const bool is_jagged = jagged.has(slice);
+    for (int lane = 0; lane < host_slice_rows; ++lane) {
+      T sums[Width] = {};
+      const auto add = [&](std::int64_t column, Stored value) __attribute__((always_inline)) {
+        const T* const factors = &x(column);
+        for (int j = 0; j < Width; ++j) sums[j] += T(value) * factors[j];
+      };
+      is_jagged ? jagged.visit_lane(slice, lane, add) : diagonals.visit_row(slice, lane, add);
+      store(slice * host_slice_rows + (is_jagged ? jagged.slices[slice].rows[lane] : lane), sums);
+    }
+  }
 };
 
 static_assert(host_slice_rows *

@@ -41,16 +41,22 @@ void invert_diagonal(const Exec& exec, const char* label, raw_bsr<T, Index, Offs
       row);
 }
 
+inline constexpr const char* not_invertible = "is zero, missing, not finite or too small to invert";
+
+/// Waits.
+template <class Exec, class T>
+first_index first_unusable_inverse(const Exec& exec, const char* label, const T* inverse,
+                                   std::int64_t rows) {
+  return find_first(exec, label, rows,
+                    [=] KERNELS_LAMBDA(std::int64_t i) { return !is_usable_inverse(inverse[i]); });
+}
+
 /// Throws `singular_error` for the first row whose inverse cannot be used. Waits.
 template <class Exec, class T>
 void check_inverses(const Exec& exec, const char* operation, const T* inverse, std::int64_t rows,
                     const char* advice, const char* what = "the diagonal entry") {
-  const first_index row = find_first(exec, operation, rows, [=] KERNELS_LAMBDA(std::int64_t i) {
-    return !is_usable_inverse(inverse[i]);
-  });
-  if (row.found())
-    refuse_row(operation, what, row.index, "is zero, missing, not finite or too small to invert",
-               advice);
+  const first_index row = first_unusable_inverse(exec, operation, inverse, rows);
+  if (row.found()) refuse_row(operation, what, row.index, not_invertible, advice);
 }
 
 /// Checks a square matrix and its indices. Waits.

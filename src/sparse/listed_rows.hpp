@@ -120,6 +120,7 @@ class listed_rows_engine final : public spmv_engine<Exec, T> {
     return false;
   }
 
+  bool has_workspace() const override { return true; }
   void update_values(const Exec& exec) override { inner_->update_values(exec); }
   std::size_t bytes() const override {
     return inner_->bytes() + bytes_of(list_.rows, list_.is_listed, sums_);

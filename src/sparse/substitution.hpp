@@ -29,7 +29,9 @@ template <class Exec, class T>
 void finish_rows(const Exec& exec, const char* label, std::int64_t rows,
                  substitution_operands<T> given, const T* sums) {
   for_each(exec, label, rows, [=] KERNELS_LAMBDA(std::int64_t row) {
-    given.x[row] = given.solved(given.of_row(row), sums == nullptr ? T{} : sums[row]);
+    const auto operands = given.of_row(row);
+    given.x[row] = given.solved(operands, sums == nullptr ? T{} : sums[row]);
+    given.check(row, operands);
   });
 }
 
@@ -57,8 +59,10 @@ class substitution {
       exact_.emplace(exec, label, strict_, order, levels);
     } else {
       const raw_pattern<Index, Offset>& a = strict_.raw;
-      product_.emplace(exec, detail::as_blocks(csr_view<const T, Space, Index, Offset>(
-                                 a.rows, a.cols, a.nnz, a.offsets, a.columns, values_.data())));
+      product_.emplace(exec,
+                       detail::as_blocks(csr_view<const T, Space, Index, Offset>(
+                           a.rows, a.cols, a.nnz, a.offsets, a.columns, values_.data())),
+                       spmv_options{}, detail::plan_owner::library);
     }
     if (found != nullptr) *found = std::move(levels);
   }
@@ -86,6 +90,7 @@ class substitution {
     }
   }
 
+  bool has_workspace() const { return sweeps_ > 0 || Space::kind != memory_kind::host; }
   std::int64_t level_count() const { return level_count_; }
   std::size_t bytes() const {
     return strict_.bytes() + bytes_of(values_, iterates_) + (exact_ ? exact_->bytes() : 0) +

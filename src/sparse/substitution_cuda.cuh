@@ -106,6 +106,7 @@ __global__ void __launch_bounds__(cuda_tuning::chunk_warps* warp_size)
     publish(far + turn, result);
     unpublish(next_far + turn);
     given.x[row] = result;
+    given.check(row, operands);
   }
 }
 

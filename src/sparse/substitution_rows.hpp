@@ -3,7 +3,9 @@
 
 #include <cstdint>
 
+#include "core/deferred_fault.hpp"
 #include "sparse/arranged.hpp"
+#include "sparse/inverse_diagonal.hpp"
 
 namespace kernels::impl {
 
@@ -14,6 +16,7 @@ struct substitution_operands {
   strided<T> x;
   const T* inverse_diagonal;  ///< null for ones
   part_t<T> b_factor = 0;
+  fault_reporter report_singular{};  ///< for a GPU, and a diagonal that no one has checked
 
   /// What can be loaded before the sum is known.
   struct row_operands {
@@ -25,6 +28,9 @@ struct substitution_operands {
   KERNELS_HOST_DEVICE T solved(row_operands row, T sum) const {
     if (inverse_diagonal == nullptr) return row.b - sum;
     return b_factor == 0 ? row.inverse * (row.b - sum) : b_factor * row.b - row.inverse * sum;
+  }
+  KERNELS_HOST_DEVICE void check(std::int64_t row, row_operands loaded) const {
+    if (!is_usable_inverse(loaded.inverse)) report_singular(row);
   }
 };
 

@@ -1,11 +1,23 @@
 // The entries of <kernels/sparse/triangular.hpp>.
 #pragma once
 
+#include <optional>
+
 #include <kernels/sparse/triangular.hpp>
 
+#include "core/use_guard.hpp"
 #include "dense/mode_checks.hpp"
 #include "sparse/inverse_diagonal.hpp"
 #include "sparse/substitution.hpp"
+
+namespace kernels::impl {
+
+[[noreturn]] inline void refuse_triangle(const char* operation, std::int64_t row) {
+  refuse_row(operation, "the diagonal entry", row, not_invertible,
+             "the triangle is singular, unless you meant diagonal_kind::unit");
+}
+
+}  // namespace kernels::impl
 
 namespace kernels {
 
@@ -17,6 +29,10 @@ struct KERNELS_PRIVATE triangular_plan<T, Space, Index, Offset>::state {
   bool conjugates;
   impl::substitution<T, Space, Index, Offset> strict;
   impl::work_vector<T, Space> inverse_diagonal;  ///< empty for a unit diagonal
+  impl::first_index singular_row{};              ///< on the host; a GPU finds it as it solves
+  impl::use_guard guard{};
+
+  impl::native_t<T, Space>* inverse() { return impl::native(inverse_diagonal.view()).data; }
 };
 
 template <class T, class Space, class Index, class Offset>
@@ -60,10 +76,16 @@ void triangular_plan<T, Space, Index, Offset>::run(const exec_type& exec,
                      rows(), b.extent(1));
   impl::check_elementwise(state::name, "b", b, "x", x);
   impl::check_disjoint(state::name, impl::named_a.values, plan.a.values(), "x", x);
-  const auto* const inverse =
-      plan.inverse_diagonal.size() == 0 ? nullptr : impl::native(plan.inverse_diagonal.view()).data;
-  for (std::int64_t j = 0; j < b.extent(1); ++j)
-    plan.strict.solve(exec, {impl::native(b.column(j)), impl::native(x.column(j)), inverse});
+  if (plan.singular_row.found()) impl::refuse_triangle(state::name, plan.singular_row.index);
+  const impl::deferred_fault fault(exec, state::name, impl::refuse_triangle);
+  std::optional<impl::turn<exec_type>> sole_use;
+  if (plan.strict.has_workspace()) sole_use.emplace(exec, plan.guard);
+  for (std::int64_t j = 0; j < b.extent(1); ++j) {
+    plan.strict.solve(exec, {.b = impl::native(b.column(j)),
+                             .x = impl::native(x.column(j)),
+                             .inverse_diagonal = plan.inverse(),
+                             .report_singular = fault.reporter()});
+  }
 }
 
 template <class T, class Space, class Index, class Offset>
@@ -72,16 +94,17 @@ void triangular_plan<T, Space, Index, Offset>::update_values(const exec_type& ex
   const auto a = impl::native(plan.a);
   plan.strict.update_values(exec, a.values, plan.conjugates);
   if (plan.inverse_diagonal.size() == 0) return;
-  impl::invert_diagonal(exec, state::name, a, impl::native(plan.inverse_diagonal.view()).data, 1,
-                        plan.conjugates);
+  impl::invert_diagonal(exec, state::name, a, plan.inverse(), 1, plan.conjugates);
+  if constexpr (Space::kind == memory_kind::host)
+    plan.singular_row = impl::first_unusable_inverse(exec, state::name, plan.inverse(), rows());
 }
 
 template <class T, class Space, class Index, class Offset>
 void triangular_plan<T, Space, Index, Offset>::check(const exec_type& exec) const {
   state& plan = impl::alive(state::name, state_);
-  impl::check_inverses(exec, state::name, impl::native(plan.inverse_diagonal.view()).data,
-                       plan.inverse_diagonal.size(),
-                       "the triangle is singular, unless you meant diagonal_kind::unit");
+  const impl::first_index row =
+      impl::first_unusable_inverse(exec, state::name, plan.inverse(), plan.inverse_diagonal.size());
+  if (row.found()) impl::refuse_triangle(state::name, row.index);
 }
 
 template <class T, class Space, class Index, class Offset>

@@ -83,7 +83,11 @@ void check_file(const std::string& path, const record& expected) {
             .solve(exec(), b, found);
     const double residual = plain.relative_residual(download(b), download(found));
     CAPTURE(method, residual, outcome.relative_residual);
-    CHECK(std::abs(outcome.relative_residual - residual) < 1e-3 * residual + 1e-14);
+    const bool scaled_decided = outcome.converged() != (residual <= 1e-8);
+    CHECK(std::abs(outcome.relative_residual -
+                   (scaled_decided ? outcome.scaled_residual : residual)) <
+          1e-3 * residual + 1e-14);
+    CHECK((!outcome.converged() || outcome.scaled_residual <= 1e-8));
     CHECK(outcome.converged() == (outcome.relative_residual <= 1e-8));
   }
   if (expected.at("spd") != "yes") return;
@@ -93,9 +97,18 @@ void check_file(const std::string& path, const record& expected) {
       kernels::cg(exec(), plan, kernels::jacobi(exec(), a)).solve(exec(), b, solution);
   CHECK(result.converged());
   CHECK(plain.relative_residual(download(b), download(solution)) <= 1.001e-8);
-  CAPTURE(result.iterations);
-  CHECK(std::abs(static_cast<double>(result.iterations) / std::stod(expected.at("cg_iterations")) -
-                 1) <= 0.1);
+
+  // The recorded counts are for the plain residual alone.
+  kernels::fill(exec(), solution, 0);
+  const kernels::solver_options plain_test{.tolerance = 0,
+                                           .absolute_tolerance = 1e-8 * kernels::nrm2(exec(), b)};
+  const auto iterations =
+      static_cast<double>(kernels::cg(exec(), plan, kernels::jacobi(exec(), a), plain_test)
+                              .solve(exec(), b, solution)
+                              .iterations);
+  CAPTURE(iterations, result.iterations);
+  CHECK(std::abs(iterations / std::stod(expected.at("cg_iterations")) - 1) <= 0.1);
+  CHECK(static_cast<double>(result.iterations) <= 1.5 * iterations);
 
   kernels::fill(exec(), solution, 0);
   const auto by_multigrid =

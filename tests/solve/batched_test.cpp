@@ -1,5 +1,5 @@
 #include "support/recorder.hpp"
-#include "support/solving.hpp"
+#include "support/scaled_systems.hpp"
 
 namespace test {
 namespace {
@@ -139,6 +139,28 @@ TEST_CASE("a large batch may share its values, and its shapes are checked", "[so
   check_refused("restart", [&] {
     kernels::batched::gmres(exec(), a, a.values(), b, x, results, {.restart = 0});
   });
+}
+
+TEMPLATE_LIST_TEST_CASE("each member's rows are weighed by their own sizes", "[solve]", scalars) {
+  using T = TestType;
+  for (const std::string method : batched_methods) {
+    list<known_system<T>> systems{grid_with_penalty<T>(1), grid_with_penalty<T>(1e10),
+                                  grid_with_penalty<T>(1e30)};
+    systems.push_back(systems[0].scaled(factors_within(144, 1e6, true), method == "cg"));
+    for (const auto kind :
+         {kernels::batch_preconditioner::jacobi, kernels::batch_preconditioner::none}) {
+      batch_case<narrowest<T>> batch;
+      batch.options.preconditioner = kind;
+      for (const auto& system : systems) batch.members.push_back({system.a, system.b});
+      batch.run(method);
+      for (std::size_t k = 0; k < systems.size(); ++k) {
+        CAPTURE(method, static_cast<int>(kind), k);
+        CHECK(batch.results[k].converged());
+        CHECK(batch.results[k].scaled_residual <= reachable<T>);
+        CHECK(systems[k].error_of(batch.x[k]) <= 100 * reachable<T>);
+      }
+    }
+  }
 }
 
 }  // namespace test

@@ -1,6 +1,7 @@
 // Every layout in every mode, form and type.
 #include "sparse/patterns.hpp"
 #include "sparse/products.hpp"
+#include "support/sparse.hpp"
 
 namespace test {
 namespace {
@@ -102,6 +103,42 @@ TEMPLATE_LIST_TEST_CASE("a plan keeps to its memory", "[sparse]", index_types) {
     CHECK(held({.low_memory = true}) < 0.05 * bytes + 64);
     CHECK(held({}) < 1.5 * bytes + 256);
   }
+}
+
+TEMPLATE_LIST_TEST_CASE("a plan is a snapshot of the values, in every layout and size", "[sparse]",
+                        scalars) {
+  using T = TestType;
+  const auto check = [](auto a) {
+    const vector<T> entries = upload(random_values<T>(5 * a.cols(), 2));
+    using columns_of = kernels::matrix_view<const T, space>;
+    const list<columns_of> inputs{columns_of::strided(entries.data(), {a.cols(), 1}, {1, a.cols()}),
+                                  columns_of::strided(entries.data(), {a.cols(), 1}, {5, 1}),
+                                  columns_of::strided(entries.data(), {a.cols(), 5}, {5, 1})};
+    kernels::spmv_plan plan(exec(), a);
+    const auto products = [&] {
+      list<list<T>> all;
+      for (const columns_of& x : inputs) {
+        kernels::matrix<T, space> y(exec(), "y", a.rows(), x.extent(1), kernels::layout::row_major);
+        plan.apply(exec(), x, y);
+        all.push_back(download(kernels::vector_view<const T, space>(y.data(), y.size())));
+      }
+      return all;
+    };
+    list<list<T>> expected = products();
+    kernels::scal(exec(), 2, a.values());
+    CHECK((products() == expected));
+    plan.update_values(exec());
+    for (list<T>& product : expected) {
+      for (T& value : product) value *= 2;
+    }
+    CHECK((products() == expected));
+  };
+  for (const pattern& shape : patterns()) {
+    CAPTURE(shape.name);
+    check(draw<T>(shape, 1).in_space());
+  }
+  check(small_m<T>().in_space());
+  check(kernels::to_bsr(exec(), generated<T>("grid5-4").in_space(), 2));
 }
 
 TEMPLATE_LIST_TEST_CASE("NaN reaches the rows that store it or its column, and no other",

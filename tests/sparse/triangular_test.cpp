@@ -57,7 +57,19 @@ TEMPLATE_LIST_TEST_CASE("a triangular plan finds its diagonal, and follows new v
   plan.update_values(exec());
   CHECK(refused_row([&] { plan.check(exec()); }) == 1);
   CHECK(refused_row([&] { kernels::triangular_plan(exec(), triangle::lower, a); }) == 1);
-  CHECK_FALSE(all_finite(applied(plan, list<T>{4, 8})));
+  kernels::triangular_plan swept(exec(), triangle::upper, a,
+                                 {.diagonal = kernels::diagonal_kind::unit});
+  CHECK(refused_row([&] { applied(swept, list<T>{4, 8}); }) == -1);
+  for (int call = 0; call < 2; ++call)
+    CHECK(refused_row([&] { applied(plan, list<T>{4, 8}); }) == 1);
+
+  kernels::fill(exec(), a.values(), 1);
+  swept = {exec(), triangle::upper, a, {.sweeps = 2}};
+  plan.update_values(exec());
+  CHECK(applied(plan, list<T>{4, 4}) == list<T>{2, 2});
+  kernels::fill(exec(), a.values(), 0);
+  swept.update_values(exec());
+  CHECK(refused_row([&] { applied(swept, list<T>{4, 8}); }) == 0);
 }
 
 TEMPLATE_LIST_TEST_CASE("every half, mode and diagonal solves", "[triangular]", covering_types) {

@@ -1,6 +1,6 @@
 // Solvers for many small sparse systems that share a pattern. Column k of `values`, b and x is
 // member k's; `values` may also have one column for all. x holds the first guesses. A call is one
-// launch, and trusts the indices, as `spmv` does.
+// launch, and checks the indices as `spmv` does.
 #pragma once
 
 #include <cstdint>
@@ -35,7 +35,7 @@ struct KERNELS_API member_result {
   std::int32_t singular_row = -1;
   std::int64_t iterations = 0;
   double relative_residual = 0;
-  std::int64_t reserved = 0;
+  double scaled_residual = 0;
 
   KERNELS_HOST_DEVICE bool converged() const { return status == solve_status::converged; }
 };

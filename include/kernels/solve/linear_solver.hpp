@@ -35,7 +35,8 @@ struct KERNELS_API inner_solver {
 }  // namespace detail
 
 /// Any iterative solver: those of <kernels/solve/krylov.hpp> can be moved into one. All workspace
-/// is allocated at construction. It serves one call at a time.
+/// is allocated at construction, but for the weights of badly scaled rows. It serves one call at a
+/// time, and refuses a second.
 template <class T, class Space>
 class KERNELS_API linear_solver {
   static_assert(detail::require_dense<T, Space>);
@@ -60,7 +61,8 @@ class KERNELS_API linear_solver {
   /// For later solves, in place of those in its options. GMRES keeps the length of its basis.
   void set_tolerances(double tolerance, double absolute_tolerance, std::int64_t max_iterations);
 
-  /// Call after changing the matrix's values. It calls `update_values` on both operators.
+  /// Calls `update_values` on both operators. A solve does so by itself if its matrix is a plan
+  /// whose values have changed without that call.
   void update_values(const exec_type& exec);
 
   /// Without that of its operators.

@@ -27,6 +27,8 @@ class triangular_plan;
 namespace detail {
 
 struct solver_access;
+template <class T, class Space>
+class stored_matrix;
 
 template <class Operator, class = void>
 inline constexpr bool declares_capturable = false;
@@ -158,11 +160,11 @@ class KERNELS_API linear_operator {
     update_ = detail::updater_of<exec_type>(op);
     if constexpr (detail::can_describe<type>) describe_ = [op] { return op->describe(); };
     if constexpr (std::is_base_of_v<preconditioner<T, Space>, type>) ours_ = &*op;
-    if constexpr (detail::is_spmv_plan<type>) values_ = [op] { return op->matrix().values(); };
+    if constexpr (detail::is_spmv_plan<type>) stored_ = [op] { return stored_matrix_of(*op); };
     if constexpr (std::is_same_v<type, linear_operator>) {
       update_ = op->update_;
       describe_ = op->describe_;
-      values_ = op->values_;
+      stored_ = op->stored_;
     }
     is_capturable_ = detail::declares_capturable<type>;
   }
@@ -172,7 +174,7 @@ class KERNELS_API linear_operator {
   std::function<void(const exec_type&, input, output)> apply_;
   std::function<void(const exec_type&)> update_;
   std::function<std::string()> describe_;
-  std::function<input()> values_;  ///< of a plan's matrix, which a solver must not write into
+  std::function<detail::stored_matrix<T, Space>*()> stored_;  ///< behind a plan
   const preconditioner<T, Space>* ours_ = nullptr;  ///< so that a solver can fuse a diagonal
   bool is_capturable_ = false;
   [[maybe_unused]] std::int64_t reserved_[2] = {};

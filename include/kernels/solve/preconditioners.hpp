@@ -60,7 +60,7 @@ template <class T, class Space>
 class preconditioner_engine;
 }  // namespace detail
 
-/// Any of the preconditioners below, which can be moved into one. It serves one call at a time.
+/// Any of the preconditioners below, which can be moved into one.
 template <class T, class Space>
 class KERNELS_API preconditioner {
   static_assert(detail::require_dense<T, Space>);

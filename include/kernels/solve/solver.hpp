@@ -20,7 +20,8 @@ struct KERNELS_API spectrum_bounds {
 using reduction_hook = std::function<void(vector_view<double, host_space> sums)>;
 
 struct KERNELS_API solver_options {
-  /// Stop when ‖b − A·x‖ ≤ max(tolerance·‖b‖, absolute_tolerance).
+  /// Stop when ‖b − A·x‖ ≤ max(tolerance·‖b‖, absolute_tolerance). Where the rows differ much in
+  /// size, `scaled_residual` must meet `tolerance` too.
   double tolerance = 1e-8;
   double absolute_tolerance = 0;
   std::int64_t max_iterations = 10000;
@@ -39,7 +40,7 @@ struct KERNELS_API solver_options {
 };
 
 enum class solve_status : int {
-  converged,        ///< the recomputed residual meets the tolerance
+  converged,        ///< the recomputed residuals meet the tolerance
   iteration_limit,  ///< max_iterations were not enough
   breakdown,        ///< the method does not apply to this system
   non_finite,       ///< NaN or Inf came in, or the solution would overflow
@@ -53,7 +54,8 @@ KERNELS_API const char* to_string(solve_status status) noexcept;
 struct KERNELS_API solve_result {
   solve_status status = solve_status::stopped;
   std::int64_t iterations = 0;
-  /// ‖b − A·x‖ / ‖b‖, recomputed from the x that is returned.
+  /// ‖b − A·x‖ / ‖b‖, recomputed from the x that is returned. Where that and `scaled_residual`
+  /// disagree on the status, it is the one that decided.
   double relative_residual = 0;
   /// The likely cause of a failure and what to try; empty on success.
   std::string hint = {};
@@ -61,7 +63,10 @@ struct KERNELS_API solve_result {
   std::vector<double> history = {};
   /// Of iterative refinement's inner solver.
   std::int64_t inner_iterations = 0;
-  std::int64_t reserved[4] = {};
+  /// The relative residual with each row divided by its largest entry, if those differ more than a
+  /// hundredfold; otherwise `relative_residual`.
+  double scaled_residual = 0;
+  std::int64_t reserved[3] = {};
 
   bool converged() const noexcept { return status == solve_status::converged; }
 };

@@ -45,7 +45,7 @@ using values_out = vector_view<value_of<A>, space_of<A>>;
 
 }  // namespace detail
 
-// These four trust the indices, as `spmv` does, and do not wait.
+// These four do not wait, and check the indices as `spmv` does.
 
 /// d has min(rows, cols) entries; one that A does not store is 0.
 template <class A>

@@ -19,7 +19,8 @@ namespace kernels {
 struct KERNELS_API spmv_options {
   /// Whether the plan applies A, Aᵀ, Aᴴ or conj(A).
   kernels::mode mode = kernels::mode::plain;
-  /// Keeps no copy of the matrix. It excludes the transposed modes and `float_values`.
+  /// Keeps no copy of the matrix, and so sees new values at once. It excludes the transposed modes
+  /// and `float_values`.
   bool low_memory = false;
   /// The plan's copy holds the values rounded to float; vectors and sums keep their type.
   bool float_values = false;
@@ -27,6 +28,12 @@ struct KERNELS_API spmv_options {
 };
 
 namespace detail {
+
+/// A plan inside a preconditioner may read its values in place, and its owner keeps calls apart.
+enum class plan_owner : int { caller, library };
+
+template <class T, class Space>
+class stored_matrix;
 
 /// Which call it was, so that errors use its names.
 enum class spmv_form : int { product, residual, jacobi_step, product_and_dot };
@@ -69,6 +76,7 @@ spmv_operands<T, Space> operands_for(spmv_form form, T alpha, const X& x, T beta
 
 /// z = alpha·A·x + beta·y, with A in its mode, straight from the matrix's arrays. With beta == 0, y
 /// is not read, and with alpha == 0 neither A nor x is. z may be y, and overlaps nothing else.
+/// Indices outside the matrix are an error, which on a GPU the next fence throws.
 /// A transposed mode builds the transpose for this one call, and so allocates and waits.
 template <class A, class X, class Y, class Z>
 void spmv(const detail::exec_of<A>& exec, mode how, detail::value_of<A> alpha, const A& a,
@@ -106,8 +114,9 @@ void residual(const detail::exec_of<A>& exec, const A& a, const B& b, const X& x
                                         detail::spmv_form::residual, T{-1}, x, T{1}, b, r));
 }
 
-/// A matrix in one mode, inspected once and repacked for many products. The matrix must outlive the
-/// plan. A plan serves one call at a time; only making it allocates or waits.
+/// A matrix in one mode, inspected once and repacked for many products. It is a snapshot of the
+/// values, unless it has `low_memory`. The matrix must outlive the plan. Only making it allocates
+/// or waits.
 template <class T, class Space, class Index = std::int32_t, class Offset = Index>
 class KERNELS_API spmv_plan {
   static_assert(detail::require_sparse<T, Space, Index, Offset>);
@@ -120,7 +129,8 @@ class KERNELS_API spmv_plan {
 
   /// Validates `a`.
   spmv_plan(const exec_type& exec, bsr_view<const T, Space, Index, Offset> a,
-            const spmv_options& options = {});
+            const spmv_options& options = {},
+            detail::plan_owner owner = detail::plan_owner::caller);
   spmv_plan(const exec_type& exec, csr_view<const T, Space, Index, Offset> a,
             const spmv_options& options = {})
       : spmv_plan(exec, detail::as_blocks(a), options) {}
@@ -192,6 +202,10 @@ class KERNELS_API spmv_plan {
  private:
   using form = detail::spmv_form;
   void run(const exec_type& exec, const detail::spmv_operands<T, Space>& operands) const;
+  detail::stored_matrix<T, Space>* stored() const;
+  friend detail::stored_matrix<T, Space>* stored_matrix_of(const spmv_plan& plan) {
+    return plan.stored();
+  }
 
   struct state;
   std::unique_ptr<state> state_;

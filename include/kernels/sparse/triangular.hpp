@@ -25,7 +25,7 @@ struct KERNELS_API triangular_options {
 };
 
 /// One half of a square matrix, analysed once and repacked for many solves. Entries in the other
-/// half are ignored. The matrix must outlive the plan, which serves one call at a time.
+/// half are ignored. The matrix must outlive the plan.
 template <class T, class Space, class Index = std::int32_t, class Offset = Index>
 class KERNELS_API triangular_plan {
   static_assert(detail::require_sparse<T, Space, Index, Offset>);
@@ -45,13 +45,15 @@ class KERNELS_API triangular_plan {
   triangular_plan& operator=(triangular_plan&& other) noexcept;
   ~triangular_plan();
 
-  /// Solves for a vector, or for each column of a matrix. x may be b.
+  /// Solves for a vector, or for each column of a matrix. x may be b. A diagonal entry that cannot
+  /// be inverted is a `singular_error`, which on a GPU the next fence throws.
   template <class B, class X>
   void apply(const exec_type& exec, const B& b, X&& x) const {
     run(exec, detail::as_matrix(b), detail::as_matrix(x));
   }
 
-  /// Call after changing the matrix's values. It does not wait, and so does not check them.
+  /// Call after changing the matrix's values. It does not wait, and so leaves a singular triangle
+  /// to `apply` and `check`.
   void update_values(const exec_type& exec);
   /// Throws `singular_error` at the first diagonal entry that cannot be inverted. Waits.
   void check(const exec_type& exec) const;

@@ -1,0 +1,30 @@
+// A hash of an array that is a sum over its elements, so that any reduction can take it.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#include "core/scalar.hpp"
+
+namespace kernels::impl {
+
+/// One to one, and each bit of the input reaches the upper half of the output.
+KERNELS_HOST_DEVICE inline std::uint64_t mixed_bits(std::uint64_t bits) {
+  bits = (bits ^ bits >> 32) * 0xbf58476d1ce4e5b9U;
+  bits = (bits ^ bits >> 29) * 0x94d049bb133111ebU;
+  return bits ^ bits >> 32;
+}
+
+/// The term of an integer or a scalar at a position.
+template <class T>
+KERNELS_HOST_DEVICE std::uint64_t hash_term(T element, std::int64_t position) {
+  if constexpr (complex_number<T>) {
+    return hash_term(element.real(), 2 * position) + hash_term(element.imag(), 2 * position + 1);
+  } else {
+    std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t> bits = 0;
+    memcpy(&bits, &element, sizeof(T));
+    return mixed_bits(bits + static_cast<std::uint64_t>(position + 1) * 0x9e3779b97f4a7c15U);
+  }
+}
+
+}  // namespace kernels::impl

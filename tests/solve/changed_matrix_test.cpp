@@ -1,0 +1,112 @@
+// A solve is for the caller's arrays as they are now.
+#include "solve/solvers.hpp"
+#include "support/recorder.hpp"
+#include "support/scaled_systems.hpp"
+
+namespace test::solvers {
+
+TEST_CASE("a solver follows values that have changed without update_values", "[solve]") {
+  using kernels::mode;
+  for (const kernels::spmv_options& options :
+       list<kernels::spmv_options>{{},
+                                   {.mode = mode::transposed},
+                                   {.low_memory = true},
+                                   {.float_values = true},
+                                   {.mode = mode::adjoint, .float_values = true}}) {
+    for (const char* name : {"none", "jacobi", "ic", "amg"}) {
+      CAPTURE(static_cast<int>(options.mode), options.low_memory, options.float_values, name);
+      auto a = hermitian<T>("grid7-8").in_space();
+      const list<T> b = random_values<T>(512, 1);
+      const kernels::spmv_plan plan(exec(), a, options);
+      const kernels::solver_choice choice{"cg", name, to_tolerance()};
+      solver kept = kernels::make_solver(exec(), plan, choice);
+      for (int change = 0; change < 2; ++change) {
+        kernels::scal(exec(), -2, a.values());
+        const auto found = solved(kept, b);
+        CHECK(found.converged());
+        const exact_matrix now = in_mode(options.mode, download_matrix(a));
+        CHECK(distance(times(now, widened(found.x)), widened(b)) <= 1.01 * reachable<T>);
+        const kernels::spmv_plan fresh(exec(), a, options);
+        CHECK(found.iterations ==
+              solved(kernels::make_solver(exec(), fresh, choice), b).iterations);
+      }
+    }
+  }
+}
+
+TEST_CASE("a solver sees boundary values that were imposed after it was made", "[solve]") {
+  auto a = chain_between<T>(40, 1, 1, -1).a.in_space();  // singular so far
+  vector<T> b(exec(), "b", 40), x(exec(), "x", 40);
+  kernels::cg method(exec(), kernels::spmv_plan(exec(), a), kernels::jacobi(exec(), a),
+                     to_tolerance());
+  kernels::impose_dirichlet(exec(), upload<any_index>({0, 39}), upload<T>({1, 40}), a, b);
+  CHECK(method.solve(exec(), b, x).converged());
+  CHECK(chain_with_unit_rows<T>(40, 1).error_of(download(x)) <= 1000 * reachable<T>);
+}
+
+TEST_CASE("a preconditioner is refreshed only when an update was missed", "[solve]") {
+  struct counting_identity {
+    int updates = 0;
+    static std::int64_t rows() { return 144; }
+    static std::int64_t cols() { return 144; }
+    static void apply(const space::exec& on, op::input x, op::output y) { kernels::copy(on, x, y); }
+    void update_values(const space::exec& /*on*/) { ++updates; }
+  };
+  auto a = hermitian<T>("grid5-12").in_space();
+  const list<T> b = random_values<T>(144, 1);
+  kernels::spmv_plan plan(exec(), a);
+  counting_identity first, second;
+  kernels::cg<T, space> one(exec(), plan, first, to_tolerance()),
+      two(exec(), plan, second, to_tolerance());
+  const auto updates_after_solving = [&] {
+    for (solver* each : list<solver*>{&one, &two})
+      CHECK(download_matrix(a).relative_residual(b, solved(*each, b).x) <= 1.01 * reachable<T>);
+    return list<int>{first.updates, second.updates};
+  };
+  CHECK(updates_after_solving() == list<int>{0, 0});
+  kernels::shift_diagonal(exec(), 1, a);
+  plan.update_values(exec());
+  CHECK(updates_after_solving() == list<int>{0, 0});
+  kernels::shift_diagonal(exec(), 1, a);
+  one.update_values(exec());
+  CHECK(updates_after_solving() == list<int>{1, 0});
+  kernels::shift_diagonal(exec(), 1, a);
+  CHECK(updates_after_solving() == list<int>{2, 1});
+
+  plan.update_values(exec());
+  kernels::shift_diagonal(exec(), 1, a);  // too late for that update
+  updates_after_solving();
+}
+
+TEST_CASE("a solver refuses a pattern that has changed, and leaves x alone", "[solve]") {
+  const plain_matrix<T> plain = hermitian<T>("grid5-12");
+  plain_matrix<T> reordered = plain, moved = plain;
+  std::ranges::reverse(reordered.rows[70]);
+  moved.rows[71].insert(moved.rows[71].begin(), moved.rows[70].back());
+  moved.rows[70].pop_back();
+  for (const plain_matrix<T>& other : {reordered, moved}) {
+    auto a = plain.in_space();
+    kernels::cg method(exec(), kernels::spmv_plan(exec(), a), to_tolerance());
+    const auto changed = other.in_space();
+    kernels::copy(exec(), changed.row_offsets(), a.row_offsets());
+    kernels::copy(exec(), changed.column_indices(), a.column_indices());
+    kernels::copy(exec(), changed.values(), a.values());
+    const vector<T> b = upload(list<T>(144, 1));
+    vector<T> x = upload(list<T>(144, 3));
+    check_refused("make a new plan", [&] { return method.solve(exec(), b, x); });
+    check_refused("make a new plan", [&] { method.update_values(exec()); });
+    CHECK(download(x) == list<T>(144, 3));
+  }
+}
+
+TEST_CASE("a solver refuses a second call while it is in one", "[solve]") {
+  const auto a = hermitian<T>("grid5-12").in_space();
+  const list<T> b = random_values<T>(144, 1);
+  kernels::cg method(exec(), kernels::spmv_plan(exec(), a), to_tolerance());
+  check_refused("in another call", [&] {
+    return solved(method, b, [&](auto /*now*/) { return solved(method, b).converged(); });
+  });
+  CHECK(solved(method, b).converged());
+}
+
+}  // namespace test::solvers
