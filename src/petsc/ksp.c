@@ -17,7 +17,7 @@ static PetscErrorCode Report(KSP ksp, PetscInt iterations, PetscReal norm) {
 static int MonitorCallback(void* context, const kernels_solve_progress* progress) {
   KSP ksp = context;
   KSP_Kernels* const own = ksp->data;
-  own->monitor_error = Report(ksp, (PetscInt)progress->iterations,
+  own->monitor_error = Report(ksp, own->earlier_iterations + (PetscInt)progress->iterations,
                               (PetscReal)progress->relative_residual * own->b_norm);
   return own->monitor_error != PETSC_SUCCESS;
 }
@@ -38,7 +38,7 @@ static kernels_status RunSolve(void* context, kernels_exec exec, kernels_vector 
   KSP ksp = context;
   KSP_Kernels* const own = ksp->data;
   const kernels_status status =
-      ksp->guess_zero ? kernels_fill(exec, x, kernels_real(0)) : KERNELS_SUCCESS;
+      own->starts_from_zero ? kernels_fill(exec, x, kernels_real(0)) : KERNELS_SUCCESS;
   return status ? status : kernels_solver_solve(exec, own->solver, b, x, &own->result);
 }
 
@@ -58,41 +58,101 @@ static KSPConvergedDefaultCtx DefaultTest(KSP ksp) {
                                                             : none;
 }
 
-static PetscErrorCode KSPSolve_Kernels(KSP ksp) {
+/* Goes on from x, until the tolerance is met or the whole solve has `limit` iterations. */
+static PetscErrorCode Iterate(KSP ksp, PetscReal tolerance, PetscReal absolute_tolerance,
+                              PetscInt limit) {
   KSP_Kernels* const own = ksp->data;
-  const PetscBool counts_only =
-      (PetscBool)(ksp->normtype == KSP_NORM_NONE || ksp->converged == KSPConvergedSkip);
-  const PetscBool is_watched = (PetscBool)(ksp->numbermonitors > 0 || ksp->res_hist != NULL);
-  const KSPConvergedDefaultCtx test = DefaultTest(ksp);
   MatNullSpace null_space = NULL;
 
   PetscFunctionBegin;
-  own->result = (kernels_solve_result){.hint = NULL};
-  own->monitor_error = PETSC_SUCCESS;
-  PetscCall(KernelsPrepareSolver(ksp));
-  KernelsCall(kernels_solver_set_monitor(own->solver, is_watched ? MonitorCallback : NULL, ksp));
-  PetscCall(VecNorm(ksp->vec_rhs, NORM_2, &own->b_norm));
-  ksp->rnorm0 = own->b_norm;
-  if (is_watched || test.initialrtol || test.mininitialrtol) PetscCall(ReportFirstResidual(ksp));
-  PetscReal share = 1;
-  if (test.initialrtol || test.mininitialrtol) share = ksp->rnorm0 / own->b_norm;
-  if (PetscIsInfOrNanReal(share) || (test.mininitialrtol && share > 1)) share = 1;
-  KernelsCall(kernels_solver_set_tolerances(own->solver, counts_only ? 0 : share * ksp->rtol,
-                                            counts_only ? 0 : ksp->abstol, ksp->max_it));
+  own->earlier_iterations = ksp->its;
+  KernelsCall(
+      kernels_solver_set_tolerances(own->solver, tolerance, absolute_tolerance, limit - ksp->its));
   own->is_solving = PETSC_TRUE;
   const PetscErrorCode code =
       KernelsWorkOnVectors(own->backend, &own->staging, kernels_events.solve, RunSolve, ksp,
-                           ksp->vec_rhs, ksp->vec_sol, (PetscBool)!ksp->guess_zero);
-  own->is_solving = PETSC_FALSE;
+                           ksp->vec_rhs, ksp->vec_sol, (PetscBool)!own->starts_from_zero);
+  own->is_solving = own->starts_from_zero = PETSC_FALSE;
   PetscCall(code);
   PetscCall(own->monitor_error);
 
   PetscCall((ksp->transpose_solve ? MatGetTransposeNullSpace : MatGetNullSpace)(ksp->pc->mat,
                                                                                 &null_space));
   if (null_space) PetscCall(MatNullSpaceRemove(null_space, ksp->vec_sol));
-  ksp->its = (PetscInt)own->result.iterations;
+  ksp->its = own->earlier_iterations + (PetscInt)own->result.iterations;
   ksp->rnorm = (PetscReal)own->result.relative_residual * own->b_norm;
-  ksp->reason = ReasonFor(ksp, own->result.status, (PetscBool)(counts_only || test.convmaxits));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Only a solve that ends too soon pays for -ksp_min_it, with a restart. */
+static PetscErrorCode IterateToTolerance(KSP ksp, PetscReal tolerance) {
+  const KSP_Kernels* const own = ksp->data;
+  PetscInt least = 0;
+
+  PetscFunctionBegin;
+#if PETSC_VERSION_GE(3, 20, 0)
+  least = PetscMin(ksp->min_it, ksp->max_it);
+#endif
+  PetscCall(Iterate(ksp, tolerance, ksp->abstol, ksp->max_it));
+  if (own->result.status == KERNELS_CONVERGED && ksp->its < least) {
+    PetscCall(Iterate(ksp, 0, 0, least));
+    PetscCall(Iterate(ksp, tolerance, ksp->abstol, ksp->max_it));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The program's own test must agree with ours. It is asked where there is an x to show it: each
+ * time that ours is met, which then becomes ten times stricter. */
+static PetscErrorCode SatisfyProgramsTest(KSP ksp) {
+  const KSP_Kernels* const own = ksp->data;
+  PetscBool can_gain = PETSC_TRUE;
+
+  PetscFunctionBegin;
+  PetscCall(ksp->converged(ksp, ksp->its, ksp->rnorm, &ksp->reason, ksp->cnvP));
+  while (ksp->reason == KSP_CONVERGED_ITERATING && can_gain) {
+    PetscCall(Iterate(ksp, (PetscReal)own->result.relative_residual / 10, 0, ksp->max_it));
+    can_gain = (PetscBool)(own->result.status == KERNELS_CONVERGED && own->result.iterations > 0);
+    PetscCall(ksp->converged(ksp, ksp->its, ksp->rnorm, &ksp->reason, ksp->cnvP));
+  }
+  if (ksp->reason == KSP_CONVERGED_ITERATING)
+    ksp->reason = ksp->its >= ksp->max_it ? KSP_DIVERGED_ITS : KSP_DIVERGED_BREAKDOWN;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode KSPSolve_Kernels(KSP ksp) {
+  KSP_Kernels* const own = ksp->data;
+  const PetscBool counts_only =
+      (PetscBool)(ksp->normtype == KSP_NORM_NONE || ksp->converged == KSPConvergedSkip);
+  const PetscBool has_own_test = (PetscBool)(!counts_only && ksp->converged != KSPConvergedDefault);
+  const PetscBool is_watched = (PetscBool)(ksp->numbermonitors > 0 || ksp->res_hist != NULL);
+  const KSPConvergedDefaultCtx test = DefaultTest(ksp);
+  KSPConvergedReason at_start = KSP_CONVERGED_ITERATING;
+
+  PetscFunctionBegin;
+  own->result = (kernels_solve_result){.hint = NULL};
+  own->monitor_error = PETSC_SUCCESS;
+  own->starts_from_zero = ksp->guess_zero;
+  PetscCall(KernelsPrepareSolver(ksp));
+  KernelsCall(kernels_solver_set_monitor(own->solver, is_watched ? MonitorCallback : NULL, ksp));
+  PetscCall(VecNorm(ksp->vec_rhs, NORM_2, &own->b_norm));
+  ksp->its = 0;
+  ksp->rnorm0 = own->b_norm;
+  if (is_watched || has_own_test || test.initialrtol || test.mininitialrtol)
+    PetscCall(ReportFirstResidual(ksp));
+  PetscReal share = 1;
+  if (test.initialrtol || test.mininitialrtol) share = ksp->rnorm0 / own->b_norm;
+  if (PetscIsInfOrNanReal(share) || (test.mininitialrtol && share > 1)) share = 1;
+  /* A test takes its scale from iteration 0. */
+  if (has_own_test) PetscCall(ksp->converged(ksp, 0, ksp->rnorm0, &at_start, ksp->cnvP));
+
+  PetscCall(counts_only ? Iterate(ksp, 0, 0, ksp->max_it)
+                        : IterateToTolerance(ksp, share * ksp->rtol));
+  if (has_own_test && own->result.status == KERNELS_CONVERGED) {
+    ksp->reason = KSP_CONVERGED_ITERATING;
+    PetscCall(SatisfyProgramsTest(ksp));
+  } else {
+    ksp->reason = ReasonFor(ksp, own->result.status, (PetscBool)(counts_only || test.convmaxits));
+  }
   if (ksp->reason < 0) PetscCall(PetscInfo(ksp, "%s\n", own->result.hint));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -109,45 +169,6 @@ static PetscErrorCode KSPBuildSolution_Kernels(KSP ksp, Vec copy, Vec* solution)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Whether the options say anything of PETSc's preconditioner. */
-static PetscErrorCode HasPCOptions(PetscObject pc, PetscBool* has_any) {
-  char *all = NULL, factor[256];
-
-  PetscFunctionBegin;
-  PetscCall(PetscOptionsHasName(pc->options, pc->prefix, "-pc_type", has_any));
-  snprintf(factor, sizeof factor, "-%spc_factor_", pc->prefix ? pc->prefix : "");
-  PetscCall(PetscOptionsGetAll(pc->options, &all));
-  if (strstr(all, factor)) *has_any = PETSC_TRUE;
-  PetscCall(PetscFree(all));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* PETSc's default, plain ILU(0) or for a matrix marked symmetric IC(0), gives way to our ILU(0),
- * which is the same and needs no copies. */
-static PetscErrorCode ReplaceDefaultPC(PC pc) {
-  PetscBool is_aij = PETSC_FALSE, is_ilu = PETSC_FALSE, is_icc = PETSC_FALSE;
-  PetscBool is_known = PETSC_FALSE, is_symmetric = PETSC_FALSE, is_chosen = PETSC_FALSE;
-  MatFactorShiftType shift = MAT_SHIFT_NONE;
-  PetscInt levels = 0;
-
-  PetscFunctionBegin;
-  PetscCall(PetscObjectBaseTypeCompare((PetscObject)pc->pmat, MATSEQAIJ, &is_aij));
-  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCILU, &is_ilu));
-  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCICC, &is_icc));
-  PetscCall(MatIsSymmetricKnown(pc->pmat, &is_known, &is_symmetric));
-  const PetscBool is_unset = (PetscBool) !((PetscObject)pc)->type_name;
-  if (!is_aij || !(is_unset || is_ilu || (is_icc && is_known && is_symmetric)) || pc->setupcalled)
-    PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(HasPCOptions((PetscObject)pc, &is_chosen));
-  if (!is_unset) PetscCall(PCFactorGetLevels(pc, &levels));
-  if (!is_unset) PetscCall(PCFactorGetShiftType(pc, &shift));
-  if (is_chosen || levels > 0 || shift != (is_icc ? MAT_SHIFT_POSITIVE_DEFINITE : MAT_SHIFT_NONE))
-    PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PCSetType(pc, "kernels"));
-  PetscCall(PCSetFromOptions(pc));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode KSPSetUp_Kernels(KSP ksp) {
   PetscMPIInt ranks = 1;
 
@@ -157,7 +178,7 @@ static PetscErrorCode KSPSetUp_Kernels(KSP ksp) {
              "-ksp_type kernels solves on one rank, but this KSP has %d. Use one of PETSc's with "
              "-pc_type kernels, or -pc_type bjacobi -sub_ksp_type kernels",
              ranks);
-  PetscCall(ReplaceDefaultPC(ksp->pc));
+  PetscCall(KernelsReplaceDefaultPC(ksp->pc));
   PetscCall(KSPSetWorkVecs(ksp, 2));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -200,7 +221,7 @@ static PetscErrorCode KSPView_Kernels(KSP ksp, PetscViewer viewer) {
     PetscCall(PetscViewerASCIIPrintf(viewer, "  calls back into PETSc for the matrix\n"));
   if (own->solver && own->parts.preconditioner == 0)
     PetscCall(PetscViewerASCIIPrintf(viewer, "  calls back into PETSc for the preconditioner\n"));
-  if (ksp->reason < 0 && own->result.hint)
+  if (ksp->reason < 0 && own->result.hint && own->result.hint[0])
     PetscCall(PetscViewerASCIIPrintf(viewer, "  did not converge: %s\n", own->result.hint));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

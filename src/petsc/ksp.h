@@ -20,10 +20,14 @@ typedef struct {
   SolverParts parts;
   PetscBool is_solving;
   PetscReal b_norm;
+  /* A solve may take several runs of the solver. `result` is that of the last. */
+  PetscInt earlier_iterations;
+  PetscBool starts_from_zero;
   PetscErrorCode monitor_error;
   kernels_solve_result result;
 } KSP_Kernels;
 
+PETSC_INTERN PetscErrorCode KernelsReplaceDefaultPC(PC pc);
 /* Brings the solver up to date with the KSP's matrix and preconditioner. */
 PETSC_INTERN PetscErrorCode KernelsPrepareSolver(KSP ksp);
 

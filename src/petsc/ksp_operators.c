@@ -5,6 +5,7 @@
 
 #include "ksp.h"
 #include "pc.h"
+#include "products.h"
 
 typedef PetscErrorCode (*PetscWork)(KSP ksp, Vec x, Vec y);
 
@@ -49,18 +50,19 @@ static PetscErrorCode FromCallback(KSP ksp, kernels_apply_function apply, kernel
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Null unless the matrix is AIJ. Our preconditioner's copy serves if it is of the same values. */
+/* Null unless the matrix is AIJ, with no product of the program's. Our preconditioner's copy serves
+ * if it is of the same values. */
 static PetscErrorCode FindMirror(KSP ksp, PC_Kernels* pc, Mirror** mirror) {
   KSP_Kernels* const own = ksp->data;
   PetscBool is_aij = PETSC_FALSE, is_shared = PETSC_FALSE;
   Mat A = ksp->pc->mat;
 
   PetscFunctionBegin;
-  PetscCall(PetscObjectBaseTypeCompare((PetscObject)A, MATSEQAIJ, &is_aij));
+  PetscCall(KernelsMultipliesAsSeqAIJ(A, &is_aij));
   if (is_aij && pc) PetscCall(KernelsMirrorIsCurrent(&pc->mirror, A, &is_shared));
   *mirror = is_shared ? &pc->mirror : is_aij ? &own->mirror : NULL;
   if (*mirror == &own->mirror) {
-    PetscCall(KernelsMirrorFollow(&own->mirror, own->backend, A, PETSC_FALSE));
+    PetscCall(KernelsMirrorFollow(&own->mirror, own->backend, A, FOR_SOLVER));
   } else {
     PetscCall(KernelsMirrorClear(&own->mirror));
   }
@@ -92,6 +94,23 @@ static PetscErrorCode MakeSolver(KSP ksp, kernels_plan plan, const PC_Kernels* p
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* KSPSetUp misses a change of values without KSPSetOperators, and PETSc any write into the arrays.
+ */
+static PetscErrorCode CatchUpWithValues(KSP ksp) {
+  const KSP_Kernels* const own = ksp->data;
+  PetscBool is_ours = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, "kernels", &is_ours));
+  PetscCall(KernelsMirrorNoticeWrites(&own->mirror, ksp->pc->mat));
+  if (is_ours) {
+    const PC_Kernels* const pc = ksp->pc->data;
+    PetscCall(KernelsMirrorNoticeWrites(&pc->mirror, ksp->pc->mat));
+  }
+  PetscCall(PCSetUp(ksp->pc));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode KernelsPrepareSolver(KSP ksp) {
   KSP_Kernels* const own = ksp->data;
   PetscBool is_ours = PETSC_FALSE, is_none = PETSC_FALSE;
@@ -100,7 +119,7 @@ PetscErrorCode KernelsPrepareSolver(KSP ksp) {
   kernels_plan plan = NULL;
 
   PetscFunctionBegin;
-  PetscCall(PCSetUp(ksp->pc)); /* KSPSetUp misses a change of values without KSPSetOperators */
+  PetscCall(CatchUpWithValues(ksp));
   PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, "kernels", &is_ours));
   PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, PCNONE, &is_none));
   PC_Kernels* pc = is_ours ? ksp->pc->data : NULL;

@@ -1,5 +1,9 @@
 #include "mirror.h"
 
+#include <string.h>
+
+enum { prefetched_words = 512 };
+
 typedef PetscErrorCode (*RetrieveValues)(Mat);
 
 /* AIJ's own MatRetrieveValues leaves the state as it was. */
@@ -22,14 +26,34 @@ static PetscErrorCode WatchRetrieval(Mat A) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Neither the nonzero state nor the arrays' addresses show every new pattern. */
-static uint64_t HashIndices(uint64_t hash, kernels_vector indices) {
-  const PetscInt* const index = indices.data;
-  for (int64_t k = 0; k < indices.size; ++k) {
-    const uint64_t bits = ((uint64_t)index[k] + ((uint64_t)k << 32)) * 0x9e3779b97f4a7c15U;
-    hash += (bits ^ bits >> 32) * 0xbf58476d1ce4e5b9U;
+static uint64_t Scramble(uint64_t bits) {
+  const __uint128_t product = (__uint128_t)bits * 0xbf58476d1ce4e5b9U;
+  return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* A sum over the words, each with its place, so that no step waits for the one before. */
+static uint64_t HashEntries(uint64_t hash, kernels_vector entries, size_t entry_bytes) {
+  const char* const bytes = entries.data;
+  const size_t size = (size_t)entries.size * entry_bytes, words = size / sizeof(uint64_t);
+  for (size_t k = 0; k < words; ++k) {
+    uint64_t word = 0;
+    __builtin_prefetch(bytes + PetscMin(k + prefetched_words, words) * sizeof word);
+    memcpy(&word, bytes + k * sizeof word, sizeof word);
+    hash += Scramble(word + k * 0x9e3779b97f4a7c15U);
   }
-  return (hash ^ hash >> 29) * 0x94d049bb133111ebU;
+  uint64_t rest = 0;
+  if (size % sizeof rest) memcpy(&rest, bytes + words * sizeof rest, size % sizeof rest);
+  return Scramble(Scramble(hash) + rest);
+}
+
+/* Neither the nonzero state nor the arrays' addresses show every new pattern. */
+static uint64_t HashPattern(const kernels_csr_arrays* arrays) {
+  const uint64_t of_offsets = HashEntries(0, arrays->row_offsets, sizeof(PetscInt));
+  return HashEntries(of_offsets, arrays->column_indices, sizeof(PetscInt));
+}
+
+static uint64_t HashValues(const kernels_csr_arrays* arrays) {
+  return HashEntries(0, arrays->values, sizeof(PetscScalar));
 }
 
 /* They stay valid until A changes. */
@@ -92,10 +116,36 @@ PetscErrorCode KernelsMirrorIsCurrent(const Mirror* mirror, Mat A, PetscBool* is
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* PETSc counts no entry as allocated in arrays that it was given. */
+PetscErrorCode KernelsBorrowsArrays(Mat A, PetscBool* borrows) {
+  MatInfo info;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetInfo(A, MAT_LOCAL, &info));
+  *borrows = (PetscBool)(info.nz_allocated < info.nz_used);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KernelsMirrorNoticeWrites(const Mirror* mirror, Mat A) {
+  kernels_csr_arrays now;
+  PetscBool is_current = PETSC_FALSE, borrows = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  PetscCall(KernelsMirrorIsCurrent(mirror, A, &is_current));
+  if (!is_current) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(GetArrays(A, &now));
+  PetscCall(KernelsBorrowsArrays(A, &borrows));
+  PetscCheck(!borrows || HashPattern(&now) == mirror->pattern_hash, PETSC_COMM_SELF,
+             PETSC_ERR_ARG_WRONGSTATE,
+             "The program has changed the row offsets or column indices that it gave to this "
+             "matrix. Make a new matrix for a new pattern");
+  if (HashValues(&now) != mirror->values_hash) PetscCall(PetscObjectStateIncrease((PetscObject)A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 void KernelsMirrorOutdate(Mirror* mirror) { mirror->state = -1; }
 
-PetscErrorCode KernelsMirrorFollow(Mirror* mirror, const Backend* backend, Mat A,
-                                   PetscBool must_outlast) {
+PetscErrorCode KernelsMirrorFollow(Mirror* mirror, const Backend* backend, Mat A, MirrorUser user) {
   static PetscInt64 serials = 0;
   kernels_csr_arrays now;
   const kernels_csr_arrays* const own = &mirror->arrays;
@@ -106,11 +156,11 @@ PetscErrorCode KernelsMirrorFollow(Mirror* mirror, const Backend* backend, Mat A
   if (is_current) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(WatchRetrieval(A));
   PetscCall(GetArrays(A, &now));
-  const uint64_t hash = HashIndices(HashIndices(0, now.row_offsets), now.column_indices);
+  const uint64_t hash = HashPattern(&now);
   if (!HasPattern(mirror, &now, hash)) {
     PetscCall(KernelsMirrorClear(mirror));
     mirror->backend = backend;
-    mirror->owns_arrays = (PetscBool)(must_outlast || backend->is_gpu);
+    mirror->owns_arrays = (PetscBool)(user == FOR_PRECONDITIONER || backend->is_gpu);
     mirror->pattern_hash = hash;
     mirror->serial = ++serials;
   }
@@ -124,6 +174,7 @@ PetscErrorCode KernelsMirrorFollow(Mirror* mirror, const Backend* backend, Mat A
                                                  own->row_offsets, own->column_indices, own->values,
                                                  0, &mirror->matrix));
   }
+  if (user != FOR_PRODUCTS) mirror->values_hash = HashValues(&now);
   mirror->has_old_values[0] = mirror->has_old_values[1] = PETSC_TRUE;
   PetscCall(PetscObjectGetId((PetscObject)A, &mirror->id));
   PetscCall(PetscObjectStateGet((PetscObject)A, &mirror->state));

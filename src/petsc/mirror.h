@@ -11,7 +11,7 @@ typedef struct {
   PetscBool owns_arrays;
   /* New for each pattern, and never used by another mirror. */
   PetscInt64 serial;
-  uint64_t pattern_hash;
+  uint64_t pattern_hash, values_hash;
   /* Of the matrix whose values it has. */
   PetscObjectId id;
   PetscObjectState state;
@@ -21,13 +21,22 @@ typedef struct {
   PetscBool has_old_values[2];
 } Mirror;
 
+typedef enum { FOR_PRODUCTS, FOR_SOLVER, FOR_PRECONDITIONER } MirrorUser;
+
+/* Whether A's arrays are the program's, which may write into them without telling PETSc. */
+PETSC_INTERN PetscErrorCode KernelsBorrowsArrays(Mat A, PetscBool* borrows);
+
 PETSC_INTERN PetscErrorCode KernelsMirrorIsCurrent(const Mirror* mirror, Mat A,
                                                    PetscBool* is_current);
+/* Reads all of A's values, and raises its state if the mirror only seems current. Not for a mirror
+ * that serves products. */
+PETSC_INTERN PetscErrorCode KernelsMirrorNoticeWrites(const Mirror* mirror, Mat A);
 /* For a matrix that has changed without raising its state. */
 PETSC_INTERN void KernelsMirrorOutdate(Mirror* mirror);
-/* Catches up with A. On the host it borrows A's arrays, unless it must outlast a change of A. */
+/* Catches up with A. On the host it borrows A's arrays, but not for a preconditioner, which must
+ * outlast a change of A. */
 PETSC_INTERN PetscErrorCode KernelsMirrorFollow(Mirror* mirror, const Backend* backend, Mat A,
-                                                PetscBool must_outlast);
+                                                MirrorUser user);
 /* Makes or refreshes the plan if it must. */
 PETSC_INTERN PetscErrorCode KernelsMirrorPlan(Mirror* mirror, PetscBool transposed,
                                               kernels_plan* plan);

@@ -110,7 +110,7 @@ static PetscErrorCode PCSetUp_Kernels(PC pc) {
   pc->setupcalled = PETSC_FALSE; /* so that PETSc tries again after a failure */
   pc->failedreason = PC_NOERROR;
   KernelsMirrorOutdate(&own->mirror);
-  PetscCall(KernelsMirrorFollow(&own->mirror, own->backend, block, PETSC_TRUE));
+  PetscCall(KernelsMirrorFollow(&own->mirror, own->backend, block, FOR_PRECONDITIONER));
   if (own->made && own->pattern == own->mirror.serial && !own->settings.rebuilds) {
     PetscCall(Refresh(pc));
   } else {

@@ -2,6 +2,7 @@
  * may leave our products on one that we never saw. */
 #include "products.h"
 
+#include "aij.h"
 #include "mirror.h"
 
 static const char* const mirror_name = "KernelsMirror";
@@ -54,16 +55,29 @@ static kernels_status RunProduct(void* context, kernels_exec exec, kernels_vecto
                            kernels_real(product->adds ? 1 : 0), y, z);
 }
 
-/* z = A*x + y, where y may be z or null. */
+static PetscErrorCode MultiplyAsAIJ(Mat A, PetscBool transposed, Vec x, Vec y, Vec z) {
+  const struct _MatOps* const aij = &kernels_seqaij.ops;
+  if (y) return (transposed ? aij->multtransposeadd : aij->multadd)(A, x, y, z);
+  return (transposed ? aij->multtranspose : aij->mult)(A, x, z);
+}
+
+/* z = A*x + y, where y may be z or null. To compare a plan with the program's own arrays would cost
+ * more than it gains, so AIJ multiplies those. */
 static PetscErrorCode Multiply(Mat A, PetscBool transposed, Vec x, Vec y, Vec z) {
   const Backend* host = NULL;
   Mirror* mirror = NULL;
+  PetscBool borrows = PETSC_FALSE;
   Product product = {.adds = (PetscBool)(y != NULL)};
 
   PetscFunctionBegin;
+  PetscCall(KernelsBorrowsArrays(A, &borrows));
+  if (borrows) {
+    PetscCall(MultiplyAsAIJ(A, transposed, x, y, z));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   PetscCall(KernelsHostBackend(&host));
   PetscCall(GetMirror(A, &mirror));
-  PetscCall(KernelsMirrorFollow(mirror, host, A, PETSC_FALSE));
+  PetscCall(KernelsMirrorFollow(mirror, host, A, FOR_PRODUCTS));
   PetscCall(KernelsMirrorPlan(mirror, transposed, &product.plan));
   if (y && y != z) PetscCall(VecGetArrayRead(y, &product.addend));
   PetscCall(KernelsWorkOnVectors(host, NULL, kernels_events.multiply, RunProduct, &product, x, z,
@@ -89,6 +103,17 @@ PetscErrorCode MatMultTransposeAdd_SeqAIJKernels(Mat A, Vec x, Vec y, Vec z) {
   return Multiply(A, PETSC_TRUE, x, y, z);
 }
 
+PetscErrorCode KernelsMultipliesAsSeqAIJ(Mat A, PetscBool* does) {
+  PetscBool is_plain = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectBaseTypeCompare((PetscObject)A, MATSEQAIJ, does));
+  PetscCall(PetscObjectTypeCompare((PetscObject)A, MATSEQAIJ, &is_plain));
+  if (is_plain && A->ops->mult != kernels_seqaij.ops.mult && A->ops->mult != MatMult_SeqAIJKernels)
+    *does = PETSC_FALSE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode KernelsOutdateProducts(Mat A) {
   Mirror* mirror = NULL;
 
@@ -98,19 +123,16 @@ PetscErrorCode KernelsOutdateProducts(Mat A) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode KernelsDropProducts(Mat A) {
-  return PetscObjectCompose((PetscObject)A, mirror_name, NULL);
-}
-
 PetscErrorCode KernelsDescribeProducts(Mat A, const char** text) {
   Mirror* mirror = NULL;
-  PetscBool is_current = PETSC_FALSE;
+  PetscBool is_current = PETSC_FALSE, borrows = PETSC_FALSE;
 
   PetscFunctionBegin;
   PetscCall(GetMirror(A, &mirror));
   PetscCall(KernelsMirrorIsCurrent(mirror, A, &is_current));
   kernels_plan plan = mirror->plans[0] ? mirror->plans[0] : mirror->plans[1];
-  *text = "planned at the next product";
+  if (A->assembled) PetscCall(KernelsBorrowsArrays(A, &borrows));
+  *text = borrows ? "not used, since the arrays are the program's" : "planned at the next product";
   if (is_current && plan) KernelsCall(kernels_plan_describe(plan, text));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -9,9 +9,10 @@ PETSC_INTERN PetscErrorCode MatMultAdd_SeqAIJKernels(Mat A, Vec x, Vec y, Vec z)
 PETSC_INTERN PetscErrorCode MatMultTranspose_SeqAIJKernels(Mat A, Vec x, Vec y);
 PETSC_INTERN PetscErrorCode MatMultTransposeAdd_SeqAIJKernels(Mat A, Vec x, Vec y, Vec z);
 
+/* False for other types, and where the program has set a MatMult of its own. */
+PETSC_INTERN PetscErrorCode KernelsMultipliesAsSeqAIJ(Mat A, PetscBool* does);
 /* For a matrix that has changed without raising its state. */
 PETSC_INTERN PetscErrorCode KernelsOutdateProducts(Mat A);
-PETSC_INTERN PetscErrorCode KernelsDropProducts(Mat A);
 /* What the plan chose, if there is one yet. */
 PETSC_INTERN PetscErrorCode KernelsDescribeProducts(Mat A, const char** text);
 

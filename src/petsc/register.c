@@ -1,4 +1,5 @@
 /* The entry that PETSc calls on loading, and the check that it is the PETSc we were built for. */
+#include <petsc/private/matimpl.h>
 #include <string.h>
 
 #include "plugin.h"
@@ -55,12 +56,51 @@ static PetscErrorCode FindMisfit(char* misfit, size_t room) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A PETSc that does not fit may have another MPI, so the error needs that PETSc's communicator. */
+/* Open MPI's handles are pointers and those of MPICH's family are numbers, so a PETSc error, which
+ * takes a communicator, would crash. */
+static PetscBool RefusesMPI(void) {
+#if defined(PETSC_HAVE_MPIUNI)
+  return PETSC_FALSE;
+#else
+#if defined(OPEN_MPI)
+  const PetscBool wants_open_mpi = PETSC_TRUE;
+#else
+  const PetscBool wants_open_mpi = PETSC_FALSE;
+#endif
+  char version[16384] = ""; /* the other MPI's limit may be higher than ours */
+  int length = 0;
+  if (MPI_Get_library_version(version, &length) != MPI_SUCCESS) return PETSC_FALSE;
+  if ((strstr(version, "Open MPI") != NULL) == (wants_open_mpi == PETSC_TRUE)) return PETSC_FALSE;
+  fprintf(stderr,
+          "The libkernels plug-in was built for %s, but this program runs %.*s. Build it against "
+          "this PETSc\n",
+          wants_open_mpi ? "Open MPI" : "another MPI", (int)strcspn(version, ",\n"), version);
+  return PETSC_TRUE;
+#endif
+}
+
+/* A device adds members in the middle of a matrix. The vector type is one of those behind them. */
+static PetscErrorCode FindDeviceMisfit(char* misfit, size_t room) {
+  VecType vector_type = NULL;
+  Mat A = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(MatCreate(PETSC_COMM_SELF, &A));
+  PetscCall(MatGetVecType(A, &vector_type));
+  if (A->defaultvectype != vector_type) {
+    snprintf(misfit, room, "a PETSc %s a device such as CUDA, and this one's matrices differ",
+             PetscDefined(HAVE_DEVICE) ? "with" : "without");
+  }
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode CheckFit(void) {
   char misfit[512] = "";
 
   PetscFunctionBegin;
   PetscCall(FindMisfit(misfit, sizeof misfit));
+  if (!misfit[0]) PetscCall(FindDeviceMisfit(misfit, sizeof misfit));
   PetscCheck(!misfit[0], PETSC_COMM_WORLD, PETSC_ERR_SUP_SYS,
              "The libkernels plug-in was built for %s. Build it against this PETSc", misfit);
   KernelsCall(kernels_check_built(PLUGIN_SCALAR, PLUGIN_INDEX, PLUGIN_INDEX, KERNELS_HOST_SPACE));
@@ -89,10 +129,17 @@ static PetscErrorCode RegisterEvents(void) {
 __attribute__((visibility("default"))) PetscErrorCode PetscDLLibraryRegister_kernels_petsc(void);
 
 PetscErrorCode PetscDLLibraryRegister_kernels_petsc(void) {
+  PetscErrorCode (*registered)(KSP) = NULL;
+
+  if (RefusesMPI()) return PETSC_ERR_SUP_SYS;
   PetscFunctionBegin;
   PetscCall(CheckFit());
+  /* Loaded again by another path, the plug-in would take its own constructors for PETSc's. */
+  PetscCall(PetscFunctionListFind(KSPList, "kernels", &registered));
+  if (registered) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(RegisterEvents());
   PetscCall(KernelsRegisterMat());
+  PetscCall(KernelsWatchFactorizations());
   PetscCall(PCRegister("kernels", PCCreate_Kernels));
   PetscCall(KSPRegister("kernels", KSPCreate_Kernels));
   PetscFunctionReturn(PETSC_SUCCESS);

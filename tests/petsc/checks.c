@@ -148,3 +148,26 @@ PetscErrorCode ExpectView(KSP ksp, const char* part) {
   Expect(rank > 0 || strstr(text, part), "\"%s\" is not in %s", part, text);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+static char kept_message[512];
+
+static PetscErrorCode KeepMessage(MPI_Comm comm, int line, const char* function, const char* file,
+                                  PetscErrorCode code, PetscErrorType type, const char* message,
+                                  void* context) {
+  (void)comm, (void)line, (void)function, (void)file, (void)context;
+  if (type == PETSC_ERROR_INITIAL) snprintf(kept_message, sizeof kept_message, "%s", message);
+  return code;
+}
+
+PetscErrorCode CatchErrors(void) {
+  kept_message[0] = 0;
+  return PetscPushErrorHandler(KeepMessage, NULL);
+}
+
+PetscErrorCode ExpectError(PetscErrorCode code, PetscErrorCode expected, const char* cause) {
+  PetscFunctionBegin;
+  PetscCall(PetscPopErrorHandler());
+  Expect(code == expected && strstr(kept_message, cause), "error %d, \"%s\"", (int)code,
+         kept_message);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

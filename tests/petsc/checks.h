@@ -8,6 +8,13 @@
 #define PETSC_SUCCESS 0
 #endif
 
+/* What MatSetOperation takes. */
+#if PETSC_VERSION_LT(3, 24, 0)
+typedef void (*Operation)(void);
+#else
+typedef PetscErrorCodeFn* Operation;
+#endif
+
 extern int checks_passed;
 
 #define Expect(holds, ...)                                           \
@@ -30,9 +37,18 @@ PetscErrorCode MakeSolver(Mat A, const char* options, KSP* ksp);
 /* For a known x, and with two directions also for the transpose. */
 PetscErrorCode ExpectSolves(KSP ksp, int directions, const char* what);
 PetscErrorCode ExpectView(KSP ksp, const char* part);
+/* Plain, transposed and with an addend: 13 products of each matrix. */
+PetscErrorCode ExpectSameProducts(Mat twins[2], const char* what);
+
+/* Until ExpectError, an error is kept and not printed. */
+PetscErrorCode CatchErrors(void);
+PetscErrorCode ExpectError(PetscErrorCode code, PetscErrorCode expected, const char* cause);
 
 PetscErrorCode CheckMatrices(void);
+PetscErrorCode CheckTypeName(void);
+PetscErrorCode CheckUntoldChanges(void);
 PetscErrorCode CheckSolvers(void);
+PetscErrorCode CheckStopping(void);
 PetscErrorCode CheckFailures(void);
 
 #endif

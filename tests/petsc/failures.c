@@ -1,26 +1,12 @@
 /* What the plug-in refuses, and how a solver goes on afterwards. */
-#include <string.h>
-
 #include "checks.h"
 
 enum { side = 14 };
 
-static PetscErrorCode KeepMessage(MPI_Comm comm, int line, const char* function, const char* file,
-                                  PetscErrorCode code, PetscErrorType type, const char* message,
-                                  void* kept) {
-  (void)comm, (void)line, (void)function, (void)file;
-  if (type == PETSC_ERROR_INITIAL) snprintf(kept, 512, "%s", message);
-  return code;
-}
-
 static PetscErrorCode ExpectRefusal(KSP ksp, PetscErrorCode expected, const char* cause) {
-  char message[512] = "";
-
   PetscFunctionBegin;
-  PetscCall(PetscPushErrorHandler(KeepMessage, message));
-  const PetscErrorCode code = KSPSetUp(ksp);
-  PetscCall(PetscPopErrorHandler());
-  Expect(code == expected && strstr(message, cause), "error %d, \"%s\"", (int)code, message);
+  PetscCall(CatchErrors());
+  PetscCall(ExpectError(KSPSetUp(ksp), expected, cause));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -4,7 +4,10 @@ int main(int argc, char** argv) {
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
   PetscCall(PetscLogDefaultBegin());
   PetscCall(CheckMatrices());
+  PetscCall(CheckTypeName());
+  PetscCall(CheckUntoldChanges());
   PetscCall(CheckSolvers());
+  PetscCall(CheckStopping());
   PetscCall(CheckFailures());
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%d checks passed\n", checks_passed));
   PetscCall(PetscFinalize());

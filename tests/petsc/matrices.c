@@ -25,7 +25,7 @@ static PetscErrorCode Multiply(Mat A, int form, Vec* result) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ExpectSameProducts(Mat twins[2], const char* what) {
+PetscErrorCode ExpectSameProducts(Mat twins[2], const char* what) {
   PetscFunctionBegin;
   for (int form = 0; form < 7; ++form) {
     Vec results[2];
@@ -115,6 +115,7 @@ static PetscErrorCode CheckChanges(Mat twins[2]) {
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(of_pattern); ++k) {
     for (int i = 0; i < 2; ++i) PetscCall(Change(twins[i], of_pattern[k]));
     PetscCall(ExpectSameProducts(twins, of_pattern[k]));
+    PetscCall(ExpectEvents("KernelsMatMult", 13, 26, of_pattern[k]));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -122,34 +123,41 @@ static PetscErrorCode CheckChanges(Mat twins[2]) {
 /* Makes a matrix from A, and with MAT_REUSE_MATRIX fills it again. */
 static PetscErrorCode Derive(Mat A, const char* how, MatReuse reuse, Mat* result) {
   PetscInt first = 0, end = 0;
-  Mat dense = NULL;
+  Mat dense = NULL, transposed = NULL;
   IS rows = NULL;
 
   PetscFunctionBegin;
   PetscCall(MatGetOwnershipRange(A, &first, &end));
   PetscCall(ISCreateStride(PETSC_COMM_WORLD, first == 0 ? end / 2 : 0, 0, 2, &rows));
   PetscCall(MatConvert(A, MATDENSE, MAT_INITIAL_MATRIX, &dense));
+  PetscCall(MatCreateTranspose(A, &transposed));
   if (!strcmp(how, "square")) PetscCall(MatMatMult(A, A, reuse, PETSC_DEFAULT, result));
   if (!strcmp(how, "triple")) PetscCall(MatPtAP(A, A, reuse, PETSC_DEFAULT, result));
   if (!strcmp(how, "transpose")) PetscCall(MatTranspose(A, reuse, result));
   if (!strcmp(how, "one rank's rows")) PetscCall(MatCreateSubMatrix(A, rows, NULL, reuse, result));
   if (!strcmp(how, "aij")) PetscCall(MatConvert(A, MATAIJ, reuse, result));
-  if (strstr(how, "dense")) {
+  if (strstr(how, "times")) {
+    Mat other = strstr(how, "dense") ? dense : transposed;
     PetscCall(MatDestroy(result));
-    PetscCall(MatMatMult(how[0] == 'd' ? dense : A, how[0] == 'd' ? A : dense, MAT_INITIAL_MATRIX,
+    PetscCall(MatMatMult(how[0] == 't' ? A : other, how[0] == 't' ? other : A, MAT_INITIAL_MATRIX,
                          PETSC_DEFAULT, result));
   }
+  PetscCall(MatDestroy(&transposed));
   PetscCall(MatDestroy(&dense));
   PetscCall(ISDestroy(&rows));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode CheckDerived(Mat twins[2]) {
-  static const char* const ways[] = {"square", "triple",      "transpose",  "one rank's rows",
-                                     "aij",    "dense times", "times dense"};
+  static const char* const ways[] = {
+      "square",      "triple",      "transpose",         "one rank's rows",  "aij",
+      "dense times", "times dense", "a transpose times", "times a transpose"};
+  PetscMPIInt ranks = 1;
 
   PetscFunctionBegin;
-  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(ways); ++k) {
+  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
+  /* The parallel AIJ of PETSc 3.18 lacks the last. */
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(ways) - (ranks > 1 ? 1 : 0); ++k) {
     Mat results[2] = {NULL, NULL};
     for (int turn = 0; turn < 2; ++turn) {
       for (int i = 0; i < 2; ++i) {
@@ -157,7 +165,10 @@ static PetscErrorCode CheckDerived(Mat twins[2]) {
         PetscCall(
             Derive(twins[i], ways[k], turn ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, &results[i]));
       }
+      PetscCall(ForgetEvents());
       PetscCall(ExpectSameProducts(results, ways[k]));
+      if (!strstr(ways[k], "dense") && !strstr(ways[k], "rank"))
+        PetscCall(ExpectEvents("KernelsMatMult", 13, 26, ways[k]));
     }
     for (int i = 0; i < 2; ++i) PetscCall(MatDestroy(&results[i]));
   }
@@ -171,13 +182,16 @@ static PetscErrorCode CheckConversions(Mat aij) {
   PetscCall(MatConvert(aij, "aijkernels", MAT_INITIAL_MATRIX, &copy));
   PetscCall(MatDuplicate(copy, MAT_COPY_VALUES, &twins[0]));
   PetscCall(MatDestroy(&copy));
-  for (int turn = 0; turn < 3; ++turn) {
-    const int least = turn == 1 ? 0 : 13;
+  for (int turn = 0; turn < 6; ++turn) {
+    const int least = turn == 4 ? 0 : 13;
     PetscCall(ForgetEvents());
     PetscCall(ExpectSameProducts(twins, "converted"));
     PetscCall(ExpectEvents("KernelsMatMult", least, 2 * least, "converted"));
     if (turn == 0) PetscCall(MatConvert(twins[0], MATAIJ, MAT_INPLACE_MATRIX, &twins[0]));
-    if (turn == 1) PetscCall(MatSetType(twins[0], "aijkernels"));
+    if (turn == 1) PetscCall(MatSetType(twins[0], MATAIJ));
+    if (turn == 2) PetscCall(MatSetType(twins[0], "aijkernels"));
+    if (turn == 3) PetscCall(MatConvert(twins[0], MATDENSE, MAT_INPLACE_MATRIX, &twins[0]));
+    if (turn == 4) PetscCall(MatConvert(twins[0], "aijkernels", MAT_INPLACE_MATRIX, &twins[0]));
   }
   PetscCall(MatDestroy(&twins[0]));
   PetscFunctionReturn(PETSC_SUCCESS);

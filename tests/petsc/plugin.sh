@@ -18,11 +18,34 @@ if [[ $backend == host ]]; then
   fi
   grep 'PETSC ERROR: kernels_exec_create_cuda' output
 
-  # What a plug-in for the other index width sees.
-  if ! grep -q '^#define PETSC_USE_64BIT_INDICES' "$(pkg-config --variable=includedir PETSc)/petscconf.h"; then
-    mkdir wide
-    compile -DPETSC_USE_64BIT_INDICES=1 -shared -fPIC "$root"/src/petsc/*.c "-I$root/include" "$1" "-Wl,-rpath,${1%/*}" -o wide/libkernels_petsc.so
-    if ./plugin_test -dll_append "$PWD/wide/libkernels_petsc.so" >output 2>&1; then fail "a misfit was loaded"; fi
-    grep 'with 64-bit indices, but this PETSc has .* with 32-bit indices' output
+  library=$1 configuration=$(pkg-config --variable=includedir PETSc)/petscconf.h
+  # usage: expect_misfit MESSAGE FLAG_OR_SOURCE...
+  expect_misfit() {
+    mkdir -p misfit
+    compile "${@:2}" -shared -fPIC "$root"/src/petsc/*.c "-I$root/include" "$library" "-Wl,-rpath,${library%/*}" -o misfit/libkernels_petsc.so
+    if ./plugin_test -dll_append "$PWD/misfit/libkernels_petsc.so" >output 2>&1; then fail "a misfit was loaded"; fi
+    grep "$1" output || fail "$(cat output)"
+  }
+  grep -q '^#define PETSC_USE_64BIT_INDICES' "$configuration" ||
+    expect_misfit 'with 64-bit indices, but this PETSc has .* with 32-bit indices' -DPETSC_USE_64BIT_INDICES=1
+  grep -q '^#define PETSC_HAVE_DEVICE' "$configuration" ||
+    expect_misfit 'built for a PETSc with a device' -DPETSC_HAVE_DEVICE=1
+  if ! grep -q '^#define PETSC_HAVE_MPIUNI' "$configuration"; then
+    cat >other_mpi.c <<'SOURCE'
+#include <mpi.h>
+#include <stdio.h>
+int MPI_Get_library_version(char* version, int* length) {
+#ifdef OPEN_MPI
+  *length = sprintf(version, "MPICH Version: 4.0");
+#else
+  *length = sprintf(version, "Open MPI v4.1");
+#endif
+  return MPI_SUCCESS;
+}
+SOURCE
+    expect_misfit 'built for .* MPI, but this program runs .*MPI' -Wl,-Bsymbolic-functions other_mpi.c
   fi
+
+  ln -s . again
+  quietly ./plugin_test "${with_plugin[@]}" -dll_prepend "$PWD/again/libkernels_petsc.so"
 fi

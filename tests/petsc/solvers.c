@@ -124,113 +124,23 @@ static PetscErrorCode CheckNearNullSpace(void) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* GMRES has one history, whoever runs it. */
-static PetscErrorCode CheckHistoryAndLimit(void) {
-  static const char* const options[] = {"-ksp_type kernels -pc_type kernels -ksp_max_it 6",
-                                        "-ksp_pc_side right -pc_type ilu -ksp_max_it 6"};
-  PetscReal histories[2][8] = {{0}};
-  Mat A = NULL;
-  Vec b = NULL, x[2];
-
-  PetscFunctionBegin;
-  PetscCall(MakeStencil(PETSC_COMM_SELF, MATAIJ, side, 0.2, &A));
-  PetscCall(MakeVectors(A, &b, NULL));
-  for (int i = 0; i < 2; ++i) {
-    KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
-    PetscInt iterations = 0;
-    KSP ksp = NULL;
-    PetscCall(MakeSolver(A, options[i], &ksp));
-    PetscCall(MakeVectors(A, &x[i], NULL));
-    PetscCall(KSPSetInitialGuessNonzero(ksp, PETSC_TRUE));
-    PetscCall(KSPSetResidualHistory(ksp, histories[i], 8, PETSC_TRUE));
-    PetscCall(KSPSolve(ksp, b, x[i]));
-    PetscCall(KSPGetConvergedReason(ksp, &reason));
-    PetscCall(KSPGetIterationNumber(ksp, &iterations));
-    Expect(reason == KSP_DIVERGED_ITS && iterations == 6, "%s", KSPConvergedReasons[reason]);
-    if (i == 0) PetscCall(ExpectView(ksp, "did not converge: allow more iterations"));
-    PetscCall(KSPDestroy(&ksp));
-  }
-  for (int k = 0; k <= 6; ++k)
-    Expect(PetscAbsReal(histories[0][k] / histories[1][k] - 1) < 1e-9, "the residual of step %d",
-           k);
-  PetscCall(ExpectClose(x[0], x[1], 1e-10, "a solve that stops early"));
-  for (int i = 0; i < 2; ++i) PetscCall(VecDestroy(&x[i]));
-  PetscCall(VecDestroy(&b));
-  PetscCall(MatDestroy(&A));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 /* Only a plain ILU(0) of an AIJ matrix gives way to ours. */
-/* With a good guess, which each of these options treats in its own way. */
-static PetscErrorCode CheckStopsAsPetsc(const char* option) {
-  static const char* const solvers[] = {"-ksp_type kernels -pc_type kernels",
-                                        "-ksp_pc_side right -pc_type ilu"};
-  KSPConvergedReason reasons[2];
-  PetscInt iterations[2];
-  Mat A = NULL;
-
-  PetscFunctionBegin;
-  PetscCall(MakeStencil(PETSC_COMM_SELF, MATAIJ, side, 0.2, &A));
-  for (int i = 0; i < 2; ++i) {
-    char options[200];
-    Vec x = NULL, b = NULL;
-    KSP ksp = NULL;
-    snprintf(options, sizeof options, "%s -ksp_rtol 1e-5 %s", solvers[i], option);
-    PetscCall(MakeSolver(A, options, &ksp));
-    PetscCall(MakeVectors(A, &x, &b));
-    PetscCall(MatMult(A, x, b));
-    PetscCall(VecScale(x, 1.001));
-    PetscCall(KSPSetInitialGuessNonzero(ksp, PETSC_TRUE));
-    PetscCall(KSPSolve(ksp, b, x));
-    PetscCall(KSPGetConvergedReason(ksp, &reasons[i]));
-    PetscCall(KSPGetIterationNumber(ksp, &iterations[i]));
-    PetscCall(KSPDestroy(&ksp));
-    PetscCall(VecDestroy(&x));
-    PetscCall(VecDestroy(&b));
-  }
-  Expect(reasons[0] == reasons[1] && iterations[0] == iterations[1], "the stop with %s", option);
-  PetscCall(MatDestroy(&A));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode CheckStagnation(const char* option, KSPConvergedReason expected) {
-  KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
-  PetscInt iterations = 0;
-  char options[200];
-  Mat A = NULL;
-  Vec x = NULL, b = NULL;
-  KSP ksp = NULL;
-
-  PetscFunctionBegin;
-  snprintf(options, sizeof options, "-ksp_type kernels -ksp_rtol 1e-30 -ksp_max_it 5000 %s",
-           option);
-  PetscCall(MakeStencil(PETSC_COMM_SELF, MATAIJ, side, 0.2, &A));
-  PetscCall(MakeSolver(A, options, &ksp));
-  PetscCall(MakeVectors(A, &b, &x));
-  PetscCall(KSPSolve(ksp, b, x));
-  PetscCall(KSPGetConvergedReason(ksp, &reason));
-  PetscCall(KSPGetIterationNumber(ksp, &iterations));
-  Expect(reason == expected && iterations < 5000, "%s with %s", KSPConvergedReasons[reason],
-         options);
-  PetscCall(KSPDestroy(&ksp));
-  PetscCall(VecDestroy(&x));
-  PetscCall(VecDestroy(&b));
-  PetscCall(MatDestroy(&A));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode CheckKeptPC(MatType type, const char* options, MatFactorShiftType shift) {
+static PetscErrorCode CheckKeptPC(MatType type, const char* options, const char* setting) {
   Mat A = NULL;
   KSP ksp = NULL;
   PC pc = NULL;
 
   PetscFunctionBegin;
   PetscCall(MakeStencil(PETSC_COMM_SELF, type, side, 0, &A));
+  if (strstr(setting, "symmetric")) PetscCall(MatSetOption(A, MAT_SYMMETRIC, PETSC_TRUE));
   PetscCall(MakeSolver(A, options, &ksp));
   PetscCall(KSPGetPC(ksp, &pc));
-  PetscCall(PCFactorSetShiftType(pc, shift));
+  if (strstr(setting, "shifted")) PetscCall(PCFactorSetShiftType(pc, MAT_SHIFT_NONZERO));
+  if (strstr(setting, "reordered")) PetscCall(PCFactorSetMatOrderingType(pc, MATORDERINGRCM));
+  if (strstr(setting, "pivoted")) PetscCall(PCFactorReorderForNonzeroDiagonal(pc, 1e-10));
   PetscCall(ExpectSolves(ksp, 1, options));
   PetscCall(ExpectView(ksp, "calls back into PETSc for the preconditioner"));
+  if (strstr(setting, "reordered")) PetscCall(ExpectView(ksp, "matrix ordering: rcm"));
   PetscCall(KSPDestroy(&ksp));
   PetscCall(MatDestroy(&A));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -269,14 +179,11 @@ PetscErrorCode CheckSolvers(void) {
   PetscCall(
       CheckLife(PETSC_COMM_SELF, "-ksp_type kernels -pc_kernels_type amg -pc_kernels_amg_cycle w"));
   PetscCall(CheckNearNullSpace());
-  PetscCall(CheckHistoryAndLimit());
-  PetscCall(CheckStopsAsPetsc("-ksp_converged_use_initial_residual_norm"));
-  PetscCall(CheckStopsAsPetsc("-ksp_converged_use_min_initial_residual_norm"));
-  PetscCall(CheckStopsAsPetsc("-ksp_converged_maxits -ksp_max_it 1"));
-  PetscCall(CheckStagnation("", KSP_DIVERGED_BREAKDOWN));
-  PetscCall(CheckStagnation("-ksp_converged_maxits", KSP_CONVERGED_ITS));
-  PetscCall(CheckKeptPC(MATBAIJ, "-ksp_type kernels", MAT_SHIFT_NONE));
-  PetscCall(CheckKeptPC(MATAIJ, "-ksp_type kernels", MAT_SHIFT_NONZERO));
-  PetscCall(CheckKeptPC(MATAIJ, "-ksp_type kernels -pc_factor_fill 2", MAT_SHIFT_NONE));
+  PetscCall(CheckKeptPC(MATBAIJ, "-ksp_type kernels", ""));
+  PetscCall(CheckKeptPC(MATAIJ, "-ksp_type kernels -pc_factor_fill 2", ""));
+  PetscCall(CheckKeptPC(MATAIJ, "-ksp_type kernels", "shifted"));
+  PetscCall(CheckKeptPC(MATAIJ, "-ksp_type kernels", "reordered"));
+  PetscCall(CheckKeptPC(MATAIJ, "-ksp_type kernels", "symmetric, reordered"));
+  PetscCall(CheckKeptPC(MATAIJ, "-ksp_type kernels", "pivoted"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,0 +1,25 @@
+/* PETSc's own two AIJ types, which the plug-in watches from their creation. */
+#ifndef KERNELS_PETSC_AIJ_H
+#define KERNELS_PETSC_AIJ_H
+
+#include <petsc/private/matimpl.h>
+
+#include "plugin.h"
+
+/* All but the name is null until PETSc has made a matrix of the type. */
+typedef struct {
+  MatType name;
+  PetscErrorCode (*create)(Mat);
+  struct _MatOps ops;
+  PetscErrorCode (*destroy_hashed)(Mat);
+} AIJType;
+
+PETSC_INTERN AIJType kernels_seqaij;
+PETSC_INTERN AIJType kernels_mpiaij;
+
+/* `after_assembly` is called on every AIJ matrix. */
+PETSC_INTERN PetscErrorCode KernelsWatchAIJ(PetscErrorCode (*after_assembly)(Mat));
+/* For a constructor: makes A of that type, with what it held before MatSetType emptied it. */
+PETSC_INTERN PetscErrorCode KernelsCreateAIJ(const AIJType* type, Mat A);
+
+#endif

@@ -1,0 +1,113 @@
+/* Under -ksp_type kernels, PETSc's default preconditioner gives way to our ILU(0), which is the
+ * same and needs no copies. The default is ILU(0), or IC(0) for a matrix marked symmetric. */
+#include <petsc/private/pcimpl.h>
+#include <string.h>
+
+#include "ksp.h"
+
+/* PETSc has no getter for an ordering, so we watch its two setters. */
+static const char* const reordered_name = "KernelsIsReordered_C";
+static PetscErrorCode (*create_ilu)(PC), (*create_icc)(PC);
+static PetscErrorCode (*set_ordering)(PC, MatOrderingType), (*avoid_zero_diagonal)(PC, PetscReal);
+
+static PetscErrorCode MarkReordered(PC pc) {
+  return PetscObjectComposeFunction((PetscObject)pc, reordered_name, MarkReordered);
+}
+
+static PetscErrorCode SetOrdering(PC pc, MatOrderingType ordering) {
+  const PetscErrorCode code = MarkReordered(pc);
+  return code ? code : set_ordering(pc, ordering);
+}
+
+static PetscErrorCode AvoidZeroDiagonal(PC pc, PetscReal tolerance) {
+  const PetscErrorCode code = MarkReordered(pc);
+  return code ? code : avoid_zero_diagonal(pc, tolerance);
+}
+
+static PetscErrorCode WatchOrdering(PC pc) {
+  const char* const setter = "PCFactorSetMatOrderingType_C";
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectQueryFunction((PetscObject)pc, setter, &set_ordering));
+  PetscCall(PetscObjectComposeFunction((PetscObject)pc, setter, SetOrdering));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateWatchedILU(PC pc) {
+  const char* const setter = "PCFactorReorderForNonzeroDiagonal_C";
+
+  PetscFunctionBegin;
+  PetscCall(create_ilu(pc));
+  PetscCall(WatchOrdering(pc));
+  PetscCall(PetscObjectQueryFunction((PetscObject)pc, setter, &avoid_zero_diagonal));
+  PetscCall(PetscObjectComposeFunction((PetscObject)pc, setter, AvoidZeroDiagonal));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateWatchedICC(PC pc) {
+  const PetscErrorCode code = create_icc(pc);
+  return code ? code : WatchOrdering(pc);
+}
+
+PetscErrorCode KernelsWatchFactorizations(void) {
+  PetscFunctionBegin;
+  PetscCall(PCInitializePackage());
+  PetscCall(PetscFunctionListFind(PCList, PCILU, &create_ilu));
+  PetscCall(PetscFunctionListFind(PCList, PCICC, &create_icc));
+  PetscCall(PCRegister(PCILU, CreateWatchedILU));
+  PetscCall(PCRegister(PCICC, CreateWatchedICC));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Whether the options say anything of PETSc's preconditioner. */
+static PetscErrorCode HasPCOptions(PetscObject pc, PetscBool* has_any) {
+  char *all = NULL, factor[256];
+
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsHasName(pc->options, pc->prefix, "-pc_type", has_any));
+  snprintf(factor, sizeof factor, "-%spc_factor_", pc->prefix ? pc->prefix : "");
+  PetscCall(PetscOptionsGetAll(pc->options, &all));
+  if (strstr(all, factor)) *has_any = PETSC_TRUE;
+  PetscCall(PetscFree(all));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Whether the program has changed what this ILU or IC computes. */
+static PetscErrorCode HasFactorSettings(PC pc, PetscBool is_icc, PetscBool* has_any) {
+  PetscErrorCode (*is_reordered)(PC) = NULL;
+  PetscBool is_in_place = PETSC_FALSE;
+  MatFactorShiftType shift = MAT_SHIFT_NONE;
+  MatSolverType package = NULL;
+  PetscInt levels = 0;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectQueryFunction((PetscObject)pc, reordered_name, &is_reordered));
+  PetscCall(PCFactorGetUseInPlace(pc, &is_in_place));
+  PetscCall(PCFactorGetShiftType(pc, &shift));
+  PetscCall(PCFactorGetMatSolverType(pc, &package));
+  PetscCall(PCFactorGetLevels(pc, &levels));
+  *has_any = (PetscBool)(is_reordered || is_in_place || levels > 0 ||
+                         shift != (is_icc ? MAT_SHIFT_POSITIVE_DEFINITE : MAT_SHIFT_NONE) ||
+                         (package && strcmp(package, MATSOLVERPETSC) != 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KernelsReplaceDefaultPC(PC pc) {
+  PetscBool is_aij = PETSC_FALSE, is_ilu = PETSC_FALSE, is_icc = PETSC_FALSE;
+  PetscBool is_known = PETSC_FALSE, is_symmetric = PETSC_FALSE, is_chosen = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectBaseTypeCompare((PetscObject)pc->pmat, MATSEQAIJ, &is_aij));
+  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCILU, &is_ilu));
+  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCICC, &is_icc));
+  PetscCall(MatIsSymmetricKnown(pc->pmat, &is_known, &is_symmetric));
+  const PetscBool is_unset = (PetscBool) !((PetscObject)pc)->type_name;
+  if (!is_aij || !(is_unset || is_ilu || (is_icc && is_known && is_symmetric)) || pc->setupcalled)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HasPCOptions((PetscObject)pc, &is_chosen));
+  if (!is_chosen && !is_unset) PetscCall(HasFactorSettings(pc, is_icc, &is_chosen));
+  if (is_chosen) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PCSetType(pc, "kernels"));
+  PetscCall(PCSetFromOptions(pc));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
