@@ -1,4 +1,4 @@
-// MatMult on one rank and one thread: AIJ against the plug-in's type, over the same arrays.
+// MatMult on one rank and one thread: AIJ against the plug-in's type, each with arrays of its own.
 #include <petscmat.h>
 
 #include <array>
@@ -43,9 +43,13 @@ std::vector<result> measure_petsc_matmult(const problem& input) {
     std::array<Mat, 2> matrices{};
     std::array<double, 2> first_ms{};
     for (std::size_t i = 0; i < 2; ++i) {
+      Mat borrowing = nullptr;
       check(MatCreateSeqAIJWithArrays(PETSC_COMM_SELF, rows, cols, indices(a.row_offsets()),
                                       indices(a.column_indices()), scalars(a.values().data()),
-                                      &matrices[i]));
+                                      &borrowing));
+      // The plug-in leaves a program's own arrays to AIJ.
+      check(MatDuplicate(borrowing, MAT_COPY_VALUES, &matrices[i]));
+      check(MatDestroy(&borrowing));
       check(MatSetType(matrices[i], names[i]));
       fill(exec, y, NAN);
       first_ms[i] = wall_ms([&] { check(MatMult(matrices[i], in, out)); });
