@@ -50,5 +50,6 @@ PetscErrorCode CheckUntoldChanges(void);
 PetscErrorCode CheckSolvers(void);
 PetscErrorCode CheckStopping(void);
 PetscErrorCode CheckFailures(void);
+PetscErrorCode CheckPenalties(void);
 
 #endif

@@ -9,6 +9,7 @@ int main(int argc, char** argv) {
   PetscCall(CheckSolvers());
   PetscCall(CheckStopping());
   PetscCall(CheckFailures());
+  PetscCall(CheckPenalties());
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%d checks passed\n", checks_passed));
   PetscCall(PetscFinalize());
   return 0;
