@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(
   kernels
-  VERSION 0.1.0
+  VERSION 0.2.0
   DESCRIPTION "Sparse and dense linear-algebra kernels for NVIDIA GPUs and CPUs"
   LANGUAGES CXX)
 

@@ -120,7 +120,7 @@ endif()
 set(kernels_cuda_version "")
 if(KERNELS_ENABLE_CUDA)
   set(kernels_cuda_version
-      "KERNELS_CUDA_0 { global: _ZN7kernels9cuda_exec*; _ZN7kernels6detail13implicit_execINS_9cuda_exec*; };")
+      "KERNELS_CUDA_1 { global: _ZN7kernels9cuda_exec*; _ZN7kernels6detail13implicit_execINS_9cuda_exec*; };")
 endif()
 configure_file(${PROJECT_SOURCE_DIR}/cmake/kernels.map.in ${PROJECT_BINARY_DIR}/kernels.map @ONLY)
 
@@ -139,8 +139,8 @@ function(kernels_add_shared_library target)
   set_target_properties(
     ${target}
     PROPERTIES OUTPUT_NAME kernels
-               VERSION ${PROJECT_VERSION}
-               SOVERSION 0
+               VERSION 1.${PROJECT_VERSION}
+               SOVERSION 1
                LINKER_LANGUAGE CXX
                CUDA_RUNTIME_LIBRARY None
                LINK_DEPENDS ${version_script})

@@ -121,7 +121,8 @@ module kernels
     real(c_double) :: relative_residual
     type(c_ptr) :: hint
     integer(c_int64_t) :: inner_iterations
-    integer(c_int64_t) :: reserved(4)
+    real(c_double) :: scaled_residual
+    integer(c_int64_t) :: reserved(3)
   end type
 
   type, bind(c) :: kernels_solve_progress

@@ -367,7 +367,8 @@ typedef struct kernels_solve_result {
   double relative_residual;
   const char* hint; /* "" on convergence; valid until the solver's next solve */
   int64_t inner_iterations;
-  int64_t reserved[4];
+  double scaled_residual; /* with each row divided by its size */
+  int64_t reserved[3];
 } kernels_solve_result;
 
 typedef struct kernels_solve_progress {

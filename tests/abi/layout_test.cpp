@@ -46,8 +46,8 @@ TEST_CASE("public structs keep their layout", "[abi]") {
         numbers{0, 4, 32});
   CHECK(offsets_and_size(&build_option::name, &build_option::value) == numbers{0, 32, 64});
   CHECK(offsets_and_size(&device_info::name, &device_info::compute_capability,
-                         &device_info::multiprocessors,
-                         &device_info::memory_bytes) == numbers{0, 32, 36, 40, 112});
+                         &device_info::multiprocessors, &device_info::memory_bytes,
+                         &device_info::ordinal) == numbers{0, 32, 36, 40, 48, 112});
   using request = memory_request;
   CHECK(offsets_and_size(&request::bytes, &request::alignment, &request::stream, &request::device,
                          &request::label) == numbers{0, 8, 16, 24, 32, 80});
@@ -67,8 +67,8 @@ TEST_CASE("what solvers take and return keeps its layout", "[abi]") {
   CHECK(offsets_and_size(&spectrum_bounds::lowest, &spectrum_bounds::highest) == numbers{0, 8, 16});
   using result = solve_result;
   CHECK(offsets_and_size(&result::status, &result::iterations, &result::relative_residual,
-                         &result::hint, &result::history,
-                         &result::inner_iterations) == numbers{0, 8, 16, 24, 56, 80, 120});
+                         &result::hint, &result::history, &result::inner_iterations,
+                         &result::scaled_residual) == numbers{0, 8, 16, 24, 56, 80, 88, 120});
   CHECK(offsets_and_size(&solve_progress::iterations, &solve_progress::relative_residual,
                          &solve_progress::column) == numbers{0, 8, 16, 40});
   using batch = batch_solver_options;
@@ -76,7 +76,8 @@ TEST_CASE("what solvers take and return keeps its layout", "[abi]") {
                          &batch::restart, &batch::preconditioner) == numbers{0, 8, 16, 24, 32, 80});
   using member = member_result;
   CHECK(offsets_and_size(&member::status, &member::singular_row, &member::iterations,
-                         &member::relative_residual) == numbers{0, 4, 8, 16, 32});
+                         &member::relative_residual,
+                         &member::scaled_residual) == numbers{0, 4, 8, 16, 24, 32});
   using inner = detail::inner_solver<double, host_space>;
   CHECK(offsets_and_size(&inner::solve, &inner::update, &inner::describe) ==
         numbers{0, 32, 64, 96});

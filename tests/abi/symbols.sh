@@ -33,7 +33,7 @@ expected() {
 # A symbol of another version, or of none, keeps its suffix or gets a mark, and so differs.
 exported() {
   nm --dynamic --demangle --defined-only "$library" | cut -d' ' -f3- |
-    sed -E '/^(KERNELS_\w+|__odr_asan.*)$/d; /@/!s/$/ (no version)/; s/@@KERNELS_0$//; s/kernels:://g; s/ >/>/g
+    sed -E '/^(KERNELS_\w+|__odr_asan.*)$/d; /@/!s/$/ (no version)/; s/@@KERNELS_1$//; s/kernels:://g; s/ >/>/g
       s/std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char>>/std::string/g
       s/std::basic_string_view<char, std::char_traits<char>>/std::string_view/g'
 }

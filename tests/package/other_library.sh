@@ -54,5 +54,5 @@ lacks MANAGED_SPACE managed_space 'double, managed_space'
 # The same for a program that needs a GPU, but none of our kernels.
 grep -q 'KERNELS_HAS_CUDA 1' "$wide/include/kernels/config.hpp" || exit 0
 for use in 'cuda_exec().fence()' 'cuda_exec::borrow(nullptr)' 'vector<double, pinned_space>("x", 3)'; do
-  refused_at_load "$use" 'version .KERNELS_CUDA_0. not found'
+  refused_at_load "$use" 'version .KERNELS_CUDA_1. not found'
 done
