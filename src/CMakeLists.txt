@@ -58,11 +58,14 @@ add_library(
   core/simd.cpp
   core/tasks.cpp
   dense/shared_library.cpp
+  io/bytes.cpp
+  io/cells.cpp
   io/fields.cpp
   io/header.cpp
   io/history.cpp
   io/line_reader.cpp
   io/output_file.cpp
+  io/table.cpp
   solve/amg_settings.cpp
   solve/choices.cpp
   solve/solver.cpp

@@ -200,7 +200,8 @@ foreach(space IN LISTS kernels_spaces)
   if(space STREQUAL "host")
     target_sources(${program} PRIVATE abi/c_layout_test.cpp abi/layout_test.cpp abi/return_types_test.cpp core/host_exec_test.cpp
                                       heap/threads_test.cpp)
-    target_sources(${calls} PRIVATE io/large_files_test.cpp io/read_test.cpp io/write_test.cpp sparse/generate_test.cpp)
+    target_sources(${calls} PRIVATE io/large_files_test.cpp io/read_test.cpp io/table_test.cpp io/write_test.cpp
+                                    sparse/generate_test.cpp)
     target_link_libraries(${program} PRIVATE OpenMP::OpenMP_CXX)
     target_link_libraries(${calls} PRIVATE OpenMP::OpenMP_CXX ZLIB::ZLIB)
     add_families(host abi io locale)

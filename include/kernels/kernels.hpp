@@ -21,6 +21,7 @@
 #include <kernels/dense/reductions.hpp>
 #include <kernels/dense/vector.hpp>
 #include <kernels/graph/graph.hpp>
+#include <kernels/io/bytes.hpp>
 #include <kernels/io/history.hpp>
 #include <kernels/io/matrix_market.hpp>
 #include <kernels/solve/amg.hpp>

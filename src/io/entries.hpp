@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -42,6 +43,21 @@ struct entry_run {
 /// It grows with the file, and never holds two copies of it.
 template <class T, class Index>
 using entry_runs = std::deque<entry_run<T, Index>>;
+
+/// A real T has no use for the second.
+template <class T>
+T from_parts(real_t<T> first, [[maybe_unused]] real_t<T> second) {
+  if constexpr (complex_number<T>) {
+    return {first, second};
+  } else {
+    return first;
+  }
+}
+
+template <class Real>
+bool is_whole(Real number) {
+  return number == std::trunc(number) && !std::isinf(number);
+}
 
 /// The value at (j, i), given the one at (i, j).
 template <class T>

@@ -82,7 +82,7 @@ class entry_parser {
     if (numbers_ > 0 && !(take_real(parts[0]) && suits_field(parts[0]))) return false;
     if (numbers_ > 1 && !take_real(parts[1])) return false;
     if ((*at != '\n' && *at != '\r') || at - start > std::ptrdiff_t{longest_line}) return false;
-    found.value = from_parts(parts[0], parts[1]);
+    found.value = from_parts<T>(parts[0], parts[1]);
     text = {at + (at[0] == '\r' && at[1] == '\n' ? 2 : 1), end};
     return true;
   }
@@ -96,9 +96,11 @@ class entry_parser {
     const std::string_view word = line.words[indices_];
     const auto first = parse_real<real>(word);
     if (!suits_field(first)) {
-      fail_line("the banner says integer, but ", quote(word), " is not a whole number");
+      fail_line("the banner says ", to_string(header_.field), ", but ", quote(word),
+                is_whole(first) ? " is negative" : " is not a whole number");
     }
-    found.value = from_parts(first, numbers_ > 1 ? parse_real<real>(line.words[indices_ + 1]) : 0);
+    found.value =
+        from_parts<T>(first, numbers_ > 1 ? parse_real<real>(line.words[indices_ + 1]) : 0);
     return found;
   }
 
@@ -119,16 +121,9 @@ class entry_parser {
   }
 
   bool suits_field(real number) const {
-    return header_.field != matrix_market_field::integer ||
-           (number == std::trunc(number) && !std::isinf(number));
-  }
-
-  static T from_parts(real first, [[maybe_unused]] real second) {
-    if constexpr (complex_number<T>) {
-      return {first, second};
-    } else {
-      return first;
-    }
+    if (header_.field == matrix_market_field::unsigned_integer)
+      return is_whole(number) && number >= 0;
+    return header_.field != matrix_market_field::integer || is_whole(number);
   }
 
   const matrix_market_header& header_;

@@ -44,6 +44,14 @@ std::string with_c_exponent(std::string_view word) {
 
 }  // namespace
 
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');  // tolower follows the locale
+  }
+  return lower;
+}
+
 fields::fields(std::string_view line) {
   const char* at = line.data();
   const char* const end = at + line.size();
@@ -72,7 +80,7 @@ Real parse_real(std::string_view word) {
   } else {
     value = strtod_l(text.c_str(), &stop, c_locale);
   }
-  if (stop != text.c_str() + text.size()) fail_number(word);
+  if (text.empty() || stop != text.c_str() + text.size()) fail_number(word);
   if (errno == ERANGE && std::isinf(value)) {
     fail_line(quote(word), " is too large for ", std::is_same_v<Real, float> ? "float" : "double");
   }

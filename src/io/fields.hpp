@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "io/line_reader.hpp"
@@ -11,6 +12,8 @@
 namespace kernels::impl {
 
 inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
+
+std::string lower_case(std::string_view text);
 
 struct fields {
   /// Splits at spaces and tabs. A word that begins with % starts a comment.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "core/checks.hpp"
 #include "core/workspace.hpp"
@@ -14,21 +15,13 @@ namespace {
 // In the order of the enumerators.
 constexpr std::array object_words{"matrix", "vector"};
 constexpr std::array format_words{"coordinate", "array"};
-constexpr std::array field_words{"real", "integer", "pattern", "complex"};
+constexpr std::array field_words{"real", "integer", "pattern", "complex", "unsigned-integer"};
 constexpr std::array symmetry_words{"general", "symmetric", "skew-symmetric", "hermitian"};
 
 template <class Enum, std::size_t Count>
 const char* word_for(const std::array<const char*, Count>& words, Enum value) {
   const auto index = static_cast<std::size_t>(value);
   return index < Count ? words[index] : "unknown";
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');  // tolower follows the locale
-  }
-  return lower;
 }
 
 template <std::size_t Count>
@@ -41,21 +34,24 @@ int choose(const char* what, std::string_view word, const std::array<const char*
 }
 
 /// The banner in lower case, without its percent signs. Blank lines and comments may precede it.
-std::string find_banner(impl::line_reader& source) {
+/// If another line comes first and that is allowed, there is none, and the file is read as a table.
+std::optional<std::string> find_banner(impl::open_file& file, bool may_be_table) {
   constexpr std::string_view example = "'%%MatrixMarket matrix coordinate real general'";
+  impl::line_reader& source = file.source;
   while (const auto line = source.next()) {
-    if (line->find('\0') != std::string_view::npos) {
-      impl::fail_line(
-          "the file holds NUL bytes, so it is binary or UTF-16: save it as ASCII or UTF-8");
-    }
     const std::size_t start = line->find_first_not_of(" \t");
     if (start == std::string_view::npos) continue;
+    if ((*line)[start] != '%' && may_be_table) {
+      file.table = impl::read_table(*line, source, file.header);
+      return std::nullopt;
+    }
+    impl::refuse_binary(*line);
     if ((*line)[start] != '%') {
-      impl::fail_line("expected a banner such as ", example, ", but found ", impl::quote(*line),
-                      impl::word_processor_hint(*line));
+      impl::fail_line("this is not Matrix Market: expected a banner such as ", example,
+                      ", but found ", impl::quote(*line), impl::word_processor_hint(*line));
     }
     const std::size_t text = std::min(line->find_first_not_of("% \t"), line->size());
-    std::string banner = lower_case(line->substr(text));
+    std::string banner = impl::lower_case(line->substr(text));
     const impl::fields words(banner);
     // "% MatrixMarket file made by ..." is only a comment.
     if (line->substr(start).starts_with("%%")
@@ -64,13 +60,14 @@ std::string find_banner(impl::line_reader& source) {
                   std::ranges::count(format_words, words.words[2]) > 0) {
       return banner;
     }
+    // After a misspelled banner, the size line and the entries could pass for a table.
+    if (std::ranges::count(format_words, words.words[2]) > 0) may_be_table = false;
   }
   impl::fail_line(source.line() == 0 ? "the file is empty" : "the file has no banner",
                   ": expected ", example);
 }
 
-void read_banner(impl::open_file& file) {
-  const std::string text = find_banner(file.source);
+void read_banner(impl::open_file& file, const std::string& text) {
   const impl::fields banner(text);
   if (banner.count != 5) {
     impl::fail_field_count(banner,
@@ -83,10 +80,13 @@ void read_banner(impl::open_file& file) {
   header.format = matrix_market_format{choose("format", banner.words[2], format_words)};
   header.field = matrix_market_field{choose("field", field, field_words)};
   header.symmetry = matrix_market_symmetry{choose("symmetry", banner.words[4], symmetry_words)};
-  if (header.field != matrix_market_field::pattern) return;
-  if (header.format == matrix_market_format::array) impl::fail_line("an array cannot be a pattern");
-  if (header.symmetry == matrix_market_symmetry::skew_symmetric) {
-    impl::fail_line("a pattern has no signs, so it cannot be skew-symmetric");
+  const bool is_pattern = header.field == matrix_market_field::pattern;
+  if (is_pattern && header.format == matrix_market_format::array)
+    impl::fail_line("an array cannot be a pattern");
+  if ((is_pattern || header.field == matrix_market_field::unsigned_integer) &&
+      header.symmetry == matrix_market_symmetry::skew_symmetric) {
+    impl::fail_line(is_pattern ? "a pattern" : "an unsigned matrix",
+                    " has no signs, so it cannot be skew-symmetric");
   }
 }
 
@@ -139,15 +139,20 @@ void read_sizes(impl::open_file& file) {
 const char* to_string(matrix_market_format format) noexcept {
   return word_for(format_words, format);
 }
-const char* to_string(matrix_market_field field) noexcept { return word_for(field_words, field); }
+const char* to_string(matrix_market_field field) noexcept {
+  return field == matrix_market_field::automatic ? "automatic" : word_for(field_words, field);
+}
 const char* to_string(matrix_market_symmetry symmetry) noexcept {
   return word_for(symmetry_words, symmetry);
 }
 
-impl::open_file::open_file(const std::string& path) : source(path) {
+impl::open_file::open_file(const std::string& path, byte_source bytes, matrix_market_banner banner)
+    : source(path, std::move(bytes)) {
   try {
-    read_banner(*this);
-    read_sizes(*this);
+    if (const auto text = find_banner(*this, banner == matrix_market_banner::optional)) {
+      read_banner(*this, *text);
+      read_sizes(*this);
+    }
   } catch (const line_fault& fault) {
     throw file_error(path, source.line(), fault.cause);
   }
@@ -163,7 +168,10 @@ struct KERNELS_PRIVATE matrix_market_reader::state {
 };
 
 matrix_market_reader::matrix_market_reader(const std::string& path)
-    : state_(new state{impl::open_file(path)}) {}
+    : matrix_market_reader(path, open_bytes(path)) {}
+matrix_market_reader::matrix_market_reader(const std::string& name, byte_source bytes,
+                                           matrix_market_banner banner)
+    : state_(new state{impl::open_file(name, std::move(bytes), banner)}) {}
 matrix_market_reader::matrix_market_reader(matrix_market_reader&&) noexcept = default;
 matrix_market_reader& matrix_market_reader::operator=(matrix_market_reader&&) noexcept = default;
 matrix_market_reader::~matrix_market_reader() = default;

@@ -6,16 +6,18 @@
 #include <kernels/io/matrix_market.hpp>
 
 #include "io/line_reader.hpp"
+#include "io/table.hpp"
 
 namespace kernels {
 namespace impl {
 
-/// A file whose banner and size line have been read.
+/// A file whose banner and size line have been read, or a table that has been read whole.
 struct open_file {
-  explicit open_file(const std::string& path);
+  open_file(const std::string& path, byte_source bytes, matrix_market_banner banner);
 
   line_reader source;
   matrix_market_header header;
+  table_values table;
   bool is_vector = false;  ///< its lines have no column index
   bool is_consumed = false;
 };

@@ -1,29 +1,31 @@
 #include "io/line_reader.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <system_error>
 #include <utility>
 
 namespace kernels::impl {
 namespace {
 
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
-constexpr int piece_bytes = 24;  // so that short inputs have several runs
+constexpr std::size_t piece_bytes = 24;  // so that short inputs have several runs
 #else
-constexpr int piece_bytes = 256 << 10;  // it stays in a core's cache while it is parsed
+constexpr std::size_t piece_bytes = 256 << 10;  // it stays in a core's cache while it is parsed
 #endif
 
-// Our own files stay under this ratio, and so does a vector of ones with 17 digits, at 412.
-constexpr std::int64_t most_expansion = 500;
-constexpr std::int64_t free_expansion_mib = 64;
-
 }  // namespace
+
+void refuse_binary(std::string_view line, const char* wanted) {
+  if (line.starts_with("\xFF\xFE") || line.starts_with("\xFE\xFF"))
+    fail_line("the file is UTF-16 text: save it as UTF-8");
+  if (std::ranges::any_of(line, [](char c) { return static_cast<unsigned char>(c) < '\t'; }))
+    fail_line("the file is binary, not ", wanted);
+}
 
 std::string_view cut_line(std::string_view& text) {
   const auto is_ending = [](char c) { return c == '\n' || c == '\r'; };
   const std::string_view line(text.begin(), std::ranges::find_if(text, is_ending));
   if (line.size() > longest_line) {
+    refuse_binary(line.substr(0, longest_line));
     fail_line("the line is longer than the limit of ", longest_line, " bytes");
   }
   text.remove_prefix(line.size());
@@ -31,9 +33,9 @@ std::string_view cut_line(std::string_view& text) {
   return line;
 }
 
-line_reader::line_reader(std::string path)
-    : path_(std::move(path)), file_(gzopen(path_.c_str(), "rbe"), gzclose) {
-  if (!file_) fail("cannot open: " + std::generic_category().message(errno));
+line_reader::line_reader(std::string path, byte_source bytes)
+    : path_(std::move(path)), bytes_(std::move(bytes)) {
+  if (!bytes_) fail("matrix_market_reader", "the source of ", path_, " is empty");
   read_run(run_);
   unread_ = run_;
   if (unread_.starts_with("\xEF\xBB\xBF")) unread_.remove_prefix(3);
@@ -75,29 +77,14 @@ void line_reader::read_run(std::string& text) {
 }
 
 void line_reader::append_piece(std::string& text) {
-  const std::size_t kept = text.size();
-  text.resize(kept + piece_bytes);
-  const int got = gzread(file_.get(), text.data() + kept, piece_bytes);
-  const int system_error = errno;
-  int status = Z_OK;
-  gzerror(file_.get(), &status);
-  if (status == Z_ERRNO) fail("cannot read: " + std::generic_category().message(system_error));
-  if (status == Z_MEM_ERROR) throw std::bad_alloc();
-  if (status != Z_OK) {
-    fail(concat("the gzip data is ", status == Z_BUF_ERROR ? "cut short" : "damaged"));
+  std::size_t filled = text.size();
+  text.resize(filled + piece_bytes);
+  while (filled < text.size() && !at_end_) {
+    const std::size_t got = bytes_(text.data() + filled, text.size() - filled);
+    filled += got;
+    at_end_ = got == 0;
   }
-  text.resize(kept + static_cast<std::size_t>(got));
-  at_end_ = got < piece_bytes;
-
-  const std::int64_t packed = gzoffset(file_.get());  // negative for a pipe
-  const std::int64_t unpacked = gztell(file_.get());
-  if (packed > 0 && unpacked > (free_expansion_mib << 20) && unpacked / most_expansion > packed) {
-    fail(concat("the gzip data expands past the limit of ", free_expansion_mib, " MiB and ",
-                most_expansion,
-                " times the packed bytes read so far: unpack it first, if that is meant"));
-  }
+  text.resize(filled);
 }
-
-void line_reader::fail(const std::string& cause) const { throw file_error(path_, 0, cause); }
 
 }  // namespace kernels::impl

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <zlib.h>
-
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include <kernels/io/bytes.hpp>
 
 #include "core/message.hpp"
 
@@ -25,13 +24,16 @@ template <class... Parts>
   throw line_fault{concat(cause...)};
 }
 
+/// Fails on a line that is not text in ASCII or UTF-8. `wanted` is what the file should have been.
+void refuse_binary(std::string_view line, const char* wanted = "Matrix Market");
+
 /// Removes the first line from `text`, and returns it without its LF, CR LF or CR.
 std::string_view cut_line(std::string_view& text);
 
-/// The text of a plain or gzip file: line by line, and then in runs of whole lines.
+/// The text of a file: line by line, and then in runs of whole lines.
 class line_reader {
  public:
-  explicit line_reader(std::string path);
+  line_reader(std::string path, byte_source bytes);
 
   /// Valid until the next call.
   std::optional<std::string_view> next();
@@ -49,10 +51,9 @@ class line_reader {
  private:
   void read_run(std::string& text);
   void append_piece(std::string& text);
-  [[noreturn]] void fail(const std::string& cause) const;
 
   std::string path_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
+  byte_source bytes_;
   std::string run_;
   std::string_view unread_;  ///< of `run_`
   std::string unfinished_;   ///< the start of the line that follows the last run

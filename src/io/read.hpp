@@ -1,6 +1,7 @@
 // From a file whose header has been read to a sparse or dense matrix.
 #pragma once
 
+#include <cmath>
 #include <complex>
 #include <cstdint>
 #include <new>
@@ -13,6 +14,30 @@
 #include "io/read_entries.hpp"
 
 namespace kernels::impl {
+
+/// Empties the file's table.
+template <class T, class Index>
+entry_runs<T, Index> take_table(open_file& file) {
+  constexpr std::int64_t run_entries = 1 << 14;
+  entry_runs<T, Index> runs;
+  for (std::int64_t k = 0; !file.table.empty(); ++k, file.table.pop_front()) {
+    const std::int64_t row = k / file.header.cols, column = k % file.header.cols;
+    const auto narrowed = [&](double part) {
+      const auto result = static_cast<real_t<T>>(part);
+      if (std::isinf(result) && !std::isinf(part)) {
+        throw file_error(file.source.path(), 0,
+                         concat("the value in row ", row + 1, " and column ", column + 1,
+                                " is too large for float"));
+      }
+      return result;
+    };
+    if (k % run_entries == 0) runs.emplace_back();
+    const std::complex<double> value = file.table.front();
+    runs.back().entries.push_back({static_cast<Index>(row), static_cast<Index>(column),
+                                   from_parts<T>(narrowed(value.real()), narrowed(value.imag()))});
+  }
+  return runs;
+}
 
 /// Hands the file's entries to `make`, and returns its matrix.
 template <class T, class Index, class Offset, class Make>
@@ -27,6 +52,7 @@ auto read_into(const host_exec& exec, open_file& file, const Make& make) {
   }
   file.is_consumed = true;
   try {
+    if (file.header.table_line != 0) return make(take_table<T, Index>(file));
     return make(entry_reader<T, Index>(file, sizeof(Offset)).read(exec));
   } catch (const std::bad_alloc&) {
     fail<allocation_error>(path, "out of memory: its entries do not fit in host_space");

@@ -44,12 +44,19 @@ class entry_writer {
 
   void write_value(std::int64_t row, std::int64_t column, T value) {
     const auto real = real_part(value);
-    if (field_ != matrix_market_field::integer) {
+    const auto refuse = [&](const char* cause) {
+      fail(writing, "the field is ", to_string(field_), ", but the entry at (", row, ", ", column,
+           ") ", cause);
+    };
+    if (field_ != matrix_market_field::complex && std::imag(value) != 0)
+      refuse("has an imaginary part");
+    if (field_ == matrix_market_field::real || field_ == matrix_market_field::complex) {
       file_.write_number(real);
-    } else if (is_finite(real) && value == T{std::trunc(real)}) {
-      file_.write_number(real, std::chars_format::fixed);
     } else {
-      fail(writing, "the entry at (", row, ", ", column, ") is not an integer");
+      const bool is_unsigned = field_ == matrix_market_field::unsigned_integer;
+      if (!is_whole(real)) refuse("is not an integer");
+      if (is_unsigned && real < 0) refuse("is negative");
+      file_.write_number(is_unsigned ? std::fabs(real) : real, std::chars_format::fixed);  // no −0
     }
     if (field_ == matrix_market_field::complex) {
       file_.write(" ");
@@ -61,15 +68,22 @@ class entry_writer {
  private:
   static matrix_market_field field_for(matrix_market_format format,
                                        const matrix_market_options& options) {
+    if (options.field < matrix_market_field::real || options.field > matrix_market_field::automatic)
+      fail(writing, int(options.field), " is not a matrix_market_field");
+    if (options.symmetry < matrix_market_symmetry::general ||
+        options.symmetry > matrix_market_symmetry::hermitian) {
+      fail(writing, int(options.symmetry), " is not a matrix_market_symmetry");
+    }
     if (options.field == matrix_market_field::pattern &&
         (format == matrix_market_format::array ||
          options.symmetry == matrix_market_symmetry::skew_symmetric)) {
       fail(writing, "a pattern can be neither dense nor skew-symmetric");
     }
-    if (options.field == matrix_market_field::integer ||
-        options.field == matrix_market_field::pattern) {
-      return options.field;
+    if (options.field == matrix_market_field::unsigned_integer &&
+        options.symmetry == matrix_market_symmetry::skew_symmetric) {
+      fail(writing, "an unsigned matrix cannot be skew-symmetric");
     }
+    if (options.field != matrix_market_field::automatic) return options.field;
     return complex_number<T> ? matrix_market_field::complex : matrix_market_field::real;
   }
 
@@ -128,6 +142,9 @@ void sparse_files<T, Index, Offset>::write(const std::string& path,
   csr_matrix<T, host_space, Index, Offset> sorted;
   if (!whole) {
     sorted = impl::checked_symmetric(a, options);
+    a = sorted;
+  } else if (options.field == matrix_market_field::pattern) {
+    sorted = sort_and_merge(host_exec{}, a);  // a position written twice would read back as 2
     a = sorted;
   }
   std::int64_t count = 0;

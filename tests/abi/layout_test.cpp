@@ -41,7 +41,8 @@ std::size_t word(const void* pointer) { return reinterpret_cast<std::uintptr_t>(
 TEST_CASE("public structs keep their layout", "[abi]") {
   using header = matrix_market_header;
   CHECK(offsets_and_size(&header::format, &header::field, &header::symmetry, &header::rows,
-                         &header::cols, &header::entries) == numbers{0, 4, 8, 16, 24, 32, 64});
+                         &header::cols, &header::entries,
+                         &header::table_line) == numbers{0, 4, 8, 16, 24, 32, 40, 64});
   CHECK(offsets_and_size(&matrix_market_options::symmetry, &matrix_market_options::field) ==
         numbers{0, 4, 32});
   CHECK(offsets_and_size(&build_option::name, &build_option::value) == numbers{0, 32, 64});
@@ -271,7 +272,9 @@ TEST_CASE("enumerators keep their values", "[abi]") {
   CHECK(count_from_zero(amg_update::all, amg_update::keep_prolongators));
   CHECK(count_from_zero(matrix_market_format::coordinate, matrix_market_format::array));
   CHECK(count_from_zero(matrix_market_field::real, matrix_market_field::integer,
-                        matrix_market_field::pattern, matrix_market_field::complex));
+                        matrix_market_field::pattern, matrix_market_field::complex,
+                        matrix_market_field::unsigned_integer, matrix_market_field::automatic));
+  CHECK(count_from_zero(matrix_market_banner::required, matrix_market_banner::optional));
   CHECK(count_from_zero(matrix_market_symmetry::general, matrix_market_symmetry::symmetric,
                         matrix_market_symmetry::skew_symmetric, matrix_market_symmetry::hermitian));
 }

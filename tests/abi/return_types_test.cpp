@@ -61,6 +61,8 @@ TEST_CASE("exported functions keep their return types", "[abi]") {
       &detail::sparse_files<T, index, offset>::read));
   CHECK(all_return<matrix<T, host_space>>(&detail::dense_files<T>::read));
   CHECK(all_return<const matrix_market_header&>(&matrix_market_reader::header));
+  CHECK(std::is_same_v<decltype(open_bytes("")), byte_source>);
+  CHECK(std::is_same_v<decltype(open_bytes("", 0)), byte_source>);
 
   CHECK(all_return<bool>(&is_generator_name, &host_exec::shares_processors));
   CHECK(all_return<int>(&host_exec::concurrency));

@@ -69,6 +69,7 @@ TEST_CASE("a file as people save it gives the same matrix", "[io]") {
       "\n% MatrixMarket matrix from a mesher\n" + clean,
       clean.substr(0, clean.size() - 1),
       compressed(clean),
+      compressed(clean.substr(0, 55)) + compressed(clean.substr(55)) + std::string(9, '\0'),
   };
   for (const std::string& text : variants) {
     CAPTURE(text);
@@ -113,6 +114,7 @@ TEMPLATE_LIST_TEST_CASE("every field and symmetry", "[io]", scalars) {
   const rows<T> symmetric{{{0, 1}, {1, 5}}, {{0, 5}}};
   CHECK(read("coordinate real symmetric", "2 2 2\n1 1 1\n2 1 5") == symmetric);
   CHECK(read("coordinate integer symmetric", "2 2 3\n1 1 1\n1 2 2\n1 2 3") == symmetric);
+  CHECK(read("coordinate unsigned-integer symmetric", "2 2 2\n1 1 1\n2 1 5") == symmetric);
   CHECK(read("coordinate pattern symmetric", "3 3 2\n2 1\n2 3") ==
         rows<T>{{{1, 1}}, {{0, 1}, {2, 1}}, {{1, 1}}});
   CHECK(read("coordinate real skew-symmetric", "2 2 2\n1 1 0\n2 1 5") ==
@@ -145,6 +147,13 @@ TEST_CASE("what is wrong or ambiguous is refused with file, line and cause", "[i
   check_fault("", 0, "the file is empty");
   check_fault("2 2 1\n1 1 1\n", 1, "expected a banner");
   check_fault(std::string("\xFF\xFE%\0%\0M\0", 8), 1, "UTF-16");
+  check_fault(std::string("\x93NUMPY\1\0v\0{", 11), 1, "binary, not Matrix Market");
+  check_fault(std::string(3 << 20, '\0'), 1, "binary, not Matrix Market");
+  check_fault("\x89HDF\r\n\x1a\n", 1, "not Matrix Market");
+  check_fault(banner("array unsigned-integer general") + "1 1\n-2\n", 3, "'-2' is negative");
+  check_fault(banner("array unsigned-integer general") + "1 1\n2.5\n", 3, "not a whole number");
+  check_fault(banner("array unsigned-integer skew-symmetric"), 1, "has no signs");
+  check_fault(banner("array automatic general"), 1, "not one of real");
   check_fault("%%MatrixMarket matrix coordinate real\n", 1, "5 words");
   check_fault("%%MatrixMarket;matrix;array;real;general\n1;1\n", 1, "not commas or semicolons");
   check_fault("%%MatrixMarket\u00a0matrix array real general\n1 1\n", 1, "a no-break space");
@@ -182,6 +191,25 @@ TEST_CASE("what is wrong or ambiguous is refused with file, line and cause", "[i
   using reader = kernels::matrix_market_reader;
   check_refused<kernels::file_error>("No such file", [&] { return reader(folder.path("none")); });
   check_refused<kernels::file_error>("Is a directory", [&] { return reader(folder.path()); });
+}
+
+TEST_CASE("the reader takes a source that gives few bytes at a time, or throws", "[io]") {
+  using types = narrowest<any_scalar>;
+  const std::string text = general() + "2 2 1\n2 1 7\n";
+  std::size_t given = 0;
+  kernels::matrix_market_reader reader("text", [&](char* bytes, std::size_t /*size*/) {
+    const std::size_t count = text.copy(bytes, 1, given);
+    given += count;
+    return count;
+  });
+  CHECK(to_plain(reader.read<any_scalar, types::index, types::offset>()).rows ==
+        rows<any_scalar>{{}, {{0, 7}}});
+  check_refused<std::range_error>("mine", [] {
+    return kernels::matrix_market_reader(
+        "text", [](char*, std::size_t) -> std::size_t { throw std::range_error("mine"); });
+  });
+  check_refused("source of text is empty",
+                [] { return kernels::matrix_market_reader("text", {}); });
 }
 
 TEST_CASE("memory follows the file, not its header", "[io]") {

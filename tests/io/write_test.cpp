@@ -84,7 +84,7 @@ TEMPLATE_LIST_TEST_CASE("the writer keeps one half, if the matrix allows it", "[
         banner("array integer skew-symmetric") + "2 2\n4\n");
   if constexpr (is_complex<T>) {
     const auto a = from_dense<T>({{0, T{1, 2}}, {T{1, -2}, 0}}).on_host();
-    CHECK(text(a, matrix_market_symmetry::hermitian, matrix_market_field::real) ==
+    CHECK(text(a, matrix_market_symmetry::hermitian, matrix_market_field::automatic) ==
           banner("coordinate complex hermitian") + "2 2 1\n2 1 1 -2\n");
   }
 
@@ -103,6 +103,36 @@ TEMPLATE_LIST_TEST_CASE("the writer keeps one half, if the matrix allows it", "[
   });
   CHECK(folder.read("a") == before);
   CHECK(folder.count_files() == 1);
+}
+
+TEMPLATE_LIST_TEST_CASE("the writer obeys the field, or refuses", "[io]", scalars) {
+  using T = TestType;
+  using enum matrix_market_field;
+  const scratch_folder folder;
+  const auto text = [&](const auto& a, matrix_market_field field) {
+    kernels::write_matrix_market(folder.path("a"), a, {.field = field});
+    return folder.read("a");
+  };
+  const auto x = upload<T>({2, scalar<T>(-0.5)});
+  const auto twice = plain_matrix<T>{1, {{{0, 2}, {0, 3}}}}.on_host();
+  CHECK(text(x, real) == banner("array real general") + "2 1\n2\n-0.5\n");
+  CHECK(text(x, complex) == banner("array complex general") + "2 1\n2 0\n-0.5 0\n");
+  CHECK(text(twice, real) == banner("coordinate real general") + "1 1 2\n1 1 2\n1 1 3\n");
+  CHECK(text(twice, pattern) == banner("coordinate pattern general") + "1 1 1\n1 1\n");
+  const std::string last = text(upload<T>({3, scalar<T>(-0.0)}), unsigned_integer);
+  CHECK(last == banner("array unsigned-integer general") + "2 1\n3\n0\n");
+
+  check_refused("(1, 0) is negative", [&] { text(upload<T>({1, -1}), unsigned_integer); });
+  check_refused("9 is not a matrix_market_field", [&] { text(x, matrix_market_field{9}); });
+  check_refused("9 is not a matrix_market_symmetry", [&] {
+    kernels::write_matrix_market(folder.path("a"), twice, {matrix_market_symmetry{9}});
+  });
+  if constexpr (is_complex<T>) {
+    check_refused("(1, 0) has an imaginary part", [&] { text(upload<T>({1, T{1, 2}}), real); });
+    check_refused("(0, 0) has an imaginary part",
+                  [&] { text(from_dense<T>({{T{1, 2}}}).on_host(), real); });
+  }
+  CHECK(folder.read("a") == last);
 }
 
 TEST_CASE("a failed write leaves the old file whole", "[io]") {

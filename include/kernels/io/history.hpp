@@ -11,4 +11,9 @@ namespace kernels {
 /// throws `file_error`, and leaves an old file whole.
 KERNELS_API void write_history(const std::string& path, const std::vector<double>& history);
 
+/// The same for several right-hand sides, one after another. A third field, `column`, counts them
+/// from 1.
+KERNELS_API void write_histories(const std::string& path,
+                                 const std::vector<std::vector<double>>& histories);
+
 }  // namespace kernels

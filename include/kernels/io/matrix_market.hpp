@@ -10,13 +10,24 @@
 #include <kernels/core/exec.hpp>
 #include <kernels/core/macros.hpp>
 #include <kernels/core/view.hpp>
+#include <kernels/io/bytes.hpp>
 #include <kernels/sparse/csr.hpp>
 
 namespace kernels {
 
 enum class matrix_market_format : int { coordinate, array };
-enum class matrix_market_field : int { real, integer, pattern, complex };
+/// `automatic` is for writing only.
+enum class matrix_market_field : int {
+  real,
+  integer,
+  pattern,
+  complex,
+  unsigned_integer,
+  automatic
+};
 enum class matrix_market_symmetry : int { general, symmetric, skew_symmetric, hermitian };
+/// Where it is optional, a file without one is read as a table: plain columns or CSV.
+enum class matrix_market_banner : int { required, optional };
 
 /// The word that a file's banner uses.
 KERNELS_API const char* to_string(matrix_market_format format) noexcept;
@@ -30,14 +41,17 @@ struct KERNELS_API matrix_market_header {
   std::int64_t rows = 0;
   std::int64_t cols = 0;
   std::int64_t entries = 0;  ///< lines of data, before mirroring
-  std::int64_t reserved[3] = {};
+  /// The line on which a table's numbers begin; 0 for Matrix Market. A table counts as an array.
+  std::int64_t table_line = 0;
+  std::int64_t reserved[2] = {};
 };
 
 struct KERNELS_API matrix_market_options {
   /// Writes one half. The writer refuses a matrix that lacks this symmetry.
   matrix_market_symmetry symmetry = matrix_market_symmetry::general;
-  /// `real` and `complex` follow the scalar type. `integer` is checked; `pattern` drops the values.
-  matrix_market_field field = matrix_market_field::real;
+  /// `automatic` is real or complex, as the scalar is. `pattern` drops the values; any other
+  /// refuses a value that it cannot hold.
+  matrix_market_field field = matrix_market_field::automatic;
   std::int64_t reserved[3] = {};
 };
 
@@ -70,6 +84,9 @@ struct KERNELS_API dense_files {
 class KERNELS_API matrix_market_reader {
  public:
   explicit matrix_market_reader(const std::string& path);
+  /// From text that is not packed. `name` is for messages.
+  matrix_market_reader(const std::string& name, byte_source bytes,
+                       matrix_market_banner banner = matrix_market_banner::required);
   matrix_market_reader(matrix_market_reader&& other) noexcept;
   matrix_market_reader& operator=(matrix_market_reader&& other) noexcept;
   ~matrix_market_reader();
