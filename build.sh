@@ -37,7 +37,8 @@ require() {
 
 build() {
   require g++=g++ cmake=cmake ninja-build=ninja pkg-config=pkg-config zlib1g-dev=/usr/include/zlib.h \
-    libcli11-dev=/usr/include/CLI nlohmann-json3-dev=/usr/include/nlohmann "${extra_packages[@]}"
+    libcli11-dev=/usr/include/CLI nlohmann-json3-dev=/usr/include/nlohmann \
+    libarchive-dev=/usr/include/archive.h "${extra_packages[@]}"
   cmake -S "$root" --preset "$@"
   cmake --build "$root/build/$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 }

@@ -3,6 +3,8 @@
 
 #include <complex>
 #include <exception>
+#include <limits>
+#include <optional>
 
 #include "inputs.hpp"
 #include "matrix_commands.hpp"
@@ -29,8 +31,7 @@ outcome run_with(const request& what, inputs& files, const report& heading) {
 }
 
 template <class Space, class Index, class Offset>
-outcome choose_scalar(const request& what, const report& heading) {
-  inputs files(what);
+outcome choose_scalar(const request& what, inputs& files, const report& heading) {
   if constexpr (is_built_scalar<std::complex<double>>) {
     if (files.is_complex()) {
       return run_with<std::complex<double>, Space, Index, Offset>(what, files, heading);
@@ -43,13 +44,27 @@ outcome choose_scalar(const request& what, const report& heading) {
 /// Takes the narrowest index types that were built and that hold the matrix.
 template <class Space>
 outcome choose_indices(const request& what, const report& heading) {
+  std::optional<inputs> files(what);
   std::optional<outcome> done;
   std::exception_ptr too_large;
   const auto attempt = [&]<class Index, class Offset>(Index /*unused*/, Offset /*unused*/) {
     if constexpr (is_built_index<Index, Offset>) {
+      // A stream has only one attempt, so it gets types that its header vouches for.
+      constexpr bool has_wider =
+          (sizeof(Index) < 8 && is_built_index<std::int64_t, std::int64_t>) ||
+          (sizeof(Offset) < 8 && is_built_index<std::int32_t, std::int64_t>);
+      const bool has_stream = files->has_stream();
+      if (done ||
+          (has_stream && has_wider &&
+           !files->fit(std::numeric_limits<Index>::max(), std::numeric_limits<Offset>::max())))
+        return;
+      if (too_large) files.emplace(what);
       try {
-        if (!done) done = choose_scalar<Space, Index, Offset>(what, heading);
-      } catch (const size_error&) {
+        done = choose_scalar<Space, Index, Offset>(what, *files, heading);
+      } catch (const size_error& problem) {
+        if (has_stream && has_wider)
+          throw size_error(problem.what() +
+                           std::string("; a file, unlike a pipe, is read again with wider types"));
         too_large = std::current_exception();
       }
     }

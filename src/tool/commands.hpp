@@ -22,6 +22,7 @@ struct request {
   std::string near_null_space, coordinates;
   std::string reorder = "none";
   solver_choice choice;
+  bool sets_restart = false;
 };
 
 struct outcome {

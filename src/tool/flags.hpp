@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "commands.hpp"
+#include "file_names.hpp"
 
 namespace kernels::tool {
 
@@ -20,6 +21,7 @@ inline std::string check_not_empty(const std::string& name) {
 
 /// Checked before the work starts, which would otherwise be lost.
 inline std::string check_output(const std::string& path) {
+  if (path == standard_stream) return "";
   const std::filesystem::path folder = std::filesystem::path(path).parent_path();
   if (std::filesystem::is_directory(path)) return path + " is a folder";
   if (!folder.empty() && !std::filesystem::is_directory(folder)) {
@@ -90,9 +92,13 @@ inline void add_multigrid_flags(CLI::App& solve, request& what) {
 
 inline void add_solve_flags(CLI::App& solve, request& what) {
   solver_choice& choice = what.choice;
-  solve.add_option("--rhs", what.operand, "The file of b; by default b = A*ones")
+  solve
+      .add_option("--rhs", what.operand,
+                  "The file of b, with a column for each system: Matrix Market, plain columns or "
+                  "CSV; by default b = A*ones")
       ->check(check_not_empty);
-  solve.add_option("--output", what.output, "Write x here")->check(check_output);
+  solve.add_option("--output", what.output, "Write x here; - is standard output")
+      ->check(check_output);
   solve.add_option("--history", what.history, "Write each iteration's residual here, as CSV")
       ->check(check_output);
   solve.add_option("--solver", choice.solver, "The method")
@@ -124,7 +130,7 @@ inline void add_solve_flags(CLI::App& solve, request& what) {
   add_multigrid_flags(solve, what);
 }
 
-/// Refuses a flag that would have no effect, and a history that would replace another file.
+/// Refuses a flag that would have no effect. What `auto` chooses is checked once it is known.
 inline void check_solve_flags(const CLI::App& solve, const request& what) {
   const auto only_for = [&](const char* flag, const char* kind, const std::string& chosen,
                             const std::vector<std::string>& names) {
@@ -154,16 +160,6 @@ inline void check_solve_flags(const CLI::App& solve, const request& what) {
     if (what.choice.preconditioner == "amg" && what.reorder != "none" && solve.count(flag) != 0)
       throw CLI::ValidationError(
           flag, "holds for the given order of the unknowns, which --reorder changes");
-  }
-
-  namespace fs = std::filesystem;
-  if (what.history.empty() || fs::is_other(what.history)) return;
-  for (const std::string& other :
-       {what.matrix, what.operand, what.near_null_space, what.coordinates, what.output}) {
-    if (!other.empty() && !fs::is_other(other) &&
-        fs::weakly_canonical(fs::absolute(other)) ==
-            fs::weakly_canonical(fs::absolute(what.history)))
-      throw CLI::ValidationError("--history", "would replace " + other);
   }
 }
 

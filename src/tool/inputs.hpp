@@ -1,31 +1,54 @@
 // The matrices and vectors named on the command line, opened but not yet read.
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include <kernels/kernels.hpp>
 
 #include "commands.hpp"
+#include "file_names.hpp"
+#include "input_text.hpp"
 
 namespace kernels::tool {
+
+/// What an input is for.
+struct role {
+  bool may_generate;
+  matrix_market_banner banner;
+  const char* archive_suffix;  ///< null if the collection has no usual name for it
+};
 
 /// A file, or a generator's name where that is allowed.
 class input {
  public:
-  input(const std::string& name, bool may_generate) : name_(name) {
+  input(const std::string& name, role use) : name_(name) {
     std::error_code ignored;
-    if (may_generate && is_generator_name(name) && !std::filesystem::is_regular_file(name, ignored))
+    if (use.may_generate && is_generator_name(name) &&
+        !std::filesystem::is_regular_file(name, ignored))
       return;
-    if (may_generate && !std::filesystem::exists(name, ignored) &&
+    if (use.may_generate && name != standard_stream && !std::filesystem::exists(name, ignored) &&
         name.find_first_of("./") == std::string::npos) {
       throw file_error(name, 0,
                        "there is no such file, and no such generator; those are named like "
                        "grid7-64, see solve --help");
     }
-    file_.emplace(name);
+    const input_name source(name);
+    is_stream_ = source.is_stream();
+    text_ = std::make_shared<input_text>(source, use.archive_suffix);
+    name_ = text_->name();
+    file_.emplace(
+        name_, [text = text_](char* bytes, std::size_t size) { return text->read(bytes, size); },
+        use.banner);
   }
+
+  bool is_stream() const { return is_stream_; }
+  /// The member of its archive that is a right-hand side, or empty. Call it after reading.
+  std::string archived_right_hand_side() const { return text_ ? text_->right_hand_side() : ""; }
 
   /// Null for a generator.
   const matrix_market_header* header() const { return file_ ? &file_->header() : nullptr; }
@@ -54,14 +77,49 @@ class input {
 
   void check_length(bool of_rows, std::int64_t length, const char* dimension) const {
     if ((of_rows ? header()->cols : header()->rows) == length) return;
-    refuse(length, dimension, "have " + std::to_string(length) + (of_rows ? " columns" : " rows"));
+    refuse_size("this is " + std::to_string(header()->rows) + " x " +
+                    std::to_string(header()->cols) + ", but A has " + std::to_string(length) + " " +
+                    dimension + ", so it must have " + std::to_string(length) +
+                    (of_rows ? " columns" : " rows"),
+                !of_rows && header()->rows - 1 == length);
   }
-  void check_vector(std::int64_t length) const {
-    if (header()->rows == length && header()->cols == 1) return;
-    refuse(length, "rows", "be a vector of " + std::to_string(length) + " x 1");
+
+  /// One or more columns. A table may also hold one vector as its only line.
+  template <class T>
+  matrix<T, host_space> read_columns(std::int64_t length) {
+    if (is_table() && header()->rows == 1 && header()->cols == length) {
+      const auto row = read_dense<T>();
+      return copy_to<host_space>(row.view().transposed());
+    }
+    check_length(false, length, "rows");
+    if (header()->cols == 0) throw file_error(name_, 0, "this has no columns");
+    return read_dense<T>();
+  }
+
+  /// For use beside a complex matrix.
+  void refuse_split_complex() const {
+    if (!is_table() || is_complex() || header()->cols != 2) return;
+    throw file_error(name_, header()->table_line,
+                     "A is complex, so two real columns may be two vectors, or the real and "
+                     "imaginary parts of one: write each value as 1+2i");
   }
 
  private:
+  bool is_table() const { return file_ && file_->header().table_line != 0; }
+
+  /// For a table it names the first line of numbers, since a heading may be the cause.
+  [[noreturn]] void refuse_size(const std::string& cause, bool has_extra_row) const {
+    if (!is_table()) throw file_error(name_, 0, cause);
+    const std::int64_t line = header()->table_line;
+    if (has_extra_row) {
+      throw file_error(name_, line,
+                       cause +
+                           "; if this line is a count or a heading, such as pandas' 0, remove it "
+                           "(header=False)");
+    }
+    throw file_error(name_, line,
+                     cause + (line > 1 ? "; no line above this one begins with a number" : ""));
+  }
   void check_coordinates(std::int64_t nodes, std::int64_t axes, std::int64_t rows) const {
     if ((axes == 2 || axes == 3) && rows % axes == 0 && nodes == rows / axes) return;
     std::string shapes;
@@ -70,35 +128,49 @@ class input {
         shapes += (shapes.empty() ? "" : " or ") + std::to_string(rows / fitting) + " x " +
                   std::to_string(fitting);
     }
-    throw file_error(name_, 0,
-                     "these coordinates are " + std::to_string(nodes) + " x " +
-                         std::to_string(axes) + ", but A's " + std::to_string(rows) + " rows " +
-                         (shapes.empty() ? "are not 2 or 3 for each node" : "need " + shapes));
-  }
-  [[noreturn]] void refuse(std::int64_t length, const char* dimension,
-                           const std::string& demand) const {
-    throw file_error(name_, 0,
-                     "this is " + std::to_string(header()->rows) + " x " +
-                         std::to_string(header()->cols) + ", but A has " + std::to_string(length) +
-                         " " + dimension + ", so it must " + demand);
+    refuse_size("these coordinates are " + std::to_string(nodes) + " x " + std::to_string(axes) +
+                    ", but A's " + std::to_string(rows) + " rows " +
+                    (shapes.empty() ? "are not 2 or 3 for each node" : "need " + shapes),
+                (nodes - 1) == rows / std::max<std::int64_t>(axes, 1));
   }
 
   std::string name_;
+  bool is_stream_ = false;
+  std::shared_ptr<input_text> text_;
   std::optional<matrix_market_reader> file_;
 };
 
 class inputs {
  public:
-  explicit inputs(const request& what) : a(what.matrix, true) {
-    if (!what.operand.empty()) operand_.emplace(what.operand, what.action == command::multiply);
-    if (!what.near_null_space.empty()) near_null_space.emplace(what.near_null_space, false);
-    if (!what.coordinates.empty()) coordinates.emplace(what.coordinates, true);
+  explicit inputs(const request& what)
+      : a(what.matrix, {true, matrix_market_banner::required, ""}) {
+    constexpr auto or_table = matrix_market_banner::optional;
+    const bool multiplies = what.action == command::multiply;
+    if (!what.operand.empty())
+      operand_.emplace(what.operand, role{multiplies, or_table, multiplies ? "" : "_b"});
+    if (!what.near_null_space.empty())
+      near_null_space.emplace(what.near_null_space, role{false, or_table, nullptr});
+    if (!what.coordinates.empty())
+      coordinates.emplace(what.coordinates, role{true, or_table, "_coord"});
+    if (!a.is_complex()) return;
+    if (operand_) operand_->refuse_split_complex();
+    if (near_null_space) near_null_space->refuse_split_complex();
   }
 
-  bool is_complex() const {
-    return a.is_complex() || (operand_ && operand_->is_complex()) ||
-           (near_null_space && near_null_space->is_complex());
+  bool is_complex() const { return any(&input::is_complex); }
+  bool has_stream() const { return any(&input::is_stream); }
+
+  /// Whether the headers promise that the sparse matrices stay within these sizes.
+  bool fit(std::int64_t most_index, std::int64_t most_offset) const {
+    const auto fits = [&](const matrix_market_header* header) {
+      if (header == nullptr) return true;
+      const int halves = header->symmetry == matrix_market_symmetry::general ? 1 : 2;
+      return std::max(header->rows, header->cols) <= most_index &&
+             header->entries <= most_offset / halves;
+    };
+    return fits(a.header()) && (!operand_ || fits(operand_->header()));
   }
+
   input& operand() {
     if (!operand_) throw argument_error("no second operand was named");
     return *operand_;
@@ -108,6 +180,11 @@ class inputs {
   std::optional<input> near_null_space, coordinates;
 
  private:
+  bool any(bool (input::*holds)() const) const {
+    const auto in = [holds](const std::optional<input>& file) { return file && (*file.*holds)(); };
+    return (a.*holds)() || in(operand_) || in(near_null_space) || in(coordinates);
+  }
+
   std::optional<input> operand_;
 };
 

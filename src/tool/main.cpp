@@ -15,6 +15,7 @@ using kernels::tool::check_not_empty;
 using kernels::tool::check_output;
 using kernels::tool::command;
 using kernels::tool::request;
+using kernels::tool::standard_stream;
 
 constexpr int exit_not_converged = 1;
 constexpr int exit_error = 2;
@@ -23,7 +24,8 @@ CLI::App* add_command(CLI::App& app, request& what, command action, const char* 
                       const char* summary) {
   CLI::App* sub = app.add_subcommand(name, summary);
   sub->add_option("A", what.matrix,
-                  "A Matrix Market file, plain or gzip, or a generator: grid5-M, grid7-M, "
+                  "A Matrix Market file, plain or gzip; a SuiteSparse archive; - for standard "
+                  "input; or a generator: grid5-M, grid7-M, "
                   "grid27-M, elastic-M, mesh-M, poisson-M, poisson27-M, aniso-M, jumps-M, beam-M, "
                   "uniform-S, rmat-S, circuit-S")
       ->required()
@@ -45,13 +47,14 @@ int run_program(int argc, char** argv) {
   CLI::App* inspect = add_command(app, what, command::inspect, "inspect", "Describe a matrix");
   CLI::App* multiply = add_command(app, what, command::multiply, "multiply", "Compute A*B");
   multiply
-      ->add_option("B", what.operand,
-                   "A sparse matrix, as A is, or an array file of one or more vectors")
+      ->add_option(
+          "B", what.operand,
+          "A sparse matrix, as A is, or one or more vectors: an array file, plain columns or CSV")
       ->required()
       ->check(check_not_empty);
   multiply->add_flag("--transpose-a", what.transposes_matrix, "Transpose A, without conjugating");
   multiply->add_flag("--transpose-b", what.transposes_operand, "Transpose B, without conjugating");
-  multiply->add_option("--output", what.output, "Write the product here")
+  multiply->add_option("--output", what.output, "Write the product here; - is standard output")
       ->required()
       ->check(check_output);
   CLI::App* solve = add_command(app, what, command::solve, "solve", "Solve A*x = b");
@@ -71,10 +74,14 @@ int run_program(int argc, char** argv) {
     return exit_error;
   }
   if (solve->parsed()) check_solve_flags(*solve, what);
+  what.sets_restart = solve->count("--restart") != 0;
+  check_distinct_files(what);
 
   const kernels::tool::outcome done =
       info->parsed() ? kernels::tool::outcome{kernels::tool::describe_installation()} : run(what);
-  std::cout << (json ? as_json(done.result) : as_text(done.result)) << std::flush;
+  const bool is_output_taken = what.output == standard_stream || what.history == standard_stream;
+  std::ostream& out = is_output_taken ? std::cerr : std::cout;
+  out << (json ? as_json(done.result) : as_text(done.result)) << std::flush;
   if (!std::cout) throw std::runtime_error("cannot write to standard output");
   return done.succeeded ? 0 : exit_not_converged;
 }

@@ -6,6 +6,8 @@
 #include <kernels/kernels.hpp>
 
 #include "commands.hpp"
+#include "file_names.hpp"
+#include "finite.hpp"
 #include "inputs.hpp"
 #include "solve_command.hpp"
 #include "structure.hpp"
@@ -83,7 +85,10 @@ class matrix_commands {
   void write(Result x) {
     const auto on_host = copy_to<host_space>(exec_, std::move(x));
     exec_.fence();
-    write_matrix_market(request_.output, on_host);
+    if (replaces_data(request_.output) && !is_all_finite(on_host))
+      throw file_error(request_.output, 0,
+                       "the product holds NaN or Inf, so this file is kept as it was");
+    write_matrix_market(output_path(request_.output), on_host);
     result_.add("output", request_.output);
   }
 

@@ -36,8 +36,10 @@ class progress_line {
     if (isatty(STDERR_FILENO) == 0) return {};
     return [this](const solve_progress& now) {
       if (!drawn_ || since_drawn_.seconds() > 0.1) {
-        std::cerr << wipe << "iteration " << now.iterations << ", relative residual "
-                  << std::scientific << std::setprecision(2) << now.relative_residual;
+        std::cerr << wipe;
+        if (now.column > 0) std::cerr << "column " << now.column + 1 << ", ";
+        std::cerr << "iteration " << now.iterations << ", relative residual " << std::scientific
+                  << std::setprecision(2) << now.relative_residual;
         drawn_ = true;
         since_drawn_ = {};
       }

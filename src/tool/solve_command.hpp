@@ -1,6 +1,7 @@
 // solve, for one choice of types and space.
 #pragma once
 
+#include <algorithm>
 #include <sstream>
 #include <string>
 #include <utility>
@@ -8,10 +9,12 @@
 
 #include <kernels/kernels.hpp>
 
-#include "chart.hpp"
 #include "commands.hpp"
+#include "file_names.hpp"
+#include "finite.hpp"
 #include "inputs.hpp"
 #include "progress.hpp"
+#include "solve_report.hpp"
 
 namespace kernels::tool {
 
@@ -27,10 +30,10 @@ class solve_command {
     }
   }
 
-  /// Returns whether the solve converged.
+  /// Returns whether every column converged.
   bool run(inputs& files) {
-    vector<T, Space> b = right_hand_side(files);
-    vector<T, Space> x(exec_, "solution", a_.cols());
+    matrix<T, Space> b = right_hand_sides(files);
+    matrix<T, Space> x(exec_, "solution", a_.cols(), b.extent(1));
     solver_choice choice = request_.choice;
     choice.iteration.monitor_interval = progress_line::interval;
     choice.iteration.keep_history = true;
@@ -46,11 +49,13 @@ class solve_command {
     }
     const spmv_plan plan(exec_, a_);
     choice = choose_solver(exec_, plan, choice);
+    check_restart(choice);
     auto solver = solver_for(plan, choice, modes);
     const double setup_seconds = setup.seconds();
 
     const stopwatch solving;
-    const solve_result solved = solver.solve(exec_, b, x, progress_line().monitor());
+    const std::vector<solve_result> solved =
+        solver.solve(exec_, b.view(), x.view(), progress_line().monitor());
     const double solve_seconds = solving.seconds();
 
     result_.add("solver", choice.solver);
@@ -59,33 +64,32 @@ class solve_command {
     if (choice.preconditioner == "amg")
       result_.add("amg", lines_of(solver.describe_preconditioner()));
     if (is_reordered()) result_.add("reorder", request_.reorder);
-    result_.add("status", to_string(solved.status));
-    result_.add("iterations", solved.iterations);
-    if (choice.refine_from_float) result_.add("inner_iterations", solved.inner_iterations);
-    result_.add("relative_residual", solved.relative_residual);
-    result_.add("setup_seconds", setup_seconds);
-    result_.add("solve_seconds", solve_seconds);
-    if (auto chart = draw_history(solved.history); !chart.empty())
-      result_.add("convergence", std::move(chart));
-    if (!solved.converged()) result_.add("hint", solved.hint);
+    report_solves(solved, choice.refine_from_float, setup_seconds, solve_seconds, result_);
     write_files(x, solved);
-    return solved.converged();
+    return std::ranges::all_of(solved, &solve_result::converged);
   }
 
  private:
   bool is_reordered() const { return request_.reorder == "rcm"; }
 
-  vector<T, Space> right_hand_side(inputs& files) {
-    if (!request_.operand.empty()) {
-      files.operand().check_vector(a_.rows());
-      const auto b = copy_to<Space>(exec_, files.operand().read_dense<T>());
-      return copy_to<Space>(b.view().column(0));
-    }
+  void check_restart(const solver_choice& chosen) const {
+    if (!request_.sets_restart || chosen.solver == "gmres" || chosen.solver == "fgmres") return;
+    throw argument_error("--restart: needs --solver gmres or fgmres, but auto chose " +
+                         chosen.reason.substr(0, chosen.reason.find(';')));
+  }
+
+  matrix<T, Space> right_hand_sides(inputs& files) {
+    if (!request_.operand.empty())
+      return copy_to<Space>(exec_, files.operand().read_columns<T>(a_.rows()));
     vector<T, Space> ones(exec_, "ones", a_.cols());
-    vector<T, Space> b(exec_, "right-hand side", a_.rows());
+    matrix<T, Space> b(exec_, "right-hand side", a_.rows(), 1);
+    const auto sums = b.view().column(0);
     fill(exec_, ones, T{1});
-    spmv(exec_, T{1}, a_, ones, T{0}, b);
-    if (a_.rows() > 0 && nrm2(exec_, b) / 1e-14 <= nrm2(exec_, a_.values())) {
+    spmv(exec_, T{1}, a_, ones, T{0}, sums);
+    if (const std::string member = files.a.archived_right_hand_side(); !member.empty()) {
+      result_.add("note",
+                  "b = A*ones; for the archive's " + member + ", give the archive to --rhs too");
+    } else if (a_.rows() > 0 && nrm2(exec_, sums) / 1e-14 <= nrm2(exec_, a_.values())) {
       result_.add(
           "note",
           "the rows sum to zero, so b = A*ones is zero or rounding error; give b with --rhs");
@@ -95,10 +99,8 @@ class solve_command {
 
   /// Coordinates also tell the block size.
   matrix<T, Space> near_null_space(inputs& files, int& block_size) const {
-    if (files.near_null_space) {
-      files.near_null_space->check_length(false, a_.rows(), "rows");
-      return copy_to<Space>(files.near_null_space->read_dense<T>());
-    }
+    if (files.near_null_space)
+      return copy_to<Space>(files.near_null_space->read_columns<T>(a_.rows()));
     if (!files.coordinates) return {};
     const auto coordinates = copy_to<Space>(files.coordinates->read_coordinates(a_.rows()));
     if (block_size == 0) block_size = static_cast<int>(coordinates.extent(1));
@@ -126,24 +128,44 @@ class solve_command {
   }
 
   /// Into the new order, or back.
-  vector<T, host_space> reordered(const vector<T, Space>& v, bool back) const {
-    const auto from = copy_to<host_space>(v);
-    auto to = copy_to<host_space>(v);
-    for (std::int64_t i = 0; i < order_.size(); ++i)
-      to[back ? order_[i] : i] = from[back ? i : order_[i]];
+  matrix<T, host_space> reordered(const matrix<T, Space>& columns, bool back) const {
+    const auto from = copy_to<host_space>(columns);
+    auto to = copy_to<host_space>(columns);
+    for (std::int64_t j = 0; j < from.extent(1); ++j) {
+      for (std::int64_t i = 0; i < order_.size(); ++i)
+        to(back ? order_[i] : i, j) = from(back ? i : order_[i], j);
+    }
     return to;
   }
 
-  void write_files(const vector<T, Space>& x, const solve_result& solved) {
+  /// A solve that met NaN or Inf leaves its first guess in x, which is no result either.
+  void write_files(const matrix<T, Space>& x, const std::vector<solve_result>& solved) {
+    const bool met_non_finite =
+        std::ranges::count(solved, solve_status::non_finite, &solve_result::status) > 0;
+    std::vector<std::string> kept;
+    const auto write = [&](const char* key, const std::string& name, bool is_finite, auto writer) {
+      if ((met_non_finite || !is_finite) && replaces_data(name)) return kept.push_back(name);
+      writer(output_path(name));
+      result_.add(key, name);
+    };
     if (!request_.output.empty()) {
-      write_matrix_market(request_.output,
-                          is_reordered() ? reordered(x, true) : copy_to<host_space>(x));
-      result_.add("output", request_.output);
+      const auto on_host = is_reordered() ? reordered(x, true) : copy_to<host_space>(x);
+      write("output", request_.output, is_all_finite(on_host),
+            [&](const std::string& path) { write_matrix_market(path, on_host); });
     }
     if (!request_.history.empty()) {
-      write_history(request_.history, solved.history);
-      result_.add("history", request_.history);
+      std::vector<std::vector<double>> histories;
+      bool is_finite = true;
+      for (const solve_result& column : solved) {
+        histories.push_back(column.history);
+        is_finite = is_finite && is_all_finite(column.history);
+      }
+      write("history", request_.history, is_finite, [&](const std::string& path) {
+        if (histories.size() == 1) return write_history(path, histories.front());
+        write_histories(path, histories);
+      });
     }
+    if (!kept.empty()) result_.add("not_replaced", std::move(kept));
   }
 
   const request& request_;

@@ -1,49 +1,6 @@
-// Runs the kernels program as a user does, from a shell.
-#include <sys/wait.h>
-
-#include <nlohmann/json.hpp>
-
-#include "support/files.hpp"
-#include "support/fixture.hpp"
+#include "tool/shell.hpp"
 
 namespace test {
-namespace {
-
-const char* const backend = on_host ? "host" : "cuda";
-
-struct shell : scratch_folder {
-  /// Returns the exit status.
-  int run_plain(const std::string& arguments, const std::string& before = "") {
-    const auto program = std::filesystem::canonical("/proc/self/exe").replace_filename("kernels");
-    const std::string line = "cd '" + path() + "' && " + before + " '" + program.string() + "' " +
-                             arguments + " >out 2>err";
-    // NOLINTNEXTLINE(concurrency-mt-unsafe, bugprone-command-processor)
-    const int status = std::system(line.c_str());
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-  }
-
-  nlohmann::json run(const std::string& arguments, int expected_status = 0,
-                     const std::string& before = "") {
-    const int status = run_plain(arguments + " --json --backend " + backend, before);
-    CAPTURE(arguments, read("err"));
-    REQUIRE(status == expected_status);
-    CHECK(read("err").empty());
-    return nlohmann::json::parse(read("out"));
-  }
-
-  void check_error(const std::string& arguments, const std::string& cause) {
-    CAPTURE(arguments);
-    CHECK(run_plain(arguments + " --backend " + backend) == 2);
-    check_contains(read("err"), cause);
-    CHECK(read("out").empty());
-  }
-
-  std::string a =
-      write("a.mtx", banner("coordinate real symmetric") + "2 2 3\n1 1 4\n2 1 2\n2 2 5\n");
-  std::string b = write("b.mtx", banner("array real general") + "2 1\n8\n12\n");
-};
-
-}  // namespace
 
 TEST_CASE("info tells the version, the options and the devices", "[tool]") {
   shell user;
@@ -124,7 +81,6 @@ TEST_CASE("multiply writes A times vectors", "[tool]") {
   user.run("multiply a.mtx row.mtx --transpose-b --output c.mtx");
   CHECK(user.read("c.mtx") == banner("array real general") + "2 1\n56\n76\n");
   user.check_error("multiply a.mtx b.mtx --transpose-b --output c.mtx", "must have 2 columns");
-  user.check_error("solve a.mtx --rhs a.mtx", "must be a vector of 2 x 1");
 
   user.write("z.mtx", banner("array complex general") + "2 1\n0 1\n1 0\n");
   if (kernels::is_built_scalar<std::complex<double>>) {
@@ -230,13 +186,15 @@ TEST_CASE("errors exit with 2 and name the cause", "[tool]") {
                    "Before reordering, that was row 1");
   user.check_error("solve a.mtx --fill-level 1", "needs --preconditioner ilu or ic");
   user.check_error("solve a.mtx --solver cg --restart 5", "needs --solver gmres");
+  user.check_error("solve a.mtx --restart 5", "but auto chose cg, as the matrix is symmetric");
+  CHECK(user.run("solve uniform-8 --restart 5").at("solver") == "gmres");
   user.check_error("solve a.mtx --restart 2.5", "whole number");
   user.check_error("solve a.mtx --history ./a.mtx", "would replace a.mtx");
   user.check_error("solve a.mtx --history x --output x", "would replace x");
   user.check_error("solve a.mtx --history /dev/full", "/dev/full");
   user.check_error("solve b.mtx", "not square");
   user.check_error("solve missing.mtx", "missing.mtx: cannot open");
-  user.check_error("solve grid5-3 --rhs b.mtx", "must be a vector of 9 x 1");
+  user.check_error("solve grid5-3 --rhs b.mtx", "must have 9 rows");
   user.check_error("solve a.mtx --output missing/x.mtx", "does not exist");
   user.check_error("solve a.mtx --tolerance -1", "tolerance");
   user.check_error("solve a.mtx --tolerance 1,5", "--tolerance");
