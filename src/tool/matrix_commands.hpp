@@ -60,6 +60,15 @@ class matrix_commands {
   bool solve() { return solve_command(request_, exec_, std::move(a_), result_).run(files_); }
 
  private:
+  /// CUDA's first GPU may be one that the build has no code for.
+  static typename Space::exec first_instance() {
+    if constexpr (Space::kind == memory_kind::host) {
+      return {};
+    } else {
+      return typename Space::exec(devices().front().ordinal);
+    }
+  }
+
   static mode mode_for(bool transposes) { return transposes ? mode::transposed : mode::plain; }
 
   void multiply_vectors() {
@@ -95,7 +104,7 @@ class matrix_commands {
   const request& request_;
   inputs& files_;
   report& result_;
-  typename Space::exec exec_;
+  typename Space::exec exec_ = first_instance();
   csr_matrix<T, Space, Index, Offset> a_;
   std::vector<std::string> picture_;
 };

@@ -45,7 +45,7 @@ class solve_command {
       const auto order = reverse_cuthill_mckee(exec_, a_);
       a_ = permute(exec_, a_, order);
       order_ = copy_to<host_space>(order);
-      b = copy_to<Space>(reordered(b, false));
+      b = copy_to<Space>(exec_, reordered(b, false));
     }
     const spmv_plan plan(exec_, a_);
     choice = choose_solver(exec_, plan, choice);
@@ -100,9 +100,9 @@ class solve_command {
   /// Coordinates also tell the block size.
   matrix<T, Space> near_null_space(inputs& files, int& block_size) const {
     if (files.near_null_space)
-      return copy_to<Space>(files.near_null_space->read_columns<T>(a_.rows()));
+      return copy_to<Space>(exec_, files.near_null_space->read_columns<T>(a_.rows()));
     if (!files.coordinates) return {};
-    const auto coordinates = copy_to<Space>(files.coordinates->read_coordinates(a_.rows()));
+    const auto coordinates = copy_to<Space>(exec_, files.coordinates->read_coordinates(a_.rows()));
     if (block_size == 0) block_size = static_cast<int>(coordinates.extent(1));
     return rigid_body_modes<T>(exec_, coordinates);
   }

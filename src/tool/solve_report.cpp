@@ -19,8 +19,10 @@ solve_result worst_of(const std::vector<solve_result>& solved) {
   for (const solve_result& column : solved) {
     worst.iterations = std::max(worst.iterations, column.iterations);
     worst.inner_iterations = std::max(worst.inner_iterations, column.inner_iterations);
-    if (std::isnan(column.relative_residual) || column.relative_residual > worst.relative_residual)
-      worst.relative_residual = column.relative_residual;
+    for (const auto residual : {&solve_result::relative_residual, &solve_result::scaled_residual}) {
+      if (std::isnan(column.*residual) || column.*residual > worst.*residual)
+        worst.*residual = column.*residual;
+    }
   }
   return worst;
 }
@@ -30,6 +32,7 @@ void add_outcome(const solve_result& solved, bool is_refined, report& result) {
   result.add("iterations", solved.iterations);
   if (is_refined) result.add("inner_iterations", solved.inner_iterations);
   result.add("relative_residual", solved.relative_residual);
+  result.add("scaled_residual", solved.scaled_residual);
 }
 
 }  // namespace

@@ -174,6 +174,7 @@ TEST_CASE("solve takes several right-hand sides, and reports the worst", "[tool]
   user.check_error("solve a.mtx --rhs none.mtx", "no columns");
 }
 
+#if KERNELS_TEST_ARCHIVES
 TEST_CASE("each input takes its own member of a SuiteSparse archive", "[tool]") {
   shell user;
   make_archive(user);
@@ -220,6 +221,22 @@ TEST_CASE("an archive is checked to its end, and its expansion is limited", "[to
   user.check_error("inspect vast.tgz:a.mtx", "expands past the limit");
   CHECK(user.run_plain("inspect - --backend host", "cat vast.tgz |") == 2);
   check_contains(user.read("err"), "standard input: the gzip data expands past the limit");
+}
+#else
+TEST_CASE("a program without libarchive says so", "[tool]") {
+  shell user;
+  make_archive(user);
+  user.check_error("inspect saved.tar.gz", "built without libarchive");
+}
+#endif
+
+TEST_CASE("a file whose boundary rows have a penalty is solved for all its rows", "[tool]") {
+  shell user;
+  user.write("a.mtx", banner("coordinate real symmetric") +
+                          "3 3 5\n1 1 1e30\n2 1 -1\n2 2 2\n3 2 -1\n3 3 1e30\n");
+  user.write("b.txt", "1e30\n0\n3e30\n");
+  CHECK(user.run("solve a.mtx --rhs b.txt --output x.mtx").at("scaled_residual") <= 1e-8);
+  check_solution(user, {1, 2, 3});
 }
 
 TEST_CASE("SciPy's unsigned integers are read, and other binary files are named", "[tool]") {
