@@ -38,10 +38,10 @@ TEST_CASE("a solver refreshes the operators that it borrows, const ones too", "[
   const kernels::ilu factors(exec(), a);
   kernels::jacobi diagonal(exec(), a);
   const auto check_follows = [&](const kernels::linear_operator<T, space>& m, const auto& fresh) {
-    kernels::gmres solver(exec(), plan, m, options);
+    kernels::gmres iteration(exec(), plan, m, options);
     kernels::shift_diagonal(exec(), 3, a);
-    solver.update_values(exec());
-    CHECK(solved(solver, b).x ==
+    iteration.update_values(exec());
+    CHECK(solved(iteration, b).x ==
           solved(kernels::gmres(exec(), kernels::spmv_plan(exec(), a), fresh(), options), b).x);
   };
   check_follows(lower,
@@ -53,11 +53,11 @@ TEST_CASE("a solver refreshes the operators that it borrows, const ones too", "[
   check_follows({144, kernels::linear_operator<T, space>(factors), kernels::capturable},
                 [&] { return kernels::ilu(exec(), a); });
 
-  kernels::cg solver(exec(), plan, diagonal);
+  kernels::cg iteration(exec(), plan, diagonal);
   const auto small = hermitian<T>("grid5-2").in_space();
   diagonal = kernels::jacobi(exec(), small);
   check_refused("A has 144 rows, but the preconditioner was replaced by one of 4",
-                [&] { return solved(solver, b); });
+                [&] { return solved(iteration, b); });
 }
 
 TEST_CASE("each allocation of a solver may fail, and rebuilding one leaks nothing",
