@@ -8,8 +8,11 @@ namespace kernels::impl {
 
 class shared_library {
  public:
-  constexpr shared_library(const char* file, const char* advice) noexcept
-      : file_(file), advice_(advice) {}
+  using opener = void*(const char* file);
+
+  constexpr shared_library(const char* file, const char* advice,
+                           opener* open = open_plainly) noexcept
+      : file_(file), advice_(advice), open_(open) {}
 
   /// Throws `library_error` if the library or the function is missing.
   void* find(const char* operation, const std::string& function);
@@ -21,8 +24,11 @@ class shared_library {
   }
 
  private:
+  static void* open_plainly(const char* file);
+
   const char* file_;
   const char* advice_;
+  opener* open_;
   std::atomic<void*> handle_{nullptr};
 };
 

@@ -7,6 +7,13 @@ if(KERNELS_ENABLE_CUDA)
   endforeach()
 endif()
 
+if(KERNELS_HAS_DOUBLE)
+  add_script(forked_loader forked_loader.sh $<TARGET_FILE:kernels-under-test>)
+  if(KERNELS_LAPACK_LIBRARY STREQUAL "liblapack.so.3")
+    add_script(own_blas own_blas.sh $<TARGET_FILE:kernels-under-test> ${PROJECT_BINARY_DIR}/include)
+  endif()
+endif()
+
 # The rest runs the program, and the examples in their types.
 if(NOT TARGET kernels-tool OR NOT KERNELS_HAS_INDEX_32)
   return()

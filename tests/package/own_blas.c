@@ -1,0 +1,19 @@
+/* Stands for a BLAS that a program links. Its integers are of the type BLAS_INT. */
+#include <stdint.h>
+
+int own_blas_calls = 0;
+
+#ifndef WITHOUT_IDAMAX
+BLAS_INT idamax_(const BLAS_INT* n, const double* x, const BLAS_INT* stride) {
+  BLAS_INT best = 0;
+  for (BLAS_INT i = 1; i < *n; ++i) {
+    if (x[i * *stride] * x[i * *stride] > x[best * *stride] * x[best * *stride]) best = i;
+  }
+  return *n < 1 ? 0 : best + 1;
+}
+#endif
+
+void dscal_(const BLAS_INT* n, const double* alpha, double* x, const BLAS_INT* stride) {
+  ++own_blas_calls;
+  for (BLAS_INT i = 0; i < *n; ++i) x[i * *stride] *= *alpha;
+}
