@@ -58,6 +58,10 @@ int main(void) {
   options.tolerance = 1e-9;
   check(kernels_solver_create(exec, product, "cg", "amg", &options, &solver));
   check(kernels_solver_solve(exec, solver, b, x, &result));
+  if (result.status != KERNELS_CONVERGED) {
+    fprintf(stderr, "not converged: %s\n", result.hint);
+    return 1;
+  }
   check(kernels_copy(exec, x, kernels_host_vector(KERNELS_DOUBLE, u, points)));
   check(kernels_exec_fence(exec));
   printf("%d iterations on the %s: u(500) = %.1f\n", (int)result.iterations,
@@ -70,5 +74,5 @@ int main(void) {
   kernels_vector* const vectors[] = {&i, &j, &v, &b, &x};
   for (int k = 0; k < 5; ++k) check(kernels_free(vectors[k]));
   check(kernels_exec_destroy(exec));
-  return result.status == KERNELS_CONVERGED ? 0 : 1;
+  return 0;
 }

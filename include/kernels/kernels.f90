@@ -3,6 +3,8 @@
 module kernels
   use, intrinsic :: iso_c_binding
   implicit none
+  ! A c_loc that comes through a module loses its result's type in gfortran 12, which then crashes.
+  private :: c_loc
 
   enum, bind(c)  ! kernels_status
     enumerator :: KERNELS_SUCCESS = 0, KERNELS_ARGUMENT_ERROR = 1, KERNELS_SIZE_ERROR = 2, &

@@ -18,6 +18,7 @@ end module
 
 program module_test
   use callbacks
+  use, intrinsic :: iso_c_binding
   implicit none
 
   real(c_double), target :: table(2, 3), b(3), x(0:2)
@@ -45,6 +46,8 @@ program module_test
   call succeed(kernels_axpby(exec, kernels_real(2d0), kernels_host_vector(b(3:1:-1)), kernels_real(0d0), &
                              kernels_host_vector(table(2, :))))
   call expect(all(table(1, :) == 9) .and. all(table(2, :) == [18, 8, 2]), 'sections')
+  copy = kernels_host_vector(b)
+  call expect(c_associated(copy%data, c_loc(b)), 'an address')
   call succeed(kernels_allocate(exec, KERNELS_DOUBLE, 3_c_int64_t, copy))
   call succeed(kernels_copy(exec, kernels_host_vector(b), copy))
   call succeed(kernels_sum(exec, copy, total))
