@@ -27,3 +27,16 @@ refused -D_GLIBCXX_DEBUG 'devices()' not_with_GLIBCXX_DEBUG
 refused -D_GLIBCXX_DEBUG 'partition_space(host_exec(), 1, 1)' 'undefined.*partition_space.*__debug'
 quietly compile -D_GLIBCXX_DEBUG 'return vector<int, host_space>("x", 3).label() == "x" ? 0 : 1'
 LD_LIBRARY_PATH=$build/lib ./app
+
+# A result holds a vector, and has the library's layout all the same.
+grep -q 'KERNELS_HAS_DOUBLE 1' "$build/include/kernels/config.hpp" || exit 0
+quietly compile -D_GLIBCXX_DEBUG '
+  const host_exec exec;
+  vector<double, host_space> b("b", 3), x("x", 3);
+  fill(exec, b, 1.0);
+  solver_options options;
+  options.keep_history = true;
+  const linear_operator<double, host_space> identity(3, [](auto& on, auto from, auto to) { copy(on, from, to); });
+  const std::vector<double> history = cg(exec, identity, options).solve(exec, b, x).history;
+  return history.size() == 2 && history[0] == 1 ? 0 : 1'
+LD_LIBRARY_PATH=$build/lib ./app

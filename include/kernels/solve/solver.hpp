@@ -10,6 +10,19 @@
 #include <kernels/core/view.hpp>
 
 namespace kernels {
+namespace detail {
+
+/// The library's `std::vector`, for members of its structs. Debug mode has a larger one.
+template <class T>
+#ifdef _GLIBCXX_DEBUG
+struct plain_vector : std::__cxx1998::vector<T> {
+  operator std::vector<T>() const { return {this->begin(), this->end()}; }
+};
+#else
+using plain_vector = std::vector<T>;
+#endif
+
+}  // namespace detail
 
 /// An interval on one side of zero that holds the eigenvalues of M⁻¹·A.
 struct KERNELS_API spectrum_bounds {
@@ -60,7 +73,7 @@ struct KERNELS_API solve_result {
   /// The likely cause of a failure and what to try; empty on success.
   std::string hint = {};
   /// With `keep_history`: the first guess's relative residual, and each iteration's estimate.
-  std::vector<double> history = {};
+  detail::plain_vector<double> history = {};
   /// Of iterative refinement's inner solver.
   std::int64_t inner_iterations = 0;
   /// The relative residual with each row divided by its largest entry, if those differ more than a
