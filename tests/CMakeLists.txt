@@ -88,6 +88,7 @@ set(calling_tests
     capi/solver_test.cpp
     dense/batched_test.cpp
     dense/factor_test.cpp
+    dense/least_squares_test.cpp
     dense/matrix_test.cpp
     dense/multivector_test.cpp
     dense/reductions_test.cpp
@@ -114,6 +115,7 @@ set(calling_tests
     solve/preconditioner_test.cpp
     solve/scaling_test.cpp
     solve/solver_test.cpp
+    solve/threshold_fill_test.cpp
     sparse/assemble_test.cpp
     sparse/bsr_test.cpp
     sparse/convert_test.cpp

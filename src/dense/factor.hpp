@@ -7,6 +7,7 @@
 #include <kernels/dense/factor.hpp>
 
 #include "dense/factor_steps.hpp"
+#include "dense/least_squares.hpp"
 #include "dense/mode_checks.hpp"
 
 namespace kernels::impl {
@@ -19,7 +20,8 @@ using lapack_in = lapack<native_t<T, Space>, typename Space::exec>;
 inline constexpr const char* singular_cause = "A is singular: it has a zero pivot";
 inline constexpr const char* indefinite_cause =
     "A is not positive definite: it has no positive pivot";
-inline constexpr const char* rank_cause = "A does not have full rank: R has a zero on its diagonal";
+inline constexpr const char* rank_cause =
+    "A's columns are dependent, which least_squares allows: R is singular";
 
 /// For the factors of A with `extra` beside them, and the B that a solve overwrites.
 template <class A, class Extra, class B>
@@ -184,7 +186,10 @@ void factor_kernels<T, Space>::qr_solve(const exec_type& exec, input qr, factors
   const char* const name = "qr_solve";
   check_solve(name, qr, "tau", tau, b);
   check_tall(name, qr);
+  if (qr.size() == 0) return finish(exec, name);
   check_nonzero_diagonal(exec, name, rank_cause, native(qr));
+  if (const first_index column = find_dependent_column(exec, name, native(qr)); column.found())
+    fail_singular(name, rank_cause, column.index);
   apply_q(exec, name, mode::adjoint, native(qr), native(as_matrix(tau)), native(b));
   solve_r(exec, name, mode::plain, native(qr), native(b));
   finish(exec, name);
@@ -204,26 +209,8 @@ void factor_kernels<T, Space>::least_squares(const exec_type& exec, input a, inp
     clear(exec, name, native(x));
     return finish(exec, name);
   }
-  // A wide A is Rᴴ·Qᴴ, and its shortest solution Q·[R⁻ᴴ·B; 0].
-  const bool is_wide = m < n;
-  const packed<T, Space> qr(exec, name, in_mode(is_wide ? mode::adjoint : mode::plain, native(a)),
-                            copying::always);
-  const packed<T, Space> tau(exec, name, qr.cols, 1);
-  const packed<T, Space> work(exec, name, qr.rows, b.extent(1));
-  const auto factors = qr.entries().read_only();
-  const int a_exponent = exponent_of(exec, name, native(a), region::whole).value_or(0);
-  const int b_exponent = exponent_of(exec, name, native(b), region::whole).value_or(0);
-  copy_shifted(exec, name, qr.entries(), -a_exponent, qr.entries());
-  lapack_in<T, Space>(exec, name).geqrf(qr, tau.data);
-  check_nonzero_diagonal(exec, name, rank_cause, factors);
-  copy_shifted(exec, name, native(b), -b_exponent, work.entries().part(0, 0, m, work.cols));
-  clear(exec, name, work.entries().part(m, 0, work.rows - m, work.cols));
-  if (is_wide) solve_r(exec, name, mode::adjoint, factors, work.entries());
-  apply_q(exec, name, is_wide ? mode::plain : mode::adjoint, factors, tau.entries().read_only(),
-          work.entries());
-  if (!is_wide) solve_r(exec, name, mode::plain, factors, work.entries());
-  copy_shifted(exec, name, work.entries().part(0, 0, n, work.cols), b_exponent - a_exponent,
-               native(x));
+  if (!solve_full_rank(exec, name, native(a), native(b), native(x)))
+    solve_any_rank(exec, name, native(a), native(b), native(x));
   finish(exec, name);
 }
 

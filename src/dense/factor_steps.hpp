@@ -96,16 +96,22 @@ int finite_exponent_of(const Exec& exec, const char* operation, tile<const T> a,
   return *exponent;
 }
 
+/// 2^exponent·value.
+template <class T>
+KERNELS_HOST_DEVICE T times_power_of_two(T value, int exponent) {
+  if constexpr (complex_number<T>) {
+    return {std::ldexp(value.real(), exponent), std::ldexp(value.imag(), exponent)};
+  } else {
+    return std::ldexp(value, exponent);
+  }
+}
+
 template <class T>
 struct shifted_term {
   strided<const T> x;
   int exponent;
   KERNELS_HOST_DEVICE T operator()(std::int64_t i) const {
-    if constexpr (complex_number<T>) {
-      return {std::ldexp(x[i].real(), exponent), std::ldexp(x[i].imag(), exponent)};
-    } else {
-      return std::ldexp(x[i], exponent);
-    }
+    return times_power_of_two(x[i], exponent);
   }
 };
 

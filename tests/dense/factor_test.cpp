@@ -178,10 +178,6 @@ TEMPLATE_LIST_TEST_CASE("factorisations name the row that fails, and end on NaN"
   CHECK(singular_row([&] {
           kernels::cholesky_factor(exec(), triangle::lower, placed<T>(singular).matrix());
         }) == 1);
-  CHECK(singular_row([&] {
-          kernels::least_squares(exec(), placed<T>(diagonal_matrix(column_of({1, 1, 0}))).matrix(),
-                                 b.column(), x.column());
-        }) == 2);
   check_refused("pivots[2] is not a row of A", [&] {
     kernels::lu_solve(exec(), placed<T>(identity(3)).matrix(),
                       placed<std::int32_t>(column_of({1, 2, 3})).column(), b.column());

@@ -96,12 +96,13 @@ void qr_form_q(const detail::exec_of<Q>& exec, const A& qr, const Tau& tau, Q&& 
 }
 
 /// For m × n A with m ≥ n, puts the X that minimises ‖A·X − B‖ into the first n rows of B.
+/// Throws `singular_error` if A's columns are dependent but for rounding.
 template <class A, class Tau, class B>
 void qr_solve(const detail::exec_of<B>& exec, const A& qr, const Tau& tau, B&& b) {
   detail::factor_kernels_for<B>::qr_solve(exec, qr, tau, detail::as_matrix(b));
 }
 
-/// The X that minimises ‖A·X − B‖, and of those the shortest, for A of full rank and any shape.
+/// The X that minimises ‖A·X − B‖, and of those the shortest, for A of any shape and rank.
 template <class A, class B, class X>
 void least_squares(const detail::exec_of<X>& exec, const A& a, const B& b, X&& x) {
   detail::factor_kernels_for<X>::least_squares(exec, a, detail::as_matrix(b), detail::as_matrix(x));

@@ -2,6 +2,7 @@
 // Each expects its operands to be visible to the whole team, and leaves them so.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include <kernels/core/detail/tile.hpp>
@@ -151,11 +152,32 @@ KERNELS_HOST_DEVICE void reflect(Team team, T tau, tile<const T, I> v, tile<T, I
   team.sync();
 }
 
+/// What QR's rounding errors leave of a column of norm 1 that depends on the others.
+template <class T>
+KERNELS_HOST_DEVICE part_t<T> qr_rounding(std::int64_t rows) {
+  using real = part_t<T>;
+  const auto eps = static_cast<real>(sizeof(real) == 4 ? 0x1p-23 : 0x1p-52);
+  return (4 + std::sqrt(static_cast<real>(rows))) * eps;
+}
+
+/// Fails at the first column whose entry on R's diagonal is only rounding.
+template <class T, class I>
+KERNELS_HOST_DEVICE member_status check_independence(tile<const T, I> qr) {
+  const part_t<T> rounding = qr_rounding<T>(qr.rows);
+  for (I k = 0; k < qr.cols; ++k) {
+    part_t<T> noise = 0;
+    for (I i = 0; i < k; ++i) noise += rounding * absolute_sum(qr(i, k));
+    if (qr(k, k) == T{} || (absolute_sum(qr(k, k)) < noise && std::isfinite(noise)))
+      return member_status::failed_at(k);
+  }
+  return {};
+}
+
 template <class Team, class T, class I>
 KERNELS_HOST_DEVICE member_status solve_qr(Team team, tile<const T, I> qr, tile<const T, I> tau,
                                            tile<T, I> b) {
   const triangular<T, I> r = triangle_of(qr.part(0, 0, qr.cols, qr.cols), triangle::upper);
-  const member_status status = check_diagonal(r);
+  const member_status status = check_independence(qr);
   if (!team.go_on(status.ok())) return status;
   for (I k = 0; k < qr.cols; ++k) {
     reflect(team, conjugate(tau(k)), qr.part(k, k, qr.rows - k, 1),
