@@ -14,6 +14,7 @@
 #include <kernels/sparse/extract.hpp>
 #include <kernels/sparse/spgemm.hpp>
 
+#include "solve/fill_budget.hpp"
 #include "sparse/inverse_diagonal.hpp"
 #include "sparse/merged_values.hpp"
 
@@ -108,12 +109,14 @@ csr_matrix<T, Space, Index, Offset> with_threshold_fill(const typename Space::ex
   scal(exec, 1 + options.relative_shift, inverses.view());
   set_diagonal(exec, inverses.view(), a);
   auto w = copy_to<Space>(exec, std::as_const(a));
+  const fill_budget budget(options.fill_ratio, a.rows(), a.nnz());
   for (int sweep = 0; sweep < options.pattern_sweeps; ++sweep) {
     invert_pivots(exec, label, native(std::as_const(w).view()), inverse);
     auto lower = extract_triangle(exec, triangle::lower, w, -1);
+    auto upper = extract_triangle(exec, triangle::upper, w, 1);
+    trim_to_budget(exec, label, lower, upper, inverse, budget);
     scale_columns(exec, inverses.view(), lower);
-    const auto candidates =
-        add(exec, 1, a, -1, spgemm(exec, lower, extract_triangle(exec, triangle::upper, w, 1)));
+    const auto candidates = add(exec, 1, a, -1, spgemm(exec, lower, upper));
     invert_pivots(exec, label, native(candidates.view()), inverse);
     w = with_largest_fill(exec, label, candidates.view(), native_pattern(std::as_const(a).view()),
                           inverse, options);

@@ -349,8 +349,9 @@ TEST_CASE("a preconditioner refuses what it cannot handle", "[precondition]") {
                 [&] { return kernels::block_jacobi(exec(), a, upload<any_index>({0, 9})); });
   if constexpr (sizeof(any_types::offset) == 4) {
     const auto full = arrow<T>(50000).in_space();
-    check_refused<kernels::size_error>("ilut: finding the fill failed",
-                                       [&] { return kernels::ilut(exec(), full); });
+    check_refused<kernels::size_error>("ilu: finding the fill failed", [&] {
+      return kernels::ilu(exec(), full, {.fill_level = 1});
+    });
   }
   const auto indefinite = from_dense<T>({{1, 2}, {2, 1}}).in_space();
   check_refused("definite", [&] { return kernels::chebyshev_polynomial(exec(), indefinite); });
