@@ -7,6 +7,7 @@
 #include <kernels/sparse/edit.hpp>
 
 #include "dense/sums.hpp"
+#include "sparse/dirichlet_marks.hpp"
 #include "sparse/index_lists.hpp"
 #include "sparse/merged_values.hpp"
 #include "sparse/unvalidated.hpp"
@@ -246,6 +247,9 @@ void edit_kernels<T, Space, Index, Offset>::impose_dirichlet(const exec_type& ex
   const impl::first_index* const entry = entries.data();
   const auto fixed = impl::native(values);
   const auto rhs = impl::native(b);
+  const impl::dirichlet_problem<scalar, Index, Offset> problem{impl::native(input(a)), place, entry,
+                                                               fixed, rhs};
+  impl::check_not_imposed_before(exec, operation, problem, impl::native(rows), rows.size());
   const bool is_given = diagonal != nullptr;
   const auto given = impl::scalar_cast<scalar>(is_given ? *diagonal : T{});
   scalar* const matrix = impl::native(a.values()).data;
@@ -257,12 +261,12 @@ void edit_kernels<T, Space, Index, Offset>::impose_dirichlet(const exec_type& ex
                           const std::int64_t column_place = place[pattern.columns[k]];
                           const scalar value = matrix[k];
                           if (place[row] != is_free) {
-                            if (k != entry[row].index) matrix[k] = scalar{};
+                            if (k != entry[row].index) matrix[k] = problem.cleared_in_row(row, k);
                             return sums{pattern.columns[k] == row ? value : scalar{},
                                         impl::is_finite(value) ? modulus(value) : 0};
                           }
                           if (column_place == is_free) return sums{};
-                          matrix[k] = scalar{};
+                          if (value != scalar{}) matrix[k] = impl::zero_marked_if<scalar>(true);
                           return sums{value * fixed[column_place]};
                         }),
                         [=] KERNELS_LAMBDA(std::int64_t row, const sums& sum) {
@@ -272,10 +276,11 @@ void edit_kernels<T, Space, Index, Offset>::impose_dirichlet(const exec_type& ex
                           }
                           // The sum may have overflowed.
                           const auto norm = smaller(sum.norm, largest);
-                          const bool has_cancelled = modulus(sum.value) <= noise * norm;
-                          const scalar kept = is_given        ? given
-                                              : has_cancelled ? scalar{norm > 0 ? norm : 1}
-                                                              : sum.value;
+                          const bool is_usable =
+                              impl::is_finite(sum.value) && modulus(sum.value) > noise * norm;
+                          const scalar own = is_usable ? sum.value : scalar{norm > 0 ? norm : 1};
+                          const bool overflows = !impl::is_finite(own * fixed[place[row]]);
+                          const scalar kept = is_given ? given : overflows ? scalar{1} : own;
                           matrix[entry[row].index] = kept;
                           rhs[row] = kept * fixed[place[row]];
                         });

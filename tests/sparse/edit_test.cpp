@@ -192,6 +192,64 @@ TEST_CASE("a Dirichlet row keeps its diagonal although its norm overflows", "[ed
   CHECK(download(b) == list<T>{huge, 0});
 }
 
+TEST_CASE("a Dirichlet row gives up a diagonal that would spoil b", "[edit]") {
+  using T = any_scalar;
+  const T huge = std::numeric_limits<real_t<T>>::max();
+  auto a = plain_matrix<T>{3, {{{0, huge}}, {{0, -2}, {1, nan<T>}}, {{2, inf<T>}}}}.in_space();
+  vector<T> b(exec(), "b", 3);
+  kernels::impose_dirichlet(exec(), upload<any_index>({0, 1, 2}), upload<T>({3, 4, 5}), a, b);
+  CHECK(download(a.values()) == list<T>{1, 0, 2, 1});
+  CHECK(download(b) == list<T>{3, 8, 5});
+}
+
+TEMPLATE_LIST_TEST_CASE("a second Dirichlet call is right, or is refused", "[edit]", scalars) {
+  using T = TestType;
+  using types = narrowest<T>;
+  const plain_matrix<T> chain{3,
+                              {{{0, 2}, {1, -1}}, {{0, -1}, {1, 2}, {2, -1}}, {{1, -1}, {2, 2}}}};
+  auto a = chain.template in_space<types>();
+  const list<T> loads{1, 1, 1};
+  vector<T> b = upload(loads);
+  const auto fix = [&](typename types::index row, double value) {
+    kernels::impose_dirichlet(exec(), upload<typename types::index>({row}),
+                              upload<T>({scalar<T>(value)}), a, b);
+    return download(b);
+  };
+  const auto check_second_call_refused = [&](double value) {
+    const list<T> matrix = download(a.values()), rhs = download(b);
+    check_refused("row 0 (counting from 0) was fixed before", [&] { fix(0, value); });
+    CHECK((download(a.values()) == matrix && download(b) == rhs));
+  };
+  CHECK(fix(0, 5) == list<T>{10, 6, 1});
+  check_second_call_refused(7);
+  check_second_call_refused(0);
+  CHECK(fix(0, 5) == list<T>{10, 6, 1});
+  CHECK(fix(2, 3) == list<T>{10, 9, 6});
+  check_second_call_refused(7);
+  b = upload(loads);
+  check_second_call_refused(5);
+
+  // With the value 0, b owes nothing to the column, and so may be new.
+  a = chain.template in_space<types>();
+  CHECK(fix(0, 0) == list<T>{0, 1, 1});
+  b = upload<T>({4, 4, 4});
+  CHECK(fix(0, 0) == list<T>{0, 4, 4});
+  check_second_call_refused(2);
+
+  // A row that stores nothing but its diagonal.
+  a = plain_matrix<T>{3, {{{0, 1}}, {{0, -1}, {1, 2}}, {{2, 1}}}}.template in_space<types>();
+  CHECK(fix(0, 0) == list<T>{0, 4, 4});
+  check_second_call_refused(2);
+
+  // Rows that were assembled without links take any value.
+  for (const T zero : {T{}, -T{}}) {
+    const plain_matrix<T> lumped{
+        3, {{{0, 2}, {1, zero}, {2, zero}}, {{0, zero}, {1, 2}}, {{0, zero}, {2, 2}}}};
+    a = lumped.template in_space<types>();
+    CHECK(fix(0, 5) == list<T>{10, 4, 4});
+  }
+}
+
 TEST_CASE("a refused edit writes nothing", "[edit]") {
   using T = any_scalar;
   auto m = small_m<T>().in_space();

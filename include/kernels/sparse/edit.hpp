@@ -93,7 +93,8 @@ void shift_diagonal(const detail::exec_of<A>& exec, detail::value_of<A> alpha, A
 /// Changes A·x = b so that x[rows[i]] = values[i]. Those rows and columns become zero but for the
 /// diagonal, and what the columns contributed moves into b. The diagonal stays, so that the rows
 /// keep their weight in a residual, unless it has cancelled: then it becomes the row's 1-norm. Of a
-/// repeated row, the first counts.
+/// repeated row, the first counts. A row that an earlier call fixed is refused, unless its value is
+/// the same and, if that is not 0, so is b.
 template <class A>
 void impose_dirichlet(const detail::exec_of<A>& exec, detail::indices_in<A> rows,
                       detail::values_in<A> values, A&& a, detail::values_out<A> b) {
