@@ -171,8 +171,8 @@ TEMPLATE_LIST_TEST_CASE("a lack of memory gives null, and a flag if asked", "[he
   CHECK_NOTHROW(flagged.check(exec()));
 }
 
-TEMPLATE_LIST_TEST_CASE("checking reports bad frees, and they do no harm", "[heap]", heaps) {
-  TestType pool(exec(), "pool", 4 * mib, checked());
+TEMPLATE_LIST_TEST_CASE("bad frees are reported by default, and do no harm", "[heap]", heaps) {
+  TestType pool(exec(), "pool", 4 * mib);
   const list<std::int64_t> fresh = capacities(exec(), pool);
   const auto check_reports = [&](const char* cause) {
     check_refused(cause, [&] { pool.check(exec()); });

@@ -46,6 +46,9 @@ TEST_CASE("parallel_reduce sums, or combines as it is told", "[inline]") {
   for (const std::int64_t n : {0, 1, 1023, 1025, 5'000'011}) {
     CHECK(parallel_reduce(
               exec(), "sum", n, KERNELS_LAMBDA(std::int64_t i) { return i; }) == n * (n - 1) / 2);
+    const auto one = KERNELS_LAMBDA(std::int64_t /*unused*/) { return 1L; };
+    const auto plus = KERNELS_LAMBDA(long a, long b) { return a + b; };
+    CHECK(parallel_reduce(exec(), "from 100", n, one, 100L, plus) == 100 + n);
   }
   CHECK(parallel_reduce(
             exec(), "count", 1000, KERNELS_LAMBDA(std::int64_t i) { return i >= 100; }) == 900);

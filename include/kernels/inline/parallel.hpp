@@ -57,18 +57,18 @@ void parallel_for(const Exec& exec, std::string_view label, std::int64_t n, cons
   if (n > 0) detail::backend<Exec>::for_each(exec, label, n, body);
 }
 
-/// Combines term(i) over [0, n), and waits for the result, which has the type of `identity`.
-/// `combine` is associative and commutative, and `identity` leaves a value unchanged. The order
-/// depends on n alone, so the bits repeat.
+/// Combines `start` and term(i) over [0, n), and waits for the result, which has the type of
+/// `start`. `combine` is associative and commutative. The order depends on n alone, so the bits
+/// repeat.
 template <class Exec, class Term, class T, class Combine>
 T parallel_reduce(const Exec& exec, std::string_view label, std::int64_t n, const Term& term,
-                  T identity, const Combine& combine) {
+                  T start, const Combine& combine) {
   static_assert(detail::holds_terms<T, Term>(),
-                "the result has the identity's type, which is narrower than the terms: for "
+                "the result has the start value's type, which is narrower than the terms: for "
                 "doubles, write 0.0");
   static_assert(std::is_trivially_copyable_v<T>, "the result must be trivially copyable");
   detail::check_count("parallel_reduce", n);
-  return detail::backend<Exec>::reduce(exec, label, n, term, identity, combine);
+  return detail::backend<Exec>::reduce(exec, label, n, term, start, combine);
 }
 
 /// The sum of term(i).
@@ -81,7 +81,7 @@ detail::sum_of<Term> parallel_reduce(const Exec& exec, std::string_view label, s
 /// Stores the result in a vector of one entry, and does not wait.
 template <class Term, class Combine, class Result>
 void parallel_reduce(const detail::exec_of<Result>& exec, std::string_view label, std::int64_t n,
-                     const Term& term, detail::value_of<Result> identity, const Combine& combine,
+                     const Term& term, detail::value_of<Result> start, const Combine& combine,
                      Result&& result) {
   static_assert(detail::holds_terms<detail::value_of<Result>, Term>(),
                 "the result vector's type is narrower than the terms");
@@ -91,7 +91,7 @@ void parallel_reduce(const detail::exec_of<Result>& exec, std::string_view label
     detail::refuse("parallel_reduce",
                    "the result needs 1 entry, but it has " + detail::decimal(target.size()));
   }
-  detail::backend<detail::exec_of<Result>>::reduce_into(exec, label, n, term, identity, combine,
+  detail::backend<detail::exec_of<Result>>::reduce_into(exec, label, n, term, start, combine,
                                                         target.data());
 }
 

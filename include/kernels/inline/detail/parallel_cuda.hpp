@@ -16,29 +16,38 @@ namespace kernels::detail {
 
 inline constexpr int inline_block_threads = 256;
 
-template <class Visit>
-__device__ void for_each_of_this_thread(std::int64_t n, const Visit& visit) {
-  const std::int64_t threads = std::int64_t{gridDim.x} * inline_block_threads;
-  const std::int64_t first = std::int64_t{blockIdx.x} * inline_block_threads + threadIdx.x;
-  for (std::int64_t i = first; i < n; i += threads) visit(i);
+__device__ inline std::int64_t threads_in_grid() {
+  return std::int64_t{gridDim.x} * inline_block_threads;
+}
+__device__ inline std::int64_t threads_before_block() {
+  return std::int64_t{blockIdx.x} * inline_block_threads;
 }
 
 template <class Body>
 __global__ void __launch_bounds__(inline_block_threads)
     parallel_for_kernel(std::int64_t n, Body body) {
-  for_each_of_this_thread(n, body);
+  const Body& visit = body;
+  for (std::int64_t i = threads_before_block() + threadIdx.x; i < n; i += threads_in_grid())
+    visit(i);
 }
 
-/// Leaves one result for each block.
+/// Leaves one result for each block. A grid of one block is the last, and brings in `start`.
 template <class Term, class T, class Combine>
 __global__ void __launch_bounds__(inline_block_threads)
-    parallel_reduce_kernel(std::int64_t n, Term term, T identity, Combine combine, T* results) {
+    parallel_reduce_kernel(std::int64_t n, Term term, T start, Combine combine, T* results) {
   using block_reduce = CUB_NS_QUALIFIER::BlockReduce<T, inline_block_threads>;
   __shared__ typename block_reduce::TempStorage storage;
-  T value = identity;
-  for_each_of_this_thread(n,
-                          [&](std::int64_t i) { value = combine(value, static_cast<T>(term(i))); });
-  value = block_reduce(storage).Reduce(value, combine);
+  T value = start;
+  if (n > 0) {
+    const std::int64_t rest = n - threads_before_block();
+    std::int64_t i = threads_before_block() + threadIdx.x;
+    if (i < n) value = static_cast<T>(term(i));
+    while ((i += threads_in_grid()) < n) value = combine(value, static_cast<T>(term(i)));
+    const int busy_threads =
+        rest < inline_block_threads ? static_cast<int>(rest) : inline_block_threads;
+    value = block_reduce(storage).Reduce(value, combine, busy_threads);
+    if (threadIdx.x == 0 && gridDim.x == 1) value = combine(start, value);
+  }
   if (threadIdx.x == 0) results[blockIdx.x] = value;
 }
 
@@ -62,16 +71,16 @@ struct backend<cuda_exec> {
 
   template <class Term, class T, class Combine>
   static T reduce(const cuda_exec& exec, std::string_view label, std::int64_t n, const Term& term,
-                  const T& identity, const Combine& combine) {
-    T result = identity;
-    reduce_to(exec, label, n, term, identity, combine, static_cast<T*>(nullptr), &result);
+                  const T& start, const Combine& combine) {
+    T result = start;
+    reduce_to(exec, label, n, term, start, combine, static_cast<T*>(nullptr), &result);
     return result;
   }
 
   template <class Term, class T, class Combine>
   static void reduce_into(const cuda_exec& exec, std::string_view label, std::int64_t n,
-                          const Term& term, const T& identity, const Combine& combine, T* result) {
-    reduce_to(exec, label, n, term, identity, combine, result, nullptr);
+                          const Term& term, const T& start, const Combine& combine, T* result) {
+    reduce_to(exec, label, n, term, start, combine, result, nullptr);
   }
 
  private:
@@ -82,7 +91,7 @@ struct backend<cuda_exec> {
   /// The grid follows n alone, not the instance, so that every partition gives the same bits.
   template <class Term, class T, class Combine>
   static void reduce_to(const cuda_exec& exec, std::string_view label, std::int64_t n,
-                        const Term& term, const T& identity, const Combine& combine, T* on_device,
+                        const Term& term, const T& start, const Combine& combine, T* on_device,
                         void* on_host) {
     static_assert(alignof(T) <= 16, "on a GPU the result may be aligned to at most 16 bytes");
     constexpr std::int64_t terms_per_thread = 4;
@@ -92,10 +101,10 @@ struct backend<cuda_exec> {
       T* const result = on_host == nullptr ? on_device : static_cast<T*>(pinned);
       T* const partial = blocks == 1 ? result : static_cast<T*>(scratch);
       const cudaError_t status = launch(exec, parallel_reduce_kernel<Term, T, Combine>, blocks, n,
-                                        term, identity, combine, partial);
+                                        term, start, combine, partial);
       if (status != cudaSuccess || blocks == 1) return status;
       return launch(exec, parallel_reduce_kernel<read_entry<T>, T, Combine>, 1, blocks,
-                    read_entry<T>{partial}, identity, combine, result);
+                    read_entry<T>{partial}, start, combine, result);
     });
   }
 

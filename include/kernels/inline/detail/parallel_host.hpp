@@ -23,26 +23,26 @@ struct backend<host_exec> {
 
   template <class Term, class T, class Combine>
   static T reduce(const host_exec& exec, std::string_view label, std::int64_t n, const Term& term,
-                  const T& identity, const Combine& combine) {
+                  const T& start, const Combine& combine) {
     constexpr std::int64_t stack_bytes = 32768;
     constexpr auto most_runs = std::clamp<std::int64_t>(stack_bytes / sizeof(T), 1, 1024);
     const std::int64_t runs = std::min(n, most_runs);
     alignas(T) unsigned char storage[most_runs * sizeof(T)];
     T* const partial = reinterpret_cast<T*>(storage);
     for_each_run(exec, label, n, runs, [&](std::int64_t run, std::int64_t i, std::int64_t end) {
-      T value = identity;
-      for (; i < end; ++i) value = combine(value, static_cast<T>(term(i)));
+      auto value = static_cast<T>(term(i));
+      for (++i; i < end; ++i) value = combine(value, static_cast<T>(term(i)));
       new (partial + run) T(value);
     });
-    T total = identity;
+    T total = start;
     for (std::int64_t run = 0; run < runs; ++run) total = combine(total, partial[run]);
     return total;
   }
 
   template <class Term, class T, class Combine>
   static void reduce_into(const host_exec& exec, std::string_view label, std::int64_t n,
-                          const Term& term, const T& identity, const Combine& combine, T* result) {
-    *result = reduce(exec, label, n, term, identity, combine);
+                          const Term& term, const T& start, const Combine& combine, T* result) {
+    *result = reduce(exec, label, n, term, start, combine);
   }
 
  private:

@@ -27,7 +27,7 @@ struct heap_options {
   heap_pool pool = heap_pool::array;
   void* buffer = nullptr;      ///< in the heap's space, and as large as the heap
   std::size_t alignment = 16;  ///< of every block; a power of two
-  bool checking = false;       ///< `check` reports double frees and foreign pointers
+  bool checking = true;        ///< `check` reports double frees and foreign pointers
 };
 
 /// What a creation policy's `free` found.
