@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <type_traits>
 
@@ -100,9 +101,15 @@ int finite_exponent_of(const Exec& exec, const char* operation, tile<const T> a,
 template <class T>
 KERNELS_HOST_DEVICE T times_power_of_two(T value, int exponent) {
   if constexpr (complex_number<T>) {
-    return {std::ldexp(value.real(), exponent), std::ldexp(value.imag(), exponent)};
+    return {times_power_of_two(value.real(), exponent), times_power_of_two(value.imag(), exponent)};
   } else {
-    return std::ldexp(value, exponent);
+    // A product gives the same bits several times as fast, where a double holds the power.
+    constexpr int bias = 1023;
+    if (exponent <= -bias || exponent > bias) return std::ldexp(value, exponent);
+    const std::uint64_t bits = static_cast<std::uint64_t>(exponent + bias) << 52U;
+    double power = 0;
+    memcpy(&power, &bits, sizeof(power));
+    return static_cast<T>(value * power);
   }
 }
 

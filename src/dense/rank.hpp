@@ -45,14 +45,23 @@ bool is_all_finite(const Exec& exec, const char* operation, tile<const T> a, reg
   return exponent_of(exec, operation, a, part).has_value();
 }
 
+struct column_number {
+  KERNELS_HOST_DEVICE static std::int64_t column(std::int64_t j) { return j; }
+};
+
+template <class T>
+struct upper_term {
+  strided<const T> x;
+  std::int64_t column;
+  KERNELS_HOST_DEVICE T operator()(std::int64_t i) const { return i <= column ? x[i] : T{}; }
+};
+
 /// The column that is nearest to those before it, if the columns that `qr` came from are dependent.
 template <class Exec, class T>
 first_index find_dependent_column(const Exec& exec, const char* operation, tile<const T> qr) {
   const column_major<T, Exec> copy(exec, operation, qr.cols, qr.cols);
   const tile<T> r = copy.entries();
-  set_entries(exec, operation, r, [=] KERNELS_LAMBDA(std::int64_t i, std::int64_t j) {
-    return i <= j ? qr(i, j) : T{};
-  });
+  assign_columns<upper_term<T>>(exec, operation, order_of(r), r, qr, column_number{});
   rescale(exec, operation, {}, r, column_norms<Exec>(exec, operation, r).inverse(), r);
   if (least_singular_value(exec, operation, r.read_only()) > qr_rounding<T>(qr.rows) ||
       !is_all_finite(exec, operation, r.read_only(), region::whole)) {
