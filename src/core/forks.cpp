@@ -5,24 +5,24 @@
 #include <omp.h>
 #include <pthread.h>
 
-#include <cstdio>
 #include <fstream>
+#include <sstream>
 #include <string>
 
 namespace kernels::impl {
 namespace {
 
 /// Linux sets PF_FORKNOEXEC in a process from its fork to its exec.
-bool is_forked_process() {
+bool is_forked_process() noexcept {
   constexpr unsigned forked_without_exec = 0x40;
-  std::string status;
-  std::getline(std::ifstream("/proc/self/stat"), status, '\0');
-  const std::size_t name_end = status.rfind(')');
+  constexpr int fields_before_flags = 6;  // after the name, which ends at the last parenthesis
+  std::string text;
+  std::getline(std::ifstream("/proc/self/stat"), text, '\0');
+  std::istringstream fields(text.substr(text.rfind(')') + 1));
+  for (int skipped = 0; skipped < fields_before_flags; ++skipped) fields >> text;
   unsigned flags = 0;
-  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the field is an unsigned
-  return name_end != std::string::npos &&
-         std::sscanf(&status[name_end], ") %*c %*d %*d %*d %*d %*d %u", &flags) == 1 &&
-         (flags & forked_without_exec) != 0;
+  fields >> flags;
+  return (flags & forked_without_exec) != 0;
 }
 
 const link_map* file_that_holds(void* address) {
@@ -33,7 +33,7 @@ const link_map* file_that_holds(void* address) {
 }
 
 /// A runtime that came with this library has no threads yet.
-bool was_openmp_loaded_earlier() {
+bool was_openmp_loaded_earlier() noexcept {
   const link_map* const runtime = file_that_holds(reinterpret_cast<void*>(&omp_get_max_threads));
   const link_map* file = file_that_holds(reinterpret_cast<void*>(&is_forked_process));
   while (file != nullptr && file != runtime) file = file->l_prev;

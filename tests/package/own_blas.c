@@ -1,6 +1,10 @@
 /* Stands for a BLAS that a program links. Its integers are of the type BLAS_INT. */
 #include <stdint.h>
 
+#ifndef BLAS_INT
+#define BLAS_INT int32_t
+#endif
+
 int own_blas_calls = 0;
 
 #ifndef WITHOUT_IDAMAX
