@@ -15,10 +15,10 @@ diff <(enumerators "$header") <(enumerators "$module")
 names_in_c() {
   cc -E -P -x c - <<<"$(grep -v '^#include' "$header")" | tr -s '\n ' ' ' |
     grep -oE 'kernels_status kernels_\w+\([^)]*\)|struct \w+ \{[^}]*\}' |
-    sed -E 's/^(kernels_status|struct) //; s/\[4\]//g; s/[^,;({]*[ *](\w+)([,;)])/ \1\2/g; s/[^[:alnum:]_]+/ /g; s/ $//' | sort
+    sed -E 's/^(kernels_status|struct) //; s/\[[0-9]+\]//g; s/[^,;({]*[ *](\w+)([,;)])/ \1\2/g; s/[^[:alnum:]_]+/ /g; s/ $//' | sort
 }
 names_in_fortran() {
-  sed -zE 's/&\n//g; s/ = \w+//g; s/\(4\)//g' "$module" | awk '
+  sed -zE 's/&\n//g; s/ = \w+//g; s/\([0-9]+\)//g' "$module" | awk '
     /^  type, bind/ { line = $NF; next }
     line && /end type/ { print line; line = "" }
     line { sub(/.*::/, ""); line = line $0 }
