@@ -16,8 +16,8 @@
 #include "solve/lanczos.hpp"
 #include "solve/minres.hpp"
 #include "solve/refinement.hpp"
-#include "solve/row_survey.hpp"
 #include "solve/solver.hpp"
+#include "solve/weight_survey.hpp"
 
 namespace kernels::impl {
 
@@ -235,7 +235,7 @@ struct KERNELS_PRIVATE linear_solver<T, Space>::state {
   vector<std::byte, impl::workspace_of<Space>> block;
   any_method method;
   impl::system_context<T, Space> context;
-  impl::row_survey<T, Space> survey{};
+  impl::weight_survey<T, Space> survey{};
   std::int64_t missed_updates = 0;  ///< of the plan, when the preconditioner last followed it
   std::atomic<bool> is_busy = false;
 };

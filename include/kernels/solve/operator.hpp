@@ -13,7 +13,9 @@
 namespace kernels {
 
 /// Promises that an operator only enqueues work on the instance that it is given, the same at each
-/// call, and neither allocates nor waits. A solver may then capture it in a CUDA graph.
+/// call, and neither allocates nor waits. A solver may then put it into a CUDA graph. If it uses
+/// the instance's stream, that takes a capture, during which CUDA allows no
+/// `cudaDeviceSynchronize`.
 struct KERNELS_API capturable_t {};
 inline constexpr capturable_t capturable{};
 

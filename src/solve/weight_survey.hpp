@@ -86,7 +86,7 @@ struct balance_row {
 };
 
 template <class T, class Space>
-class row_survey {
+class weight_survey {
   using scalar = native_t<T, Space>;
   using real = real_t<T>;
   using context_type = system_context<T, Space>;
