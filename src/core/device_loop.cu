@@ -115,6 +115,11 @@ graph end_capture(const cuda_exec& exec) {
 
 }  // namespace
 
+void device_loop::destroy_ready::operator()(cudaGraphExec_t graph) const {
+  const capture_scope beside_captures;  // it frees memory
+  cudaGraphExecDestroy(graph);
+}
+
 bool device_loop::run(const cuda_exec& exec, const char* label, const int* goes_on,
                       const body_type& body) {
   if (!fits_graph_) return false;

@@ -30,7 +30,7 @@ class device_loop {
 
  private:
   struct destroy_ready {
-    void operator()(cudaGraphExec_t graph) const { cudaGraphExecDestroy(graph); }
+    void operator()(cudaGraphExec_t graph) const;
   };
 
   void try_body(const cuda_exec& exec, const body_type& body);

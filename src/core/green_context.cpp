@@ -3,6 +3,7 @@
 #include <mutex>
 #include <utility>
 
+#include "core/cuda_runtime.hpp"
 #include "core/forks.hpp"
 #include "core/shares.hpp"
 
@@ -54,7 +55,9 @@ green_context::pointer create(CUdevice device, std::vector<CUdevResource> groups
   }
   green_context context;
   context.handle.reset(made, [depth = fork_depth()](CUgreenCtx handle) {
-    if (depth == fork_depth()) driver().destroy_green_context(handle);
+    if (depth != fork_depth()) return;
+    const capture_scope beside_captures;
+    driver().destroy_green_context(handle);
   });
   for (const CUdevResource& group : groups) context.multiprocessors += size_of(group);
   context.groups = std::move(groups);

@@ -67,8 +67,8 @@ struct member_context {
   KERNELS_HOST_DEVICE const T* diagonal() const { return inverse_diagonal; }
   KERNELS_HOST_DEVICE const part_t<T>* weights() const { return row_weights; }
 
-  /// Returns whether the rows need weights, and has then put them in `room`.
-  KERNELS_HOST_DEVICE bool weigh_rows(part_t<T>* room) {
+  /// Puts the weights in `room`, if the rows need any.
+  KERNELS_HOST_DEVICE void weigh_rows(weighting how, part_t<T>* room, T* room_for_diagonal) {
     size_range own;
     KERNELS_ROLLED
     for (std::int64_t row = team.rank; row < a.rows; row += team.size) {
@@ -80,19 +80,18 @@ struct member_context {
       own = own + size_range::of(size);
     }
     const size_range all = team.sum(own);
-    if (!all.exceeds(even_spread)) return false;
+    if (!all.exceeds(even_spread)) return;
     KERNELS_ROLLED
     for (std::int64_t row = team.rank; row < a.rows; row += team.size)
       room[row] = weight_of(room[row], all);
     row_weights = room;
-    return true;
+    has_weighted_rows = how == weighting::in_rows;
+    if (has_weighted_rows ? is_preconditioned() : !is_preconditioned() && all.exceeds(wide_spread))
+      fit_diagonal(room_for_diagonal);
   }
 
-  /// Fits M to the weights. Without Jacobi, CG takes the diagonal all the same, wherever that can
-  /// be inverted.
-  KERNELS_HOST_DEVICE void use_weights(weighting how, T* room) {
-    has_weighted_rows = how == weighting::in_rows;
-    if (has_weighted_rows != is_preconditioned()) return;
+  /// Jacobi follows weighted rows. CG without it takes the diagonal's sizes, or else the weights.
+  KERNELS_HOST_DEVICE void fit_diagonal(T* room) {
     if (!has_weighted_rows) inverse_diagonal = room, invert_diagonal();
     KERNELS_ROLLED
     for (std::int64_t row = team.rank; row < a.rows; row += team.size) {
@@ -228,8 +227,7 @@ struct solve_member {
     const first_index singular =
         shape.is_preconditioned ? context.invert_diagonal() : first_index{};
     const bool is_singular = singular.index != first_index::none;
-    if (context.weigh_rows(memory.take<part_t<T>>(a.rows)))
-      context.use_weights(Method::takes_weights, diagonal);
+    context.weigh_rows(Method::takes_weights, memory.take<part_t<T>>(a.rows), diagonal);
     solve_goal own_goal = goal;
     if (is_singular) own_goal.max_iterations = 0;  // which still finds the guess's residual
     const solve_outcome end =

@@ -175,10 +175,10 @@ struct KERNELS_PRIVATE linear_solver<T, Space>::state {
     return now.values_hash;
   }
 
-  /// CG, MINRES and Chebyshev cannot scale rows, so without M they take a diagonal. Bounds that
+  /// CG, MINRES and Chebyshev cannot scale rows, so without M they may take a diagonal. Bounds that
   /// were given are for A itself.
   template <class Method>
-  bool needs_diagonal() const {
+  bool may_take_diagonal() const {
     return Method::takes_weights == impl::weighting::in_norm && !context.has_preconditioner() &&
            !std::is_same_v<Method, refinement> &&
            !(std::is_same_v<Method, impl::chebyshev_method<scalar>> &&
@@ -192,10 +192,10 @@ struct KERNELS_PRIVATE linear_solver<T, Space>::state {
     std::visit(
         [&]<class Method>(Method& chosen) {
           // Under a hook, the other processes' operators may not be plans.
-          survey.update(
-              context, context.has_hook() ? std::nullopt : values_hash,
-              {chosen.spare(), chosen.v.r, reinterpret_cast<real_t<T>*>(chosen.v.d),
-               needs_diagonal<Method>() ? reinterpret_cast<real_t<T>*>(chosen.v.kept) : nullptr});
+          survey.update(context, context.has_hook() ? std::nullopt : values_hash,
+                        {chosen.spare(), chosen.v.r, reinterpret_cast<real_t<T>*>(chosen.v.d),
+                         may_take_diagonal<Method>() ? reinterpret_cast<real_t<T>*>(chosen.v.kept)
+                                                     : nullptr});
         },
         method);
   }

@@ -11,6 +11,9 @@ namespace kernels::impl {
 
 /// Rows whose sizes differ by no more than this get no weights.
 inline constexpr double even_spread = 100;
+/// Beyond this, a symmetric method that has no preconditioner takes a diagonal one. Up to it, the
+/// sizes cost at most a hundredfold of iterations, and the caller gets the method as it was named.
+inline constexpr double wide_spread = 1e4;
 
 /// How a method takes the weights.
 enum class weighting {

@@ -93,7 +93,7 @@ class weight_survey {
 
  public:
   /// Vectors that a method lends between solves. `factors` is null unless the method is symmetric
-  /// and needs a diagonal in place of a preconditioner.
+  /// and may take a diagonal in place of a preconditioner.
   struct lent_vectors {
     scalar *probe, *product;
     real *sizes, *factors;
@@ -116,8 +116,8 @@ class weight_survey {
 
   /// Null for rows of like sizes.
   const real* weights() const { return is_even_ ? nullptr : weights_.data(); }
-  /// The diagonal, if `factors` were lent; else a vector for the context, if it has an M.
-  scalar* extra_vector() { return extra_.data(); }
+  /// With an M, a vector for the context. Without, null or the diagonal.
+  scalar* extra_vector() { return uses_extra_ ? extra_.data() : nullptr; }
   std::size_t bytes() const { return bytes_of(weights_, extra_); }
 
  private:
@@ -147,9 +147,10 @@ class weight_survey {
 
   void weigh(context_type& context, lent_vectors lent, size_range sizes) {
     const std::int64_t rows = context.rows();
+    if (!sizes.exceeds(wide_spread)) lent.factors = nullptr;
+    uses_extra_ = lent.factors != nullptr || context.has_preconditioner();
     if (weights_.size() == 0) make_room(context.exec(), weights_, "row weights", rows);
-    if (extra_.size() == 0 && (lent.factors != nullptr || context.has_preconditioner()))
-      make_room(context.exec(), extra_, "row weights", rows);
+    if (uses_extra_ && extra_.size() == 0) make_room(context.exec(), extra_, "row weights", rows);
     context.each(label, weigh_row<real>{lent.sizes, sizes, weights_.data(), lent.factors});
     if (lent.factors != nullptr) balance(context, lent);
   }
@@ -185,7 +186,7 @@ class weight_survey {
   }
 
   std::optional<std::uint64_t> surveyed_;  ///< the hash of the values, or of the first probe
-  bool knows_entries_ = false, is_even_ = true;
+  bool knows_entries_ = false, is_even_ = true, uses_extra_ = false;
   vector<real, workspace_of<Space>> weights_;
   vector<scalar, workspace_of<Space>> extra_;
 };

@@ -21,13 +21,13 @@ template <class T, class Index, class Offset>
 struct fingerprint_term {
   raw_bsr<T, Index, Offset> a;
   std::int64_t value_count;
+  /// Loads are clamped rather than skipped, so that a GPU has several in flight.
   KERNELS_HOST_DEVICE fingerprint operator()(std::int64_t k) const {
-    fingerprint term;
-    if (k < value_count) term.values = hash_term(a.values[k], k);
-    if (k < a.blocks.nnz) term.pattern = hash_term(a.blocks.columns[k], k);
-    if (k < a.blocks.rows) term.pattern += hash_term(a.blocks.offsets[k + 1], -2 - k);
-    if (k == 0) term.pattern += hash_term(a.blocks.offsets[0], -1);
-    return term;
+    constexpr std::uint64_t odd = 0xd6e8feb86659fd93U;
+    const auto column = static_cast<std::uint64_t>(a.blocks.columns[smaller(k, a.blocks.nnz - 1)]);
+    const auto offset = static_cast<std::uint64_t>(a.blocks.offsets[smaller(k, a.blocks.rows)]);
+    return {hash_term(column + odd * offset, k),
+            hash_term(a.values[smaller(k, value_count - 1)], k)};
   }
 };
 
@@ -36,7 +36,8 @@ template <class Exec, class T, class Index, class Offset>
 fingerprint fingerprint_of(const Exec& exec, const char* label,
                            const raw_bsr<T, Index, Offset>& a) {
   const std::int64_t value_count = a.blocks.nnz * a.size * a.size;
-  return reduce(exec, label, larger(value_count, a.blocks.rows),
+  if (value_count == 0) return {};
+  return reduce(exec, label, larger(value_count, a.blocks.rows + 1),
                 fingerprint_term<T, Index, Offset>{a, value_count});
 }
 

@@ -52,6 +52,9 @@ TEST_CASE("the library works beside another thread's capture, and leaves it whol
           "[core][captured]") {
   const small_solve task;
   const list<any_scalar> expected = task.run(exec());
+  const auto a = hermitian<any_scalar>("grid5-40").in_space();
+  const vector<any_scalar> b = upload(random_values<any_scalar>(1600, 1));
+  space::exec part = partition_space(exec(), 1, 1)[0];
   cudaStream_t stream = nullptr;
   REQUIRE(cudaStreamCreate(&stream) == cudaSuccess);  // blocking, as most are
   vector<int> target(exec(), "target", 1);
@@ -62,6 +65,18 @@ TEST_CASE("the library works beside another thread's capture, and leaves it whol
   std::thread([&] {
     failure = message_of<kernels::error>([&] {
       found = task.run(space::exec());
+      const space::exec own;
+      for (const std::string& name : kernels::preconditioner_names()) {
+        const kernels::spmv_plan plan(own, a);
+        vector<any_scalar> x(own, "x", a.rows());
+        std::ignore = kernels::make_solver(own, plan, {"gmres", name}).solve(own, b, x);
+      }
+      kernels::nrm2(part, b);
+      kernels::nrm2(partition_space(own, 1, 1)[0], b);
+      part = own;  // which ends its green context
+      kernels::matrix<any_scalar, space> dense(own, "dense", 100, 100),
+          product(own, "product", 100, 100);
+      kernels::gemm(own, 1, dense, dense, 0, product);  // by cuBLAS
       vector<int> without_instance("y", 100);
       kernels::resize(without_instance, 200);
       kernels::copy_to<kernels::pinned_space>(without_instance);
@@ -70,7 +85,7 @@ TEST_CASE("the library works beside another thread's capture, and leaves it whol
   cudaGraph_t graph = nullptr;
   CHECK(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
   CHECK(failure == "(nothing was thrown)");
-  CHECK(found == expected);
+  CHECK((found == expected));
   cudaGraphDestroy(graph);
   cudaStreamDestroy(stream);
 }

@@ -74,6 +74,12 @@ TEMPLATE_LIST_TEST_CASE("rows times any factors give the same x", "[solve]", sca
   }
 }
 
+TEST_CASE("rows of moderate spread leave CG without a preconditioner", "[solve]") {
+  const known_system<T> system(from_dense<T>({{1, 0, 0}, {0, 30, 0}, {0, 0, 900}}));
+  CHECK(check_solves(system, "cg", "none").iterations >= 3);
+  CHECK(check_solves(system.scaled({1, 1, 100}, true), "cg", "none").iterations == 1);
+}
+
 TEST_CASE("MINRES balances a saddle point whose blocks have other units", "[solve]") {
   plain_matrix<T> a = hermitian<T>("grid5-6");
   for (std::int64_t k = 0; k < 6; ++k) {
