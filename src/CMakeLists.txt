@@ -49,6 +49,7 @@ add_library(
   core/copy.cpp
   core/exec.cpp
   core/forks.cpp
+  core/hash.cpp
   core/host_exec.cpp
   core/info.cpp
   core/inline_entries.cpp

@@ -35,8 +35,11 @@ turn<cuda_exec>::~turn() {
   if (launch_record* const record = state_of(exec_).record) --record->open_turns;
   if (!is_ordered_) return;
   // It fails only after a sticky fault, which the next call reports.
-  if (cudaEventRecord(guard_.last_end.get(), state_of(exec_).stream) != cudaSuccess)
-    cudaGetLastError();
+  try {
+    const device_scope scope(exec_);
+    check_cuda(cudaEventRecord(guard_.last_end.get(), state_of(exec_).stream), "taking turns");
+  } catch (...) {  // NOLINT(bugprone-empty-catch)
+  }
 }
 
 }  // namespace kernels::impl

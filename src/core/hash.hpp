@@ -1,15 +1,18 @@
-// A hash of an array that is a sum over its elements, so that any reduction can take it.
+// Hashes of arrays that are sums over their parts, so that any reduction can take them.
 #pragma once
 
 #include <cstdint>
 #include <cstring>
+#include <span>
+
+#include <kernels/core/exec.hpp>
 
 #include "core/scalar.hpp"
 
 namespace kernels::impl {
 
 /// One to one, and each bit of the input reaches the upper half of the output.
-KERNELS_HOST_DEVICE inline std::uint64_t mixed_bits(std::uint64_t bits) {
+KERNELS_HOST_DEVICE constexpr std::uint64_t mixed_bits(std::uint64_t bits) {
   bits = (bits ^ bits >> 32) * 0xbf58476d1ce4e5b9U;
   bits = (bits ^ bits >> 29) * 0x94d049bb133111ebU;
   return bits ^ bits >> 32;
@@ -26,5 +29,10 @@ KERNELS_HOST_DEVICE std::uint64_t hash_term(T element, std::int64_t position) {
     return mixed_bits(bits + static_cast<std::uint64_t>(position + 1) * 0x9e3779b97f4a7c15U);
   }
 }
+
+/// On the host, where `hash_term` would take ten times as long as reading the memory. It misses a
+/// change once in 2³² times.
+std::uint64_t hash_bytes(const host_exec& exec, const char* label,
+                         std::span<const std::byte> bytes);
 
 }  // namespace kernels::impl

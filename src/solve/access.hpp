@@ -18,11 +18,24 @@ struct solver_access {
   /// Empty, unless the operator is a diagonal preconditioner of ours.
   template <class T, class Space>
   static vector_view<const T, Space> diagonal_of(const linear_operator<T, Space>& op) {
-    return op.ours_ == nullptr ? vector_view<const T, Space>() : op.ours_->diagonal();
+    return op.ours_ == nullptr || op.is_in_mode_ ? vector_view<const T, Space>()
+                                                 : op.ours_->diagonal();
   }
   template <class T, class Space>
   static vector_view<const T, Space> diagonal_of(const preconditioner<T, Space>& m) {
     return m.diagonal();
+  }
+  /// Null, unless the operator is a preconditioner of ours, in any mode.
+  template <class T, class Space>
+  static const preconditioner<T, Space>* preconditioner_of(const linear_operator<T, Space>& op) {
+    return op.ours_;
+  }
+  template <class T, class Space>
+  static linear_operator<T, Space> in_front_of(const preconditioner<T, Space>& m,
+                                               linear_operator<T, Space> in_mode) {
+    in_mode.ours_ = &m;
+    in_mode.is_in_mode_ = true;
+    return in_mode;
   }
   template <class T, class Space>
   static const auto& engine_of(const preconditioner<T, Space>& m) {

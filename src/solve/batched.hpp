@@ -85,25 +85,17 @@ struct member_context {
     for (std::int64_t row = team.rank; row < a.rows; row += team.size)
       room[row] = weight_of(room[row], all);
     row_weights = room;
-    has_weighted_rows = how == weighting::in_rows;
-    if (has_weighted_rows ? is_preconditioned() : !is_preconditioned() && all.exceeds(wide_spread))
-      fit_diagonal(room_for_diagonal);
-  }
-
-  /// Jacobi follows weighted rows. CG without it takes the diagonal's sizes, or else the weights.
-  KERNELS_HOST_DEVICE void fit_diagonal(T* room) {
-    if (!has_weighted_rows) inverse_diagonal = room, invert_diagonal();
+    if (how == weighting::in_rows || is_preconditioned() || !all.exceeds(wide_spread)) return;
+    // CG takes the sizes of the diagonal in the place of M, or else the weights.
+    inverse_diagonal = room_for_diagonal;
+    invert_diagonal();
     KERNELS_ROLLED
     for (std::int64_t row = team.rank; row < a.rows; row += team.size) {
-      T& inverse = inverse_diagonal[row];
-      if (has_weighted_rows) {
-        inverse /= row_weights[row];
-      } else {
-        inverse = T{is_usable_inverse(inverse) ? largest_part(inverse) : row_weights[row]};
-      }
+      const T inverse = inverse_diagonal[row];
+      inverse_diagonal[row] = T{is_usable_inverse(inverse) ? largest_part(inverse) : room[row]};
     }
-    team.sync();
   }
+  KERNELS_HOST_DEVICE void apply_weights_to_rows(bool applies) { has_weighted_rows = applies; }
 
   /// Returns the first row that cannot be inverted.
   KERNELS_HOST_DEVICE first_index invert_diagonal() const {
@@ -135,7 +127,8 @@ struct member_context {
   KERNELS_HOST_DEVICE const T* precondition(const T* x, T* y) const {
     if (!is_preconditioned()) return x;
     KERNELS_ROLLED
-    for (std::int64_t i = team.rank; i < a.rows; i += team.size) y[i] = inverse_diagonal[i] * x[i];
+    for (std::int64_t i = team.rank; i < a.rows; i += team.size)
+      y[i] = inverse_diagonal[i] * (has_weighted_rows ? x[i] / row_weights[i] : x[i]);
     team.sync();
     return y;
   }
@@ -186,6 +179,11 @@ struct member_context {
     method.start(*this, first);
     while (method.scalars->running()) method.step(*this);
     return *method.scalars;
+  }
+  template <class Method>
+  KERNELS_HOST_DEVICE iteration_state iterate_unwatched(Method& method,
+                                                        const iteration_state& first) {
+    return iterate(method, first);
   }
 };
 

@@ -14,6 +14,7 @@
 #include "core/checks.hpp"
 #include "solve/access.hpp"
 #include "solve/basis_products.hpp"
+#include "solve/preconditioner.hpp"
 #include "sparse/stored_matrix.hpp"
 #ifdef __CUDACC__
 #include "core/device_loop.hpp"
@@ -95,16 +96,17 @@ class system_context {
     diagonal_ = diagonal.size() == 0 ? nullptr : reinterpret_cast<const scalar*>(diagonal.data());
     if (has_hook()) diagonal_ = nullptr;  // fusing joins sums, and other processes might not
     weights_ = nullptr;
+    has_weighted_rows_ = false;
     history.clear();
   }
   /// After `begin`. With an M, `extra` is room for a vector; without, it is null or a diagonal that
   /// takes M's place.
-  void weigh_rows(const real_t<T>* weights, weighting how, scalar* extra) {
+  void weigh_rows(const real_t<T>* weights, scalar* extra) {
     weights_ = weights;
-    weighting_ = how;
     unweighted_ = extra;
     if (weights != nullptr && !m_) diagonal_ = extra;
   }
+  void apply_weights_to_rows(bool applies) { has_weighted_rows_ = applies; }
 
   const exec_type& exec() const { return *exec_; }
   const solver_options& options() const { return options_; }
@@ -124,11 +126,11 @@ class system_context {
   /// With weights in the rows, these two are W·A and (W·M)⁻¹.
   void multiply(strided<const scalar> x, scalar* y) const {
     apply(a_, x, y);
-    if (has_weighted_rows()) each("row weights", apply_weight<scalar>{weights_, y});
+    if (has_weighted_rows_) each("row weights", apply_weight<scalar>{weights_, y});
   }
   const scalar* precondition(const scalar* x, scalar* y) const {
     if (!m_) return x;
-    if (has_weighted_rows()) {
+    if (has_weighted_rows_) {
       each("row weights",
            remove_weight<scalar>{weights_, diagonal_, x, diagonal_ == nullptr ? unweighted_ : y});
       if (diagonal_ != nullptr) return y;
@@ -208,8 +210,12 @@ class system_context {
   }
 
   void update_matrix(const exec_type& exec) const { access::update_values(exec, a_); }
-  void update_preconditioner(const exec_type& exec) const {
-    if (m_) access::update_values(exec, *m_);
+  /// `missed` is the hash of values that the caller did not announce.
+  void update_preconditioner(const exec_type& exec, std::optional<std::uint64_t> missed) const {
+    if (!m_) return;
+    const auto* const ours = access::preconditioner_of(*m_);
+    if (ours == nullptr || !missed) return access::update_values(exec, *m_);
+    alive("preconditioner", access::engine_of(*ours)).update_values(exec, missed);
   }
   std::string describe_preconditioner() const { return m_ ? access::describe(*m_) : ""; }
   std::size_t bytes() const {
@@ -222,8 +228,6 @@ class system_context {
   std::int64_t least_batch = 1;  ///< the steps between two waits, without a graph
 
  private:
-  bool has_weighted_rows() const { return weights_ != nullptr && weighting_ == weighting::in_rows; }
-
   vector_view<const T, Space> as_view(strided<const scalar> x) const {
     return {reinterpret_cast<const T*>(x.data), rows(), x.stride};
   }
@@ -336,7 +340,7 @@ class system_context {
   std::int64_t column_ = 0;
   const scalar* diagonal_ = nullptr;
   const real_t<T>* weights_ = nullptr;
-  weighting weighting_ = weighting::in_norm;
+  bool has_weighted_rows_ = false;
   scalar* unweighted_ = nullptr;
 };
 

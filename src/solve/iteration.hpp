@@ -109,6 +109,9 @@ struct iteration_state {
   double target = 0, give_up = INFINITY, worth_keeping = 0;
   /// A method that knows both of its norms may stop above `target`, once they meet these.
   double scaled_target = 0, plain_target = 0;
+  /// Unless 0, the method stops after so many iterations that have not halved its residual.
+  std::int64_t patience = 0, halved_at = iterations;
+  double halved_to = residual;
   double operator_size = 0;  ///< a lower bound of its norm, which lasts from cycle to cycle
   double to_relative = 0;
   double* history = nullptr;
@@ -134,8 +137,12 @@ struct iteration_state {
     if (norm <= target || (norm <= scaled_target && plain_norm <= plain_target))
       return stop(halt::reached_target);
     if (norm > give_up) return stop(halt::diverged);
-    if (iterations >= limit) stop(halt::out_of_iterations);
+    if (iterations >= limit) return stop(halt::out_of_iterations);
+    if (patience == 0) return;
+    if (norm <= halved_to / 2) halved_to = norm, halved_at = iterations;
+    if (is_out_of_patience()) stop(halt::no_progress);
   }
+  KERNELS_HOST_DEVICE bool is_out_of_patience() const { return iterations - halved_at >= patience; }
 
   /// Whether the operator has shrunk a unit vector to rounding error. It stops if so.
   KERNELS_HOST_DEVICE bool finds_singular(double pivot, double column_size, double epsilon) {

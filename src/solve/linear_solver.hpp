@@ -149,12 +149,13 @@ struct KERNELS_PRIVATE linear_solver<T, Space>::state {
         goal{options.tolerance, options.absolute_tolerance, options.max_iterations},
         method(impl::carved<any_method>(exec, name, block, carve)),
         context(exec, a, m, options, restart) {
-    if (auto* const stored = context.stored_matrix()) missed_updates = stored->missed_updates();
+    if (auto* const stored = context.stored_matrix()) followed = stored->version();
     exec.fence(name);  // so that any instance may solve
   }
 
-  void update_preconditioner(const exec_type& exec) const {
-    context.update_preconditioner(exec);
+  void update_preconditioner(const exec_type& exec,
+                             std::optional<std::uint64_t> missed = {}) const {
+    context.update_preconditioner(exec, missed);
     const auto* const refining = std::get_if<refinement>(&method);
     if (refining != nullptr && refining->inner.update) refining->inner.update(exec);
   }
@@ -169,9 +170,14 @@ struct KERNELS_PRIVATE linear_solver<T, Space>::state {
     }
     const detail::matrix_version now = stored->follow(exec, name, is_announced);
     // A plan that was assigned anew counts from 0.
-    if (is_announced || (now.missed_updates != missed_updates && now.missed_updates != 0))
-      update_preconditioner(exec);
-    missed_updates = now.missed_updates;
+    const bool has_missed =
+        now.missed_updates != followed.missed_updates && now.missed_updates != 0;
+    // A preconditioner may lag behind its matrix, but refinement's copy of it may not.
+    const bool has_old_copy =
+        std::holds_alternative<refinement>(method) && now.values_hash != followed.values_hash;
+    if (is_announced || has_missed || has_old_copy)
+      update_preconditioner(exec, is_announced ? std::nullopt : std::optional(now.values_hash));
+    followed = now;
     return now.values_hash;
   }
 
@@ -204,11 +210,11 @@ struct KERNELS_PRIVATE linear_solver<T, Space>::state {
                      const solve_monitor& monitor, std::int64_t column) {
     const solver_options& options = context.options();
     context.begin(exec, monitor, column);
+    context.weigh_rows(survey.weights(), survey.extra_vector());
     refinement* const refining = std::get_if<refinement>(&method);
     if (refining != nullptr) refining->inner_iterations = 0, refining->inner_hint.clear();
     const impl::solve_outcome end = std::visit(
-        [&]<class Method>(Method& chosen) {
-          context.weigh_rows(survey.weights(), Method::takes_weights, survey.extra_vector());
+        [&](auto& chosen) {
           return impl::cycles(context, chosen, goal, impl::native(b), impl::native(x)).solve();
         },
         method);
@@ -236,7 +242,7 @@ struct KERNELS_PRIVATE linear_solver<T, Space>::state {
   any_method method;
   impl::system_context<T, Space> context;
   impl::weight_survey<T, Space> survey{};
-  std::int64_t missed_updates = 0;  ///< of the plan, when the preconditioner last followed it
+  detail::matrix_version followed{};  ///< the plan's, when this solver last looked
   std::atomic<bool> is_busy = false;
 };
 

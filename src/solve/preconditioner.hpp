@@ -40,11 +40,16 @@ class preconditioner_engine {
   preconditioner_engine& operator=(const preconditioner_engine&) = delete;
   virtual ~preconditioner_engine() = default;
 
-  void update_values(const exec_type& exec) {
+  /// Each solver that shares it makes up for a missed update, and passes the hash of the new
+  /// values. Only the first may refresh it, since that one may be iterating by the time of the
+  /// second.
+  void update_values(const exec_type& exec, std::optional<std::uint64_t> missed = {}) {
     const impl::turn<exec_type> sole_use(exec, guard_);
+    if (is_usable_ && missed && missed == last_missed_) return;
     is_usable_ = false;
     refresh(exec);
     is_usable_ = true;
+    last_missed_ = missed;
   }
 
   void prepare(const exec_type& exec, mode how) {
@@ -106,6 +111,7 @@ class preconditioner_engine {
   const char* name_;
   std::int64_t rows_;
   bool is_usable_ = false, has_transpose_ = false;
+  std::optional<std::uint64_t> last_missed_;
   impl::use_guard guard_;
 };
 
@@ -172,7 +178,9 @@ template <class T, class Space>
 linear_operator<T, Space> preconditioner<T, Space>::in_mode(const exec_type& exec,
                                                             mode how) const& {
   impl::alive("preconditioner", engine_).prepare(exec, how);
-  return impl::preconditioner_in_mode<T, Space, preconditioner&>{*detail::refreshable(this), how};
+  return detail::solver_access::in_front_of(
+      *this,
+      {impl::preconditioner_in_mode<T, Space, preconditioner&>{*detail::refreshable(this), how}});
 }
 
 template <class T, class Space>

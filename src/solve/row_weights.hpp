@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "core/hash.hpp"
 #include "core/scalar.hpp"
 
 namespace kernels::impl {
@@ -14,6 +15,16 @@ inline constexpr double even_spread = 100;
 /// Beyond this, a symmetric method that has no preconditioner takes a diagonal one. Up to it, the
 /// sizes cost at most a hundredfold of iterations, and the caller gets the method as it was named.
 inline constexpr double wide_spread = 1e4;
+
+/// Any number that changes how each product rounds.
+inline constexpr double odd_factor = 0.7390851332151607;
+
+/// Of either sign, and of a size from 1 to 2.
+KERNELS_HOST_DEVICE inline double random_entry(std::int64_t row, int vector) {
+  const std::uint64_t bits = hash_term(row, vector);
+  const double size = 1 + static_cast<double>(bits >> 11) * 0x1p-53;
+  return bits % 2 == 0 ? size : -size;
+}
 
 /// How a method takes the weights.
 enum class weighting {

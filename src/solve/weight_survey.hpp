@@ -20,16 +20,17 @@ inline constexpr int most_probes = 8;
 inline constexpr int most_balancing_passes = 12;
 inline constexpr double balanced_spread = 1.2;
 
-/// Its entries have either sign, and sizes from 1 to 2 times their factor.
+/// A row whose size changes more than this with the probes' rounding is itself rounding error.
+inline constexpr double most_size_change = 1e-4;
+
 template <class T>
 struct probe_entry {
   int probe;
+  double scale;
   const part_t<T>* factors;
   T* x;
   KERNELS_HOST_DEVICE void operator()(std::int64_t i) const {
-    const std::uint64_t bits = hash_term(i, probe);
-    const double size = 1 + static_cast<double>(bits >> 11) * 0x1p-53;
-    x[i] = converted<T>((bits % 2 == 0 ? size : -size) * (factors == nullptr ? 1 : factors[i]));
+    x[i] = converted<T>(scale * random_entry(i, probe) * (factors == nullptr ? 1 : factors[i]));
   }
 };
 
@@ -56,6 +57,18 @@ template <class Real>
 struct range_term {
   const Real* sizes;
   KERNELS_HOST_DEVICE size_range operator()(std::int64_t i) const {
+    return size_range::of(sizes[i]);
+  }
+};
+
+/// Empties the rows that a multiple of the probes has given another size.
+template <class Real>
+struct drop_noise {
+  Real* sizes;
+  const Real* of_multiple;
+  KERNELS_HOST_DEVICE size_range operator()(std::int64_t i) const {
+    if (std::fabs(of_multiple[i] / odd_factor - sizes[i]) > most_size_change * sizes[i])
+      sizes[i] = 0;
     return size_range::of(sizes[i]);
   }
 };
@@ -107,7 +120,10 @@ class weight_survey {
     const probe_result first =
         knows_entries_ ? probe_result{{}, *values_hash} : probe(context, lent, 0, nullptr);
     if (context.holds_anywhere(earlier != first.hash)) {
-      const size_range sizes = finish_sizes(context, lent, nullptr, first.sizes, even_spread);
+      size_range sizes = finish_sizes(context, lent, nullptr, first.sizes, even_spread);
+      if (sizes.exceeds(even_spread) && weights_.size() == 0)
+        make_room(context.exec(), weights_, "row weights", context.rows());
+      if (sizes.exceeds(even_spread) && !knows_entries_) sizes = without_noise(context, lent);
       is_even_ = !sizes.exceeds(even_spread);
       if (!is_even_) weigh(context, lent, sizes);
     }
@@ -124,8 +140,8 @@ class weight_survey {
   static constexpr const char* label = "row sizes";
 
   static probe_result probe(context_type& context, lent_vectors lent, int number,
-                            const real* factors) {
-    context.each(label, probe_entry<scalar>{number, factors, lent.probe});
+                            const real* factors, double scale = 1) {
+    context.each(label, probe_entry<scalar>{number, scale, factors, lent.probe});
     context.multiply_exactly({lent.probe, 1}, lent.product);
     return reduce(context.exec(), label, context.rows(),
                   take_probe<scalar>{lent.product, lent.sizes, number == 0});
@@ -145,11 +161,20 @@ class weight_survey {
     return sizes;
   }
 
+  /// An operator that cancels a row, as a projection does, leaves rounding error there. That is no
+  /// light equation.
+  size_range without_noise(context_type& context, lent_vectors lent) {
+    real* const sizes = std::exchange(lent.sizes, weights_.data());
+    for (int number = 0; number < most_probes; ++number)
+      probe(context, lent, number, nullptr, odd_factor);
+    return across_processes(context, reduce(context.exec(), label, context.rows(),
+                                            drop_noise<real>{sizes, lent.sizes}));
+  }
+
   void weigh(context_type& context, lent_vectors lent, size_range sizes) {
     const std::int64_t rows = context.rows();
     if (!sizes.exceeds(wide_spread)) lent.factors = nullptr;
     uses_extra_ = lent.factors != nullptr || context.has_preconditioner();
-    if (weights_.size() == 0) make_room(context.exec(), weights_, "row weights", rows);
     if (uses_extra_ && extra_.size() == 0) make_room(context.exec(), extra_, "row weights", rows);
     context.each(label, weigh_row<real>{lent.sizes, sizes, weights_.data(), lent.factors});
     if (lent.factors != nullptr) balance(context, lent);

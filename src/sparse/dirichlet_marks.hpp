@@ -4,12 +4,18 @@
 //
 //   in its column, each entry that was moved into b is −0;
 //   in the row, all are +0, but that the first is −0 if the value was 0, and so b owes it nothing.
+//
+// A b that was assembled again, with the boundary's entries in it, can look like one that has been
+// imposed on. So each thread also remembers hashes of the last few that its calls have left.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <limits>
 
+#include "core/hash.hpp"
 #include "sparse/index_lists.hpp"
 
 namespace kernels::impl {
@@ -32,6 +38,7 @@ struct dirichlet_problem {
   const first_index* diagonals;  ///< each row's entry
   strided<const T> values;
   strided<T> b;
+  bool has_unknown_b = false;
 
   KERNELS_HOST_DEVICE bool is_fixed(std::int64_t row) const {
     return places[row] != not_listed<std::int64_t>;
@@ -41,6 +48,13 @@ struct dirichlet_problem {
   KERNELS_HOST_DEVICE T cleared_in_row(std::int64_t row, std::int64_t k) const {
     const std::int64_t first = a.offsets[row] + (a.offsets[row] == diagonals[row].index ? 1 : 0);
     return zero_marked_if<T>(k == first && values[places[row]] == T{});
+  }
+
+  KERNELS_HOST_DEVICE bool has_links(std::int64_t row) const {
+    for (std::int64_t k = a.offsets[row]; k < a.offsets[row + 1]; ++k) {
+      if (k != diagonals[row].index && a.values[k] != T{}) return true;
+    }
+    return false;
   }
 
   /// Whether a fixed row looks like one that was fixed before, for another value or another b.
@@ -55,6 +69,7 @@ struct dirichlet_problem {
     const T value = values[places[row]];
     if (a.values[diagonal] == T{}) return false;
     if (marks == 1) return value != T{};
+    if (has_unknown_b && value != T{}) return true;
     const T wanted = a.values[diagonal] * value;
     return largest_part(b[row] - wanted) > rounding * largest_part(wanted);
   }
@@ -62,11 +77,39 @@ struct dirichlet_problem {
   static constexpr part_t<T> rounding = 8 * std::numeric_limits<part_t<T>>::epsilon();
 };
 
+/// Waits.
+template <class Exec, class T>
+std::uint64_t hash_of(const Exec& exec, const char* operation, strided<T> b, std::int64_t rows) {
+  return reduce(exec, operation, rows, terms_of<std::uint64_t>([=] KERNELS_LAMBDA(std::int64_t i) {
+                  return hash_term(b[i], i);
+                }));
+}
+
+/// The newest first.
+inline std::array<std::uint64_t, 16>& imposed_sides() {
+  thread_local std::array<std::uint64_t, 16> hashes{};
+  return hashes;
+}
+
+/// Waits.
+template <class Exec, class T>
+void remember_imposed(const Exec& exec, const char* operation, strided<T> b, std::int64_t rows) {
+  auto& hashes = imposed_sides();
+  std::shift_right(hashes.begin(), hashes.end(), 1);
+  hashes.front() = hash_of(exec, operation, b, rows);
+}
+
 /// Waits. Only rows without links cost more than a look at their first entries.
 template <class Exec, class T, class Index, class Offset>
 void check_not_imposed_before(const Exec& exec, const char* operation,
                               dirichlet_problem<T, Index, Offset> p, strided<const Index> rows,
                               std::int64_t count) {
+  // A call that also fixes new rows may share some, such as corners, whatever b has gained since.
+  const first_index linked = find_first(
+      exec, operation, count, [=] KERNELS_LAMBDA(std::int64_t i) { return p.has_links(rows[i]); });
+  p.has_unknown_b =
+      !linked.found() &&
+      std::ranges::count(imposed_sides(), hash_of(exec, operation, p.b, p.a.rows)) == 0;
   const first_index suspect =
       find_first(exec, operation, count, [=] KERNELS_LAMBDA(std::int64_t i) {
         return p.places[rows[i]] == i && p.looks_outdated(rows[i]);

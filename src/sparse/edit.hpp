@@ -284,7 +284,7 @@ void edit_kernels<T, Space, Index, Offset>::impose_dirichlet(const exec_type& ex
                           matrix[entry[row].index] = kept;
                           rhs[row] = kept * fixed[place[row]];
                         });
-  exec.fence(operation);
+  impl::remember_imposed(exec, operation, rhs, a.rows());
 }
 
 }  // namespace kernels::detail

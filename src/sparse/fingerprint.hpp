@@ -37,8 +37,18 @@ fingerprint fingerprint_of(const Exec& exec, const char* label,
                            const raw_bsr<T, Index, Offset>& a) {
   const std::int64_t value_count = a.blocks.nnz * a.size * a.size;
   if (value_count == 0) return {};
-  return reduce(exec, label, larger(value_count, a.blocks.rows + 1),
-                fingerprint_term<T, Index, Offset>{a, value_count});
+  if constexpr (std::is_same_v<Exec, host_exec>) {
+    const auto hash = [&](const auto* array, std::int64_t count) {
+      return hash_bytes(exec, label,
+                        std::as_bytes(std::span(array, static_cast<std::size_t>(count))));
+    };
+    return {mixed_bits(hash(a.blocks.offsets, a.blocks.rows + 1)) +
+                hash(a.blocks.columns, a.blocks.nnz),
+            hash(a.values, value_count)};
+  } else {
+    return reduce(exec, label, larger(value_count, a.blocks.rows + 1),
+                  fingerprint_term<T, Index, Offset>{a, value_count});
+  }
 }
 
 }  // namespace kernels::impl

@@ -59,9 +59,9 @@ class plan_state : public detail::stored_matrix<T, Space> {
 
   vector_view<const T, Space> values() const final { return a.values(); }
 
-  std::int64_t missed_updates() final {
+  detail::matrix_version version() final {
     const std::scoped_lock lock(guard_.mutex);
-    return missed_updates_;
+    return {known_.values, missed_updates_};
   }
 
   detail::matrix_version follow(const exec_type& exec, const char* operation,

@@ -26,7 +26,8 @@ class KERNELS_PRIVATE stored_matrix {
   virtual ~stored_matrix() = default;
 
   virtual vector_view<const T, Space> values() const = 0;
-  virtual std::int64_t missed_updates() = 0;
+  /// As of the last `follow`.
+  virtual matrix_version version() = 0;
   /// Makes the plan equal to the caller's arrays as they are now, and throws if their pattern has
   /// changed. A change that `is_announced` is no missed update. Waits.
   virtual matrix_version follow(const exec_type& exec, const char* operation,

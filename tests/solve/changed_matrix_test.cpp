@@ -78,6 +78,42 @@ TEST_CASE("a preconditioner is refreshed only when an update was missed", "[solv
   updates_after_solving();
 }
 
+TEST_CASE("solvers that share a preconditioner make up for a missed update once", "[solve]") {
+  auto a = hermitian<T>("grid5-12").in_space();
+  const vector<T> b = upload(random_values<T>(144, 1));
+  vector<T> x(exec(), "x", 144);
+  const kernels::spmv_plan plan(exec(), a);
+  const kernels::ilut m(exec(), a);
+  kernels::gmres one(exec(), plan, m, to_tolerance());
+  kernels::gmres two(exec(), plan, m.in_mode(exec(), kernels::mode::plain), to_tolerance());
+  const auto refreshes = [&](solver& with) {  // for which threshold ILU allocates
+    const recorder seen;
+    CHECK(with.solve(exec(), b, x).converged());
+    return std::ranges::count(seen.events(), "ilut", &recorder::entry::name) > 0 &&
+           seen.count(event_kind::free) > 0;
+  };
+  kernels::shift_diagonal(exec(), 1, a);
+  CHECK(refreshes(one));
+  CHECK_FALSE(refreshes(two));
+  kernels::shift_diagonal(exec(), 1, a);
+  CHECK(refreshes(two));
+  CHECK_FALSE(refreshes(one));
+}
+
+TEST_CASE("a solver notices a change of any one value", "[solve]") {
+  auto a = hermitian<T>("grid5-100").in_space();
+  const kernels::spmv_plan plan(exec(), a);
+  kernels::cg method(exec(), plan, {.max_iterations = 0});
+  const list<T> ones(10000, 1);
+  for (const std::int64_t k :
+       {std::int64_t{0}, std::int64_t{255}, std::int64_t{16384}, a.nnz() - 1}) {
+    const list<T> before = applied(plan, ones);
+    kernels::scal(exec(), -1, a.values().slice(k, 1));
+    solved(method, ones);
+    CHECK((applied(plan, ones) != before));
+  }
+}
+
 TEST_CASE("a solver refuses a pattern that has changed, and leaves x alone", "[solve]") {
   const plain_matrix<T> plain = hermitian<T>("grid5-12");
   plain_matrix<T> reordered = plain, moved = plain;

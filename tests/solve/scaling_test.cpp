@@ -80,6 +80,70 @@ TEST_CASE("rows of moderate spread leave CG without a preconditioner", "[solve]"
   CHECK(check_solves(system.scaled({1, 1, 100}, true), "cg", "none").iterations == 1);
 }
 
+TEST_CASE("a stiff part that little holds does not pass for rounding error", "[solve]") {
+  for (const double stiffness : {1e13, 1e15}) {
+    // The net load on rows 4 and 5 is all that moves them, and their scaled residual hides it.
+    plain_matrix<T> a = chain_between<T>(10, 1, 2, -1).a;
+    const T link = scalar<T>(stiffness);
+    a.rows[4].insert(a.rows[4].end(), {{4, link}, {5, -link}});
+    a.rows[5].insert(a.rows[5].end(), {{4, -link}, {5, link}});
+    for (const std::string& method : methods()) {
+      CAPTURE(stiffness, method);
+      const list<T> b(10, scalar<T>(0.3));
+      const auto found = solve_case<T>{a, b, method, "jacobi"}.run();
+      CHECK((!found.converged() || std::abs(found.x[4] - scalar<T>(4.5)) < 1000 * reachable<T>));
+    }
+  }
+}
+
+TEST_CASE("GMRES and BiCGStab do without the weights where stiff springs make them stall",
+          "[solve]") {
+  plain_matrix<T> a = generated<T>("grid5-20");
+  for (std::int64_t i = 0; i < 400; ++i) {
+    for (auto& [j, value] : a.rows[static_cast<std::size_t>(i)]) value = j == i ? 4 : -1;
+  }
+  const T link = scalar<T>(sizeof(real_t<T>) == 4 ? 300 : 1e5);
+  for (std::size_t k = 0; k < 20; ++k) {
+    const auto i = static_cast<std::int64_t>(100 + k), j = static_cast<std::int64_t>(280 + k);
+    a.rows[100 + k].insert(a.rows[100 + k].end(), {{i, link}, {j, -link}});
+    a.rows[280 + k].insert(a.rows[280 + k].end(), {{i, -link}, {j, link}});
+  }
+  for (const char* method : {"gmres", "bicgstab"}) {
+    CAPTURE(method);
+    const auto found =
+        solve_case<T>{a, list<T>(400, 1), method, "none", {.tolerance = 100 * reachable<T>}}.run();
+    CHECK(found.converged());
+    CHECK(found.iterations < 2000);
+  }
+}
+
+TEST_CASE("a row that an operator cancels is no light equation", "[solve]") {
+  const auto a = hermitian<T>("grid5-8").in_space();
+  const kernels::spmv_plan plan(exec(), a);
+  list<T> kept(64, 0);
+  kept[9] = kept[30] = 1;
+  const vector<T> mask = upload(kept);
+  vector<T> inner(exec(), "inner", 64), part(exec(), "part", 64);
+  // It clears the masked entries, but for rounding.
+  const auto project = [&](const space::exec& on, auto y) {
+    kernels::pointwise_product(on, mask, y, part);
+    for (const double share : {-0.3, -0.6, -0.1}) kernels::axpy(on, scalar<T>(share), part, y);
+  };
+  const op projected(64, [&](const space::exec& on, auto x, auto y) {
+    kernels::copy(on, x, inner);
+    project(on, inner.view());
+    plan.apply(on, inner, y);
+    project(on, y);
+  });
+  list<T> b = random_values<T>(64, 1);
+  b[9] = b[30] = 0;
+  for (const std::string& method : methods()) {
+    CAPTURE(method);
+    CHECK(solved(kernels::make_solver(exec(), projected, {method, "auto", to_tolerance()}), b)
+              .converged());
+  }
+}
+
 TEST_CASE("MINRES balances a saddle point whose blocks have other units", "[solve]") {
   plain_matrix<T> a = hermitian<T>("grid5-6");
   for (std::int64_t k = 0; k < 6; ++k) {

@@ -376,6 +376,9 @@ void check_refinement() {
     plan.update_values(exec());
     named.update_values(exec());
     check(named, -4);
+    kernels::scal(exec(), 2, a.values());
+    plan.update_values(exec());
+    check(named, -8);
     vector<T> x(exec(), "x", 900);
     CHECK(own.solve(exec(), upload(b), x).status == solve_status::stagnated);  // on the old values
   }

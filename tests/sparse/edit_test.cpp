@@ -228,6 +228,9 @@ TEMPLATE_LIST_TEST_CASE("a second Dirichlet call is right, or is refused", "[edi
   check_second_call_refused(7);
   b = upload(loads);
   check_second_call_refused(5);
+  b = upload<T>({14, 1, 6});  // assembled with the boundary's entry
+  check_second_call_refused(7);
+  b = upload(loads);
 
   // With the value 0, b owes nothing to the column, and so may be new.
   a = chain.template in_space<types>();

@@ -14,7 +14,8 @@ class KERNELS_API error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Wrong shapes, indices, options or overlap. Nothing was written.
+/// Wrong shapes, indices, options or overlap. Nothing was written, unless a kernel came upon a
+/// column outside the matrix.
 class KERNELS_API argument_error : public error {
  public:
   using error::error;
