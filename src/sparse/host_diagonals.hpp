@@ -52,12 +52,18 @@ struct raw_diagonals {
     return slice + 1 < slice_ends && starts[slice + 1] > starts[slice];
   }
 
-  /// Calls visit(column, value) for the entries of a slice's row `r`, in their stored order.
+  /// Calls visit(row within the slice, column, value), for each row's entries in their stored
+  /// order.
   template <class Visit>
-  [[gnu::always_inline]] void visit_row(std::int64_t slice, int r, const Visit& visit) const {
+  [[gnu::always_inline]] void visit_entries(std::int64_t slice, const Visit& visit) const {
     for (std::int64_t d = starts[slice], end = starts[slice + 1]; d < end; ++d) {
       __builtin_prefetch(values + d * host_slice_rows + host_tuning::stream_distance);
-      if ((masks[d] >> r & 1) != 0) visit(bases[d] + r, values[d * host_slice_rows + r]);
+      const std::int64_t base = bases[d];
+      const unsigned mask = masks[d];
+#pragma GCC unroll 8
+      for (int r = 0; r < host_slice_rows; ++r) {
+        if ((mask >> r & 1) != 0) visit(r, base + r, values[d * host_slice_rows + r]);
+      }
     }
   }
 

@@ -34,15 +34,18 @@ struct raw_jagged {
     return slice + 1 < slice_ends && slices[slice + 1].first_step > slices[slice].first_step;
   }
 
-  /// Calls visit(column, value) for the entries of a lane's row, in their stored order.
+  /// Calls visit(row within the slice, column, value), for each row's entries in their stored
+  /// order.
   template <class Visit>
-  [[gnu::always_inline]] void visit_lane(std::int64_t slice, int lane, const Visit& visit) const {
-    std::int64_t k = slices[slice].first_entry + lane;
-    const std::int64_t end = slices[slice + 1].first_step;
-    for (std::int64_t step = slices[slice].first_step; step < end && lane < lanes[step];
-         k += lanes[step++]) {
+  [[gnu::always_inline]] void visit_entries(std::int64_t slice, const Visit& visit) const {
+    const jagged_slice<Offset> order = slices[slice];
+    std::int64_t k = order.first_entry;
+    for (std::int64_t step = order.first_step; step < slices[slice + 1].first_step; ++step) {
       __builtin_prefetch(values + k + host_tuning::stream_distance);
-      visit(bases[step] + offsets[k], values[k]);
+      __builtin_prefetch(offsets + k + host_tuning::stream_distance);
+      const std::int64_t base = bases[step];
+      for (int lane = 0, busy = lanes[step]; lane < busy; ++lane, ++k)
+        visit(order.rows[lane], base + offsets[k], values[k]);
     }
   }
 

@@ -44,7 +44,7 @@ class host_product {
       : whole_(whole),
         a_(rows),
         layouts_(layouts),
-        simd_sums_(rows, layouts),
+        simd_sums_(rows, layouts, kept_tasks == nullptr),
         kept_tasks_(kept_tasks),
         p_(p),
         dot_(dot) {}
@@ -88,9 +88,8 @@ class host_product {
   using batch = row_batch<Offset>;
 
   void run_task(const product_task& task, task_result& result) const {
-    const std::int64_t step = kept_tasks_ != nullptr && p_.z.cols == 1 && sums_into_z()
-                                  ? host_tuning::direct_rows
-                                  : host_tuning::batch_rows;
+    const std::int64_t step =
+        p_.z.cols == 1 && sums_into_z() ? host_tuning::direct_rows : host_tuning::batch_rows;
     T dot{};
     for (auto first = task.first_row; first < task.end_row; first += step) {
       const batch rows{first, std::min(first + step, task.end_row), task.has_scattered_rows};
@@ -104,9 +103,11 @@ class host_product {
     if (task.pieces > 0) sum_shared(task, result);
   }
 
-  /// `sum_by_fours` reads up to four entries past a row.
+  /// The SIMD kernels of one vector check as they go, since a pass of its own would cost them a
+  /// fifth.
   void check_entries(std::int64_t first, std::int64_t end) const {
-    if (kept_tasks_ == nullptr) check_columns("spmv", a_, first, std::min(end + 4, a_.nnz));
+    if (kept_tasks_ == nullptr && !(takes_simd() && p_.z.cols == 1))
+      check_columns("spmv", a_, first, end);
   }
 
   void multiply_vector(const batch& rows, std::int64_t j) const {
@@ -134,17 +135,16 @@ class host_product {
     for (; j + Width <= p_.z.cols; j += Width) {
       const product<T> p = p_.columns(j, Width);
       for (std::int64_t row = rows.first; row < rows.end; row += host_slice_rows) {
-        if (complex_number<T> || !layouts_.has(row / host_slice_rows)) {
-          multiply_row_major<Width>(a_, p, row, std::min(row + host_slice_rows, rows.end),
-                                    rows.is_scattered);
-          continue;
+        if constexpr (!complex_number<T>) {
+          if (layouts_.has(row / host_slice_rows)) {
+            layouts_.template sum_slice<Width>(
+                row / host_slice_rows, p.x,
+                [p](std::int64_t i, int column, T sum) { p.store(i, sum, column); });
+            continue;
+          }
         }
-        layouts_.template sum_slice<Width>(row / host_slice_rows, p.x,
-                                           [&](std::int64_t i, const T* sums)
-                                               __attribute__((always_inline)) {
-                                                 for (int column = 0; column < Width; ++column)
-                                                   p.store(i, sums[column], column);
-                                               });
+        multiply_row_major<Width>(a_, p, row, std::min(row + host_slice_rows, rows.end),
+                                  rows.is_scattered);
       }
     }
     if constexpr (Width > 2) j = take_vectors<Width / 2>(rows, j);
@@ -182,11 +182,13 @@ class host_product {
       if (takes_simd()) return simd_sums_(rows, T{1}, x, sums);
     }
     for (std::int64_t row = rows.first; row < rows.end; row += host_slice_rows) {
-      if (!complex_number<T> && layouts_.has(row / host_slice_rows)) {
-        layouts_.template sum_slice<1>(
-            row / host_slice_rows, p_.columns(j).x,
-            [&](std::int64_t i, const T* sum) { sums[i - rows.first] = *sum; });
-        continue;
+      if constexpr (!complex_number<T>) {
+        if (layouts_.has(row / host_slice_rows)) {
+          layouts_.template sum_slice<1>(
+              row / host_slice_rows, p_.columns(j).x,
+              [&](std::int64_t i, int /*column*/, T sum) { sums[i - rows.first] = sum; });
+          continue;
+        }
       }
       sum_rows(a_, rows.slice_at(a_.offsets, row), p_.conjugated,
                strided<const T>{x, p_.x.row_stride}, sums + (row - rows.first));

@@ -10,6 +10,7 @@
 #include "core/simd.hpp"
 #include "sparse/host_tasks.hpp"
 #include "sparse/product.hpp"
+#include "sparse/unvalidated.hpp"
 
 namespace kernels::impl {
 
@@ -69,7 +70,7 @@ template <int Width, class Stored, class T, class Index, class Offset>
 
 /// Four entries at a time. The last four run on into the next row and are masked, since a loop over
 /// the remainder would be a mispredicted branch in every row.
-template <bool PrefetchX, class Stored, class T, class Index, class Offset>
+template <bool PrefetchX, bool ChecksColumns, class Stored, class T, class Index, class Offset>
 [[gnu::always_inline]] inline T sum_by_fours(const raw_csr<Stored, Index, Offset>& a, const T* x,
                                              std::int64_t k, std::int64_t end) {
   using word = mask_word<T>;
@@ -86,6 +87,10 @@ template <bool PrefetchX, class Stored, class T, class Index, class Offset>
     if constexpr (PrefetchX) {
       for (int i = 0; i < 4; ++i) __builtin_prefetch(x + columns[host_tuning::gather_distance + i]);
     }
+    for (int i = 0; ChecksColumns && i < 4; ++i) {
+      if (!is_column(columns[i], a.cols)) [[unlikely]]
+        refuse_indices("spmv", k + i);
+    }
     stored values;
     std::memcpy(&values, a.values + k, sizeof values);
     terms = __builtin_convertvector(values, numbers) *
@@ -99,7 +104,7 @@ template <bool PrefetchX, class Stored, class T, class Index, class Offset>
 
 /// alpha times the sums, for real scalars and x of stride 1. The compiler makes SIMD of this where
 /// the caller has it.
-template <bool PrefetchX, class Stored, class T, class Index, class Offset>
+template <bool PrefetchX, bool ChecksColumns, class Stored, class T, class Index, class Offset>
 [[gnu::always_inline]] inline void sum_real_rows(const raw_csr<Stored, Index, Offset>& a,
                                                  row_ranges<Offset> rows, T alpha, const T* x,
                                                  T* sums) {
@@ -107,7 +112,7 @@ template <bool PrefetchX, class Stored, class T, class Index, class Offset>
   const std::int64_t last_end = rows.ends[rows.count - 1];
   if (last_end - rows.begins[0] <= chunk && last_end + host_tuning::stream_distance <= a.nnz) {
     for (int r = 0; r < rows.count; ++r) {
-      sums[r] = alpha * sum_by_fours<PrefetchX>(a, x, rows.begins[r], rows.ends[r]);
+      sums[r] = alpha * sum_by_fours<PrefetchX, ChecksColumns>(a, x, rows.begins[r], rows.ends[r]);
     }
     return;
   }
@@ -121,9 +126,10 @@ template <bool PrefetchX, class Stored, class T, class Index, class Offset>
       const auto end = static_cast<Offset>(std::min<std::int64_t>(begin + chunk, rows.ends[r]));
       T sum;
       if (end + host_tuning::stream_distance > a.nnz) {
+        if (ChecksColumns) check_columns("spmv", a, begin, end);
         sum_rows(a, {&begin, &end, 1}, false, strided<const T>{x, 1}, &sum);
       } else {
-        sum = sum_by_fours<PrefetchX>(a, x, begin, end);
+        sum = sum_by_fours<PrefetchX, ChecksColumns>(a, x, begin, end);
       }
       sums[r] += sum;
       unfinished = true;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 
 #include "core/simd.hpp"
 #include "sparse/host_diagonals.hpp"
@@ -20,20 +21,28 @@ struct host_layouts {
 
   bool has(std::int64_t slice) const { return diagonals.has(slice) || jagged.has(slice); }
 
-  /// For what the SIMD kernels cannot take: calls store(row, sums) with the products of each row of
-  /// a packed slice and `Width` vectors, whose rows are contiguous.
+  /// For what the SIMD kernels cannot take: calls store(row, vector, sum) with the products of each
+  /// row of a packed slice and `Width` vectors, whose rows are contiguous.
   template <int Width, class T, class Store>
   [[gnu::always_inline]] void sum_slice(std::int64_t slice, const tile<const T> x,
                                         const Store& store) const {
-    const bool is_jagged = jagged.has(slice);
-    for (int lane = 0; lane < host_slice_rows; ++lane) {
-      T sums[Width] = {};
-      const auto add = [&](std::int64_t column, Stored value) __attribute__((always_inline)) {
-        const T* const factors = &x(column);
-        for (int j = 0; j < Width; ++j) sums[j] += T(value) * factors[j];
-      };
-      is_jagged ? jagged.visit_lane(slice, lane, add) : diagonals.visit_row(slice, lane, add);
-      store(slice * host_slice_rows + (is_jagged ? jagged.slices[slice].rows[lane] : lane), sums);
+    constexpr int width = std::min(Width, 4), parts = Width / width;
+    using numbers [[gnu::vector_size(width * sizeof(T))]] = T;
+    numbers sums[host_slice_rows][parts];
+    for (auto& row : sums) {
+      for (numbers& part : row) part = numbers{};
+    }
+    const auto add = [&](int r, std::int64_t column, Stored value) __attribute__((always_inline)) {
+      for (int part = 0; part < parts; ++part) {
+        numbers factors;
+        std::memcpy(&factors, &x(column) + part * width, sizeof factors);
+        sums[r][part] += T(value) * factors;
+      }
+    };
+    jagged.has(slice) ? jagged.visit_entries(slice, add) : diagonals.visit_entries(slice, add);
+    for (int r = 0; r < host_slice_rows; ++r) {
+      for (int j = 0; j < Width; ++j)
+        store(slice * host_slice_rows + r, j, sums[r][j / width][j % width]);
     }
   }
 };
@@ -62,8 +71,8 @@ template <class Stored, class T, class Index, class Offset>
 class simd_row_sums {
  public:
   simd_row_sums(const raw_csr<Stored, Index, Offset>& a,
-                const host_layouts<Stored, Index, Offset>& layouts)
-      : a_(a), layouts_(layouts) {}
+                const host_layouts<Stored, Index, Offset>& layouts, bool checks_columns)
+      : a_(a), layouts_(layouts), checks_columns_(checks_columns) {}
 
   /// Writes alpha times each row's sum.
   void operator()(const row_batch<Offset>& rows, T alpha, const T* x, T* sums) const {
@@ -73,8 +82,12 @@ class simd_row_sums {
         row = has_avx512_ ? sum_diagonals_avx512(next) : sum_diagonals_avx2(next);
       } else if (layouts_.jagged.has(row / host_slice_rows)) {
         row = sum_jagged(next);
+      } else if (checks_columns_) {
+        row =
+            rows.is_scattered ? sum_csr<true, true>(rows, next) : sum_csr<false, true>(rows, next);
       } else {
-        row = rows.is_scattered ? sum_csr<true>(rows, next) : sum_csr<false>(rows, next);
+        row = rows.is_scattered ? sum_csr<true, false>(rows, next)
+                                : sum_csr<false, false>(rows, next);
       }
     }
   }
@@ -109,13 +122,13 @@ class simd_row_sums {
     return sum_slices<4 * sizeof(T)>(layouts_.jagged, r);
   }
 
-  template <bool PrefetchX>
+  template <bool PrefetchX, bool ChecksColumns>
   KERNELS_TARGET_AVX2 std::int64_t sum_csr(const row_batch<Offset> rows, run r) const {
     const raw_csr<Stored, Index, Offset> a = a_;
     std::int64_t row = r.first_row;
     do {
       const row_ranges<Offset> slice = rows.slice_at(a.offsets, row);
-      sum_real_rows<PrefetchX>(a, slice, r.alpha, r.x, r.sums);
+      sum_real_rows<PrefetchX, ChecksColumns>(a, slice, r.alpha, r.x, r.sums);
       row += slice.count;
       r.sums += slice.count;
     } while (row < r.row_limit && !layouts_.has(row / host_slice_rows));
@@ -124,6 +137,7 @@ class simd_row_sums {
 
   raw_csr<Stored, Index, Offset> a_;
   host_layouts<Stored, Index, Offset> layouts_;
+  bool checks_columns_;
   bool has_avx512_ = has_avx512();
 };
 

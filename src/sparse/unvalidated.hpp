@@ -13,7 +13,8 @@ namespace kernels::impl {
 /// The place of a fault in the offsets. That of a column is its entry.
 inline constexpr std::int64_t in_offsets = -1;
 
-[[noreturn]] inline void refuse_indices(const char* operation, std::int64_t place) {
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuse_indices(const char* operation,
+                                                                  std::int64_t place) {
   fail(operation,
        place == in_offsets ? "the row offsets do not rise from 0 to the number of entries"
                            : concat("entry ", place, " has a column outside the matrix"),
