@@ -27,7 +27,7 @@ struct recorded_launch {
     // Stray bytes would make equal launches differ, and a graph be updated for nothing.
     if constexpr (std::is_trivially_copyable_v<Parameter>) __builtin_clear_padding(&value);
 #endif
-    add_bytes(&value, sizeof value);
+    add_bytes(static_cast<const void*>(&value), sizeof(Parameter));
   }
   void add_bytes(const void* bytes, std::size_t count);
 };

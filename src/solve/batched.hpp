@@ -228,11 +228,17 @@ struct solve_member {
     context.weigh_rows(Method::takes_weights, memory.take<part_t<T>>(a.rows), diagonal);
     solve_goal own_goal = goal;
     if (is_singular) own_goal.max_iterations = 0;  // which still finds the guess's residual
-    const solve_outcome end =
-        cycles<member_context<Team, T>, Method, T>(context, method, own_goal,
-                                                   {b.data + member * b.col_stride, b.row_stride},
-                                                   {x.data + member * x.col_stride, x.row_stride})
-            .solve();
+    const auto solve_in = [&](member_context<Team, T> own) {
+      return cycles<member_context<Team, T>, Method, T>(
+                 own, method, own_goal, {b.data + member * b.col_stride, b.row_stride},
+                 {x.data + member * x.col_stride, x.row_stride})
+          .solve();
+    };
+    // A GPU gets a second copy of the code, in which null weights are a constant and take no
+    // registers.
+    const solve_outcome end = context.weights() != nullptr
+                                  ? solve_in(context)
+                                  : solve_in({team, a, context.values, context.inverse_diagonal});
     if (team.rank != 0) return;
     results[member] = {
         status_of(is_singular && end.reason == halt::out_of_iterations ? halt::singular

@@ -93,9 +93,11 @@ struct cg_curvature {
   }
 };
 
-/// r −= alpha·q, and ‖r‖. If M is a diagonal or absent, also the next rho. Moves 3 vectors.
-template <class T>
+/// r −= alpha·q, and ‖r‖. If M is a diagonal or absent, also the next rho. Moves 3 vectors. A
+/// run-time test for weights would cost an iteration 2%.
+template <class T, bool IsWeighted>
 struct cg_residual {
+  using sums = totals<IsWeighted ? 3 : 2>;
   cg_scalars* scalars;
   const T *q, *diagonal;
   const part_t<T>* weights;
@@ -107,15 +109,17 @@ struct cg_residual {
     alpha = static_cast<part_t<T>>(scalars->alpha);
     return scalars->running();
   }
-  KERNELS_HOST_DEVICE totals<3> operator()(std::int64_t i) const {
+  KERNELS_HOST_DEVICE sums operator()(std::int64_t i) const {
     const T next = r[i] - alpha * q[i];
     const T z = diagonal == nullptr ? next : diagonal[i] * next;
+    sums terms{{real_product(next, next), real_product(next, z)}};
+    if constexpr (IsWeighted) terms.of[2] = scaled_square(next, weights, i);
     r[i] = next;
-    return {{scaled_square(next, weights, i), real_product(next, next), real_product(next, z)}};
+    return terms;
   }
-  KERNELS_HOST_DEVICE void finish(const totals<3>& sums) const {
-    scalars->take_residual(std::sqrt(sums.of[0]), std::sqrt(sums.of[1]));
-    if (finds_rho && scalars->running()) scalars->take_rho(sums.of[2]);
+  KERNELS_HOST_DEVICE void finish(const sums& all) const {
+    scalars->take_residual(std::sqrt(all.of[IsWeighted ? 2 : 0]), std::sqrt(all.of[0]));
+    if (finds_rho && scalars->running()) scalars->take_rho(all.of[1]);
   }
 };
 
@@ -159,8 +163,13 @@ struct cg_method {
     context.each("cg advance", cg_advance<T>{scalars, v, z, p});
     context.multiply({p, 1}, q);
     context.sum("cg curvature", cg_curvature<T>{scalars, p, q, coefficients});
-    context.sum("cg residual",
-                cg_residual<T>{scalars, q, z.diagonal, context.weights(), v.r, fuses(context)});
+    if (const auto* const weights = context.weights()) {
+      context.sum("cg residual",
+                  cg_residual<T, true>{scalars, q, z.diagonal, weights, v.r, fuses(context)});
+    } else {
+      context.sum("cg residual",
+                  cg_residual<T, false>{scalars, q, z.diagonal, nullptr, v.r, fuses(context)});
+    }
   }
 
   KERNELS_EITHER_SIDE

@@ -52,6 +52,12 @@ spmv_plan<T, Space, Index, Offset>::spmv_plan(const exec_type& exec,
 }
 
 template <class T, class Space, class Index, class Offset>
+spmv_plan<T, Space, Index, Offset>::spmv_plan(const exec_type& exec,
+                                              csr_view<const T, Space, Index, Offset> a,
+                                              const spmv_options& options)
+    : spmv_plan(exec, detail::as_blocks(a), options) {}
+
+template <class T, class Space, class Index, class Offset>
 spmv_plan<T, Space, Index, Offset>::spmv_plan(spmv_plan&&) noexcept = default;
 
 template <class T, class Space, class Index, class Offset>

@@ -132,8 +132,7 @@ class KERNELS_API spmv_plan {
             const spmv_options& options = {},
             detail::plan_owner owner = detail::plan_owner::caller);
   spmv_plan(const exec_type& exec, csr_view<const T, Space, Index, Offset> a,
-            const spmv_options& options = {})
-      : spmv_plan(exec, detail::as_blocks(a), options) {}
+            const spmv_options& options = {});
   // The plan would outlive a temporary matrix.
   spmv_plan(const exec_type& exec, const csr_matrix<T, Space, Index, Offset>&& a,
             const spmv_options& options = {}) = delete;
