@@ -47,6 +47,7 @@ class while_graph {
 
   void append(recorded_launch launch) {
     std::vector<void*> arguments;
+    arguments.reserve(launch.arguments.size());
     for (std::vector<std::byte>& bytes : launch.arguments) arguments.push_back(bytes.data());
     CUgraphNodeParams node{};
     node.type = CU_GRAPH_NODE_TYPE_KERNEL;
@@ -128,8 +129,9 @@ bool device_loop::run(const cuda_exec& exec, const char* label, const int* goes_
     try_body(exec, body);
     return true;
   }
-  if (!is_current_ && !needs_capture_) record(*beside_, label, goes_on, body);
-  if (!is_current_) capture(*beside_, label, goes_on, body);
+  const cuda_exec& beside = *beside_;
+  if (!is_current_ && !needs_capture_) record(beside, label, goes_on, body);
+  if (!is_current_) capture(beside, label, goes_on, body);
   if (!fits_graph_) return false;
 
   std::deque<turn<cuda_exec>> turns;
