@@ -9,15 +9,16 @@ trap 'rm -f "$log"' EXIT
 
 # Prints the ms of set-up and solve together, and of CUDA's start, set-up and solve; then the iterations.
 timed() {
-  local output
+  local output times
   output=$("$program" -da_grid_x "$points" -da_grid_y "$points" -da_grid_z "$points" \
     -ksp_rtol 1e-8 -ksp_norm_type unpreconditioned \
     -ksp_converged_reason -log_view ":$log:ascii_csv" "$@")
   echo "$*: ${output//$'\n'/; }" >&2
   [[ $output =~ converged\ due\ to\ CONVERGED_RTOL\ iterations\ ([0-9]+) ]] || return 1
-  awk -F, -v iterations="${BASH_REMATCH[1]}" '{ ms[$2] += 1000 * $5 }
-    END { print ms["PCSetUp"] + ms["KSPSolve"], ms["KernelsStart"] + 0, ms["PCSetUp"], ms["KSPSolve"], iterations }' "$log" |
-    tee /dev/stderr
+  times=$(awk -F, -v iterations="${BASH_REMATCH[1]}" '{ ms[$2] += 1000 * $5 }
+    END { print ms["PCSetUp"] + ms["KSPSolve"], ms["KernelsStart"] + 0, ms["PCSetUp"], ms["KSPSolve"], iterations }' "$log")
+  echo "$times" >&2
+  echo "$times"
 }
 
 # GAMG gets the faster of two methods, and we the median of three runs.
