@@ -17,7 +17,7 @@ constexpr std::size_t blocks_per_task = 64;
 constexpr std::array<std::uint64_t, words_per_block> block_keys = [] {
   std::array<std::uint64_t, words_per_block> keys{};
   std::uint64_t seed = 0;
-  for (std::uint64_t& key : keys) key = seed = mixed_bits(seed + 0x9e3779b97f4a7c15U);
+  for (std::uint64_t& key : keys) key = seed = scramble(seed + golden_ratio_bits);
   return keys;
 }();
 

@@ -11,12 +11,13 @@
 
 namespace kernels::impl {
 
-/// One to one, and each bit of the input reaches the upper half of the output.
-KERNELS_HOST_DEVICE constexpr std::uint64_t mixed_bits(std::uint64_t bits) {
-  bits = (bits ^ bits >> 32) * 0xbf58476d1ce4e5b9U;
-  bits = (bits ^ bits >> 29) * 0x94d049bb133111ebU;
-  return bits ^ bits >> 32;
+/// SplitMix64's output function and increment. The generated matrices depend on both.
+KERNELS_HOST_DEVICE constexpr std::uint64_t scramble(std::uint64_t bits) {
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
+  return bits ^ bits >> 31;
 }
+inline constexpr std::uint64_t golden_ratio_bits = 0x9e3779b97f4a7c15U;
 
 /// The term of an integer or a scalar at a position.
 template <class T>
@@ -26,7 +27,7 @@ KERNELS_HOST_DEVICE std::uint64_t hash_term(T element, std::int64_t position) {
   } else {
     std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t> bits = 0;
     memcpy(&bits, &element, sizeof(T));
-    return mixed_bits(bits + static_cast<std::uint64_t>(position + 1) * 0x9e3779b97f4a7c15U);
+    return scramble(bits + static_cast<std::uint64_t>(position + 1) * golden_ratio_bits);
   }
 }
 

@@ -42,9 +42,9 @@ fingerprint fingerprint_of(const Exec& exec, const char* label,
       return hash_bytes(exec, label,
                         std::as_bytes(std::span(array, static_cast<std::size_t>(count))));
     };
-    return {mixed_bits(hash(a.blocks.offsets, a.blocks.rows + 1)) +
-                hash(a.blocks.columns, a.blocks.nnz),
-            hash(a.values, value_count)};
+    return {
+        scramble(hash(a.blocks.offsets, a.blocks.rows + 1)) + hash(a.blocks.columns, a.blocks.nnz),
+        hash(a.values, value_count)};
   } else {
     return reduce(exec, label, larger(value_count, a.blocks.rows + 1),
                   fingerprint_term<T, Index, Offset>{a, value_count});

@@ -6,16 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "core/hash.hpp"
+
 namespace kernels::impl {
-
-/// SplitMix64's output function.
-constexpr std::uint64_t scramble(std::uint64_t bits) {
-  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-  return bits ^ (bits >> 31);
-}
-
-inline constexpr std::uint64_t golden_ratio_bits = 0x9e3779b97f4a7c15;
 
 constexpr double unit_interval(std::uint64_t bits) {
   return static_cast<double>(static_cast<std::int64_t>(bits >> 11)) * 0x1p-53;
