@@ -5,6 +5,8 @@
 //   in its column, each entry that was moved into b is −0;
 //   in the row, all are +0, but that the first is −0 if the value was 0, and so b owes it nothing.
 //
+// Our scalings keep those signs. A caller who negates the matrix turns them all over.
+//
 // A b that was assembled again, with the boundary's entries in it, can look like one that has been
 // imposed on. So each thread also remembers hashes of the last few that its calls have left.
 #pragma once
@@ -30,6 +32,14 @@ KERNELS_HOST_DEVICE bool is_marked_zero(T value) {
   return value == T{} && std::signbit(real_part(value));
 }
 
+template <class T>
+KERNELS_HOST_DEVICE T scaled_keeping_marks(T value, T factor) {
+  return value == T{} && is_finite(factor) ? value : value * factor;
+}
+
+/// How the marks read in a row that looks outdated.
+enum class row_marks : char { none, as_set, negated };
+
 /// What `impose_dirichlet` works on.
 template <class T, class Index, class Offset>
 struct dirichlet_problem {
@@ -44,10 +54,13 @@ struct dirichlet_problem {
     return places[row] != not_listed<std::int64_t>;
   }
 
+  KERNELS_HOST_DEVICE std::int64_t first_link(std::int64_t row) const {
+    return a.offsets[row] + (a.offsets[row] == diagonals[row].index ? 1 : 0);
+  }
+
   /// What entry k of a fixed row becomes, unless it is the diagonal.
   KERNELS_HOST_DEVICE T cleared_in_row(std::int64_t row, std::int64_t k) const {
-    const std::int64_t first = a.offsets[row] + (a.offsets[row] == diagonals[row].index ? 1 : 0);
-    return zero_marked_if<T>(k == first && values[places[row]] == T{});
+    return zero_marked_if<T>(k == first_link(row) && values[places[row]] == T{});
   }
 
   KERNELS_HOST_DEVICE bool has_links(std::int64_t row) const {
@@ -57,21 +70,40 @@ struct dirichlet_problem {
     return false;
   }
 
-  /// Whether a fixed row looks like one that was fixed before, for another value or another b.
-  KERNELS_HOST_DEVICE bool looks_outdated(std::int64_t row) const {
+  /// `none`, unless a fixed row looks like one that was fixed before, for another value or b.
+  KERNELS_HOST_DEVICE row_marks outdated_marks(std::int64_t row) const {
     const std::int64_t diagonal = diagonals[row].index;
-    int marks = 0;
+    std::int64_t marks = 0;
     for (std::int64_t k = a.offsets[row]; k < a.offsets[row + 1]; ++k) {
       if (k == diagonal) continue;
+      if (a.values[k] != T{}) return row_marks::none;
       marks += is_marked_zero(a.values[k]) ? 1 : 0;
-      if (a.values[k] != T{} || marks > 1) return false;
     }
+    const std::int64_t links = a.offsets[row + 1] - a.offsets[row] - 1;
+    const bool is_negated =
+        marks > 1 || (links == 2 && marks == 1 && !is_marked_zero(a.values[first_link(row)]));
+    if (is_negated) marks = links - marks;
+    if (marks > 1 || a.values[diagonal] == T{} || !differs(row, marks == 1)) return row_marks::none;
+    return is_negated ? row_marks::negated : row_marks::as_set;
+  }
+
+  KERNELS_HOST_DEVICE bool differs(std::int64_t row, bool was_zero) const {
     const T value = values[places[row]];
-    if (a.values[diagonal] == T{}) return false;
-    if (marks == 1) return value != T{};
+    if (was_zero) return value != T{};
     if (has_unknown_b && value != T{}) return true;
-    const T wanted = a.values[diagonal] * value;
+    const T wanted = a.values[diagonals[row].index] * value;
     return largest_part(b[row] - wanted) > rounding * largest_part(wanted);
+  }
+
+  /// Whether entry k was moved into b, if the row of its column has these marks.
+  KERNELS_HOST_DEVICE bool was_moved(std::int64_t k, row_marks marks) const {
+    if (marks == row_marks::none || a.values[k] != T{}) return false;
+    const std::int64_t row = rows_of(a).holding(k);
+    if (is_fixed(row)) return false;
+    // Assembled zeros have the sign of their mirror images, of which only the first may be +0.
+    return is_marked_zero(a.values[k])
+               ? marks == row_marks::as_set
+               : marks == row_marks::negated && row != a.columns[first_link(a.columns[k])];
   }
 
   static constexpr part_t<T> rounding = 8 * std::numeric_limits<part_t<T>>::epsilon();
@@ -112,19 +144,18 @@ void check_not_imposed_before(const Exec& exec, const char* operation,
       std::ranges::count(imposed_sides(), hash_of(exec, operation, p.b, p.a.rows)) == 0;
   const first_index suspect =
       find_first(exec, operation, count, [=] KERNELS_LAMBDA(std::int64_t i) {
-        return p.places[rows[i]] == i && p.looks_outdated(rows[i]);
+        return p.places[rows[i]] == i && p.outdated_marks(rows[i]) != row_marks::none;
       });
   if (!suspect.found()) return;
-  const auto suspects = tabulated<char>(
-      exec, operation, p.a.rows,
-      [=] KERNELS_LAMBDA(std::int64_t row) { return p.is_fixed(row) && p.looks_outdated(row); });
-  const char* const is_suspect = suspects.data();
+  const auto suspects =
+      tabulated<row_marks>(exec, operation, p.a.rows, [=] KERNELS_LAMBDA(std::int64_t row) {
+        return p.is_fixed(row) ? p.outdated_marks(row) : row_marks::none;
+      });
+  const row_marks* const marks = suspects.data();
   const first_index outdated =
       reduce(exec, operation, p.a.nnz, terms_of<first_index>([=] KERNELS_LAMBDA(std::int64_t k) {
                const std::int64_t column = p.a.columns[k];
-               return first_index::when(is_suspect[column] != 0 && is_marked_zero(p.a.values[k]) &&
-                                            !p.is_fixed(rows_of(p.a).holding(k)),
-                                        column);
+               return first_index::when(p.was_moved(k, marks[column]), column);
              }));
   if (outdated.found()) {
     fail(operation, "row ", outdated.index,

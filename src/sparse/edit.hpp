@@ -88,11 +88,11 @@ struct scale_entry {
     return spans_entries(a);
   }
   KERNELS_HOST_DEVICE void operator()(std::int64_t row, std::int64_t k) const {
-    values[k] *= factors[row];
+    values[k] = scaled_keeping_marks(values[k], factors[row]);
   }
   KERNELS_HOST_DEVICE void operator()(std::int64_t k) const {
     if (!is_column(a.columns[k], a.cols)) return report(k);
-    values[k] *= factors[a.columns[k]];
+    values[k] = scaled_keeping_marks(values[k], factors[a.columns[k]]);
   }
 };
 

@@ -244,6 +244,21 @@ TEMPLATE_LIST_TEST_CASE("a second Dirichlet call is right, or is refused", "[edi
   CHECK(fix(0, 0) == list<T>{0, 4, 4});
   check_second_call_refused(2);
 
+  // The marks outlast a change of sign, by our scaling or by the caller's own.
+  a = chain.template in_space<types>();
+  fix(0, 5);
+  kernels::scale_rows(exec(), upload<T>({1, -1, -1}), a);
+  check_second_call_refused(7);
+  for (const double first_value : {0, 5}) {
+    a = chain.template in_space<types>();
+    fix(1, first_value);
+    list<T> negated = download(a.values());
+    for (T& value : negated) value = -value;
+    kernels::copy(exec(), upload(negated), a.values());
+    check_refused("row 1 (counting from 0) was fixed before", [&] { fix(1, 7); });
+  }
+  b = upload<T>({0, 4, 4});
+
   // Rows that were assembled without links take any value.
   for (const T zero : {T{}, -T{}}) {
     const plain_matrix<T> lumped{
