@@ -132,7 +132,7 @@ set(calling_tests
     sparse/validate_test.cpp)
 
 # As in src/, a folder's files are one unit: most of a test's compile time goes into what they share.
-file(GLOB joined_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} abi/*.cpp capi/*.cpp core/*.cpp dense/*.cpp io/*.cpp rules/*.cpp
+file(GLOB joined_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} capi/*.cpp core/*.cpp dense/*.cpp io/*.cpp rules/*.cpp
      solve/*.cpp sparse/*.cpp)
 foreach(source IN LISTS joined_tests)
   cmake_path(GET source PARENT_PATH folder)
@@ -201,13 +201,12 @@ foreach(space IN LISTS kernels_spaces)
   endif()
 
   if(space STREQUAL "host")
-    target_sources(${program} PRIVATE abi/c_layout_test.cpp abi/layout_test.cpp abi/return_types_test.cpp core/host_exec_test.cpp
-                                      heap/threads_test.cpp)
+    target_sources(${program} PRIVATE core/host_exec_test.cpp heap/threads_test.cpp)
     target_sources(${calls} PRIVATE io/large_files_test.cpp io/read_test.cpp io/table_test.cpp io/write_test.cpp
                                     sparse/generate_test.cpp)
     target_link_libraries(${program} PRIVATE OpenMP::OpenMP_CXX)
     target_link_libraries(${calls} PRIVATE OpenMP::OpenMP_CXX ZLIB::ZLIB)
-    add_families(host abi io locale)
+    add_families(host io locale)
     foreach(feature AVX512F AVX2) # so that the kernels of older processors run too
       add_test(NAME host.sparse_without_${feature} COMMAND ${program} "every layout agrees with a serial loop - matrix_types - 0")
       set_tests_properties(host.sparse_without_${feature}

@@ -59,34 +59,29 @@ module kernels
     integer(c_int) :: concurrency
     integer(c_int) :: device
     type(c_ptr) :: stream
-    integer(c_int64_t) :: reserved(4)
   end type
 
   type, bind(c) :: kernels_memory_request
     integer(c_size_t) :: bytes, alignment
     type(c_ptr) :: stream
     integer(c_int) :: device
-    integer(c_int64_t) :: reserved(4)
   end type
 
   type, bind(c) :: kernels_csr_arrays
     integer(c_int64_t) :: rows, cols
     type(kernels_vector) :: row_offsets, column_indices, values
-    integer(c_int64_t) :: reserved(4)
   end type
 
   type, bind(c) :: kernels_spmv_options
     integer(c_size_t) :: size
     integer(c_int) :: mode
     integer(c_int) :: low_memory, float_values
-    integer(c_int) :: reserved
   end type
 
   type, bind(c) :: kernels_triangular_options
     integer(c_size_t) :: size
     integer(c_int) :: mode
     integer(c_int) :: diagonal, sweeps
-    integer(c_int) :: reserved
   end type
 
   type, bind(c) :: kernels_spgemm_options
@@ -124,13 +119,11 @@ module kernels
     type(c_ptr) :: hint
     integer(c_int64_t) :: inner_iterations
     real(c_double) :: scaled_residual
-    integer(c_int64_t) :: reserved(3)
   end type
 
   type, bind(c) :: kernels_solve_progress
     integer(c_int64_t) :: iterations
     real(c_double) :: relative_residual
-    integer(c_int64_t) :: reserved(4)
   end type
 
   ! What callbacks must look like. Pass them as c_funloc(...).

@@ -105,14 +105,12 @@ typedef struct kernels_exec_info {
   int concurrency;
   int device;   /* -1 on the host */
   void* stream; /* a cudaStream_t */
-  int64_t reserved[4];
 } kernels_exec_info;
 
 typedef struct kernels_memory_request {
   size_t bytes, alignment;
   void* stream;
   int device;
-  int64_t reserved[4];
 } kernels_memory_request;
 
 /* Returns memory that later work on the stream may use, or null. */
@@ -182,7 +180,6 @@ typedef struct kernels_sparse_matrix_handle* kernels_sparse_matrix;
 typedef struct kernels_csr_arrays {
   int64_t rows, cols;
   kernels_vector row_offsets, column_indices, values; /* indices count from 0 */
-  int64_t reserved[4];
 } kernels_csr_arrays;
 
 /* Borrows three contiguous arrays, and validates them. `base` is 0, or 1 for indices and offsets
@@ -216,7 +213,6 @@ typedef struct kernels_spmv_options {
   size_t size;
   kernels_mode mode;
   int low_memory, float_values;
-  int reserved;
 } kernels_spmv_options;
 
 typedef struct kernels_triangular_options {
@@ -224,7 +220,6 @@ typedef struct kernels_triangular_options {
   kernels_mode mode;
   kernels_diagonal_kind diagonal;
   int sweeps;
-  int reserved;
 } kernels_triangular_options;
 
 typedef struct kernels_spgemm_options {
@@ -368,13 +363,11 @@ typedef struct kernels_solve_result {
   const char* hint; /* "" on convergence; valid until the solver's next solve */
   int64_t inner_iterations;
   double scaled_residual; /* with each row divided by its size */
-  int64_t reserved[3];
 } kernels_solve_result;
 
 typedef struct kernels_solve_progress {
   int64_t iterations;
   double relative_residual; /* an estimate */
-  int64_t reserved[4];
 } kernels_solve_progress;
 
 /* Returns 0 to go on. Anything else is no error, but ends the solve as KERNELS_STOPPED. */

@@ -61,7 +61,7 @@ kernels_status kernels_exec_with_allocator(kernels_exec exec, kernels_space spac
     with_memory(space, [&]<class Space>() {
       using request = const kernels::memory_request&;
       const auto in_c = [](request need) {
-        return kernels_memory_request{need.bytes, need.alignment, need.stream, need.device, {}};
+        return kernels_memory_request{need.bytes, need.alignment, need.stream, need.device};
       };
       const auto take = [=](request need) {
         const kernels_memory_request told = in_c(need);
@@ -99,7 +99,7 @@ kernels_status kernels_exec_get_info(kernels_exec exec, kernels_exec_info* info)
   return guarded(__func__, [&] {
     std::visit(
         [&]<class Exec>(const Exec& own) {
-          given(info, "info") = {space_code_of<home_of<Exec>>, own.concurrency(), -1, nullptr, {}};
+          given(info, "info") = {space_code_of<home_of<Exec>>, own.concurrency(), -1, nullptr};
           if constexpr (!std::is_same_v<Exec, kernels::host_exec>) {
             info->device = own.device();
             info->stream = own.stream();

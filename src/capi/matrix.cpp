@@ -34,8 +34,7 @@ kernels_status kernels_sparse_matrix_create_csr(kernels_exec exec, int64_t rows,
                                                 kernels_sparse_matrix* a) {
   return guarded(__func__, [&] {
     auto& made = cleared(a, "a");
-    kernels_sparse_matrix_handle matrix{
-        {}, {rows, cols, row_offsets, column_indices, values, {}}, {}};
+    kernels_sparse_matrix_handle matrix{{}, {rows, cols, row_offsets, column_indices, values}, {}};
     kernels_csr_arrays& arrays = matrix.arrays;
     check_lengths(arrays);
     arrays.values.stride = 1;

@@ -1,20 +1,9 @@
-// A later release may only append fields, whose default is 0: then any program's struct can be read
-// by any library. So no struct ends in padding.
 #include "capi/options.hpp"
 
-#include <algorithm>
 #include <cstddef>
-#include <cstring>
-#include <span>
 
 namespace kernels::capi {
 namespace {
-
-constexpr std::size_t most_option_bytes = 4096;
-
-/// In the first release, whose programs every later one serves.
-template <class COptions>
-constexpr std::size_t first_size = std::is_same_v<COptions, kernels_solver_options> ? 232 : 24;
 
 /// Calls visit(C's field, C++'s field) for each pair.
 template <class Visit>
@@ -72,9 +61,10 @@ void for_each_field(kernels_solver_options& c, solver_choice& own, const Visit& 
   visit(c.amg_strength_threshold, own.amg.strength_threshold);
 }
 
+/// Catches a struct that was never initialised, or one of another type.
 template <class COptions>
 void check_size(std::size_t size) {
-  if (size < first_size<COptions> || size > most_option_bytes) {
+  if (size != sizeof(COptions)) {
     refuse(KERNELS_ARGUMENT_ERROR, "the options' size is ", size, ", where ", sizeof(COptions),
            " was expected; begin with their ..._init(&options, sizeof options)");
   }
@@ -84,13 +74,11 @@ template <class Options, class COptions>
 kernels_status initialize(const char* function, COptions* options, std::size_t size) {
   return guarded(function, [&] {
     check_size<COptions>(size);
-    COptions known{};
-    known.size = size;
+    given(options, "options") = {};
+    options->size = size;
     Options defaults;
-    for_each_field(known, defaults,
+    for_each_field(*options, defaults,
                    []<class Field>(Field& c, auto own) { c = static_cast<Field>(own); });
-    std::memset(&given(options, "options"), 0, size);
-    std::memcpy(options, &known, std::min(size, sizeof known));
   });
 }
 
@@ -99,13 +87,7 @@ Options read(const COptions* options) {
   Options own;
   if (options == nullptr) return own;
   check_size<COptions>(options->size);
-  COptions copy{};
-  std::size_t known_bytes = std::min(options->size, sizeof copy);
-  std::memcpy(&copy, options, known_bytes);
-  if constexpr (requires { copy.reserved; }) known_bytes = offsetof(COptions, reserved);
-  const std::span bytes(reinterpret_cast<const unsigned char*>(options), options->size);
-  if (std::ranges::any_of(bytes.subspan(known_bytes), [](auto byte) { return byte != 0; }))
-    refuse(KERNELS_ARGUMENT_ERROR, "an option is set that only a later libkernels knows");
+  COptions copy = *options;
   for_each_field(copy, own,
                  []<class Field>(auto c, Field& field) { field = static_cast<Field>(c); });
   return own;

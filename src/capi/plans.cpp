@@ -137,14 +137,11 @@ kernels_status kernels_plan_result(kernels_plan plan, kernels_sparse_matrix* res
     with_plan<plan_kind::spgemm, plan_kind::assembly>(
         plan, [&]<class T, class Space>(auto& object) {
           const auto c = object.result();
-          made = new kernels_sparse_matrix_handle{{},
-                                                  {c.rows(),
-                                                   c.cols(),
-                                                   described(c.row_offsets()),
-                                                   described(c.column_indices()),
-                                                   described(c.values()),
-                                                   {}},
-                                                  plan->object};
+          made = new kernels_sparse_matrix_handle{
+              {},
+              {c.rows(), c.cols(), described(c.row_offsets()), described(c.column_indices()),
+               described(c.values())},
+              plan->object};
         });
   });
 }

@@ -86,12 +86,12 @@ kernels_status kernels_solver_set_monitor(kernels_solver solver, kernels_monitor
 kernels_status kernels_solver_solve(kernels_exec exec, kernels_solver solver, kernels_vector b,
                                     kernels_vector x, kernels_solve_result* result) {
   return guarded(__func__, [&] {
-    given(result, "result") = {KERNELS_STOPPED, 0, NAN, "", 0, NAN, {}};
+    given(result, "result") = {KERNELS_STOPPED, 0, NAN, "", 0, NAN};
     kernels::solve_monitor monitor;
     if (held(solver, "solver").monitor != nullptr) {
       monitor = [watch = solver->monitor,
                  context = solver->monitor_context](const kernels::solve_progress& progress) {
-        const kernels_solve_progress told{progress.iterations, progress.relative_residual, {}};
+        const kernels_solve_progress told{progress.iterations, progress.relative_residual};
         return watch(context, &told) == 0;
       };
     }
@@ -105,8 +105,7 @@ kernels_status kernels_solver_solve(kernels_exec exec, kernels_solver solver, ke
                  end.relative_residual,
                  solver->hint.c_str(),
                  end.inner_iterations,
-                 end.scaled_residual,
-                 {}};
+                 end.scaled_residual};
     });
   });
 }

@@ -68,12 +68,9 @@ static PetscErrorCode GetArrays(Mat A, kernels_csr_arrays* arrays) {
   PetscCall(MatGetRowIJ(A, 0, PETSC_FALSE, PETSC_FALSE, &rows, &offsets, &columns, &done));
   PetscCheck(done, PETSC_COMM_SELF, PETSC_ERR_SUP, "The matrix does not show its pattern");
   PetscCall(MatSeqAIJGetArrayRead(A, &values));
-  *arrays = (kernels_csr_arrays){rows,
-                                 cols,
-                                 kernels_host_vector(PLUGIN_INDEX, offsets, rows + 1),
+  *arrays = (kernels_csr_arrays){rows, cols, kernels_host_vector(PLUGIN_INDEX, offsets, rows + 1),
                                  kernels_host_vector(PLUGIN_INDEX, columns, offsets[rows]),
-                                 kernels_host_vector(PLUGIN_SCALAR, values, offsets[rows]),
-                                 {0}};
+                                 kernels_host_vector(PLUGIN_SCALAR, values, offsets[rows])};
   PetscCall(MatSeqAIJRestoreArrayRead(A, &values));
   PetscCall(MatRestoreRowIJ(A, 0, PETSC_FALSE, PETSC_FALSE, &rows, &offsets, &columns, &done));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -196,25 +196,26 @@ TEST_CASE("an operator's solver refuses what needs entries", "[capi]") {
                 [&] { make_solver(exec(), op, {.refine_from_float = true}); });
 }
 
-TEST_CASE("C's options carry their size", "[capi]") {
+TEST_CASE("C's options must be initialised", "[capi]") {
   const c_system s;
-  struct {
-    kernels_spmv_options known;
-    std::int64_t later;
-  } grown{{}, 5};
+  kernels_spmv_options options{};
   c_plan plan;
-  const auto create = [&] {
-    return kernels_plan_create_spmv(s.on, s.a, &grown.known, &plan.handle);
-  };
+  const auto create = [&] { return kernels_plan_create_spmv(s.on, s.a, &options, &plan.handle); };
   check_fails(create(), "the options' size is 0");
-  check_fails(kernels_spmv_options_init(&grown.known, sizeof(void*)), "size is 8");
-  succeed(kernels_spmv_options_init(&grown.known, sizeof grown));
+  options.size = sizeof options + 8;
+  check_fails(create(), "_init(&options, sizeof options)");
+  check_fails(kernels_spmv_options_init(&options, sizeof(void*)), "size is 8");
+  succeed(kernels_spmv_options_init(&options, sizeof options));
   succeed(create());
-  plan.reset();
-  grown.later = 1;
-  check_fails(create(), "only a later libkernels knows");
-  grown = {{sizeof grown.known, KERNELS_PLAIN, 0, 0, 9}, 0};
-  check_fails(create(), "only a later libkernels knows");
+}
+
+TEST_CASE("C's statuses of a solve are those of C++", "[capi]") {
+  const auto name = [](kernels_solve_status status) -> std::string {
+    return to_string(static_cast<kernels::solve_status>(status));
+  };
+  CHECK(name(KERNELS_BREAKDOWN) == "breakdown");
+  CHECK(name(KERNELS_NON_FINITE) == "non_finite");
+  CHECK(name(KERNELS_STAGNATED) == "stagnated");
 }
 
 TEST_CASE("what was not built gives a status that names its option", "[capi]") {

@@ -20,7 +20,6 @@ struct KERNELS_API memory_request {
   CUstream_st* stream = nullptr;  ///< null on the host
   int device = -1;                ///< −1 on the host
   std::string_view label;         ///< valid during the callback only
-  std::int64_t reserved[4] = {};
 };
 
 /// Returns memory that later work on the stream may use. When there is none, it returns null or

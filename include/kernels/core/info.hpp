@@ -25,7 +25,6 @@ struct KERNELS_API device_info {
   int multiprocessors = 0;
   std::int64_t memory_bytes = 0;
   int ordinal = 0;  ///< its number for `cuda_exec` and CUDA
-  std::int64_t reserved[7] = {};
 };
 
 /// The GPUs that this build has code for, in CUDA's order. Empty on a machine or in a build that

@@ -27,7 +27,6 @@ struct KERNELS_API profiling_event {
   memory_kind memory = memory_kind::host;
   const void* data = nullptr;
   std::size_t bytes = 0;
-  std::int64_t reserved[4] = {};
 };
 
 /// While it lives, reports what the library does, on every instance and thread. Callbacks run one

@@ -19,7 +19,6 @@ template <class Space, class Index = std::int32_t>
 struct KERNELS_API labeling {
   vector<Index, Space> labels;
   std::int64_t count = 0;
-  std::int64_t reserved[2] = {};
 };
 
 namespace detail {

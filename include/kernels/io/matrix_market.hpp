@@ -43,7 +43,6 @@ struct KERNELS_API matrix_market_header {
   std::int64_t entries = 0;  ///< lines of data, before mirroring
   /// The line on which a table's numbers begin; 0 for Matrix Market. A table counts as an array.
   std::int64_t table_line = 0;
-  std::int64_t reserved[2] = {};
 };
 
 struct KERNELS_API matrix_market_options {
@@ -52,7 +51,6 @@ struct KERNELS_API matrix_market_options {
   /// `automatic` is real or complex, as the scalar is. `pattern` drops the values; any other
   /// refuses a value that it cannot hold.
   matrix_market_field field = matrix_market_field::automatic;
-  std::int64_t reserved[3] = {};
 };
 
 class matrix_market_reader;

@@ -39,14 +39,12 @@ struct KERNELS_API amg_options {
   bool float_values = false;
   /// A link is strong if it has this share of its row's strongest.
   double strength_threshold = 0.35;
-  std::int64_t reserved[8] = {};
 };
 
 struct KERNELS_API amg_level {
   std::int64_t rows = 0, nnz = 0;
   /// With what leads to the next level.
   std::size_t bytes = 0;
-  std::int64_t reserved[3] = {};
 };
 
 namespace detail {

@@ -25,7 +25,6 @@ struct KERNELS_API batch_solver_options {
   std::int64_t max_iterations = 10000;
   std::int64_t restart = 30;
   batch_preconditioner preconditioner = batch_preconditioner::jacobi;
-  std::int64_t reserved[5] = {};
 };
 
 /// How one member fared, as in `solve_result`.

@@ -39,7 +39,6 @@ struct KERNELS_API solver_choice {
 
   /// Set by `choose_solver`: what it took for "auto", and why.
   std::string reason = {};
-  std::int64_t reserved[32] = {};
 };
 
 KERNELS_RETURNS_VECTOR KERNELS_API std::vector<std::string> solver_names();

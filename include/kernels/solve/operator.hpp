@@ -179,7 +179,6 @@ class KERNELS_API linear_operator {
   std::function<detail::stored_matrix<T, Space>*()> stored_;  ///< behind a plan
   const preconditioner<T, Space>* ours_ = nullptr;  ///< so that a solver can fuse a diagonal
   bool is_capturable_ = false, is_in_mode_ = false;
-  [[maybe_unused]] std::int64_t reserved_[2] = {};
 };
 
 }  // namespace kernels

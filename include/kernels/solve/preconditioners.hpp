@@ -26,7 +26,6 @@ struct KERNELS_API gauss_seidel_options {
   sweep_direction direction = sweep_direction::symmetric;
   /// Between 0 and 2. Anything but 1 makes it SOR.
   double omega = 1;
-  std::int64_t reserved[4] = {};
 };
 
 struct KERNELS_API polynomial_options {
@@ -36,7 +35,6 @@ struct KERNELS_API polynomial_options {
   spectrum_bounds spectrum = {};
   /// An estimated interval is cut to this ratio of its ends.
   double spectrum_ratio = 30;
-  std::int64_t reserved[4] = {};
 };
 
 struct KERNELS_API factor_options {
@@ -52,7 +50,6 @@ struct KERNELS_API factor_options {
   double fill_ratio = 3;
   /// The sweeps in which it looks for fill.
   int pattern_sweeps = 4;
-  std::int64_t reserved[6] = {};
 };
 
 namespace detail {

@@ -49,7 +49,6 @@ struct KERNELS_API solver_options {
   bool use_cuda_graph = true;
   /// For vectors that are spread over several processes.
   reduction_hook sum_across_processes = {};
-  std::int64_t reserved[12] = {};
 };
 
 enum class solve_status : int {
@@ -79,7 +78,6 @@ struct KERNELS_API solve_result {
   /// The relative residual with each row divided by its largest entry, if those differ more than a
   /// hundredfold; otherwise `relative_residual`.
   double scaled_residual = 0;
-  std::int64_t reserved[3] = {};
 
   bool converged() const noexcept { return status == solve_status::converged; }
 };
@@ -90,7 +88,6 @@ struct KERNELS_API solve_progress {
   double relative_residual = 0;
   /// Of several right-hand sides.
   std::int64_t column = 0;
-  std::int64_t reserved[2] = {};
 };
 
 /// Returns false to stop the solve.

@@ -19,7 +19,6 @@ struct KERNELS_API spgemm_options {
   bool keep_positions = false;
   /// The result holds zeros until the first `update_values`.
   bool symbolic_only = false;
-  std::int64_t reserved[4] = {};
 };
 
 struct KERNELS_API triple_product_options {
@@ -27,7 +26,6 @@ struct KERNELS_API triple_product_options {
   mode p_mode = mode::transposed;
   bool keep_positions = false;
   bool symbolic_only = false;
-  std::int64_t reserved[4] = {};
 };
 
 /// A·B, each in its mode. Both must outlive the plan.

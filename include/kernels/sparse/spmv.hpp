@@ -24,7 +24,6 @@ struct KERNELS_API spmv_options {
   bool low_memory = false;
   /// The plan's copy holds the values rounded to float; vectors and sums keep their type.
   bool float_values = false;
-  std::int64_t reserved[4] = {};
 };
 
 namespace detail {

@@ -21,7 +21,6 @@ struct KERNELS_API triangular_options {
   diagonal_kind diagonal = diagonal_kind::stored;
   /// Jacobi sweeps in place of the exact solve, unless 0.
   int sweeps = 0;
-  std::int64_t reserved[4] = {};
 };
 
 /// One half of a square matrix, analysed once and repacked for many solves. Entries in the other

@@ -50,7 +50,6 @@ struct device_job {
   /// Unless null, the instance is fenced, and what the kernels wrote to `result` is stored here.
   void* result_on_host;
   std::size_t result_bytes;
-  std::int64_t reserved[4] = {};
 };
 
 KERNELS_API void run_on_device(const cuda_exec& exec, const device_job& job);
