@@ -57,7 +57,7 @@ if(CMAKE_CUDA_ARCHITECTURES STREQUAL "${KERNELS_UNCHOSEN_ARCHITECTURES}" AND NOT
 endif()
 message(STATUS "libkernels: GPU architectures ${CMAKE_CUDA_ARCHITECTURES}")
 
-# The same list for src/core/cuda_code.cpp.
+# The same list for src/core/runtime/architectures_cuda.cpp.
 set(kernels_architectures ${CMAKE_CUDA_ARCHITECTURES})
 if(CMAKE_CUDA_ARCHITECTURES STREQUAL "native")
   set(kernels_architectures ${CMAKE_CUDA_ARCHITECTURES_NATIVE})

@@ -13,8 +13,8 @@ execute_process(COMMAND git describe --always --dirty WORKING_DIRECTORY ${PROJEC
                 OUTPUT_VARIABLE commit OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 
 add_executable(kernels-bench main.cpp support/problem.cpp support/results.cpp dense/host.cpp heap/host.cpp io/read.cpp
-                             solve/host_multigrid.cpp sparse/eigen_product.cpp sparse/host_spgemm.cpp
-                             sparse/host_spmv.cpp sparse/scaling.cpp)
+                             solve/multigrid_host.cpp sparse/eigen_spmv.cpp sparse/spgemm_host.cpp
+                             sparse/spmv_host.cpp sparse/scaling.cpp)
 kernels_set_flags(kernels-bench)
 target_include_directories(kernels-bench PRIVATE .)
 target_link_libraries(kernels-bench PRIVATE kernels::kernels CLI11::CLI11 nlohmann_json::nlohmann_json
@@ -23,7 +23,7 @@ if(CMAKE_CUDA_FLAGS_RELEASE MATCHES "Ofast-compile") # then it is built only to 
   target_compile_options(kernels-bench PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 endif()
 set_source_files_properties(support/results.cpp PROPERTIES COMPILE_DEFINITIONS KERNELS_COMMIT="${commit}")
-set_source_files_properties(sparse/eigen_product.cpp PROPERTIES COMPILE_OPTIONS -march=native)
+set_source_files_properties(sparse/eigen_spmv.cpp PROPERTIES COMPILE_OPTIONS -march=native)
 set_target_properties(kernels-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # MKL's folder may hold another libgomp, so the program's run path gets links to MKL's own files alone.
@@ -39,7 +39,7 @@ if(KERNELS_MKL_ROOT)
   if(NOT EXISTS ${links}/mkl_spblas.h)
     message(FATAL_ERROR "KERNELS_MKL_ROOT is ${KERNELS_MKL_ROOT}, which has no include/mkl_spblas.h.")
   endif()
-  target_sources(kernels-bench PRIVATE sparse/mkl_product.cpp)
+  target_sources(kernels-bench PRIVATE sparse/mkl_spmv.cpp)
   target_compile_definitions(kernels-bench PRIVATE KERNELS_BENCH_HAS_MKL)
   target_include_directories(kernels-bench SYSTEM PRIVATE ${links})
   # Last, so that the dense benchmarks still get OpenBLAS's functions.

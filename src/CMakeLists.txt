@@ -43,22 +43,22 @@ add_library(
   capi/solver.cpp
   capi/types.cpp
   capi/vector.cpp
-  core/activity.cpp
-  core/buffer.cpp
   core/checks.cpp
-  core/copy.cpp
-  core/exec.cpp
   core/forks.cpp
-  core/hash.cpp
-  core/host_exec.cpp
-  core/info.cpp
-  core/inline_entries.cpp
-  core/memory.cpp
+  core/memory/buffer.cpp
   core/message.cpp
+  core/parallel/copy.cpp
+  core/parallel/hash.cpp
+  core/parallel/inline_entries.cpp
+  core/runtime/activity.cpp
+  core/runtime/exec.cpp
+  core/runtime/exec_host.cpp
+  core/runtime/info.cpp
+  core/runtime/memory.cpp
+  core/runtime/tasks.cpp
   core/shares.cpp
   core/simd.cpp
-  core/tasks.cpp
-  dense/shared_library.cpp
+  dense/vendor/shared_library.cpp
   io/bytes.cpp
   io/cells.cpp
   io/fields.cpp
@@ -67,13 +67,13 @@ add_library(
   io/line_reader.cpp
   io/output_file.cpp
   io/table.cpp
-  solve/amg_settings.cpp
-  solve/choices.cpp
-  solve/solver.cpp
-  solve/spectrum.cpp
-  sparse/csr.cpp
-  sparse/generator_patterns.cpp
-  sparse/model_problems.cpp)
+  solve/amg/settings.cpp
+  solve/choose/choices.cpp
+  solve/krylov/solver.cpp
+  solve/krylov/spectrum.cpp
+  sparse/format/csr.cpp
+  sparse/generate/patterns.cpp
+  sparse/generate/model_problems.cpp)
 kernels_set_flags(kernels-objects)
 target_include_directories(kernels-objects PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(kernels-objects PRIVATE kernels-headers OpenMP::OpenMP_CXX ZLIB::ZLIB ${CMAKE_DL_LIBS})
@@ -83,36 +83,36 @@ target_compile_options(kernels-objects PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:
 if(KERNELS_ENABLE_CUDA)
   target_sources(
     kernels-objects
-    PRIVATE core/copy_cuda.cu
-            core/cuda_allocate.cpp
-            core/cuda_buffer.cpp
-            core/cuda_code.cpp
-            core/cuda_driver.cpp
-            core/cuda_exec.cpp
-            core/cuda_faults.cpp
-            core/cuda_managed.cpp
-            core/cuda_runtime.cpp
-            core/cuda_state.cpp
-            core/cuda_use_guard.cpp
-            core/device_loop.cu
-            core/green_context.cpp
-            core/launch_record.cpp
-            core/nvtx.cpp
-            core/scan_cuda.cu
-            core/sort_cuda.cu
-            dense/cuda_libraries.cpp)
+    PRIVATE core/parallel/copy_cuda.cu
+            core/runtime/memory_cuda.cpp
+            core/memory/buffer_cuda.cpp
+            core/runtime/architectures_cuda.cpp
+            core/runtime/driver_cuda.cpp
+            core/runtime/exec_cuda.cpp
+            core/memory/deferred_fault_cuda.cpp
+            core/memory/managed_cuda.cpp
+            core/runtime/calls_cuda.cpp
+            core/runtime/state_cuda.cpp
+            core/memory/use_guard_cuda.cpp
+            core/parallel/loop_cuda.cu
+            core/runtime/green_context_cuda.cpp
+            core/runtime/launch_record_cuda.cpp
+            core/runtime/nvtx.cpp
+            core/parallel/scan_cuda.cu
+            core/parallel/sort_cuda.cu
+            dense/vendor/libraries_cuda.cpp)
   target_compile_definitions(kernels-objects PRIVATE THRUST_CUB_WRAPPED_NAMESPACE=kernels_cccl
                                                      LIBCUDACXX_ENABLE_SIMPLIFIED_COMPLEX_MULTIPLICATION)
   target_compile_options(kernels-objects PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
   target_link_libraries(kernels-objects PRIVATE CUDA::cudart_static)
 endif()
 
-# Most of a small file's time goes into the standard headers, so each folder's .cpp files are compiled
+# Most of a small file's time goes into the standard headers, so each top folder's .cpp files are compiled
 # as one. Not for editors, which need a command for each file.
 get_target_property(sources kernels-objects SOURCES)
 list(FILTER sources INCLUDE REGEX "^[a-z]+/.*\\.cpp$")
 foreach(source IN LISTS sources)
-  cmake_path(GET source PARENT_PATH folder)
+  string(REGEX MATCH "^[a-z]+" folder ${source})
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
 if(NOT CMAKE_EXPORT_COMPILE_COMMANDS)

@@ -201,7 +201,7 @@ foreach(space IN LISTS kernels_spaces)
   endif()
 
   if(space STREQUAL "host")
-    target_sources(${program} PRIVATE core/host_exec_test.cpp heap/threads_test.cpp)
+    target_sources(${program} PRIVATE core/exec_host_test.cpp heap/threads_test.cpp)
     target_sources(${calls} PRIVATE io/large_files_test.cpp io/read_test.cpp io/table_test.cpp io/write_test.cpp
                                     sparse/generate_test.cpp)
     target_link_libraries(${program} PRIVATE OpenMP::OpenMP_CXX)
@@ -214,8 +214,8 @@ foreach(space IN LISTS kernels_spaces)
                                       FAIL_REGULAR_EXPRESSION "No test cases matched")
     endforeach()
   else()
-    target_sources(${program} PRIVATE core/cuda_exec_test.cpp core/cuda_memory_test.cpp core/cuda_overlap_test.cpp
-                                      core/cuda_partition_test.cpp core/cuda_threads_test.cpp heap/cuda_heap_test.cu
+    target_sources(${program} PRIVATE core/exec_cuda_test.cpp core/memory_cuda_test.cpp core/overlap_cuda_test.cpp
+                                      core/partition_cuda_test.cpp core/threads_cuda_test.cpp heap/heap_cuda_test.cu
                                       support/probes.cu)
     add_families(${space} overlap sticky limit)
   endif()

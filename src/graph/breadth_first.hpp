@@ -6,9 +6,9 @@
 #include <cstdint>
 
 #include "core/atomic.hpp"
-#include "sparse/csr.hpp"
+#include "sparse/format/csr.hpp"
 #ifdef __CUDACC__
-#include "core/team.cuh"
+#include "core/parallel/team_cuda.cuh"
 #endif
 
 namespace kernels::impl {

@@ -9,7 +9,7 @@
 #include "graph/components.hpp"
 #include "graph/cuthill_mckee.hpp"
 #include "graph/independent_set.hpp"
-#include "sparse/index_lists.hpp"
+#include "sparse/format/index_lists.hpp"
 
 namespace kernels::impl {
 

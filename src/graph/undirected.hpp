@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "core/atomic.hpp"
-#include "core/select.hpp"
-#include "sparse/merge.hpp"
+#include "core/parallel/select.hpp"
+#include "sparse/merge/merge.hpp"
 
 namespace kernels::impl {
 

@@ -13,8 +13,8 @@
 
 #include <kernels/sparse/csr.hpp>
 
-#include "core/memory.hpp"
-#include "core/tasks.hpp"
+#include "core/runtime/memory.hpp"
+#include "core/runtime/tasks.hpp"
 #include "io/entries.hpp"
 
 namespace kernels::impl {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/checks.hpp"
-#include "core/workspace.hpp"
+#include "core/memory/workspace.hpp"
 #include "io/fields.hpp"
 
 namespace kernels {

@@ -10,7 +10,7 @@
 #include <tuple>
 #include <vector>
 
-#include "core/tasks.hpp"
+#include "core/runtime/tasks.hpp"
 #include "io/entry_parser.hpp"
 
 namespace kernels::impl {

@@ -12,7 +12,7 @@
 #include "io/entries.hpp"
 #include "io/header.hpp"
 #include "io/output_file.hpp"
-#include "sparse/csr.hpp"
+#include "sparse/format/csr.hpp"
 
 namespace kernels::impl {
 

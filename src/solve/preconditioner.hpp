@@ -9,10 +9,10 @@
 #include <utility>
 
 #include "core/checks.hpp"
-#include "core/launch.hpp"
-#include "core/use_guard.hpp"
-#include "core/workspace.hpp"
-#include "dense/mode_checks.hpp"
+#include "core/memory/use_guard.hpp"
+#include "core/memory/workspace.hpp"
+#include "core/mode_checks.hpp"
+#include "core/parallel/launch.hpp"
 #include "solve/access.hpp"
 
 namespace kernels::impl {

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <cstdint>
 
-#include "core/select.hpp"
-#include "solve/iteration.hpp"
-#include "sparse/csr.hpp"
+#include "core/parallel/select.hpp"
+#include "solve/krylov/iteration.hpp"
+#include "sparse/format/csr.hpp"
 
 namespace kernels::impl {
 

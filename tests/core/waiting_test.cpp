@@ -1,4 +1,4 @@
-// Which calls fence, as the hooks count it. cuda_overlap_test.cpp checks the same by behaviour.
+// Which calls fence, as the hooks count it. overlap_cuda_test.cpp checks the same by behaviour.
 
 #include <set>
 

@@ -1,5 +1,5 @@
 #include "sparse/patterns.hpp"
-#include "sparse/products.hpp"
+#include "sparse/spmv_forms.hpp"
 
 namespace test {
 namespace {

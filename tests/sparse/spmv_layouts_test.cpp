@@ -1,6 +1,6 @@
 // Every layout in every mode, form and type.
 #include "sparse/patterns.hpp"
-#include "sparse/products.hpp"
+#include "sparse/spmv_forms.hpp"
 #include "support/sparse.hpp"
 
 namespace test {

@@ -1,7 +1,7 @@
 // Seeded draws of pattern, options, form and the vectors' layouts. The numbers are small integers,
 // so every result is exact.
 #include "sparse/patterns.hpp"
-#include "sparse/products.hpp"
+#include "sparse/spmv_forms.hpp"
 
 namespace test {
 namespace {

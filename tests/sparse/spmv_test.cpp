@@ -1,5 +1,5 @@
 // The edges of SpMV's contract, on matrices small enough to check by eye.
-#include "sparse/products.hpp"
+#include "sparse/spmv_forms.hpp"
 
 namespace test {
 namespace {

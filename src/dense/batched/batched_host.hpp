@@ -1,0 +1,60 @@
+// Batches on the host: threads take runs of members.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "dense/batched/routines.hpp"
+#include "dense/tiles/panels_host.hpp"
+
+namespace kernels::impl {
+
+namespace host_tuning {
+/// Smaller products do not repay packing.
+inline constexpr std::int64_t least_packed_products = 200;
+}  // namespace host_tuning
+
+template <class Work>
+void for_each_member(const host_exec& exec, const char* label, std::int64_t count,
+                     std::int64_t entries, const Work& work) {
+  const std::int64_t size = divide_up(host_tuning::elements_per_task, entries + 1);
+  run_tasks(exec, label, divide_up(count, size), schedule::even, [&](std::int64_t task) {
+    for (std::int64_t k = task * size; k < std::min(count, (task + 1) * size); ++k) work(k);
+  });
+}
+
+template <class Routine, class... T>
+void run_batch(const host_exec& exec, const char* label, batch_run run, const Routine& routine,
+               const batch_operand<T>&... operands) {
+  const std::int64_t entries = (... + (operands.first.rows * operands.first.cols));
+  for_each_member(exec, label, run.count, entries, [&](std::int64_t k) {
+    const member_status status = routine(detail::lone_thread{}, operands.member(k)...);
+    if (run.status.data != nullptr) run.status[k] = status;
+  });
+}
+
+template <class T>
+void multiply_batch(const host_exec& exec, const char* label, std::int64_t count,
+                    const gemm_routine<T>& product, const batch_operand<const T>& a,
+                    const batch_operand<const T>& b, const batch_operand<T>& c) {
+  const tile<const T> right = b.first;
+  if (right.cols == 1 || std::max(right.rows, right.cols) > most_tall_columns ||
+      c.first.rows * right.rows * right.cols < host_tuning::least_packed_products) {
+    return run_batch(exec, label, {count, {}}, product, a, b, c);
+  }
+  for_each_member(exec, label, count, c.first.rows * (right.rows + right.cols),
+                  [&](std::int64_t k) {
+                    run_widest(update_rows<T>{{a.member(k), product.conjugates_a},
+                                              {b.member(k), product.conjugates_b},
+                                              {product.alpha, product.beta, c.member(k)}},
+                               0, c.first.rows);
+                  });
+}
+
+template <class T>
+void factor_batch(const host_exec& exec, const char* label, batch_run run,
+                  const batch_operand<T>& a, const batch_operand<std::int32_t>& pivots) {
+  run_batch(exec, label, run, lu_factor_routine{}, a, pivots);
+}
+
+}  // namespace kernels::impl

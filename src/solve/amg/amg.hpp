@@ -1,0 +1,93 @@
+// The entries of <kernels/solve/amg.hpp>.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <kernels/solve/amg.hpp>
+
+#include "solve/amg/hierarchy.hpp"
+
+namespace kernels::impl {
+
+template <class T, class Space>
+multigrid_engine<T, Space>& multigrid_of(const preconditioner<T, Space>& m) {
+  auto* const engine = dynamic_cast<multigrid_engine<T, Space>*>(
+      &alive(amg_name, detail::solver_access::engine_of(m)));
+  if (engine == nullptr)
+    fail(amg_name, "another kind of preconditioner was moved into this object");
+  return *engine;
+}
+
+template <class T, class Space>
+void check_near_null_space(matrix_view<const T, Space> vectors, std::int64_t rows) {
+  check_operand(amg_name, "the near-null space", vectors);
+  if (vectors.extent(1) == 0) return;
+  if (vectors.extent(0) != rows) {
+    fail(amg_name, "A has ", rows, " rows, but the near-null space is ", vectors.extent(0), " x ",
+         vectors.extent(1));
+  }
+  if (vectors.extent(1) > most_node_unknowns) {
+    fail(amg_name, "the near-null space may have ", most_node_unknowns, " columns, but has ",
+         vectors.extent(1));
+  }
+}
+
+}  // namespace kernels::impl
+
+namespace kernels::detail {
+
+template <class T, class Space, class Index, class Offset>
+preconditioner<T, Space> amg_maker<T, Space, Index, Offset>::make(
+    const typename Space::exec& exec, bsr_view<const T, Space, Index, Offset> a,
+    matrix_view<const T, Space> near_null_space, const amg_options& options) {
+  amg_options chosen = options;
+  if (chosen.block_size == 0) chosen.block_size = a.block_size();
+  if (chosen.folded_rows == 0 && Space::kind != memory_kind::host)
+    chosen.folded_rows = impl::amg_tuning::folded_rows_on_gpu;
+  impl::check_options(chosen);
+  impl::validate_square(impl::amg_name, exec, a);
+  if (a.rows() % chosen.block_size != 0) {
+    impl::fail(impl::amg_name, "the block size ", chosen.block_size, " does not divide the ",
+               a.rows(), " rows");
+  }
+  impl::check_near_null_space(near_null_space, a.rows());
+  return impl::preconditioner_with<impl::amg_engine<T, Space, Index, Offset>>(
+      exec, a, near_null_space, chosen);
+}
+
+template <class T, class Space>
+void amg_kernels<T, Space>::update(const exec_type& exec, preconditioner<T, Space>& m,
+                                   amg_update what) {
+  impl::check_update(what);
+  impl::multigrid_of(m).next_update = what;
+  m.update_values(exec);
+}
+
+template <class T, class Space>
+std::vector<amg_level> amg_kernels<T, Space>::levels(const preconditioner<T, Space>& m) {
+  return impl::multigrid_of(m).levels();
+}
+
+template <class T, class Space>
+double amg_kernels<T, Space>::operator_complexity(const preconditioner<T, Space>& m) {
+  return impl::operator_complexity_of(levels(m));
+}
+
+template <class T, class Space>
+matrix<T, Space> amg_kernels<T, Space>::rigid_body_modes(
+    const exec_type& exec, matrix_view<const real_t<T>, Space> coordinates) {
+  const char* const name = "rigid_body_modes";
+  impl::check_operand(name, "coordinates", coordinates);
+  const std::int64_t nodes = coordinates.extent(0), axes = coordinates.extent(1);
+  if (axes != 2 && axes != 3) {
+    impl::fail(name, "the coordinates need a row of 2 or 3 for each node, but are ", nodes, " x ",
+               axes);
+  }
+  matrix<T, Space> modes(exec, without_initializing, name, axes * nodes, axes == 2 ? 3 : 6);
+  impl::write_rigid_body_modes(exec, impl::native(coordinates), impl::native(modes.view()));
+  exec.fence(name);
+  return modes;
+}
+
+}  // namespace kernels::detail

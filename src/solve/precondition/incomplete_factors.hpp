@@ -1,0 +1,242 @@
+// ILU(k), IC(k) and threshold ILU. They differ in their patterns, and share the elimination: for a
+// Hermitian matrix it gives U = D·Lᴴ.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <memory>
+#include <optional>
+
+#include "solve/precondition/factor_patterns.hpp"
+#include "solve/precondition/jacobi.hpp"
+#include "solve/symmetry.hpp"
+#include "sparse/triangular/substitution.hpp"
+#ifdef __CUDACC__
+#include "solve/precondition/elimination_cuda.cuh"
+#else
+#include "solve/precondition/elimination_host.hpp"
+#endif
+
+namespace kernels::impl {
+
+inline constexpr int most_fill_level = 16, most_pattern_sweeps = 100;
+
+inline void check_options(const char* name, const factor_options& options) {
+  if (options.fill_level < 0 || options.fill_level > most_fill_level)
+    fail(name, "fill_level must be from 0 to ", most_fill_level, ", but is ", options.fill_level);
+  if (!std::isfinite(options.relative_shift) || options.relative_shift < 0)
+    fail(name, "relative_shift must be a finite number, 0 or more");
+  check_sweeps(name, "triangular_sweeps", options.triangular_sweeps);
+  if (!(options.drop_tolerance >= 0)) fail(name, "drop_tolerance must be 0 or more");
+  if (!(options.fill_ratio >= 1)) fail(name, "fill_ratio must be 1 or more");
+  if (options.pattern_sweeps < 0 || options.pattern_sweeps > most_pattern_sweeps) {
+    fail(name, "pattern_sweeps must be from 0 to ", most_pattern_sweeps, ", but is ",
+         options.pattern_sweeps);
+  }
+}
+
+/// The factors' pattern, with a map from A's values. Items past those stand for zeros.
+template <class T, class Space, class Index, class Offset>
+merged_pattern<workspace_of<Space>, Index, Offset> factor_pattern(
+    const typename Space::exec& exec, const char* name, bsr_view<const T, Space, Index, Offset> a,
+    detail::factor_kind kind, const factor_options& options) {
+  using merger = pattern_merger<Space, Index, Offset>;
+  auto wider = with_csr(exec, a, [&](auto csr) { return with_diagonal(exec, csr); });
+  if (kind == detail::factor_kind::cholesky) wider = add(exec, 1, wider, 0, transpose(exec, wider));
+  const char* const advice = "finding the fill failed, so try ilu with fill level 0; ";
+  try {
+    wider = kind == detail::factor_kind::threshold_lu
+                ? with_threshold_fill(exec, name, std::move(wider), options)
+                : with_level_fill(exec, std::move(wider), options.fill_level);
+  } catch (const allocation_error& cause) {
+    fail<allocation_error>(name, advice, cause.what());
+  } catch (const size_error& cause) {
+    fail<size_error>(name, advice, cause.what());
+  }
+
+  const auto scalars = expanded(exec, name, native(a));
+  auto pattern = merger::oriented(exec, name, scalars.raw, false);
+  if (pattern.columns.size() < wider.nnz())
+    pattern = merger::united(exec, name, scalars.raw, native_pattern(std::as_const(wider).view()));
+  follow_sources(exec, name, scalars, pattern.map.sources.data(), pattern.map.sources.size());
+  return pattern;
+}
+
+template <class Exec, class Index, class Offset>
+work_array<Offset, Exec> diagonal_positions(const Exec& exec, const char* label,
+                                            raw_pattern<Index, Offset> a) {
+  return tabulated<Offset>(exec, label, a.rows,
+                           [=] KERNELS_LAMBDA(std::int64_t row) { return entry_at(a, row, row); });
+}
+
+template <class Exec, class T, class Index, class Offset>
+void enlarge_diagonal(const Exec& exec, const char* label, factor_arrays<T, Index, Offset> f,
+                      part_t<T> shift) {
+  for_each(exec, label, f.pattern.rows,
+           [=] KERNELS_LAMBDA(std::int64_t row) { f.given[f.diagonals[row]] *= 1 + shift; });
+}
+
+template <class Exec, class T>
+first_index first_sign_change(const Exec& exec, const char* label, const T* values,
+                              std::int64_t n) {
+  return find_first(exec, label, n, [=] KERNELS_LAMBDA(std::int64_t i) {
+    return !is_usable_inverse(values[i]) ||
+           (real_part(values[i]) < 0) != (real_part(values[0]) < 0);
+  });
+}
+
+/// The factors on one pattern.
+template <class T, class Space, class Index, class Offset>
+class factorization {
+  using exec_type = typename Space::exec;
+  using scalar = native_t<T, Space>;
+  using memory = workspace_of<Space>;
+  using triangle_solver = substitution<T, Space, Index, Offset>;
+  using pattern_type = typename triangle_solver::pattern;
+
+ public:
+  factorization(const exec_type& exec, const char* name,
+                merged_pattern<memory, Index, Offset> pattern, int sweeps)
+      : name_(name),
+        sweeps_(sweeps),
+        pattern_(std::move(pattern)),
+        merger_(exec, name, std::move(pattern_.map)),
+        diagonals_(diagonal_positions(exec, name, pattern_.raw())),
+        given_(exec, name, pattern_.columns.size()),
+        factors_(exec, without_initializing, name, pattern_.columns.size()),
+        inverse_pivots_(exec, without_initializing, name, pattern_.rows) {
+    typename triangle_solver::levels_type levels;
+    analyze(exec, {pattern_.raw()}, halves_[0], &levels);
+    elimination_.emplace(exec, name, pattern_.raw(), diagonals_.data(), levels);
+  }
+
+  void factor(const exec_type& exec, const scalar* values, std::int64_t count, double shift,
+              bool is_hermitian) {
+    const factor_arrays<scalar, Index, Offset> f{pattern_.raw(), diagonals_.data(),
+                                                 native(given_.view()).data, factors_.data(),
+                                                 inverse_pivots_.data()};
+    merger_.run(exec, {.first = {values, 1}, .split = count}, given_.view());
+    if (is_hermitian) check_hermitian(exec, {f.pattern, f.given});
+    if (shift != 0) enlarge_diagonal(exec, name_, f, static_cast<real_t<T>>(shift));
+    if (elimination_) elimination_->run(exec, f);
+    for (halves& both : halves_) read_factors(exec, both);
+    if (!is_hermitian) {
+      return check_inverses(exec, name_, f.inverse_pivots, pattern_.rows,
+                            "there is no pivoting, so try more fill, another order of the "
+                            "rows, or l1-jacobi",
+                            "the pivot");
+    }
+    const first_index row = first_sign_change(exec, name_, f.inverse_pivots, pattern_.rows);
+    if (row.found()) {
+      refuse_row(name_, "the pivot", row.index, "is zero, not finite or of the wrong sign",
+                 "if the matrix is definite, try a larger relative_shift, from 0.1 up");
+    }
+  }
+
+  void analyze_transpose(const exec_type& exec) {
+    analyze(exec, transposed(exec, name_, pattern_type{pattern_.raw()}), halves_[1]);
+  }
+  void read_transpose(const exec_type& exec) { read_factors(exec, halves_[1]); }
+
+  /// The pivots belong to U, which a transposed solve takes first.
+  void solve(const exec_type& exec, bool is_transposed, strided<const scalar> x,
+             strided<scalar> y) {
+    halves& both = halves_[is_transposed ? 1 : 0];
+    const scalar* const inverse = inverse_pivots_.data();
+    both.lower->solve(exec, {x, y, is_transposed ? inverse : nullptr});
+    both.upper->solve(exec, {{y.data, y.stride}, y, is_transposed ? nullptr : inverse});
+  }
+
+  std::size_t bytes() const {
+    std::size_t total =
+        merger_.bytes() + (elimination_ ? elimination_->bytes() : 0) +
+        bytes_of(pattern_.offsets, pattern_.columns, diagonals_, given_, factors_, inverse_pivots_);
+    for (const halves& both : halves_)
+      total += both.upper ? both.lower->bytes() + both.upper->bytes() : 0;
+    return total;
+  }
+
+ private:
+  struct halves {
+    std::unique_ptr<triangle_solver> lower, upper;
+  };
+
+  void analyze(const exec_type& exec, const pattern_type& whole, halves& both,
+               typename triangle_solver::levels_type* lower_levels = nullptr) const {
+    both = {std::make_unique<triangle_solver>(
+                exec, name_, whole, precedence<Index>{triangle::lower}, sweeps_, lower_levels),
+            std::make_unique<triangle_solver>(exec, name_, whole,
+                                              precedence<Index>{triangle::upper}, sweeps_)};
+  }
+
+  void read_factors(const exec_type& exec, halves& both) const {
+    if (!both.upper) return;
+    both.lower->update_values(exec, factors_.data());
+    both.upper->update_values(exec, factors_.data());
+  }
+
+  void check_hermitian(const exec_type& exec, raw_csr<scalar, Index, Offset> a) const {
+    const first_index entry = first_unmirrored_entry(exec, name_, a);
+    if (!entry.found()) return;
+    fail(name_, "the matrix is not Hermitian: column ",
+         fetch<memory>(exec, name_, a.columns + entry.index),
+         " (counting from 0) does not mirror that row; store both halves, or use ilu");
+  }
+
+  const char* name_;
+  int sweeps_;
+  merged_pattern<memory, Index, Offset> pattern_;
+  value_merger<T, Space, Offset> merger_;
+  vector<Offset, memory> diagonals_;
+  work_vector<T, Space> given_;
+  vector<scalar, memory> factors_, inverse_pivots_;
+  std::optional<elimination<Index, Offset>> elimination_;
+  std::array<halves, 2> halves_;  ///< of the factors, and of their transposes
+};
+
+template <class T, class Space, class Index, class Offset>
+class factors_engine final : public detail::preconditioner_engine<T, Space> {
+  using base = detail::preconditioner_engine<T, Space>;
+
+ public:
+  using typename base::exec_type, typename base::input, typename base::output;
+
+  factors_engine(const exec_type& /*exec*/, const char* name,
+                 bsr_view<const T, Space, Index, Offset> a, detail::factor_kind kind,
+                 const factor_options& options)
+      : base(name, a.rows()), a_(a), kind_(kind), options_(options) {}
+
+  std::size_t bytes() const override { return factors_ ? factors_->bytes() : 0; }
+
+ private:
+  /// A threshold pattern depends on the values.
+  void refresh(const exec_type& exec) override {
+    if (!factors_ || kind_ == detail::factor_kind::threshold_lu) {
+      factors_.reset();
+      factors_ = std::make_unique<factorization<T, Space, Index, Offset>>(
+          exec, this->name(), factor_pattern(exec, this->name(), a_, kind_, options_),
+          options_.triangular_sweeps);
+      if (has_transpose_) factors_->analyze_transpose(exec);
+    }
+    factors_->factor(exec, native(a_).values, a_.nnz(), options_.relative_shift,
+                     kind_ == detail::factor_kind::cholesky);
+  }
+
+  void add_transpose(const exec_type& exec) override {
+    factors_->analyze_transpose(exec);
+    factors_->read_transpose(exec);
+    has_transpose_ = true;
+  }
+
+  void solve(const exec_type& exec, bool transposed, input x, output y) override {
+    factors_->solve(exec, transposed, native(x), native(y));
+  }
+
+  bsr_view<const T, Space, Index, Offset> a_;
+  detail::factor_kind kind_;
+  factor_options options_;
+  bool has_transpose_ = false;
+  std::unique_ptr<factorization<T, Space, Index, Offset>> factors_;
+};
+
+}  // namespace kernels::impl

@@ -1,0 +1,77 @@
+// Jacobi and l1-Jacobi.
+#pragma once
+
+#include <kernels/dense/vector.hpp>
+#include <kernels/sparse/convert.hpp>
+#include <kernels/sparse/edit.hpp>
+
+#include "solve/preconditioner.hpp"
+#include "sparse/format/inverse_diagonal.hpp"
+
+namespace kernels::impl {
+
+inline constexpr const char* without_diagonal =
+    "use a preconditioner that needs no diagonal, such as l1-jacobi or none";
+
+/// Calls `use` with the matrix in CSR: as it is, or as a copy.
+template <class T, class Space, class Index, class Offset, class Use>
+auto with_csr(const typename Space::exec& exec, bsr_view<const T, Space, Index, Offset> a,
+              const Use& use) {
+  using csr = csr_view<const T, Space, Index, Offset>;
+  if (a.block_size() == 1) {
+    return use(csr(a.rows(), a.cols(), a.nnz(), a.row_offsets().data(), a.column_indices().data(),
+                   a.values().data()));
+  }
+  const auto copy = to_csr(exec, a);
+  return use(copy.view());
+}
+
+/// inverse = 1 / (norm·sign(diagonal)).
+template <class Exec, class T, class Index, class Offset>
+void invert_signed_norms(const Exec& exec, const char* label, raw_bsr<T, Index, Offset> a,
+                         const part_t<T>* norms, T* inverse) {
+  for_each(exec, label, a.blocks.rows * a.size, [=] KERNELS_LAMBDA(std::int64_t row) {
+    const T entry = diagonal_entry(a, row);
+    inverse[row] = (entry == T{} ? T{1} : conjugate(entry) / modulus(entry)) / norms[row];
+  });
+}
+
+template <class T, class Space, class Index, class Offset>
+class jacobi_engine final : public detail::preconditioner_engine<T, Space> {
+  using base = detail::preconditioner_engine<T, Space>;
+
+ public:
+  using typename base::exec_type, typename base::input, typename base::output;
+
+  jacobi_engine(const exec_type& exec, const char* name, bsr_view<const T, Space, Index, Offset> a,
+                bool takes_norms)
+      : base(name, a.rows()), a_(a), takes_norms_(takes_norms), inverse_(exec, name, a.rows()) {}
+
+  input diagonal() override { return inverse_.view(); }
+  std::size_t bytes() const override { return bytes_of(inverse_); }
+
+ private:
+  void refresh(const exec_type& exec) override {
+    const char* const name = this->name();
+    auto* const inverse = native(inverse_.view()).data;
+    if (!takes_norms_) {
+      invert_diagonal(exec, name, native(a_), inverse);
+      return check_inverses(exec, name, inverse, a_.rows(), without_diagonal);
+    }
+    work_vector<real_t<T>, Space> norms(exec, name, a_.rows());
+    with_csr(exec, a_, [&](auto csr) { row_norms(exec, norm_kind::one, csr, norms.view()); });
+    invert_signed_norms(exec, name, native(a_), norms.view().data(), inverse);
+    check_inverses(exec, name, inverse, a_.rows(), "solve without a preconditioner", "the 1-norm");
+  }
+
+  bool has_workspace() const override { return false; }
+  void solve(const exec_type& exec, bool /*transposed*/, input x, output y) override {
+    pointwise_product(exec, inverse_.view(), x, y);
+  }
+
+  bsr_view<const T, Space, Index, Offset> a_;
+  bool takes_norms_;
+  work_vector<T, Space> inverse_;
+};
+
+}  // namespace kernels::impl

@@ -1,0 +1,107 @@
+// A fixed number of Chebyshev steps around Jacobi.
+#pragma once
+
+#include <optional>
+
+#include <kernels/solve/krylov.hpp>
+#include <kernels/sparse/spmv.hpp>
+
+#include "solve/krylov/spectrum.hpp"
+#include "solve/precondition/jacobi.hpp"
+
+namespace kernels::impl {
+
+inline constexpr int most_polynomial_steps = 1000;
+inline constexpr int polynomial_estimate_steps = 15;
+
+inline void check_options(const char* name, const polynomial_options& options) {
+  if (options.steps < 1 || options.steps > most_polynomial_steps)
+    fail(name, "steps must be from 1 to ", most_polynomial_steps, ", but is ", options.steps);
+  if (!(options.spectrum_ratio >= 1)) fail(name, "spectrum_ratio must be 1 or more");
+  check_spectrum(name, options.spectrum);
+}
+
+/// p = momentum·p + step·D⁻¹·r, and y = iterate + p. The first step has no iterate.
+template <class T>
+struct polynomial_step {
+  part_t<T> momentum, step;
+  const T *inverse_diagonal, *iterate;
+  strided<const T> r;
+  T* p;
+  strided<T> y;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t i) const {
+    const T fresh = step * (inverse_diagonal[i] * r[i]);
+    const T next = iterate == nullptr ? fresh : momentum * p[i] + fresh;
+    y[i] = iterate == nullptr ? next : iterate[i] + next;
+    p[i] = next;
+  }
+};
+
+template <class T, class Space, class Index, class Offset>
+class polynomial_engine final : public detail::preconditioner_engine<T, Space> {
+  using base = detail::preconditioner_engine<T, Space>;
+
+ public:
+  using typename base::exec_type, typename base::input, typename base::output;
+
+  polynomial_engine(const exec_type& exec, const char* name,
+                    bsr_view<const T, Space, Index, Offset> a, const polynomial_options& options)
+      : base(name, a.rows()),
+        options_(options),
+        jacobi_(exec, a),
+        plan_(exec, a, {}, detail::plan_owner::library),
+        r_(exec, name, a.rows()),
+        p_(exec, name, a.rows()),
+        iterate_(exec, name, a.rows()) {}
+
+  std::size_t bytes() const override {
+    return jacobi_.workspace_bytes() + plan_.workspace_bytes() + bytes_of(r_, p_, iterate_) +
+           (transposed_plan_ ? transposed_plan_->workspace_bytes() : 0);
+  }
+
+ private:
+  void refresh(const exec_type& exec) override {
+    jacobi_.update_values(exec);
+    plan_.update_values(exec);
+    if (transposed_plan_) transposed_plan_->update_values(exec);
+    bounds_ = options_.spectrum;
+    if (is_given(bounds_) || this->rows() == 0) return;
+    try {
+      bounds_ = with_margin(estimate_spectrum(exec, plan_, jacobi_, polynomial_estimate_steps),
+                            options_.spectrum_ratio);
+    } catch (const argument_error& cause) {
+      fail(this->name(), "it needs a definite matrix, or the bounds of its spectrum; ",
+           cause.what());
+    }
+  }
+
+  void add_transpose(const exec_type& exec) override {
+    transposed_plan_.emplace(exec, plan_.matrix(), spmv_options{.mode = mode::transposed},
+                             detail::plan_owner::library);
+  }
+
+  void solve(const exec_type& exec, bool transposed, input x, output y) override {
+    const auto& plan = transposed && transposed_plan_ ? *transposed_plan_ : plan_;
+    chebyshev_recurrence recurrence{bounds_};
+    for (int step = 1; step <= options_.steps; ++step, recurrence.advance()) {
+      if (step > 1) plan.residual(exec, x, iterate_.view(), r_.view());
+      for_each(
+          exec, this->name(), x.size(),
+          polynomial_step<native_t<T, Space>>{
+              static_cast<real_t<T>>(recurrence.momentum()),
+              static_cast<real_t<T>>(recurrence.step()), native(jacobi_.inverse_diagonal()).data,
+              step == 1 ? nullptr : native(iterate_.view()).data,
+              native(step == 1 ? x : input(r_.view())), native(p_.view()).data,
+              native(step == options_.steps ? y : iterate_.view())});
+    }
+  }
+
+  polynomial_options options_;
+  spectrum_bounds bounds_;
+  jacobi<T, Space> jacobi_;
+  spmv_plan<T, Space, Index, Offset> plan_;
+  std::optional<spmv_plan<T, Space, Index, Offset>> transposed_plan_;
+  work_vector<T, Space> r_, p_, iterate_;
+};
+
+}  // namespace kernels::impl

@@ -1,0 +1,167 @@
+// The entries of <kernels/sparse/assemble.hpp>.
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include <kernels/dense/vector.hpp>
+#include <kernels/sparse/assemble.hpp>
+
+#include "core/mode_checks.hpp"
+#include "sparse/format/index_lists.hpp"
+#include "sparse/merge/matrix_plan.hpp"
+#include "sparse/merge/merged_values.hpp"
+
+namespace kernels::impl {
+
+/// The state of a plan whose result is one merge. `Holder` is that of `matrix_plan`.
+template <class Holder, class T, class Space, class Index, class Offset>
+struct merging_state : Holder {
+  merging_state(const typename Space::exec& exec, const char* operation,
+                merged_pattern<workspace_of<Space>, Index, Offset> pattern)
+      : merger(exec, operation, std::move(pattern.map)) {
+    this->result = matrix_on<T, Space>(exec, operation, pattern);
+  }
+  std::size_t bytes() const override { return merger.bytes(); }
+  void refresh(const typename Space::exec& exec, bool accumulates = false) {
+    merger.run(exec, items, this->result.values(), accumulates);
+  }
+
+  value_merger<T, Space, Offset> merger;
+  item_values<native_t<T, Space>> items{};
+};
+
+/// The pattern of a caller's triplets, which it checks.
+template <class Offset, class Index, class Space>
+merged_pattern<workspace_of<Space>, Index, Offset> merge_triplets(
+    const typename Space::exec& exec, const char* operation, std::int64_t rows, std::int64_t cols,
+    vector_view<const Index, Space> row_indices, vector_view<const Index, Space> columns,
+    negative_indices negatives) {
+  check_triplets<Offset>(exec, operation, rows, cols, row_indices, columns, negatives);
+  vector<Index, workspace_of<Space>> row_copy, column_copy;
+  const auto contiguous = [&](vector_view<const Index, Space> list, auto& copy) -> const Index* {
+    if (list.stride(0) == 1) return list.data();
+    copy = copy_to<workspace_of<Space>>(exec, list);
+    return copy.data();
+  };
+  return pattern_merger<Space, Index, Offset>::merge(
+      exec, operation, rows, cols,
+      {row_indices.size(), contiguous(row_indices, row_copy), contiguous(columns, column_copy)});
+}
+
+}  // namespace kernels::impl
+
+namespace kernels {
+
+template <class T, class Space, class Index, class Offset>
+struct KERNELS_PRIVATE add_plan<T, Space, Index, Offset>::state
+    : impl::merging_state<typename add_plan::holder, T, Space, Index, Offset> {
+  using state::merging_state::merging_state;
+};
+
+template <class T, class Space, class Index, class Offset>
+add_plan<T, Space, Index, Offset>::add_plan(const typename Space::exec& exec, T alpha, operand a,
+                                            T beta, operand b) {
+  impl::check_matrix("add", a);
+  impl::check_matrix("add", b, impl::named_b);
+  if (a.rows() != b.rows() || a.cols() != b.cols()) {
+    impl::fail("add", "A is ", a.rows(), " x ", a.cols(), ", but B is ", b.rows(), " x ", b.cols());
+  }
+  impl::validate_operands("add", exec, "A", a, "B", b);
+  auto made =
+      std::make_unique<state>(exec, "add",
+                              impl::pattern_merger<Space, Index, Offset>::united(
+                                  exec, "add", impl::native_pattern(a), impl::native_pattern(b)));
+  made->items = {impl::native(a.values()), false, a.nnz(), impl::native(b.values()).data};
+  this->state_ = std::move(made);
+  update_values(exec, alpha, beta);
+  exec.fence("add");
+}
+
+template <class T, class Space, class Index, class Offset>
+void add_plan<T, Space, Index, Offset>::update_values(const typename Space::exec& exec) {
+  static_cast<state&>(impl::alive("add", this->state_)).refresh(exec);
+}
+
+template <class T, class Space, class Index, class Offset>
+void add_plan<T, Space, Index, Offset>::update_values(const typename Space::exec& exec, T alpha,
+                                                      T beta) {
+  auto& plan = static_cast<state&>(impl::alive("add", this->state_));
+  plan.items.alpha = impl::scalar_cast<impl::native_t<T, Space>>(alpha);
+  plan.items.beta = impl::scalar_cast<impl::native_t<T, Space>>(beta);
+  plan.refresh(exec);
+}
+
+template <class T, class Space, class Index, class Offset>
+struct KERNELS_PRIVATE transpose_plan<T, Space, Index, Offset>::state
+    : impl::merging_state<typename transpose_plan::holder, T, Space, Index, Offset> {
+  using state::merging_state::merging_state;
+};
+
+template <class T, class Space, class Index, class Offset>
+transpose_plan<T, Space, Index, Offset>::transpose_plan(
+    const typename Space::exec& exec, detail::lasting_csr<T, Space, Index, Offset> a, mode how) {
+  impl::check_choices("transpose", how);
+  impl::validate_matrix("transpose", exec, a);
+  auto made = std::make_unique<state>(
+      exec, "transpose",
+      impl::pattern_merger<Space, Index, Offset>::oriented(
+          exec, "transpose", impl::native_pattern(a), detail::transposes(how)));
+  made->items = {impl::native(a.values()), detail::conjugates(how)};
+  this->state_ = std::move(made);
+  update_values(exec);
+  exec.fence("transpose");
+}
+
+template <class T, class Space, class Index, class Offset>
+void transpose_plan<T, Space, Index, Offset>::update_values(const typename Space::exec& exec) {
+  static_cast<state&>(impl::alive("transpose", this->state_)).refresh(exec);
+}
+
+template <class T, class Space, class Index, class Offset>
+struct KERNELS_PRIVATE assembly_plan<T, Space, Index, Offset>::state
+    : impl::merging_state<typename assembly_plan::holder, T, Space, Index, Offset> {
+  using state::merging_state::merging_state;
+
+  void take(const typename Space::exec& exec, vector_view<const T, Space> values,
+            bool accumulates) {
+    impl::check_operand("assembly_plan", "values", values);
+    if (values.size() != triplets) {
+      impl::fail("assembly_plan", "there are ", triplets, " triplets, but ", values.size(),
+                 " values");
+    }
+    impl::check_disjoint("assembly_plan", "values", values, "the result", this->result.values());
+    this->items = {impl::native(values)};
+    this->refresh(exec, accumulates);
+  }
+
+  std::int64_t triplets = 0;
+};
+
+template <class T, class Space, class Index, class Offset>
+assembly_plan<T, Space, Index, Offset>::assembly_plan(
+    const typename Space::exec& exec, std::int64_t rows, std::int64_t cols,
+    vector_view<const Index, Space> row_indices, vector_view<const Index, Space> column_indices) {
+  auto made = std::make_unique<state>(
+      exec, "assembly_plan",
+      impl::merge_triplets<Offset>(exec, "assembly_plan", rows, cols, row_indices, column_indices,
+                                   impl::negative_indices::skipped));
+  made->triplets = row_indices.size();
+  fill(exec, made->result.values(), T{});
+  this->state_ = std::move(made);
+  exec.fence("assembly_plan");
+}
+
+template <class T, class Space, class Index, class Offset>
+void assembly_plan<T, Space, Index, Offset>::set_values(const typename Space::exec& exec,
+                                                        vector_view<const T, Space> values) {
+  static_cast<state&>(impl::alive("assembly_plan", this->state_)).take(exec, values, false);
+}
+
+template <class T, class Space, class Index, class Offset>
+void assembly_plan<T, Space, Index, Offset>::add_values(const typename Space::exec& exec,
+                                                        vector_view<const T, Space> values) {
+  static_cast<state&>(impl::alive("assembly_plan", this->state_)).take(exec, values, true);
+}
+
+}  // namespace kernels

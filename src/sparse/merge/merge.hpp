@@ -1,0 +1,90 @@
+// The step that most operations on a pattern share: from a list of positions to sorted, merged
+// rows, with a map that says which items of the list make each entry. Its bodies are in
+// merge_steps.hpp.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/memory/workspace.hpp"
+#include "core/parallel/segments.hpp"
+#include "sparse/format/csr.hpp"
+
+namespace kernels::impl {
+
+/// An item with a negative index is skipped.
+template <class Index>
+struct position_list {
+  std::int64_t count;
+  const Index *rows, *columns;
+};
+
+template <class Memory, class Offset>
+struct merge_map {
+  vector<Offset, Memory>
+      sources{};                    ///< the items in the entries' order, and otherwise in their own
+  vector<Offset, Memory> starts{};  ///< each entry's first source; empty if each has one
+  bool has_long_sums = false;
+
+  segments<Offset> sums() const { return {starts.size() - 1, sources.size(), starts.data()}; }
+};
+
+template <class Memory, class Index, class Offset>
+struct merged_pattern {
+  std::int64_t rows = 0, cols = 0;
+  vector<Offset, Memory> offsets{};
+  vector<Index, Memory> columns{};
+  merge_map<Memory, Offset> map{};
+
+  raw_pattern<Index, Offset> raw() const {
+    return {rows, cols, columns.size(), offsets.data(), columns.data()};
+  }
+};
+
+/// Every member trusts the indices, allocates and waits.
+template <class Space, class Index, class Offset>
+struct pattern_merger {
+  using exec_type = typename Space::exec;
+  using pattern = raw_pattern<Index, Offset>;
+  using merged = merged_pattern<workspace_of<Space>, Index, Offset>;
+
+  static merged merge(const exec_type& exec, const char* operation, std::int64_t rows,
+                      std::int64_t cols, position_list<Index> items);
+  /// Duplicates stay apart. On a GPU it is slower than `oriented`, but its work takes less memory
+  /// than a float for each entry.
+  static merged transposed(const exec_type& exec, const char* operation, pattern a);
+  /// The items are the entries of `a`.
+  static merged oriented(const exec_type& exec, const char* operation, pattern a, bool transposes);
+  /// The items are the entries of `a`, and then those of `b`.
+  static merged united(const exec_type& exec, const char* operation, pattern a, pattern b);
+
+  static bool is_sorted_and_merged(const exec_type& exec, const char* operation, pattern a);
+  static vector<Index, workspace_of<Space>> row_of_each_entry(const exec_type& exec,
+                                                              const char* operation, pattern a);
+};
+
+/// A position that `moved` is given.
+struct entry_position {
+  std::int64_t row = -1, column = -1;
+};
+
+/// The items are the entries of `a`, each at place(row, column, k). The default position drops it.
+template <class Space, class Index, class Offset, class Place>
+merged_pattern<workspace_of<Space>, Index, Offset> moved(const typename Space::exec& exec,
+                                                         const char* operation,
+                                                         raw_pattern<Index, Offset> a,
+                                                         std::int64_t rows, std::int64_t cols,
+                                                         Place place) {
+  vector<Index, workspace_of<Space>> row_list, column_list;
+  Index* const new_rows = make_room(exec, row_list, operation, a.nnz);
+  Index* const new_columns = make_room(exec, column_list, operation, a.nnz);
+  for_each_entry(exec, operation, rows_of(a), [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+    const entry_position to = place(row, a.columns[k], k);
+    new_rows[k] = static_cast<Index>(to.row);
+    new_columns[k] = static_cast<Index>(to.column);
+  });
+  return pattern_merger<Space, Index, Offset>::merge(exec, operation, rows, cols,
+                                                     {a.nnz, new_rows, new_columns});
+}
+
+}  // namespace kernels::impl

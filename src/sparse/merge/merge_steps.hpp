@@ -1,0 +1,205 @@
+// The bodies of merge.hpp, compiled once for each pair of index types.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <utility>
+
+#include "core/parallel/select.hpp"
+#include "sparse/merge/merge.hpp"
+#include "sparse/merge/merge_order.hpp"
+#include "sparse/merge/transpose_pattern.hpp"
+
+namespace kernels::impl {
+
+/// What keeps a list from being sorted. Each is 0 or 1.
+struct disorder {
+  int skips = 0, positions_fall = 0, columns_fall = 0;
+  KERNELS_HOST_DEVICE disorder operator+(disorder other) const {
+    return {skips | other.skips, positions_fall | other.positions_fall,
+            columns_fall | other.columns_fall};
+  }
+};
+
+template <class Exec, class Index>
+disorder disorder_of(const Exec& exec, const char* label, position_list<Index> items) {
+  return reduce(exec, label, items.count, terms_of<disorder>([=] KERNELS_LAMBDA(std::int64_t k) {
+                  const Index row = items.rows[k], column = items.columns[k];
+                  const std::int64_t before = k == 0 ? 0 : k - 1;
+                  const bool column_falls = column < items.columns[before];
+                  return disorder{
+                      row < 0 || column < 0,
+                      row < items.rows[before] || (row == items.rows[before] && column_falls),
+                      column_falls};
+                }));
+}
+
+/// A list of positions on its way to being sorted. It borrows the first arrays, and owns later
+/// ones.
+template <class Exec, class Index, class Offset>
+struct reordered_list {
+  position_list<Index> items;
+  work_array<Index, Exec> rows{}, columns{};
+  work_array<Offset, Exec> sources{};  ///< empty while the items are the given ones
+
+  void reorder(const Exec& exec, const char* label, work_array<Offset, Exec> order) {
+    const std::int64_t n = order.size();
+    rows = gathered(exec, label, n, items.rows, order.data());
+    columns = gathered(exec, label, n, items.columns, order.data());
+    sources = sources.size() == 0 ? std::move(order)
+                                  : gathered(exec, label, n, sources.data(), order.data());
+    items = {n, rows.data(), columns.data()};
+  }
+};
+
+template <class Exec, class Index, class Offset>
+merged_pattern<workspace_on<Exec>, Index, Offset> merge_sorted(
+    const Exec& exec, const char* label, std::int64_t rows, std::int64_t cols,
+    reordered_list<Exec, Index, Offset> list) {
+  const position_list<Index> items = list.items;
+  const std::int64_t n = items.count;
+  merged_pattern<workspace_on<Exec>, Index, Offset> result{rows, cols};
+  result.map.sources =
+      list.sources.size() == n ? std::move(list.sources) : counting<Offset>(exec, label, n);
+
+  const auto entries = summed<Offset>(exec, label, n, [=] KERNELS_LAMBDA(std::int64_t k) {
+    return k == 0 || items.columns[k] != items.columns[k - 1] || items.rows[k] != items.rows[k - 1];
+  });
+  const Offset* const entries_before = entries.before.data();
+  result.offsets = tabulated<Offset>(exec, label, rows + 1, [=] KERNELS_LAMBDA(std::int64_t row) {
+    return entries_before[first_at_least(items.rows, n, row)];
+  });
+  if (entries.total == n) {
+    result.columns =
+        list.columns.size() == n
+            ? std::move(list.columns)
+            : copy_to<workspace_on<Exec>>(
+                  exec, vector_view<const Index, workspace_on<Exec>>(items.columns, n));
+    return result;
+  }
+
+  Index* const columns = make_room(exec, result.columns, label, entries.total);
+  Offset* const starts = make_room(exec, result.map.starts, label, entries.total + 1);
+  for_each(exec, label, n + 1, [=] KERNELS_LAMBDA(std::int64_t k) {
+    const Offset entry = entries_before[k];
+    if (k < n && entries_before[k + 1] == entry) return;
+    starts[entry] = static_cast<Offset>(k);
+    if (k < n) columns[entry] = items.columns[k];
+  });
+  result.map.has_long_sums =
+      n - entries.total >= terms_per_chunk - 1 &&
+      find_first(exec, label, entries.total, [=] KERNELS_LAMBDA(std::int64_t entry) {
+        return starts[entry + 1] - starts[entry] >= terms_per_chunk;
+      }).found();
+  return result;
+}
+
+/// Puts the entries of one sorted matrix among those of another, in the order of a stable merge.
+template <class Index, class Offset>
+struct interleave_entry {
+  raw_pattern<Index, Offset> own, other;
+  bool is_second, are_sorted;  ///< unless they are, the second matrix simply follows the first
+  Index *rows, *columns;
+  Offset* sources;
+
+  KERNELS_HOST_DEVICE void operator()(std::int64_t row, std::int64_t k) const {
+    const std::int64_t source = is_second ? other.nnz + k : k;
+    std::int64_t place = source;
+    if (are_sorted) {
+      place = k + entry_from(other, row, std::int64_t{own.columns[k]} + (is_second ? 1 : 0));
+      sources[place] = static_cast<Offset>(source);
+    }
+    rows[place] = static_cast<Index>(row);
+    columns[place] = own.columns[k];
+  }
+};
+
+template <class Space, class Index, class Offset>
+merged_pattern<workspace_of<Space>, Index, Offset> pattern_merger<Space, Index, Offset>::merge(
+    const exec_type& exec, const char* operation, std::int64_t rows, std::int64_t cols,
+    position_list<Index> items) {
+  check_item_count<Offset>(operation, items.count);
+  reordered_list<exec_type, Index, Offset> list{items};
+  disorder found = disorder_of(exec, operation, items);
+  if (found.skips != 0) {
+    auto kept = counted_indices(
+        exec, operation,
+        summed<Offset>(exec, operation, items.count, [=] KERNELS_LAMBDA(std::int64_t k) {
+          return items.rows[k] >= 0 && items.columns[k] >= 0;
+        }));
+    list.reorder(exec, operation, std::move(kept));
+    found = disorder_of(exec, operation, list.items);
+  }
+  if (found.positions_fall != 0) {
+    list.reorder(
+        exec, operation,
+        sorted_order<Offset>(exec, operation, rows, cols, list.items, found.columns_fall == 0));
+  }
+  return merge_sorted(exec, operation, rows, cols, std::move(list));
+}
+
+template <class Space, class Index, class Offset>
+auto pattern_merger<Space, Index, Offset>::transposed(const exec_type& exec, const char* operation,
+                                                      pattern a) -> merged {
+  merged result{a.cols, a.rows, filled<Offset>(exec, operation, a.cols + 1, 0)};
+  Index* const columns = make_room(exec, result.columns, operation, a.nnz);
+  place_by_column(exec, operation, a, result.offsets.data(), columns,
+                  make_room(exec, result.map.sources, operation, a.nnz));
+  return result;
+}
+
+template <class Space, class Index, class Offset>
+auto pattern_merger<Space, Index, Offset>::oriented(const exec_type& exec, const char* operation,
+                                                    pattern a, bool transposes) -> merged {
+  const auto rows = row_of_each_entry(exec, operation, a);
+  return transposes ? merge(exec, operation, a.cols, a.rows, {a.nnz, a.columns, rows.data()})
+                    : merge(exec, operation, a.rows, a.cols, {a.nnz, rows.data(), a.columns});
+}
+
+template <class Space, class Index, class Offset>
+auto pattern_merger<Space, Index, Offset>::united(const exec_type& exec, const char* operation,
+                                                  pattern a, pattern b) -> merged {
+  const std::int64_t n = a.nnz + b.nnz;
+  check_item_count<Offset>(operation, n);
+  const bool are_sorted =
+      is_sorted_and_merged(exec, operation, a) && is_sorted_and_merged(exec, operation, b);
+  reordered_list<exec_type, Index, Offset> list{};
+  Index* const rows = make_room(exec, list.rows, operation, n);
+  Index* const columns = make_room(exec, list.columns, operation, n);
+  Offset* const sources = make_room(exec, list.sources, operation, are_sorted ? n : 0);
+  list.items = {n, rows, columns};
+  using interleave = interleave_entry<Index, Offset>;
+  for_each_entry(exec, operation, rows_of(a),
+                 interleave{a, b, false, are_sorted, rows, columns, sources});
+  for_each_entry(exec, operation, rows_of(b),
+                 interleave{b, a, true, are_sorted, rows, columns, sources});
+  return are_sorted ? merge_sorted(exec, operation, a.rows, a.cols, std::move(list))
+                    : merge(exec, operation, a.rows, a.cols, list.items);
+}
+
+/// It counts where the columns fail to rise, less where that is at a row's start.
+template <class Space, class Index, class Offset>
+bool pattern_merger<Space, Index, Offset>::is_sorted_and_merged(const exec_type& exec,
+                                                                const char* operation, pattern a) {
+  return reduce(exec, operation, larger(a.nnz, a.rows),
+                terms_of<std::int64_t>([=] KERNELS_LAMBDA(std::int64_t i) {
+                  const auto falls_at = [&](std::int64_t k, std::int64_t end) -> std::int64_t {
+                    return k > 0 && k < end && a.columns[k] <= a.columns[k - 1] ? 1 : 0;
+                  };
+                  return falls_at(i, a.nnz) -
+                         (i < a.rows ? falls_at(a.offsets[i], a.offsets[i + 1]) : 0);
+                })) == 0;
+}
+
+template <class Space, class Index, class Offset>
+vector<Index, workspace_of<Space>> pattern_merger<Space, Index, Offset>::row_of_each_entry(
+    const exec_type& exec, const char* operation, pattern a) {
+  vector<Index, workspace_of<Space>> list;
+  Index* const rows = make_room(exec, list, operation, a.nnz);
+  for_each_entry(exec, operation, rows_of(a), [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+    rows[k] = static_cast<Index>(row);
+  });
+  return list;
+}
+
+}  // namespace kernels::impl

@@ -1,0 +1,145 @@
+// The values that go with a merged pattern.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "sparse/merge/merge.hpp"
+
+namespace kernels::impl {
+
+/// The values of a list's items: alpha·first, and from `split` on beta·second.
+template <class T>
+struct item_values {
+  strided<const T> first;
+  bool conjugated = false;
+  std::int64_t split = INT64_MAX;
+  const T* second = nullptr;
+  T alpha{1}, beta{0};
+
+  KERNELS_HOST_DEVICE T operator[](std::int64_t item) const {
+    const T factor = item < split ? alpha : beta;
+    if (factor == T{}) return {};
+    const T value =
+        conjugate_if(conjugated, *(item < split ? &first[item] : second + (item - split)));
+    return factor == T{1} ? value : factor * value;  // a complex 1 would turn Inf into NaN
+  }
+};
+
+template <class T, class Offset>
+struct merged_entry {
+  item_values<T> items;
+  const Offset* sources;
+  T* values;
+  bool accumulates;
+
+  KERNELS_HOST_DEVICE T operator()(std::int64_t /*entry*/, std::int64_t k) const {
+    return items[sources[k]];
+  }
+  KERNELS_HOST_DEVICE void operator()(std::int64_t entry) const {
+    store(entry, (*this)(entry, entry));
+  }
+  KERNELS_HOST_DEVICE void store(std::int64_t entry, T sum) const {
+    values[entry] = accumulates ? values[entry] + sum : sum;
+  }
+};
+
+template <class T, class Offset>
+struct store_merged_entry {
+  merged_entry<T, Offset> entries;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t entry, T sum) const {
+    entries.store(entry, sum);
+  }
+};
+
+/// Sums items into entries, without allocating or waiting.
+template <class T, class Space, class Offset>
+class value_merger {
+  using memory = workspace_of<Space>;
+  using scalar = native_t<T, Space>;
+
+ public:
+  value_merger(const typename Space::exec& exec, const char* operation,
+               merge_map<memory, Offset> map)
+      : operation_(operation),
+        map_(std::move(map)),
+        chunk_sums_(exec, without_initializing, operation,
+                    map_.has_long_sums ? map_.sources.size() / terms_per_chunk : 0) {}
+
+  void run(const typename Space::exec& exec, const item_values<scalar>& items,
+           vector_view<T, Space> values, bool accumulates = false) {
+    const merged_entry<scalar, Offset> entries{items, map_.sources.data(), native(values).data,
+                                               accumulates};
+    if (map_.starts.size() == 0) return for_each(exec, operation_, values.size(), entries);
+    reduce_segments<term_order::as_on_host>(exec, operation_, map_.sums(), entries,
+                                            store_merged_entry<scalar, Offset>{entries},
+                                            chunk_sums_.data());
+  }
+
+  std::size_t bytes() const { return bytes_of(map_.sources, map_.starts, chunk_sums_); }
+
+ private:
+  const char* operation_;
+  merge_map<memory, Offset> map_;
+  vector<scalar, memory> chunk_sums_;
+};
+
+/// Takes the arrays of a merged pattern for a matrix, whose values are yet to be written.
+template <class T, class Space, class Memory, class Index, class Offset>
+csr_matrix<T, Space, Index, Offset> matrix_on(const typename Space::exec& exec,
+                                              const char* operation,
+                                              merged_pattern<Memory, Index, Offset>& pattern) {
+  vector<T, Space> values(exec, without_initializing, operation, pattern.columns.size());
+  return {pattern.rows, pattern.cols, copy_to<Space>(exec, std::move(pattern.offsets)),
+          copy_to<Space>(exec, std::move(pattern.columns)), std::move(values)};
+}
+
+/// The matrix of a merged pattern and its items' values. Waits.
+template <class T, class Space, class Index, class Offset>
+csr_matrix<T, Space, Index, Offset> merged_matrix(
+    const typename Space::exec& exec, const char* operation,
+    merged_pattern<workspace_of<Space>, Index, Offset> pattern,
+    const item_values<native_t<T, Space>>& items) {
+  auto result = matrix_on<T, Space>(exec, operation, pattern);
+  value_merger<T, Space, Offset> merger(exec, operation, std::move(pattern.map));
+  merger.run(exec, items, result.values());
+  exec.fence(operation);
+  return result;
+}
+
+/// A sorted and merged copy of `a`, or of its transpose.
+template <class T, class Space, class Index, class Offset>
+csr_matrix<T, Space, Index, Offset> oriented_copy(const typename Space::exec& exec,
+                                                  const char* operation,
+                                                  csr_view<const T, Space, Index, Offset> a,
+                                                  bool transposes) {
+  return merged_matrix<T, Space>(exec, operation,
+                                 pattern_merger<Space, Index, Offset>::oriented(
+                                     exec, operation, native_pattern(a), transposes),
+                                 {native(a.values())});
+}
+
+/// A validated matrix with sorted and merged rows: the given one, or else a copy.
+template <class T, class Space, class Index, class Offset>
+class tidy_csr {
+ public:
+  tidy_csr(const typename Space::exec& exec, const char* operation,
+           csr_view<const T, Space, Index, Offset> a)
+      : view_(a) {
+    validate_matrix(operation, exec, a);
+    if (pattern_merger<Space, Index, Offset>::is_sorted_and_merged(exec, operation,
+                                                                   native_pattern(a)))
+      return;
+    copy_ = oriented_copy(exec, operation, a, false);
+    view_ = std::as_const(copy_).view();
+  }
+  csr_view<const T, Space, Index, Offset> view() const { return view_; }
+  raw_csr<native_t<T, Space>, Index, Offset> raw() const { return native(view_); }
+
+ private:
+  csr_matrix<T, Space, Index, Offset> copy_;
+  csr_view<const T, Space, Index, Offset> view_;
+};
+
+}  // namespace kernels::impl

@@ -1,0 +1,104 @@
+// What a plan holds: a matrix in one of the layouts, behind one interface.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "core/message.hpp"
+#include "core/parallel/launch.hpp"
+#include "sparse/merge/arranged.hpp"
+#include "sparse/spmv/operands.hpp"
+
+namespace kernels::impl {
+
+/// What a plan chose, for `describe`.
+struct layout_summary {
+  std::string text;
+  std::int64_t bytes_read = 0;
+
+  /// Adds "part for 12% of the entries", unless it has none.
+  void add_share(const char* part, std::int64_t entries, std::int64_t all) {
+    if (entries == 0) return;
+    const std::int64_t percent = (200 * entries + all) / (2 * all);
+    add(percent == 0 ? concat(part, " <1%") : concat(part, " ", percent, "%"));
+  }
+  template <class Stored, class T>
+  void add_precision() {
+    if (!std::is_same_v<Stored, T>) add("values in float");
+  }
+  void add(const std::string& part) { text += text.empty() ? part : ", " + part; }
+};
+
+template <class T>
+struct product_dot_term {
+  dot_request<T> dot;
+  tile<const T> z;
+  KERNELS_HOST_DEVICE T operator()(std::int64_t i) const { return conjugate(dot.w[i]) * z(i); }
+  KERNELS_HOST_DEVICE void finish(T sum) const { *dot.result = sum; }
+};
+
+template <class Exec, class T>
+class spmv_engine {
+ public:
+  spmv_engine() = default;
+  spmv_engine(const spmv_engine&) = delete;
+  spmv_engine& operator=(const spmv_engine&) = delete;
+  virtual ~spmv_engine() = default;
+
+  /// With alpha ≠ 0. Returns whether it took the dot along; if not, that is left to the caller.
+  virtual bool multiply(const Exec& exec, const product<T>& p, const dot_request<T>& dot) = 0;
+  /// Whether a product without a dot writes to the engine.
+  virtual bool has_workspace() const { return false; }
+  virtual void update_values(const Exec& /*exec*/) {}
+  virtual std::size_t bytes() const { return 0; }
+  virtual layout_summary summary() const = 0;
+};
+
+template <class Stored, class T, class Offset>
+struct copy_value {
+  arranged_values<T, Offset> from;
+  Stored* to;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t k) const { to[k] = Stored(from[k]); }
+};
+
+/// Whether a product may read the caller's values, where their order and type allow it.
+enum class value_storage { in_place, snapshot };
+
+/// An arranged pattern with its values, for kernels that take CSR arrays.
+template <class Exec, class Stored, class T, class Index, class Offset>
+class arranged_csr {
+ public:
+  arranged_csr(const Exec& exec, arranged_pattern<Exec, Index, Offset> pattern, const T* values,
+               value_storage storage = value_storage::in_place)
+      : pattern_(std::move(pattern)), source_{values, pattern_.source_map()} {
+    if (storage == value_storage::in_place && std::is_same_v<Stored, T> &&
+        source_.sources == nullptr)
+      return;
+    make_room(exec, copy_, "spmv_plan values", pattern_.raw.nnz);
+    update_values(exec);
+  }
+
+  bool has_copy() const { return copy_.size() > 0; }
+  raw_csr<Stored, Index, Offset> raw() const {
+    return {pattern_.raw,
+            copy_.size() > 0 ? copy_.data() : reinterpret_cast<const Stored*>(source_.values)};
+  }
+  void update_values(const Exec& exec) {
+    for_each(exec, "update_values", copy_.size(),
+             copy_value<Stored, T, Offset>{source_, copy_.data()});
+  }
+  std::size_t bytes() const { return pattern_.bytes() + bytes_of(copy_); }
+
+  static std::int64_t bytes_read(std::int64_t rows, std::int64_t entries) {
+    return entries * std::int64_t{sizeof(Stored) + sizeof(Index)} +
+           rows * std::int64_t{sizeof(Offset)};
+  }
+
+ private:
+  arranged_pattern<Exec, Index, Offset> pattern_;
+  arranged_values<T, Offset> source_;
+  vector<Stored, workspace_on<Exec>> copy_;
+};
+
+}  // namespace kernels::impl

@@ -1,0 +1,77 @@
+// Device SpMV: tiles on CSR arrays, and slices for a plan that may keep a copy.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "sparse/spmv/blocks_cuda.cuh"
+#include "sparse/spmv/engine.hpp"
+#include "sparse/spmv/merge_path_cuda.cuh"
+#include "sparse/spmv/slices/slices_cuda.cuh"
+
+namespace kernels::impl {
+
+template <class T, class Index, class Offset>
+void multiply_direct(const cuda_exec& exec, const raw_csr<T, Index, Offset>& a,
+                     const product<T>& p) {
+  const auto count = static_cast<std::size_t>(count_tile_links(a));
+  const scratch_lease scratch(exec, count * sizeof(tile_link<T>));
+  auto* links = count == 0 ? nullptr : reinterpret_cast<tile_link<T>*>(scratch.data());
+  find_tiles(exec, a, links);
+  multiply_tiles(exec, a, p, links, deferred_fault(exec, "spmv", refuse_indices).reporter());
+}
+
+template <class T, class Index, class Offset>
+void multiply_direct(const cuda_exec& exec, const raw_bsr<T, Index, Offset>& a,
+                     const product<T>& p) {
+  multiply_blocks(exec, a, p, deferred_fault(exec, "spmv", refuse_indices).reporter());
+}
+
+template <class T, class Index, class Offset>
+class tiles_engine final : public spmv_engine<cuda_exec, T> {
+ public:
+  tiles_engine(const cuda_exec& exec, arranged_pattern<cuda_exec, Index, Offset> pattern,
+               const T* values, value_storage storage)
+      : a_(exec, std::move(pattern), values, storage) {
+    find_tiles(exec, a_.raw(),
+               make_room(exec, links_, "spmv_plan tiles", count_tile_links(a_.raw())));
+  }
+
+  bool multiply(const cuda_exec& exec, const product<T>& p,
+                const dot_request<T>& /*dot*/) override {
+    multiply_tiles(exec, a_.raw(), p, links_.data());
+    return false;
+  }
+  bool has_workspace() const override { return links_.size() > 0; }
+  void update_values(const cuda_exec& exec) override { a_.update_values(exec); }
+  std::size_t bytes() const override { return a_.bytes() + bytes_of(links_); }
+  layout_summary summary() const override {
+    return {"CSR tiles", a_.bytes_read(a_.raw().rows, a_.raw().nnz)};
+  }
+
+ private:
+  arranged_csr<cuda_exec, T, T, Index, Offset> a_;
+  vector<tile_link<T>, cuda_space> links_;
+};
+
+template <class T, class Index, class Offset>
+std::unique_ptr<spmv_engine<cuda_exec, T>> make_csr_engine(
+    const cuda_exec& exec, arranged_pattern<cuda_exec, Index, Offset> pattern, const T* values) {
+  return std::make_unique<tiles_engine<T, Index, Offset>>(exec, std::move(pattern), values,
+                                                          value_storage::in_place);
+}
+
+template <class Stored, class T, class Index, class Offset>
+std::unique_ptr<spmv_engine<cuda_exec, T>> make_packed_engine(
+    const cuda_exec& exec, arranged_pattern<cuda_exec, Index, Offset> pattern, const T* values,
+    value_storage storage) {
+  if (std::max(pattern.raw.rows, pattern.raw.cols) > INT32_MAX) {  // slices count them in 32 bits
+    return std::make_unique<tiles_engine<T, Index, Offset>>(exec, std::move(pattern), values,
+                                                            storage);
+  }
+  return std::make_unique<slices_engine<Stored, T, Index, Offset>>(exec, std::move(pattern),
+                                                                   values);
+}
+
+}  // namespace kernels::impl

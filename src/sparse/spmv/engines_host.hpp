@@ -1,0 +1,111 @@
+// Host SpMV: CSR arrays, and beside them smaller layouts for a plan that may keep a copy.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "sparse/spmv/blocks_host.hpp"
+#include "sparse/spmv/engine.hpp"
+#include "sparse/spmv/multiply_host.hpp"
+#include "sparse/spmv/unpacked_host.hpp"
+
+namespace kernels::impl {
+
+template <class T, class Index, class Offset>
+void multiply_direct(const host_exec& exec, const raw_csr<T, Index, Offset>& a,
+                     const product<T>& p) {
+  check_span("spmv", a);
+  host_product<T, T, Index, Offset>(a, a, {}, nullptr, p, {}).run(exec);
+}
+
+template <class T, class Index, class Offset>
+void multiply_direct(const host_exec& exec, const raw_bsr<T, Index, Offset>& a,
+                     const product<T>& p) {
+  check_span("spmv", a.blocks);
+  multiply_blocks(exec, a, p, /*checks_columns=*/true);
+}
+
+template <class Stored, class T, class Index, class Offset>
+class host_engine final : public spmv_engine<host_exec, T> {
+ public:
+  host_engine(const host_exec& exec, arranged_pattern<host_exec, Index, Offset> pattern,
+              const T* values, bool may_pack, value_storage storage)
+      : a_(exec, std::move(pattern), values) {
+    const host_tasks tasks(a_.raw().offsets, a_.raw().rows, true);
+    make_room(exec, tasks_, "spmv_plan tasks", tasks.count());
+    for (std::int64_t t = 0; t < tasks.count(); ++t) {
+      tasks_[t] = product_task::of<T>(a_.raw(), tasks.task(t));
+    }
+    if constexpr (!complex_number<T>) {
+      if (may_pack && has_avx2()) {
+        diagonals_ = {exec, a_.raw()};
+        jagged_ = {exec, a_.raw(), [&](std::int64_t slice) { return diagonals_.raw().has(slice); }};
+      }
+    }
+    if (storage == value_storage::in_place || a_.has_copy()) return;
+    unpacked_.emplace(exec, a_.raw(), diagonals_.entries() + jagged_.entries(),
+                      [packed = layouts()](std::int64_t slice) { return packed.has(slice); });
+  }
+
+  bool multiply(const host_exec& exec, const product<T>& p, const dot_request<T>& dot) override {
+    host_product<Stored, T, Index, Offset>(a_.raw(), unpacked_ ? unpacked_->raw() : a_.raw(),
+                                           layouts(), tasks_.data(), p, dot)
+        .run(exec);
+    return true;
+  }
+  void update_values(const host_exec& exec) override {
+    a_.update_values(exec);
+    if (unpacked_) unpacked_->update_values(exec, a_.raw());
+    if constexpr (!complex_number<T>) {
+      diagonals_.pack(exec, a_.raw());
+      jagged_.pack_values(exec, a_.raw());
+    }
+  }
+  std::size_t bytes() const override {
+    return a_.bytes() + bytes_of(tasks_) + diagonals_.bytes() + jagged_.bytes() +
+           (unpacked_ ? unpacked_->bytes() : 0);
+  }
+
+  layout_summary summary() const override {
+    const std::int64_t all = a_.raw().nnz;
+    const std::int64_t in_rows = all - diagonals_.entries() - jagged_.entries();
+    const double share = static_cast<double>(in_rows) / static_cast<double>(all);
+    const auto rows = static_cast<std::int64_t>(share * static_cast<double>(a_.raw().rows));
+    layout_summary summary{
+        "", a_.bytes_read(rows, in_rows) + std::int64_t(diagonals_.bytes() + jagged_.bytes())};
+    summary.add_share("diagonals", diagonals_.entries(), all);
+    summary.add_share("jagged slices", jagged_.entries(), all);
+    summary.add_share("CSR rows", in_rows, all);
+    if (!complex_number<T> && has_avx2())
+      summary.add(diagonals_.entries() > 0 && has_avx512() ? "AVX-512" : "AVX2");
+    summary.add_precision<Stored, T>();
+    return summary;
+  }
+
+ private:
+  host_layouts<Stored, Index, Offset> layouts() const { return {diagonals_.raw(), jagged_.raw()}; }
+
+  arranged_csr<host_exec, Stored, T, Index, Offset> a_;
+  vector<product_task, host_space> tasks_;
+  host_diagonals<Stored, Index, Offset> diagonals_;
+  host_jagged<Stored, Index, Offset> jagged_;
+  std::optional<unpacked_rows<Stored, Index, Offset>> unpacked_;
+};
+
+template <class T, class Index, class Offset>
+std::unique_ptr<spmv_engine<host_exec, T>> make_csr_engine(
+    const host_exec& exec, arranged_pattern<host_exec, Index, Offset> pattern, const T* values) {
+  return std::make_unique<host_engine<T, T, Index, Offset>>(exec, std::move(pattern), values, false,
+                                                            value_storage::in_place);
+}
+
+template <class Stored, class T, class Index, class Offset>
+std::unique_ptr<spmv_engine<host_exec, T>> make_packed_engine(
+    const host_exec& exec, arranged_pattern<host_exec, Index, Offset> pattern, const T* values,
+    value_storage storage) {
+  return std::make_unique<host_engine<Stored, T, Index, Offset>>(exec, std::move(pattern), values,
+                                                                 true, storage);
+}
+
+}  // namespace kernels::impl

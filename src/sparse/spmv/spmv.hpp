@@ -1,0 +1,129 @@
+// The entries of <kernels/sparse/spmv.hpp>.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include <kernels/sparse/spmv.hpp>
+
+#include "sparse/spmv/plan_state.hpp"
+
+namespace kernels {
+
+template <class T, class Space, class Index, class Offset>
+void detail::spmv_kernels<T, Space, Index, Offset>::spmv(const typename Space::exec& exec, mode how,
+                                                         bsr_view<const T, Space, Index, Offset> a,
+                                                         const spmv_operands<T, Space>& operands) {
+  using N = impl::native_t<T, Space>;
+  impl::check_choices("spmv", how);
+  impl::check_matrix("spmv", a);
+  impl::check_operands(how, a, operands);
+  const auto p = impl::product_of(how, operands);
+  const auto raw = impl::native(a);
+  if (impl::finish_without_matrix(exec, a.nnz(), p)) return;
+  if (transposes(how)) {
+    impl::validate_pattern("spmv", exec, a);
+    const impl::arranged_csr<typename Space::exec, N, N, Index, Offset> transpose(
+        exec, impl::arrange(exec, "spmv_plan", raw, how), raw.values);
+    impl::multiply_direct(exec, transpose.raw(), p);
+  } else if (raw.size > 1) {
+    impl::multiply_direct(exec, raw, p);
+  } else {
+    impl::multiply_direct(exec, impl::raw_csr<N, Index, Offset>{raw.blocks, raw.values}, p);
+  }
+}
+
+template <class T, class Space, class Index, class Offset>
+struct KERNELS_PRIVATE spmv_plan<T, Space, Index, Offset>::state final
+    : impl::plan_state<T, Space, Index, Offset> {
+  using impl::plan_state<T, Space, Index, Offset>::plan_state;
+};
+
+template <class T, class Space, class Index, class Offset>
+spmv_plan<T, Space, Index, Offset>::spmv_plan(const exec_type& exec,
+                                              bsr_view<const T, Space, Index, Offset> a,
+                                              const spmv_options& options,
+                                              detail::plan_owner owner) {
+  impl::check_options(options);
+  impl::check_matrix("spmv_plan", a);
+  impl::validate_pattern("spmv_plan", exec, a);
+  state_ = std::make_unique<state>(exec, a, options, owner);
+  exec.fence("spmv_plan");  // so that any instance may apply the plan
+}
+
+template <class T, class Space, class Index, class Offset>
+spmv_plan<T, Space, Index, Offset>::spmv_plan(const exec_type& exec,
+                                              csr_view<const T, Space, Index, Offset> a,
+                                              const spmv_options& options)
+    : spmv_plan(exec, detail::as_blocks(a), options) {}
+
+template <class T, class Space, class Index, class Offset>
+spmv_plan<T, Space, Index, Offset>::spmv_plan(spmv_plan&&) noexcept = default;
+
+template <class T, class Space, class Index, class Offset>
+auto spmv_plan<T, Space, Index, Offset>::operator=(spmv_plan&&) noexcept -> spmv_plan& = default;
+
+template <class T, class Space, class Index, class Offset>
+spmv_plan<T, Space, Index, Offset>::~spmv_plan() = default;
+
+template <class T, class Space, class Index, class Offset>
+void spmv_plan<T, Space, Index, Offset>::run(
+    const exec_type& exec, const detail::spmv_operands<T, Space>& operands) const {
+  impl::alive("spmv_plan", state_).run(exec, operands);
+}
+
+template <class T, class Space, class Index, class Offset>
+void spmv_plan<T, Space, Index, Offset>::update_values(const exec_type& exec) {
+  impl::alive("spmv_plan", state_).update_values(exec);
+}
+
+template <class T, class Space, class Index, class Offset>
+detail::stored_matrix<T, Space>* spmv_plan<T, Space, Index, Offset>::stored() const {
+  return &impl::alive("spmv_plan", state_);
+}
+
+template <class T, class Space, class Index, class Offset>
+bsr_view<const T, Space, Index, Offset> spmv_plan<T, Space, Index, Offset>::matrix() const {
+  return impl::alive("spmv_plan", state_).a;
+}
+
+template <class T, class Space, class Index, class Offset>
+spmv_options spmv_plan<T, Space, Index, Offset>::options() const {
+  return impl::alive("spmv_plan", state_).options;
+}
+
+template <class T, class Space, class Index, class Offset>
+std::int64_t spmv_plan<T, Space, Index, Offset>::rows() const {
+  const state& plan = impl::alive("spmv_plan", state_);
+  return detail::transposes(plan.options.mode) ? plan.a.cols() : plan.a.rows();
+}
+
+template <class T, class Space, class Index, class Offset>
+std::int64_t spmv_plan<T, Space, Index, Offset>::cols() const {
+  const state& plan = impl::alive("spmv_plan", state_);
+  return detail::transposes(plan.options.mode) ? plan.a.rows() : plan.a.cols();
+}
+
+template <class T, class Space, class Index, class Offset>
+std::size_t spmv_plan<T, Space, Index, Offset>::workspace_bytes() const {
+  return impl::alive("spmv_plan", state_).bytes();
+}
+
+template <class T, class Space, class Index, class Offset>
+double spmv_plan<T, Space, Index, Offset>::bytes_per_entry() const {
+  const state& plan = impl::alive("spmv_plan", state_);
+  if (!plan.engine) return 0;
+  return static_cast<double>(plan.engine->summary().bytes_read) / static_cast<double>(plan.a.nnz());
+}
+
+template <class T, class Space, class Index, class Offset>
+std::string spmv_plan<T, Space, Index, Offset>::describe() const {
+  const state& plan = impl::alive("spmv_plan", state_);
+  if (!plan.engine) return "no entries";
+  impl::layout_summary summary = plan.engine->summary();
+  if (detail::transposes(plan.options.mode)) summary.add("a stored transpose");
+  const std::int64_t tenths = std::llround(10 * bytes_per_entry());
+  return impl::concat(summary.text, "; ", tenths / 10, ".", tenths % 10, " bytes an entry");
+}
+
+}  // namespace kernels
