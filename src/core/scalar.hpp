@@ -136,4 +136,28 @@ KERNELS_HOST_DEVICE constexpr std::int64_t divide_up(std::int64_t a, std::int64_
   return a / b + (a % b == 0 ? 0 : 1);
 }
 
+template <class T>
+inline constexpr double epsilon_of = sizeof(part_t<T>) == 4 ? 0x1p-23 : 0x1p-52;
+
+/// T in double precision. A solver's scalars have that, so that a float's products stay in range.
+template <class T>
+struct widened {
+  using type = double;
+};
+template <template <class> class Complex, class Real>
+struct widened<Complex<Real>> {
+  using type = Complex<double>;
+};
+template <class T>
+using wide_t = typename widened<T>::type;
+
+template <class To, class From>
+KERNELS_HOST_DEVICE To converted(From value) {
+  if constexpr (complex_number<From>) {
+    return {static_cast<part_t<To>>(value.real()), static_cast<part_t<To>>(value.imag())};
+  } else {
+    return To{static_cast<part_t<To>>(value)};
+  }
+}
+
 }  // namespace kernels::impl

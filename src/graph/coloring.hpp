@@ -18,7 +18,7 @@ inline constexpr int rounds_between_looks = 4;
 template <class Exec, class Index, class Offset>
 work_array<vertex_key, Exec> coloring_priorities(const Exec& exec,
                                                  raw_pattern<Index, Offset> graph) {
-  return tabulated<vertex_key>(exec, coloring, graph.rows, [=] KERNELS_LAMBDA(std::int64_t v) {
+  return tabulated<vertex_key>(exec, coloring, graph.rows, [=] KERNELS_ON_BACKEND(std::int64_t v) {
     std::uint64_t logarithm = 0;
     for (Offset length = row_length(graph, v); length > 1; length /= 2) ++logarithm;
     return vertex_key{logarithm << vertex_hash_bits | vertex_hash(v)};
@@ -28,7 +28,7 @@ work_array<vertex_key, Exec> coloring_priorities(const Exec& exec,
 template <class Exec, class Value>
 std::int64_t greatest_of(const Exec& exec, std::int64_t n, Value value) {
   return reduce(exec, coloring, n,
-                terms_of<greatest<std::int64_t>>([=] KERNELS_LAMBDA(std::int64_t v) {
+                terms_of<greatest<std::int64_t>>([=] KERNELS_ON_BACKEND(std::int64_t v) {
                   return greatest<std::int64_t>{value(v)};
                 }))
       .value;
@@ -71,7 +71,7 @@ void color_around_hubs(const typename Space::exec& exec, raw_pattern<Index, Offs
   vertex_key* const hubs = make_room(exec, best_neighbors, coloring, n);
   reduce_segments(exec, coloring, rows_of(graph), neighbor_key<Index>{graph.columns, priorities},
                   store_sum<vertex_key>{hubs});
-  const auto waits = [=] KERNELS_LAMBDA(std::int64_t v) {
+  const auto waits = [=] KERNELS_ON_BACKEND(std::int64_t v) {
     return hubs[v].value >= least_hub_priority && colors[v] < 0;
   };
   if (!find_first(exec, coloring, n, waits).found()) return;
@@ -83,15 +83,15 @@ void color_around_hubs(const typename Space::exec& exec, raw_pattern<Index, Offs
   std::int64_t fresh = 0;
   do {
     const auto ranks =
-        summed<Offset>(exec, coloring, graph.nnz, [=] KERNELS_LAMBDA(std::int64_t k) {
+        summed<Offset>(exec, coloring, graph.nnz, [=] KERNELS_ON_BACKEND(std::int64_t k) {
           return waits(graph.columns[k]) &&
                  hubs[graph.columns[k]].value == priorities[from[k]].value;
         });
     const Offset* const before = ranks.before.data();
-    const std::int64_t palette = greatest_of(exec, n, [=] KERNELS_LAMBDA(std::int64_t hub) {
+    const std::int64_t palette = greatest_of(exec, n, [=] KERNELS_ON_BACKEND(std::int64_t hub) {
       return before[graph.offsets[hub + 1]] - before[graph.offsets[hub]];
     });
-    for_each(exec, coloring, graph.nnz, [=] KERNELS_LAMBDA(std::int64_t k) {
+    for_each(exec, coloring, graph.nnz, [=] KERNELS_ON_BACKEND(std::int64_t k) {
       if (before[k + 1] == before[k]) return;
       const auto start = static_cast<std::int64_t>(vertex_hash(from[k] + fresh) >> 8);
       proposed[graph.columns[k]] =
@@ -100,7 +100,7 @@ void color_around_hubs(const typename Space::exec& exec, raw_pattern<Index, Offs
 
     // Edges from one vertex to neighbours of one colour merge into one entry.
     const auto seen =
-        tabulated<Index>(exec, coloring, graph.nnz, [=] KERNELS_LAMBDA(std::int64_t k) {
+        tabulated<Index>(exec, coloring, graph.nnz, [=] KERNELS_ON_BACKEND(std::int64_t k) {
           return waits(graph.columns[k]) ? proposed[graph.columns[k]] : Index{-1};
         });
     const auto clashes = merger::merge(exec, coloring, n, n, {graph.nnz, from, seen.data()});
@@ -110,12 +110,12 @@ void color_around_hubs(const typename Space::exec& exec, raw_pattern<Index, Offs
       vertex_key* const winners = make_room(exec, best_hubs, coloring, clashes.columns.size());
       reduce_segments(
           exec, coloring, clashes.map.sums(),
-          terms_of<vertex_key>([=] KERNELS_LAMBDA(std::int64_t /*clash*/, std::int64_t k) {
+          terms_of<vertex_key>([=] KERNELS_ON_BACKEND(std::int64_t /*clash*/, std::int64_t k) {
             return hubs[graph.columns[edges[k]]];
           }),
           store_sum<vertex_key>{winners});
       for_each_entry(exec, coloring, clashes.map.sums(),
-                     [=] KERNELS_LAMBDA(std::int64_t clash, std::int64_t k) {
+                     [=] KERNELS_ON_BACKEND(std::int64_t clash, std::int64_t k) {
                        const Index v = graph.columns[edges[k]];
                        if (hubs[v].value != winners[clash].value) store_shared(proposed[v], -1);
                      });
@@ -123,11 +123,11 @@ void color_around_hubs(const typename Space::exec& exec, raw_pattern<Index, Offs
 
     // The winners' colours are made consecutive, so that they never pass the number of vertices.
     const auto won = renumbered<Index>(
-        exec, coloring, tabulated<Index>(exec, coloring, n, [=] KERNELS_LAMBDA(std::int64_t v) {
+        exec, coloring, tabulated<Index>(exec, coloring, n, [=] KERNELS_ON_BACKEND(std::int64_t v) {
           return waits(v) ? proposed[v] : Index{-1};
         }));
     const Index* const rank = won.labels.data();
-    for_each(exec, coloring, n, [=] KERNELS_LAMBDA(std::int64_t v) {
+    for_each(exec, coloring, n, [=] KERNELS_ON_BACKEND(std::int64_t v) {
       if (rank[v] >= 0) colors[v] = static_cast<Index>(fresh + rank[v]);
     });
     fresh += won.count;
@@ -151,13 +151,13 @@ vertex_labels<Index, typename Space::exec> greedy_colors(const typename Space::e
   auto awaited = filled(exec, coloring, n, Index{-1});
   const color_round<Index, Offset> round{graph, distance == 2, priorities.data(), awaited.data(),
                                          colors};
-  while (find_first(exec, coloring, n, [=] KERNELS_LAMBDA(std::int64_t v) {
+  while (find_first(exec, coloring, n, [=] KERNELS_ON_BACKEND(std::int64_t v) {
            return colors[v] < 0;
          }).found()) {
     for (int i = 0; i < rounds_between_looks; ++i) run_round(exec, round);
   }
   return {std::move(labels),
-          greatest_of(exec, n, [=] KERNELS_LAMBDA(std::int64_t v) { return colors[v] + 1; })};
+          greatest_of(exec, n, [=] KERNELS_ON_BACKEND(std::int64_t v) { return colors[v] + 1; })};
 }
 
 }  // namespace kernels::impl

@@ -27,7 +27,7 @@ work_array<Index, Exec> component_roots(const Exec& exec, const char* operation,
                                         raw_pattern<Index, Offset> a) {
   auto forest = counting<Index>(exec, operation, a.rows);
   Index* const parents = forest.data();
-  for_each_entry(exec, operation, rows_of(a), [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+  for_each_entry(exec, operation, rows_of(a), [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
     Index u = static_cast<Index>(row), v = a.columns[k];
     while ((u = root_of(parents, u)) != (v = root_of(parents, v))) {
       Index higher = larger(u, v);
@@ -36,7 +36,7 @@ work_array<Index, Exec> component_roots(const Exec& exec, const char* operation,
         return;
     }
   });
-  return tabulated<Index>(exec, operation, a.rows, [=] KERNELS_LAMBDA(std::int64_t v) {
+  return tabulated<Index>(exec, operation, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t v) {
     return root_of(parents, static_cast<Index>(v));
   });
 }

@@ -34,15 +34,15 @@ vector<Index, workspace_of<Space>> cuthill_mckee_reversed(const typename Space::
   const auto by_degree = ordered_by<Space, Offset>(
       exec, operation,
       tabulated<Index>(exec, operation, n,
-                       [=] KERNELS_LAMBDA(std::int64_t v) { return row_length(given, v) - 1; }),
+                       [=] KERNELS_ON_BACKEND(std::int64_t v) { return row_length(given, v) - 1; }),
       n);
   const Index* const old_name = by_degree.data();
   vector<Index, memory> new_names;
   Index* const new_name = make_room(exec, new_names, operation, n);
   for_each(exec, operation, n,
-           [=] KERNELS_LAMBDA(std::int64_t v) { new_name[old_name[v]] = static_cast<Index>(v); });
+           [=] KERNELS_ON_BACKEND(std::int64_t v) { new_name[old_name[v]] = static_cast<Index>(v); });
   auto renamed = moved<Space>(exec, operation, given, n, n,
-                              [=] KERNELS_LAMBDA(std::int64_t u, Index v, std::int64_t /*k*/) {
+                              [=] KERNELS_ON_BACKEND(std::int64_t u, Index v, std::int64_t /*k*/) {
                                 return entry_position{new_name[u], new_name[v]};
                               });
   renamed.map = {};
@@ -52,7 +52,7 @@ vector<Index, workspace_of<Space>> cuthill_mckee_reversed(const typename Space::
   const Index* const component = components.labels.data();
   // Falling at first, so that the last vertex of each component has its least degree.
   auto order = tabulated<Index>(exec, operation, n,
-                                [=] KERNELS_LAMBDA(std::int64_t i) { return n - 1 - i; });
+                                [=] KERNELS_ON_BACKEND(std::int64_t i) { return n - 1 - i; });
   for (int search = 0; search < cuthill_mckee_searches; ++search) {
     auto places_from_end = filled(exec, operation, components.count, static_cast<Index>(n));
     auto mark_list = filled(exec, operation, n, unvisited);
@@ -61,11 +61,11 @@ vector<Index, workspace_of<Space>> cuthill_mckee_reversed(const typename Space::
     Index* const from_end = places_from_end.data();
     int* const marks = mark_list.data();
     const Index* const previous = order.data();
-    for_each(exec, operation, n, [=] KERNELS_LAMBDA(std::int64_t i) {
+    for_each(exec, operation, n, [=] KERNELS_ON_BACKEND(std::int64_t i) {
       Index& least = from_end[component[previous[n - 1 - i]]];
       if (i < load_shared(least)) store_least(least, static_cast<Index>(i));
     });
-    for_each(exec, operation, components.count, [=] KERNELS_LAMBDA(std::int64_t c) {
+    for_each(exec, operation, components.count, [=] KERNELS_ON_BACKEND(std::int64_t c) {
       queue[c] = previous[n - 1 - from_end[c]];
       marks[queue[c]] = 0;
     });
@@ -77,7 +77,7 @@ vector<Index, workspace_of<Space>> cuthill_mckee_reversed(const typename Space::
   const auto grouped = ordered_by<Space, Offset>(
       exec, operation, gathered(exec, operation, n, component, visited), components.count);
   const Index* const place = grouped.data();
-  return tabulated<Index>(exec, operation, n, [=] KERNELS_LAMBDA(std::int64_t i) {
+  return tabulated<Index>(exec, operation, n, [=] KERNELS_ON_BACKEND(std::int64_t i) {
     return old_name[visited[place[n - 1 - i]]];
   });
 }

@@ -69,14 +69,14 @@ csr_matrix<Offset, Space, Index, Offset> graph_kernels<Space, Index, Offset>::co
   impl::check_indices(exec, operation, "labels", labels, count, impl::negative_indices::skipped);
   const impl::undirected_graph graph(exec, operation, a);
   auto coarse = impl::moved<Space>(exec, operation, graph.edges, count, count,
-                                   [=] KERNELS_LAMBDA(std::int64_t u, Index v, std::int64_t /*k*/) {
+                                   [=] KERNELS_ON_BACKEND(std::int64_t u, Index v, std::int64_t /*k*/) {
                                      return labels[u] == labels[v]
                                                 ? impl::entry_position{}
                                                 : impl::entry_position{labels[u], labels[v]};
                                    });
   const Offset* const starts = coarse.map.starts.data();
   auto weights = impl::tabulated<Offset>(
-      exec, operation, coarse.columns.size(), [=] KERNELS_LAMBDA(std::int64_t k) {
+      exec, operation, coarse.columns.size(), [=] KERNELS_ON_BACKEND(std::int64_t k) {
         return starts == nullptr ? Offset{1} : starts[k + 1] - starts[k];
       });
   return {count, count, impl::handed_over<Space>(exec, operation, std::move(coarse.offsets)),

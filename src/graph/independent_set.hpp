@@ -27,11 +27,11 @@ running_sums<Index, Exec> independent_set(const Exec& exec, const char* operatio
   const std::int64_t n = graph.rows;
   auto states = tabulated<vertex_key>(
       exec, operation, (1 + distance) * n,
-      [] KERNELS_LAMBDA(std::int64_t v) { return vertex_key{vertex_hash(v)}; });
+      [] KERNELS_ON_BACKEND(std::int64_t v) { return vertex_key{vertex_hash(v)}; });
   vertex_key* const keys = states.data();
   vertex_key* const within_one = keys + n;
   vertex_key* const within_distance = keys + distance * n;
-  const bool has_hubs = find_first(exec, operation, n, [=] KERNELS_LAMBDA(std::int64_t v) {
+  const bool has_hubs = find_first(exec, operation, n, [=] KERNELS_ON_BACKEND(std::int64_t v) {
                           return row_length(graph, v) >= terms_per_chunk;
                         }).found();
   work_array<vertex_key, Exec> chunk_keys(exec, without_initializing, operation,
@@ -44,7 +44,7 @@ running_sums<Index, Exec> independent_set(const Exec& exec, const char* operatio
   for (bool goes_on = n > 0; goes_on;) {
     spread(keys, within_one);
     if (distance == 2) spread(within_one, within_distance);
-    goes_on = find_first(exec, operation, n, [=] KERNELS_LAMBDA(std::int64_t v) {
+    goes_on = find_first(exec, operation, n, [=] KERNELS_ON_BACKEND(std::int64_t v) {
                 if (!is_open(keys[v])) return false;
                 const std::uint64_t own = keys[v].value, best = within_distance[v].value;
                 if (best != own && best != member_key) return true;
@@ -53,7 +53,7 @@ running_sums<Index, Exec> independent_set(const Exec& exec, const char* operatio
               }).found();
   }
   return summed<Index>(exec, operation, n,
-                       [=] KERNELS_LAMBDA(std::int64_t v) { return keys[v].value == member_key; });
+                       [=] KERNELS_ON_BACKEND(std::int64_t v) { return keys[v].value == member_key; });
 }
 
 /// A sum that keeps the label of the vertex with the greatest hash.
@@ -73,12 +73,12 @@ work_array<Index, Exec> grown_labels(const Exec& exec, raw_pattern<Index, Offset
   Index* const grown = make_room(exec, result, "aggregate", graph.rows);
   reduce_segments(
       exec, "aggregate", rows_of(graph),
-      terms_of<offered_label>([=] KERNELS_LAMBDA(std::int64_t /*vertex*/, std::int64_t k) {
+      terms_of<offered_label>([=] KERNELS_ON_BACKEND(std::int64_t /*vertex*/, std::int64_t k) {
         const Index neighbor = graph.columns[k];
         return labels[neighbor] < 0 ? offered_label{}
                                     : offered_label{vertex_hash(neighbor), labels[neighbor]};
       }),
-      [=] KERNELS_LAMBDA(std::int64_t v, offered_label offer) {
+      [=] KERNELS_ON_BACKEND(std::int64_t v, offered_label offer) {
         grown[v] = labels[v] < 0 ? static_cast<Index>(offer.label) : labels[v];
       });
   return result;
@@ -88,7 +88,7 @@ template <class Exec, class Index, class Offset>
 vertex_labels<Index, Exec> aggregates(const Exec& exec, raw_pattern<Index, Offset> graph) {
   const auto roots = independent_set(exec, "aggregate", graph, 2);
   const Index* const roots_before = roots.before.data();
-  auto labels = tabulated<Index>(exec, "aggregate", graph.rows, [=] KERNELS_LAMBDA(std::int64_t v) {
+  auto labels = tabulated<Index>(exec, "aggregate", graph.rows, [=] KERNELS_ON_BACKEND(std::int64_t v) {
     return roots_before[v + 1] == roots_before[v] ? Index{-1} : roots_before[v];
   });
   for (int edge = 0; edge < 2; ++edge) labels = grown_labels(exec, graph, labels.data());

@@ -32,13 +32,13 @@ void validate_graph(const typename Space::exec& exec, const char* operation,
 template <class Exec, class Index, class Offset>
 bool is_symmetric_with_diagonal(const Exec& exec, const char* operation,
                                 raw_pattern<Index, Offset> a) {
-  if (find_first(exec, operation, a.rows, [=] KERNELS_LAMBDA(std::int64_t v) {
+  if (find_first(exec, operation, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t v) {
         return entry_at(a, v, v) < 0;
       }).found())
     return false;
   work_array<int, Exec> flag(exec, operation, 1);
   int* const is_one_way = flag.data();
-  for_each_entry(exec, operation, rows_of(a), [=] KERNELS_LAMBDA(std::int64_t v, std::int64_t k) {
+  for_each_entry(exec, operation, rows_of(a), [=] KERNELS_ON_BACKEND(std::int64_t v, std::int64_t k) {
     if (entry_at(a, a.columns[k], v) < 0 && load_shared(*is_one_way) == 0)
       store_shared(*is_one_way, 1);
   });
@@ -54,11 +54,11 @@ merged_pattern<workspace_of<Space>, Index, Offset> symmetrized(const typename Sp
   vector<Index, workspace_of<Space>> row_list, column_list;
   Index* const rows = make_room(exec, row_list, operation, count);
   Index* const columns = make_room(exec, column_list, operation, count);
-  for_each_entry(exec, operation, rows_of(a), [=] KERNELS_LAMBDA(std::int64_t v, std::int64_t k) {
+  for_each_entry(exec, operation, rows_of(a), [=] KERNELS_ON_BACKEND(std::int64_t v, std::int64_t k) {
     rows[k] = columns[a.nnz + k] = static_cast<Index>(v);
     columns[k] = rows[a.nnz + k] = a.columns[k];
   });
-  for_each(exec, operation, a.rows, [=] KERNELS_LAMBDA(std::int64_t v) {
+  for_each(exec, operation, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t v) {
     rows[2 * a.nnz + v] = columns[2 * a.nnz + v] = static_cast<Index>(v);
   });
   auto merged = pattern_merger<Space, Index, Offset>::merge(exec, operation, a.rows, a.rows,
@@ -116,11 +116,11 @@ vertex_labels<Index, Exec> renumbered(const Exec& exec, const char* operation,
   work_array<Index, Exec> use(exec, operation, n + 1);
   Index* const used = use.data();
   Index* const labels = given.data();
-  for_each(exec, operation, n, [=] KERNELS_LAMBDA(std::int64_t v) {
+  for_each(exec, operation, n, [=] KERNELS_ON_BACKEND(std::int64_t v) {
     if (labels[v] >= 0 && load_shared(used[labels[v]]) == 0) store_shared(used[labels[v]], 1);
   });
   exclusive_scan(exec, used, n + 1);
-  for_each(exec, operation, n, [=] KERNELS_LAMBDA(std::int64_t v) {
+  for_each(exec, operation, n, [=] KERNELS_ON_BACKEND(std::int64_t v) {
     if (labels[v] >= 0) labels[v] = used[labels[v]];
   });
   return {std::move(given), fetch<workspace_on<Exec>>(exec, operation, used + n)};

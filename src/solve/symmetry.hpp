@@ -5,7 +5,6 @@
 #include <cstdint>
 
 #include "core/parallel/select.hpp"
-#include "solve/krylov/iteration.hpp"
 #include "sparse/format/csr.hpp"
 
 namespace kernels::impl {
@@ -16,7 +15,7 @@ template <class Exec, class T, class Index, class Offset>
 first_index first_unmirrored_entry(const Exec& exec, const char* label,
                                    raw_csr<T, Index, Offset> a) {
   constexpr auto rounding = static_cast<part_t<T>>(512 * epsilon_of<T>);
-  return find_first(exec, label, a.nnz, [=] KERNELS_LAMBDA(std::int64_t k) {
+  return find_first(exec, label, a.nnz, [=] KERNELS_ON_BACKEND(std::int64_t k) {
     const auto at = [&](std::int64_t i, std::int64_t j) {
       const std::int64_t entry = entry_at(a, i, j);
       return entry < 0 ? T{} : a.values[entry];

@@ -48,7 +48,7 @@ __device__ void publish(T* address, T value) {
 
 template <class T>
 void unpublish_all(const cuda_exec& exec, const char* label, T* values, std::int64_t count) {
-  for_each(exec, label, count, [=] KERNELS_LAMBDA(std::int64_t i) { unpublish(values + i); });
+  for_each(exec, label, count, [=] KERNELS_ON_BACKEND(std::int64_t i) { unpublish(values + i); });
 }
 
 /// Numbers blocks in the order of their start, and on through later launches of the same size. A

@@ -10,9 +10,9 @@
 // Marks a lambda that a kernel runs. With nvcc it is not for the host too: that side's state is
 // kept in each object file, and a template that two of them share would crash.
 #ifdef __NVCC__
-#define KERNELS_LAMBDA __device__
+#define KERNELS_ON_BACKEND __device__
 #else
-#define KERNELS_LAMBDA KERNELS_HOST_DEVICE
+#define KERNELS_ON_BACKEND KERNELS_HOST_DEVICE
 #endif
 
 // Goes before a template that is for host and device, but whose arguments may be for one side only.

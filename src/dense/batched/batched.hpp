@@ -9,7 +9,7 @@
 
 #include "core/memory/temporary.hpp"
 #include "core/memory/workspace.hpp"
-#include "core/mode_checks.hpp"
+#include "dense/operand_checks.hpp"
 #include "core/parallel/launch.hpp"
 #ifdef __CUDACC__
 #include "dense/batched/gemm_cuda.cuh"

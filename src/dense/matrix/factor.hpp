@@ -6,7 +6,7 @@
 
 #include <kernels/dense/factor.hpp>
 
-#include "core/mode_checks.hpp"
+#include "dense/operand_checks.hpp"
 #include "dense/matrix/factor_steps.hpp"
 #include "dense/matrix/least_squares.hpp"
 

@@ -80,7 +80,7 @@ void solve_weighted(const Exec& exec, const char* operation, mode how,
     fail(operation, "the sizes of A's rows or columns are too far apart for its scalar type");
   const tile<const T> lu = m.entries().read_only();
   const column_major<T, Exec> l(exec, operation, m.rows, m.cols);
-  set_entries(exec, operation, l.entries(), [=] KERNELS_LAMBDA(std::int64_t i, std::int64_t j) {
+  set_entries(exec, operation, l.entries(), [=] KERNELS_ON_BACKEND(std::int64_t i, std::int64_t j) {
     return i > j ? lu(i, j) : i == j ? T{1} : T{};
   });
   const qr_solver<T, Exec> qr(exec, operation, l);
@@ -118,7 +118,7 @@ void express_in_basis(const Exec& exec, const char* operation, tile<const T> bas
   const column_major<T, Exec> sides(exec, operation, operand<T>{others}, copying::always);
   const tile<T> work = sides.entries();
   qr.fit(work);
-  set_entries(exec, operation, w, [=] KERNELS_LAMBDA(std::int64_t i, std::int64_t j) {
+  set_entries(exec, operation, w, [=] KERNELS_ON_BACKEND(std::int64_t i, std::int64_t j) {
     return rounded_coarsely(work(i, j));
   });
   copy_operand(exec, operation, operand<T>{others}, work);
@@ -126,7 +126,7 @@ void express_in_basis(const Exec& exec, const char* operation, tile<const T> bas
            product_result<T>{T{-1}, T{1}, work});
   qr.fit(work);
   const part_t<T> rounding = qr_rounding<T>(basis.rows);
-  set_entries(exec, operation, w, [=] KERNELS_LAMBDA(std::int64_t i, std::int64_t j) {
+  set_entries(exec, operation, w, [=] KERNELS_ON_BACKEND(std::int64_t i, std::int64_t j) {
     const T value = w(i, j) + work(i, j);
     return largest_part(value) > rounding ? value : T{};
   });
@@ -159,7 +159,7 @@ void solve_through_basis(const Exec& exec, const char* operation, equilibration<
   order_basis_first(exec, operation, e.scaled.read_only(), rank, tile<int>{order, n, 1, 1, n});
 
   const column_major<T, Exec> f(exec, operation, m, rank);
-  set_entries(exec, operation, f.entries(), [=] KERNELS_LAMBDA(std::int64_t i, std::int64_t k) {
+  set_entries(exec, operation, f.entries(), [=] KERNELS_ON_BACKEND(std::int64_t i, std::int64_t k) {
     return times_power_of_two(e.a(i, order[k]), -norms[order[k]]);
   });
   const column_norms<Exec> b_norms(exec, operation, b);
@@ -171,12 +171,12 @@ void solve_through_basis(const Exec& exec, const char* operation, equilibration<
   const column_major<T, Exec> solutions(exec, operation, n, b.cols);
   const tile<T> y = solutions.entries();
   set_entries(exec, operation, y.part(0, 0, rank, y.cols),
-              [=] KERNELS_LAMBDA(std::int64_t k, std::int64_t j) {
+              [=] KERNELS_ON_BACKEND(std::int64_t k, std::int64_t j) {
                 return times_power_of_two(fitted(k, j), of_b[j] - norms[order[k]]);
               });
 
   if (rank < n) {
-    set_entries(exec, operation, e.scaled, [=] KERNELS_LAMBDA(std::int64_t i, std::int64_t k) {
+    set_entries(exec, operation, e.scaled, [=] KERNELS_ON_BACKEND(std::int64_t i, std::int64_t k) {
       return times_power_of_two(e.a(i, order[k]), -e.rows[i] - e.columns[order[k]]);
     });
     const column_major<T, Exec> weights(exec, operation, rank, n - rank);
@@ -186,14 +186,14 @@ void solve_through_basis(const Exec& exec, const char* operation, equilibration<
     // G = [I W], in the columns' own units.
     const column_major<T, Exec> g_adjoint(exec, operation, n, rank);
     set_entries(exec, operation, g_adjoint.entries(),
-                [=] KERNELS_LAMBDA(std::int64_t j, std::int64_t k) {
+                [=] KERNELS_ON_BACKEND(std::int64_t j, std::int64_t k) {
                   if (j < rank) return j == k ? T{1} : T{};
                   return times_power_of_two(conjugate(w(k, j - rank)),
                                             e.columns[order[j]] - e.columns[order[k]]);
                 });
     solve_weighted(exec, operation, mode::adjoint, g_adjoint, y);
   }
-  for_each(exec, operation, n * x.cols, [=] KERNELS_LAMBDA(std::int64_t entry) {
+  for_each(exec, operation, n * x.cols, [=] KERNELS_ON_BACKEND(std::int64_t entry) {
     x(order[entry % n], entry / n) = y(entry % n, entry / n);
   });
 }

@@ -3,7 +3,7 @@
 
 #include <kernels/dense/matrix.hpp>
 
-#include "core/mode_checks.hpp"
+#include "dense/operand_checks.hpp"
 #include "dense/matrix/gemm.hpp"
 #include "dense/matrix/pivot_checks.hpp"
 

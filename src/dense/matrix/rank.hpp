@@ -16,7 +16,7 @@ using detail::qr_rounding;
 /// to(i, j) = entry(i, j).
 template <class Exec, class T, class Entry>
 void set_entries(const Exec& exec, const char* operation, tile<T> to, Entry entry) {
-  for_each(exec, operation, to.rows * to.cols, [=] KERNELS_LAMBDA(std::int64_t k) {
+  for_each(exec, operation, to.rows * to.cols, [=] KERNELS_ON_BACKEND(std::int64_t k) {
     const std::int64_t j = k / to.rows;
     const std::int64_t i = k - j * to.rows;
     to(i, j) = entry(i, j);
@@ -29,7 +29,7 @@ template <class Exec, class T>
 double least_singular_value(const Exec& exec, const char* operation, tile<const T> qr) {
   const column_major<T, Exec> probe(exec, operation, qr.cols, 1);
   // A regular start would be orthogonal to the difference of two equal columns.
-  set_entries(exec, operation, probe.entries(), [] KERNELS_LAMBDA(std::int64_t i, std::int64_t) {
+  set_entries(exec, operation, probe.entries(), [] KERNELS_ON_BACKEND(std::int64_t i, std::int64_t) {
     return T{static_cast<part_t<T>>(std::sin(static_cast<double>((i + 1) * (i + 1))))};
   });
   const auto norm_after = [&](mode how) {
@@ -68,7 +68,7 @@ first_index find_dependent_column(const Exec& exec, const char* operation, tile<
     return {};
   }
   set_entries(exec, operation, r.part(0, 0, 1, r.cols),
-              [=] KERNELS_LAMBDA(std::int64_t, std::int64_t j) {
+              [=] KERNELS_ON_BACKEND(std::int64_t, std::int64_t j) {
                 return j == 0 ? T{} : T{1 / modulus(r(j, j))};
               });
   return {reduce(exec, operation, r.cols, largest_entry_term<T>{{r.data, r.col_stride}}).value()};
@@ -94,7 +94,7 @@ std::int64_t numerical_rank(const Exec& exec, const char* operation, tile<const 
   if (with_vectors) is_wide ? left.store(v) : right.store(v, mode::adjoint);
   const real rounding = qr_rounding<T>(tall.rows);
   return reduce(exec, operation, tall.cols,
-                terms_of<std::int64_t>([=] KERNELS_LAMBDA(std::int64_t k) {
+                terms_of<std::int64_t>([=] KERNELS_ON_BACKEND(std::int64_t k) {
                   return std::int64_t{values[k] > rounding * values[0] ? 1 : 0};
                 }));
 }
@@ -104,12 +104,12 @@ template <class T, class Exec>
 std::int64_t count_heavy(const Exec& exec, const char* operation, powers norms, std::int64_t n) {
   using greatest_exponent = extreme<double, extreme_kind::greatest>;
   const double largest =
-      reduce(exec, operation, n, terms_of<greatest_exponent>([=] KERNELS_LAMBDA(std::int64_t i) {
+      reduce(exec, operation, n, terms_of<greatest_exponent>([=] KERNELS_ON_BACKEND(std::int64_t i) {
                return greatest_exponent{static_cast<double>(norms[i])};
              }))
           .value();
   const double least = largest - std::numeric_limits<part_t<T>>::digits / 2.0;
-  return reduce(exec, operation, n, terms_of<std::int64_t>([=] KERNELS_LAMBDA(std::int64_t i) {
+  return reduce(exec, operation, n, terms_of<std::int64_t>([=] KERNELS_ON_BACKEND(std::int64_t i) {
                   return std::int64_t{norms[i] >= least ? 1 : 0};
                 }));
 }
@@ -118,7 +118,7 @@ std::int64_t count_heavy(const Exec& exec, const char* operation, powers norms, 
 template <class Exec, class T>
 void apply_pivots(const Exec& exec, const char* operation, const int* pivots, std::int64_t count,
                   bool undoes, tile<T> b) {
-  for_each(exec, operation, b.cols, [=] KERNELS_LAMBDA(std::int64_t j) {
+  for_each(exec, operation, b.cols, [=] KERNELS_ON_BACKEND(std::int64_t j) {
     for (std::int64_t step = 0; step < count; ++step) {
       const std::int64_t k = undoes ? count - 1 - step : step;
       detail::exchange(b(k, j), b(pivots[k] - 1, j));
@@ -132,7 +132,7 @@ template <class Exec, class T>
 void order_basis_first(const Exec& exec, const char* operation, tile<const T> a, std::int64_t rank,
                        tile<int> order) {
   set_entries(exec, operation, order,
-              [] KERNELS_LAMBDA(std::int64_t i, std::int64_t) { return static_cast<int>(i); });
+              [] KERNELS_ON_BACKEND(std::int64_t i, std::int64_t) { return static_cast<int>(i); });
   if (rank == a.cols) return;
   const column_major<T, Exec> v(exec, operation, a.cols, smaller(a.rows, a.cols));
   numerical_rank(exec, operation, a, v.entries());

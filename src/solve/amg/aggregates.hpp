@@ -16,7 +16,7 @@ template <class Exec, class Index, class Offset>
 arranged_pattern<Exec, Index, Offset> mutual_links(const Exec& exec,
                                                    rated_links<Index, Offset> links) {
   return kept_entries(exec, amg_name, arranged_pattern<Exec, Index, Offset>{links},
-                      [=] KERNELS_LAMBDA(std::int64_t node, std::int64_t k) {
+                      [=] KERNELS_ON_BACKEND(std::int64_t node, std::int64_t k) {
                         const std::int64_t other = links.columns[k];
                         return other == node ||
                                (links.is_strong_for(node, k) && links.is_strong_for(other, k));
@@ -32,11 +32,11 @@ work_array<Index, Exec> around_roots(const Exec& exec, raw_pattern<Index, Offset
   Index* const labels = make_room(exec, table, amg_name, graph.rows);
   reduce_segments(
       exec, amg_name, rows_of(graph),
-      terms_of<greatest<Index>>([=] KERNELS_LAMBDA(std::int64_t /*node*/, std::int64_t k) {
+      terms_of<greatest<Index>>([=] KERNELS_ON_BACKEND(std::int64_t /*node*/, std::int64_t k) {
         const Index other = graph.columns[k];
         return greatest<Index>{before[other + 1] == before[other] ? Index{0} : other + 1};
       }),
-      [=] KERNELS_LAMBDA(std::int64_t node, greatest<Index> root) {
+      [=] KERNELS_ON_BACKEND(std::int64_t node, greatest<Index> root) {
         labels[node] = row_length(graph, node) == 1 ? -1 : root.value - 1;
       });
   return table;
@@ -47,7 +47,7 @@ work_array<Index, Exec> around_roots(const Exec& exec, raw_pattern<Index, Offset
 template <class Exec, class Index, class Offset>
 work_array<Index, Exec> joined_to_firmest(const Exec& exec, rated_links<Index, Offset> links,
                                           const Index* labels, bool is_last) {
-  return tabulated<Index>(exec, amg_name, links.rows, [=] KERNELS_LAMBDA(std::int64_t node) {
+  return tabulated<Index>(exec, amg_name, links.rows, [=] KERNELS_ON_BACKEND(std::int64_t node) {
     if (labels[node] >= 0) return labels[node];
     const std::int64_t first = links.offsets[node];
     const std::int64_t end =

@@ -149,7 +149,7 @@ void multiply_dense(const Exec& exec, tile<const T> m, tile<const T> x, tile<T> 
 
 template <class Exec, class T>
 void write_identity(const Exec& exec, tile<T> square) {
-  for_each(exec, amg_name, square.rows * square.cols, [=] KERNELS_LAMBDA(std::int64_t k) {
+  for_each(exec, amg_name, square.rows * square.cols, [=] KERNELS_ON_BACKEND(std::int64_t k) {
     square.data[k] = k % (square.rows + 1) == 0 ? T{1} : T{};
   });
 }

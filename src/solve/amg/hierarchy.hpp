@@ -32,7 +32,7 @@ class multigrid_engine : public detail::preconditioner_engine<T, Space> {
 template <class Exec, class T>
 void size_first_rows(const Exec& exec, std::int64_t rows, const T* inverse_diagonal,
                      part_t<T>* sizes) {
-  for_each(exec, amg_name, rows, [=] KERNELS_LAMBDA(std::int64_t row) {
+  for_each(exec, amg_name, rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
     sizes[row] = 1 / modulus(inverse_diagonal[row]);
   });
 }

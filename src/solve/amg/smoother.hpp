@@ -30,11 +30,11 @@ template <class Exec, class T, class Index, class Offset>
 row_survey survey_rows(const Exec& exec, raw_csr<T, Index, Offset> a, const T* inverse_diagonal,
                        part_t<T>* norms) {
   reduce_segments(exec, amg_name, rows_of(a),
-                  terms_of<part_t<T>>([=] KERNELS_LAMBDA(std::int64_t /*row*/, std::int64_t k) {
+                  terms_of<part_t<T>>([=] KERNELS_ON_BACKEND(std::int64_t /*row*/, std::int64_t k) {
                     return modulus(a.values[k]);
                   }),
                   store_sum<part_t<T>>{norms});
-  return reduce(exec, amg_name, a.rows, terms_of<row_survey>([=] KERNELS_LAMBDA(std::int64_t row) {
+  return reduce(exec, amg_name, a.rows, terms_of<row_survey>([=] KERNELS_ON_BACKEND(std::int64_t row) {
                   const double norm = norms[row], inverse = modulus(inverse_diagonal[row]);
                   const double emphasis = start_emphasis<part_t<T>>::of(norm * inverse);
                   return row_survey{norm * inverse, emphasis * emphasis,
@@ -47,7 +47,7 @@ row_survey survey_rows(const Exec& exec, raw_csr<T, Index, Offset> a, const T* i
 template <class Exec, class T>
 void relax_from_zero(const Exec& exec, part_t<T> omega, const T* diagonal, tile<const T> b,
                      tile<T> next) {
-  for_each(exec, amg_name, b.rows * b.cols, [=] KERNELS_LAMBDA(std::int64_t entry) {
+  for_each(exec, amg_name, b.rows * b.cols, [=] KERNELS_ON_BACKEND(std::int64_t entry) {
     const std::int64_t row = b.cols == 1 ? entry : entry / b.cols, column = entry - row * b.cols;
     next(row, column) = omega * (diagonal[row] * b(row, column));
   });

@@ -31,19 +31,19 @@ work_array<float, Exec> link_weights(const Exec& exec, raw_csr<T, Index, Offset>
   work_array<real, Exec> factor_table;
   real* const factors = make_room(exec, factor_table, amg_name, a.rows);
   reduce_segments(exec, amg_name, rows_of(a),
-                  terms_of<real>([=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+                  terms_of<real>([=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
                     return a.columns[k] == row ? 0
                                                : modulus(inverse_diagonal[row] * a.values[k]) *
                                                      modulus(smooth[a.columns[k]]);
                   }),
-                  [=] KERNELS_LAMBDA(std::int64_t row, real others) {
+                  [=] KERNELS_ON_BACKEND(std::int64_t row, real others) {
                     const bool is_dominated =
                         others <= real(amg_tuning::dominated_share) * modulus(smooth[row]);
                     factors[row] = is_dominated ? 0 : modulus(inverse_diagonal[row]);
                   });
   work_array<float, Exec> table;
   float* const weights = make_room(exec, table, amg_name, a.nnz);
-  for_each_entry(exec, amg_name, rows_of(a), [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+  for_each_entry(exec, amg_name, rows_of(a), [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
     const std::int64_t column = a.columns[k];
     const std::int64_t mirror = column == row ? -1 : entry_at(a, column, row);
     const auto pull = [&](std::int64_t i, std::int64_t j, T entry) {
@@ -71,7 +71,7 @@ node_links<Exec, Index, Offset> joined_links(const Exec& exec, raw_csr<float, In
   const std::int64_t nodes = links.rows / block_size;
   auto pattern = moved<built_space_on<Exec>>(
       exec, amg_name, raw_pattern<Index, Offset>(links), nodes, nodes,
-      [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t column, std::int64_t /*k*/) {
+      [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t column, std::int64_t /*k*/) {
         return entry_position{row / block_size, column / block_size};
       });
   const raw_pattern<Index, Offset> joined = pattern.raw();
@@ -79,7 +79,7 @@ node_links<Exec, Index, Offset> joined_links(const Exec& exec, raw_csr<float, In
   work_array<float, Exec> table;
   float* const weights = make_room(exec, table, amg_name, joined.nnz);
   for_each_entry(exec, amg_name, rows_of(joined),
-                 [=] KERNELS_LAMBDA(std::int64_t node, std::int64_t k) {
+                 [=] KERNELS_ON_BACKEND(std::int64_t node, std::int64_t k) {
                    const std::int64_t end = starts == nullptr ? k + 1 : starts[k + 1];
                    float sum = 0;
                    for (std::int64_t i = starts == nullptr ? k : starts[k]; i < end; ++i)
@@ -109,10 +109,10 @@ work_array<float, Exec> least_strong_weights(const Exec& exec, raw_csr<float, In
   float* const least = make_room(exec, table, amg_name, links.rows);
   reduce_segments(
       exec, amg_name, rows_of(links),
-      terms_of<greatest<float>>([=] KERNELS_LAMBDA(std::int64_t /*node*/, std::int64_t k) {
+      terms_of<greatest<float>>([=] KERNELS_ON_BACKEND(std::int64_t /*node*/, std::int64_t k) {
         return greatest<float>{links.values[k]};
       }),
-      [=] KERNELS_LAMBDA(std::int64_t node, greatest<float> strongest) {
+      [=] KERNELS_ON_BACKEND(std::int64_t node, greatest<float> strongest) {
         least[node] = strongest.value == 0 ? 0 : larger(share * strongest.value, 0x1p-126F);
       });
   return table;

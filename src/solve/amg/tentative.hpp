@@ -29,19 +29,19 @@ null_space<Exec, T> first_null_space(const Exec& exec, std::int64_t rows, int bl
                                      tile<const T> given) {
   if (given.cols == 0 && block_size == 1) return {};
   const int width = given.cols == 0 ? block_size : static_cast<int>(given.cols);
-  auto table = tabulated<T>(exec, amg_name, rows * width, [=] KERNELS_LAMBDA(std::int64_t k) {
+  auto table = tabulated<T>(exec, amg_name, rows * width, [=] KERNELS_ON_BACKEND(std::int64_t k) {
     if (given.cols > 0) return given(k / width, k % width);
     return k / width % block_size == k % width ? T{1} : T{};
   });
   const T* const vectors = table.data();
   const first_index bad =
       find_first(exec, amg_name, table.size(),
-                 [=] KERNELS_LAMBDA(std::int64_t k) { return !is_finite(vectors[k]); });
+                 [=] KERNELS_ON_BACKEND(std::int64_t k) { return !is_finite(vectors[k]); });
   if (bad.found()) {
     fail(amg_name, "row ", bad.index / width, " of the near-null space, in column ",
          bad.index % width, " (counting from 0), is not finite");
   }
-  const auto is_not_zero = [=] KERNELS_LAMBDA(std::int64_t k) { return vectors[k] != T{}; };
+  const auto is_not_zero = [=] KERNELS_ON_BACKEND(std::int64_t k) { return vectors[k] != T{}; };
   if (rows > 0 && !find_first(exec, amg_name, table.size(), is_not_zero).found())
     fail(amg_name, "the near-null space is all zeros");
   return {block_size, width, std::move(table)};
@@ -62,7 +62,7 @@ void cut_into_aggregates(const Exec& exec, const null_space<Exec, T>& fine,
   const std::int64_t rows = groups.labels.size() * size;
   check_item_count<Offset>(amg_name, rows * width);
   const Index* const labels = groups.labels.data();
-  auto starts = summed<Offset>(exec, amg_name, rows, [=] KERNELS_LAMBDA(std::int64_t row) {
+  auto starts = summed<Offset>(exec, amg_name, rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
     return labels[row / size] < 0 ? 0 : width;
   });
   made.pattern.offsets = std::move(starts.before);
@@ -71,7 +71,7 @@ void cut_into_aggregates(const Exec& exec, const null_space<Exec, T>& fine,
   T* const values = make_room(exec, made.values, amg_name, starts.total);
   made.pattern.raw = {rows, groups.count * width, starts.total, offsets, columns};
   const T* const vectors = fine.vectors.data();
-  for_each(exec, amg_name, rows * width, [=] KERNELS_LAMBDA(std::int64_t k) {
+  for_each(exec, amg_name, rows * width, [=] KERNELS_ON_BACKEND(std::int64_t k) {
     const std::int64_t row = k / width, j = k - row * width, label = labels[row / size];
     if (label < 0) return;
     columns[offsets[row] + j] = static_cast<Index>(label * width + j);
@@ -150,11 +150,11 @@ void write_rigid_body_modes(const Exec& exec, tile<const part_t<T>> coordinates,
   const std::int64_t axes = coordinates.cols;
   const first_index bad = find_first(
       exec, "rigid_body_modes", modes.rows,
-      [=] KERNELS_LAMBDA(std::int64_t k) { return !is_finite(coordinates(k / axes, k % axes)); });
+      [=] KERNELS_ON_BACKEND(std::int64_t k) { return !is_finite(coordinates(k / axes, k % axes)); });
   if (bad.found())
     fail("rigid_body_modes", "a coordinate of node ", bad.index / axes,
          " (counting from 0) is not finite");
-  for_each(exec, "rigid_body_modes", modes.rows, [=] KERNELS_LAMBDA(std::int64_t row) {
+  for_each(exec, "rigid_body_modes", modes.rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
     const std::int64_t node = row / axes, axis = row % axes;
     const auto at = [&](std::int64_t along) {
       return coordinates(node, along) - coordinates(0, along);

@@ -26,12 +26,12 @@ arranged_pattern<Exec, Index, Offset> filtered_pattern(const Exec& exec,
   const std::int64_t longest =
       std::max(amg_tuning::hub_entries * block_size, amg_tuning::hub_over_mean * (a.nnz / a.rows));
   const bool drops_weak = strong != nullptr;
-  const auto is_hub = [=] KERNELS_LAMBDA(std::int64_t row) { return row_length(a, row) > longest; };
+  const auto is_hub = [=] KERNELS_ON_BACKEND(std::int64_t row) { return row_length(a, row) > longest; };
   if (!drops_weak && !find_first(exec, amg_name, a.rows, is_hub).found()) return {};
   const auto links = drops_weak ? *strong : rated_links<Index, Offset>{};
   auto kept =
       kept_entries(exec, amg_name, arranged_pattern<Exec, Index, Offset>{a},
-                   [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+                   [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
                      return row_length(a, row) <= longest &&
                             (!drops_weak || a.columns[k] == row || links.is_strong_for(row, k));
                    });
@@ -45,10 +45,10 @@ void filter_values(const Exec& exec, raw_csr<T, Index, Offset> a, smooth_vector<
                    raw_pattern<Index, Offset> kept, const Offset* sources, T* values) {
   for_each(exec, amg_name, kept.nnz, copy_value<T, T, Offset>{{a.values, sources}, values});
   reduce_segments(exec, amg_name, rows_of(a),
-                  terms_of<T>([=] KERNELS_LAMBDA(std::int64_t /*row*/, std::int64_t k) {
+                  terms_of<T>([=] KERNELS_ON_BACKEND(std::int64_t /*row*/, std::int64_t k) {
                     return a.values[k] * smooth[a.columns[k]];
                   }),
-                  [=] KERNELS_LAMBDA(std::int64_t row, T lacking) {
+                  [=] KERNELS_ON_BACKEND(std::int64_t row, T lacking) {
                     for (Offset k = kept.offsets[row]; k < kept.offsets[row + 1]; ++k)
                       lacking -= values[k] * smooth[kept.columns[k]];
                     const T share = divide(lacking, smooth[row]);
@@ -117,10 +117,10 @@ void size_coarse_rows(const Exec& exec, raw_csr<T, Index, Offset> r, const part_
                       const T* inverse_example) {
   using real = part_t<T>;
   reduce_segments(exec, amg_name, rows_of(r),
-                  terms_of<real>([=] KERNELS_LAMBDA(std::int64_t /*row*/, std::int64_t k) {
+                  terms_of<real>([=] KERNELS_ON_BACKEND(std::int64_t /*row*/, std::int64_t k) {
                     return detail::squared_modulus(r.values[k]) * fine_sizes[r.columns[k]];
                   }),
-                  [=] KERNELS_LAMBDA(std::int64_t row, real size) {
+                  [=] KERNELS_ON_BACKEND(std::int64_t row, real size) {
                     sizes[row] = size = size == 0 ? fine_sizes[0] : size;
                     T& diagonal = values[entry_at(coarse, row, row)];
                     if (modulus(diagonal) <= real(16 * epsilon_of<T>) * size)

@@ -11,7 +11,8 @@
 #include "solve/choose/choices.hpp"
 #include "solve/krylov/refinement.hpp"
 #include "solve/krylov/solver.hpp"
-#include "solve/precondition/jacobi.hpp"
+#include "sparse/format/inverse_diagonal.hpp"
+#include "sparse/format/with_csr.hpp"
 #include "solve/symmetry.hpp"
 #include "sparse/merge/merged_values.hpp"
 
@@ -20,7 +21,7 @@ namespace kernels::impl {
 template <class Exec, class T, class Index, class Offset>
 diagonal_survey survey_diagonal(const Exec& exec, const char* label, raw_bsr<T, Index, Offset> a) {
   return reduce(exec, label, a.blocks.rows * a.size,
-                terms_of<diagonal_survey>([=] KERNELS_LAMBDA(std::int64_t row) {
+                terms_of<diagonal_survey>([=] KERNELS_ON_BACKEND(std::int64_t row) {
                   const T entry = diagonal_entry(a, row);
                   return diagonal_survey{!is_usable_inverse(divide(T{1}, entry)),
                                          real_part(entry) > 0, real_part(entry) <= 0};

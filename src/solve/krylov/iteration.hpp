@@ -62,30 +62,6 @@ KERNELS_HOST_DEVICE inline solve_status status_of(halt reason) {
   }
 }
 
-template <class T>
-inline constexpr double epsilon_of = sizeof(part_t<T>) == 4 ? 0x1p-23 : 0x1p-52;
-
-/// T in double precision. Scalars have that, so that a float's products stay in range.
-template <class T>
-struct widened {
-  using type = double;
-};
-template <template <class> class Complex, class Real>
-struct widened<Complex<Real>> {
-  using type = Complex<double>;
-};
-template <class T>
-using wide_t = typename widened<T>::type;
-
-template <class To, class From>
-KERNELS_HOST_DEVICE To converted(From value) {
-  if constexpr (complex_number<From>) {
-    return {static_cast<part_t<To>>(value.real()), static_cast<part_t<To>>(value.imag())};
-  } else {
-    return To{static_cast<part_t<To>>(value)};
-  }
-}
-
 /// Every sum is made of doubles that add, so that a hook can add them across processes.
 template <int Count>
 struct totals {

@@ -34,7 +34,7 @@ struct diagonal_blocks {
 template <class Exec, class T, class Index, class Offset>
 void copy_diagonal_blocks(const Exec& exec, const char* label, raw_bsr<T, Index, Offset> a,
                           diagonal_blocks<T> blocks) {
-  for_each(exec, label, a.blocks.rows * a.size, [=] KERNELS_LAMBDA(std::int64_t row) {
+  for_each(exec, label, a.blocks.rows * a.size, [=] KERNELS_ON_BACKEND(std::int64_t row) {
     const tile<T> block = blocks[blocks.block_of_row[row]];
     const std::int64_t first = blocks.first_rows[blocks.block_of_row[row]];
     for (std::int64_t j = 0; j < block.cols; ++j) block(row - first, j) = T{};

@@ -156,7 +156,7 @@ vector<Index, cuda_space> find_heralds(const cuda_exec& exec, const char* label,
                                        raw_pattern<Index, Offset> a, const Offset* diagonals,
                                        const Index* levels, const row_slices<Index>& slices) {
   const Index *const rows = slices.rows.data(), *const starts = slices.starts.data();
-  return tabulated<Index>(exec, label, slices.count(), [=] KERNELS_LAMBDA(std::int64_t slice) {
+  return tabulated<Index>(exec, label, slices.count(), [=] KERNELS_ON_BACKEND(std::int64_t slice) {
     Index herald = rows[starts[slice]];
     for (int back = 0; back < cuda_tuning::herald_levels && herald >= 0; ++back) {
       const std::int64_t end = diagonals[herald];
@@ -177,7 +177,7 @@ int lanes_for(const cuda_exec& exec, const char* label, raw_pattern<Index, Offse
   int lanes = cuda_tuning::least_eliminating_lanes;
   for (; lanes < warp_size; lanes *= 2) {
     const std::int64_t longer =
-        reduce(exec, label, a.rows, terms_of<std::int64_t>([=] KERNELS_LAMBDA(std::int64_t row) {
+        reduce(exec, label, a.rows, terms_of<std::int64_t>([=] KERNELS_ON_BACKEND(std::int64_t row) {
                  return std::int64_t{a.offsets[row + 1] - diagonals[row] - 1 > lanes ? 1 : 0};
                }));
     if (longer <= a.rows / cuda_tuning::rows_per_longer_row) break;

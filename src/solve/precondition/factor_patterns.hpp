@@ -38,7 +38,7 @@ Matrix with_level_fill(const Exec& exec, Matrix a, int fill_level) {
 /// A pivot that cannot be inverted causes no fill. The final factorisation reports it, if it stays.
 template <class Exec, class T, class Index, class Offset>
 void invert_pivots(const Exec& exec, const char* label, raw_csr<T, Index, Offset> w, T* inverse) {
-  for_each(exec, label, w.rows, [=] KERNELS_LAMBDA(std::int64_t row) {
+  for_each(exec, label, w.rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
     const T value = divide(T{1}, w.values[entry_at(w, row, row)]);
     inverse[row] = is_finite(value) ? value : T{};
   });
@@ -47,7 +47,7 @@ void invert_pivots(const Exec& exec, const char* label, raw_csr<T, Index, Offset
 template <class Exec>
 std::int64_t count_above(const Exec& exec, const char* label, const float* sizes, std::int64_t n,
                          float threshold) {
-  return reduce(exec, label, n, terms_of<std::int64_t>([=] KERNELS_LAMBDA(std::int64_t k) {
+  return reduce(exec, label, n, terms_of<std::int64_t>([=] KERNELS_ON_BACKEND(std::int64_t k) {
                   return std::int64_t{sizes[k] > threshold ? 1 : 0};
                 }));
 }
@@ -63,7 +63,7 @@ csr_matrix<T, Space, Index, Offset> with_largest_fill(const typename Space::exec
   const auto w = native(given);
   vector<float, workspace_of<Space>> size_list;
   float* const sizes = make_room(exec, size_list, label, w.nnz);
-  for_each_entry(exec, label, rows_of(w), [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+  for_each_entry(exec, label, rows_of(w), [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
     const auto size =
         static_cast<float>(modulus(w.values[k]) * std::sqrt(modulus(inverse_pivots[row])) *
                            std::sqrt(modulus(inverse_pivots[w.columns[k]])));
@@ -88,7 +88,7 @@ csr_matrix<T, Space, Index, Offset> with_largest_fill(const typename Space::exec
       exec, label,
       moved<Space>(exec, label, raw_pattern<Index, Offset>(w), w.rows, w.cols,
                    terms_of<entry_position>(
-                       [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t column, std::int64_t k) {
+                       [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t column, std::int64_t k) {
                          return sizes[k] > threshold ? entry_position{row, column}
                                                      : entry_position{};
                        })),

@@ -32,7 +32,7 @@ struct fill_budget {
 template <class Exec, class Index, class Offset>
 double count_products(const Exec& exec, const char* label, raw_pattern<Index, Offset> lower,
                       raw_pattern<Index, Offset> upper) {
-  return reduce(exec, label, lower.nnz, terms_of<double>([=] KERNELS_LAMBDA(std::int64_t k) {
+  return reduce(exec, label, lower.nnz, terms_of<double>([=] KERNELS_ON_BACKEND(std::int64_t k) {
                   return static_cast<double>(row_length(upper, lower.columns[k]));
                 }));
 }
@@ -45,7 +45,7 @@ std::int64_t affordable_partners(const Exec& exec, const char* label,
   auto most = static_cast<std::int64_t>(smaller(budget.partners, static_cast<double>(upper.rows)));
   for (; most > 1; most = most * 7 / 8) {
     const double products =
-        reduce(exec, label, upper.rows, terms_of<double>([=] KERNELS_LAMBDA(std::int64_t k) {
+        reduce(exec, label, upper.rows, terms_of<double>([=] KERNELS_ON_BACKEND(std::int64_t k) {
                  const auto below = smaller<std::int64_t>(row_length(lower_transposed, k), most);
                  const auto right = smaller<std::int64_t>(row_length(upper, k), most);
                  return static_cast<double>(below) * static_cast<double>(right);
@@ -81,7 +81,7 @@ csr_matrix<T, Space, Index, Offset> largest_in_rows(const typename Space::exec& 
   constexpr int size_bits = 15;
   const auto column_bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(a.cols)));
   const auto key_list =
-      tabulated<std::int64_t>(exec, label, a.nnz, [=] KERNELS_LAMBDA(std::int64_t k) {
+      tabulated<std::int64_t>(exec, label, a.nnz, [=] KERNELS_ON_BACKEND(std::int64_t k) {
         const double size = static_cast<double>(modulus(a.values[k])) *
                             std::sqrt(static_cast<double>(modulus(inverse_pivots[a.columns[k]])));
         std::int64_t bits = 0;
@@ -93,7 +93,7 @@ csr_matrix<T, Space, Index, Offset> largest_in_rows(const typename Space::exec& 
   std::int64_t* const thresholds = threshold_list.data();
   for (std::int64_t bit = std::int64_t{1} << (size_bits + column_bits - 1); bit > 0; bit /= 2) {
     reduce_segments(exec, label, rows_of(a),
-                    terms_of<std::int64_t>([=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+                    terms_of<std::int64_t>([=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
                       return std::int64_t{keys[k] >= (thresholds[row] | bit) ? 1 : 0};
                     }),
                     raise_threshold<Offset>{a.offsets, thresholds, bit, kept});
@@ -102,7 +102,7 @@ csr_matrix<T, Space, Index, Offset> largest_in_rows(const typename Space::exec& 
       exec, label,
       moved<Space>(exec, label, raw_pattern<Index, Offset>(a), a.rows, a.cols,
                    terms_of<entry_position>(
-                       [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t column, std::int64_t k) {
+                       [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t column, std::int64_t k) {
                          return keys[k] >= thresholds[row] ? entry_position{row, column}
                                                            : entry_position{};
                        })),

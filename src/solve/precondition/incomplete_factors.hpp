@@ -66,20 +66,20 @@ template <class Exec, class Index, class Offset>
 work_array<Offset, Exec> diagonal_positions(const Exec& exec, const char* label,
                                             raw_pattern<Index, Offset> a) {
   return tabulated<Offset>(exec, label, a.rows,
-                           [=] KERNELS_LAMBDA(std::int64_t row) { return entry_at(a, row, row); });
+                           [=] KERNELS_ON_BACKEND(std::int64_t row) { return entry_at(a, row, row); });
 }
 
 template <class Exec, class T, class Index, class Offset>
 void enlarge_diagonal(const Exec& exec, const char* label, factor_arrays<T, Index, Offset> f,
                       part_t<T> shift) {
   for_each(exec, label, f.pattern.rows,
-           [=] KERNELS_LAMBDA(std::int64_t row) { f.given[f.diagonals[row]] *= 1 + shift; });
+           [=] KERNELS_ON_BACKEND(std::int64_t row) { f.given[f.diagonals[row]] *= 1 + shift; });
 }
 
 template <class Exec, class T>
 first_index first_sign_change(const Exec& exec, const char* label, const T* values,
                               std::int64_t n) {
-  return find_first(exec, label, n, [=] KERNELS_LAMBDA(std::int64_t i) {
+  return find_first(exec, label, n, [=] KERNELS_ON_BACKEND(std::int64_t i) {
     return !is_usable_inverse(values[i]) ||
            (real_part(values[i]) < 0) != (real_part(values[0]) < 0);
   });

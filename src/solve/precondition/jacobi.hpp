@@ -2,35 +2,22 @@
 #pragma once
 
 #include <kernels/dense/vector.hpp>
-#include <kernels/sparse/convert.hpp>
 #include <kernels/sparse/edit.hpp>
 
 #include "solve/preconditioner.hpp"
 #include "sparse/format/inverse_diagonal.hpp"
+#include "sparse/format/with_csr.hpp"
 
 namespace kernels::impl {
 
 inline constexpr const char* without_diagonal =
     "use a preconditioner that needs no diagonal, such as l1-jacobi or none";
 
-/// Calls `use` with the matrix in CSR: as it is, or as a copy.
-template <class T, class Space, class Index, class Offset, class Use>
-auto with_csr(const typename Space::exec& exec, bsr_view<const T, Space, Index, Offset> a,
-              const Use& use) {
-  using csr = csr_view<const T, Space, Index, Offset>;
-  if (a.block_size() == 1) {
-    return use(csr(a.rows(), a.cols(), a.nnz(), a.row_offsets().data(), a.column_indices().data(),
-                   a.values().data()));
-  }
-  const auto copy = to_csr(exec, a);
-  return use(copy.view());
-}
-
 /// inverse = 1 / (norm·sign(diagonal)).
 template <class Exec, class T, class Index, class Offset>
 void invert_signed_norms(const Exec& exec, const char* label, raw_bsr<T, Index, Offset> a,
                          const part_t<T>* norms, T* inverse) {
-  for_each(exec, label, a.blocks.rows * a.size, [=] KERNELS_LAMBDA(std::int64_t row) {
+  for_each(exec, label, a.blocks.rows * a.size, [=] KERNELS_ON_BACKEND(std::int64_t row) {
     const T entry = diagonal_entry(a, row);
     inverse[row] = (entry == T{} ? T{1} : conjugate(entry) / modulus(entry)) / norms[row];
   });

@@ -57,7 +57,7 @@ void index_kernels<Space>::convert(const typename Space::exec& exec, const char*
   const impl::untyped_integers source{from.data, from.element_bytes == 8};
   const impl::untyped_integers target{to.data, to.element_bytes == 8};
   const impl::first_index stray =
-      impl::find_first(exec, operation, from.extents[0], [=] KERNELS_LAMBDA(std::int64_t i) {
+      impl::find_first(exec, operation, from.extents[0], [=] KERNELS_ON_BACKEND(std::int64_t i) {
         target.store(i, source[i]);
         return target[i] != source[i];
       });
@@ -77,7 +77,7 @@ void index_kernels<Space>::count_from_zero(const typename Space::exec& exec, unt
   const impl::untyped_integers source{from.data, from.element_bytes == 8};
   const impl::untyped_integers target{to, from.element_bytes == 8};
   const std::int64_t stride = from.strides[0];
-  impl::for_each(exec, operation, from.extents[0], [=] KERNELS_LAMBDA(std::int64_t i) {
+  impl::for_each(exec, operation, from.extents[0], [=] KERNELS_ON_BACKEND(std::int64_t i) {
     target.store(i, impl::larger<std::int64_t>(source[i * stride], 0) - 1);
   });
 }
@@ -132,7 +132,7 @@ csr_matrix<T, Space, Index, Offset> conversion_kernels<T, Space, Index, Offset>:
   const auto dense = impl::native(a);
   check_csr_sizes("to_csr", dense.rows, dense.cols, 0, sizeof(Index), sizeof(Offset));
   const auto entries =
-      impl::summed<std::int64_t>(exec, "to_csr", a.size(), [=] KERNELS_LAMBDA(std::int64_t k) {
+      impl::summed<std::int64_t>(exec, "to_csr", a.size(), [=] KERNELS_ON_BACKEND(std::int64_t k) {
         return dense(k / dense.cols, k % dense.cols) != scalar{};
       });
   check_csr_sizes("to_csr", dense.rows, dense.cols, entries.total, sizeof(Index), sizeof(Offset));
@@ -141,7 +141,7 @@ csr_matrix<T, Space, Index, Offset> conversion_kernels<T, Space, Index, Offset>:
   Offset* const offsets = result.row_offsets().data();
   Index* const columns = result.column_indices().data();
   scalar* const values = impl::native(result.values()).data;
-  impl::for_each(exec, "to_csr", a.size(), [=] KERNELS_LAMBDA(std::int64_t k) {
+  impl::for_each(exec, "to_csr", a.size(), [=] KERNELS_ON_BACKEND(std::int64_t k) {
     const std::int64_t row = k / dense.cols, column = k % dense.cols;
     if (column + 1 == dense.cols) offsets[row + 1] = static_cast<Offset>(before[k + 1]);
     if (before[k + 1] == before[k]) return;
@@ -192,7 +192,7 @@ bsr_matrix<T, Space, Index, Offset> conversion_kernels<T, Space, Index, Offset>:
                                                   order == layout::row_major};
   auto* const values = impl::native(padded.view()).data;
   impl::for_each_entry(
-      exec, "to_bsr", impl::rows_of(scalars), [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+      exec, "to_bsr", impl::rows_of(scalars), [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
         const Index column = scalars.columns[k];
         const std::int64_t block =
             impl::entry_from(blocks.blocks, row / block_size, column / block_size);
@@ -215,7 +215,7 @@ void conversion_kernels<T, Space, Index, Offset>::to_dense(const exec_type& exec
   const auto target = impl::native(dense);
   fill(exec, dense, T{});
   impl::for_each_entry(exec, "to_dense", impl::rows_of(sparse),
-                       [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+                       [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
                          target(row, sparse.columns[k]) = sparse.values[k];
                        });
   exec.fence("to_dense");
@@ -236,7 +236,7 @@ csr_matrix<T, Space, Index, Offset> conversion_kernels<T, Space, Index, Offset>:
                 vector<T, Space>(exec, without_initializing, operation, a.nnz()));
   const Offset* const counts = a.values().data();
   auto* const values = impl::native(result.values()).data;
-  impl::for_each(exec, operation, a.nnz(), [=] KERNELS_LAMBDA(std::int64_t k) {
+  impl::for_each(exec, operation, a.nnz(), [=] KERNELS_ON_BACKEND(std::int64_t k) {
     values[k] = static_cast<real_t<T>>(counts[k]);
   });
   exec.fence(operation);

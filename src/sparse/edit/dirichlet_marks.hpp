@@ -112,7 +112,7 @@ struct dirichlet_problem {
 /// Waits.
 template <class Exec, class T>
 std::uint64_t hash_of(const Exec& exec, const char* operation, strided<T> b, std::int64_t rows) {
-  return reduce(exec, operation, rows, terms_of<std::uint64_t>([=] KERNELS_LAMBDA(std::int64_t i) {
+  return reduce(exec, operation, rows, terms_of<std::uint64_t>([=] KERNELS_ON_BACKEND(std::int64_t i) {
                   return hash_term(b[i], i);
                 }));
 }
@@ -138,22 +138,22 @@ void check_not_imposed_before(const Exec& exec, const char* operation,
                               std::int64_t count) {
   // A call that also fixes new rows may share some, such as corners, whatever b has gained since.
   const first_index linked = find_first(
-      exec, operation, count, [=] KERNELS_LAMBDA(std::int64_t i) { return p.has_links(rows[i]); });
+      exec, operation, count, [=] KERNELS_ON_BACKEND(std::int64_t i) { return p.has_links(rows[i]); });
   p.has_unknown_b =
       !linked.found() &&
       std::ranges::count(imposed_sides(), hash_of(exec, operation, p.b, p.a.rows)) == 0;
   const first_index suspect =
-      find_first(exec, operation, count, [=] KERNELS_LAMBDA(std::int64_t i) {
+      find_first(exec, operation, count, [=] KERNELS_ON_BACKEND(std::int64_t i) {
         return p.places[rows[i]] == i && p.outdated_marks(rows[i]) != row_marks::none;
       });
   if (!suspect.found()) return;
   const auto suspects =
-      tabulated<row_marks>(exec, operation, p.a.rows, [=] KERNELS_LAMBDA(std::int64_t row) {
+      tabulated<row_marks>(exec, operation, p.a.rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
         return p.is_fixed(row) ? p.outdated_marks(row) : row_marks::none;
       });
   const row_marks* const marks = suspects.data();
   const first_index outdated =
-      reduce(exec, operation, p.a.nnz, terms_of<first_index>([=] KERNELS_LAMBDA(std::int64_t k) {
+      reduce(exec, operation, p.a.nnz, terms_of<first_index>([=] KERNELS_ON_BACKEND(std::int64_t k) {
                const std::int64_t column = p.a.columns[k];
                return first_index::when(p.was_moved(k, marks[column]), column);
              }));

@@ -23,12 +23,12 @@ work_array<first_index, Exec> diagonal_entries(const Exec& exec, const char* ope
   work_array<first_index, Exec> entries;
   first_index* const entry = make_room(exec, entries, operation, a.rows);
   reduce_segments(exec, operation, rows_of(a),
-                  terms_of<first_index>([=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+                  terms_of<first_index>([=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
                     return first_index::when(a.columns[k] == row, k);
                   }),
                   store_sum<first_index>{entry});
   const first_index missing =
-      find_first(exec, operation, smaller(a.rows, a.cols), [=] KERNELS_LAMBDA(std::int64_t row) {
+      find_first(exec, operation, smaller(a.rows, a.cols), [=] KERNELS_ON_BACKEND(std::int64_t row) {
         return entry[row].index == first_index::none &&
                (places == nullptr || places[row] != not_listed<std::int64_t>);
       });
@@ -65,7 +65,7 @@ void sum_rows(const Exec& exec, const char* operation, raw_csr<T, Index, Offset>
   const fault_reporter report = fault.reporter();
   reduce_segments(
       exec, operation, rows_of(a),
-      terms_of<T>([=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+      terms_of<T>([=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
         if (!only_diagonal) return a.values[k];
         if (is_column(a.columns[k], a.cols)) return a.columns[k] == row ? a.values[k] : T{};
         report(k);
@@ -110,13 +110,13 @@ template <class Exec, class T, class Offset>
 void measure_rows(const Exec& exec, norm_kind kind, segments<Offset> rows, const T* values,
                   strided<part_t<T>> norms) {
   reduce_segments(exec, "row_norms", rows,
-                  terms_of<row_size>([=] KERNELS_LAMBDA(std::int64_t /*row*/, std::int64_t k) {
+                  terms_of<row_size>([=] KERNELS_ON_BACKEND(std::int64_t /*row*/, std::int64_t k) {
                     if (kind == norm_kind::two)
                       return row_size{sum_of_squares::of(values[k], 1), 0, {}};
                     const double size = modulus(values[k]);
                     return row_size{{}, size, {size}};
                   }),
-                  [=] KERNELS_LAMBDA(std::int64_t row, const row_size& size) {
+                  [=] KERNELS_ON_BACKEND(std::int64_t row, const row_size& size) {
                     norms[row] =
                         static_cast<part_t<T>>(kind == norm_kind::one   ? size.sum
                                                : kind == norm_kind::two ? size.squares.value()
@@ -201,7 +201,7 @@ void edit_kernels<T, Space, Index, Offset>::set_diagonal(const exec_type& exec,
   const auto diagonal = impl::native(d);
   scalar* const values = impl::native(a.values()).data;
   impl::for_each_entry(exec, "set_diagonal", impl::rows_of(pattern),
-                       [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+                       [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
                          if (pattern.columns[k] == row)
                            values[k] = k == entry[row].index ? diagonal[row] : scalar{};
                        });
@@ -217,7 +217,7 @@ void edit_kernels<T, Space, Index, Offset>::shift_diagonal(const exec_type& exec
   const auto amount = impl::scalar_cast<impl::native_t<T, Space>>(alpha);
   auto* const values = impl::native(a.values()).data;
   impl::for_each(exec, "shift_diagonal", smaller(a.rows(), a.cols()),
-                 [=] KERNELS_LAMBDA(std::int64_t row) { values[entry[row].index] += amount; });
+                 [=] KERNELS_ON_BACKEND(std::int64_t row) { values[entry[row].index] += amount; });
   exec.fence("shift_diagonal");
 }
 
@@ -257,7 +257,7 @@ void edit_kernels<T, Space, Index, Offset>::impose_dirichlet(const exec_type& ex
   constexpr real_t<T> noise = 64 * std::numeric_limits<real_t<T>>::epsilon();
   constexpr real_t<T> largest = std::numeric_limits<real_t<T>>::max();
   impl::reduce_segments(exec, operation, impl::rows_of(pattern),
-                        impl::terms_of<sums>([=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+                        impl::terms_of<sums>([=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
                           const std::int64_t column_place = place[pattern.columns[k]];
                           const scalar value = matrix[k];
                           if (place[row] != is_free) {
@@ -269,7 +269,7 @@ void edit_kernels<T, Space, Index, Offset>::impose_dirichlet(const exec_type& ex
                           if (value != scalar{}) matrix[k] = impl::zero_marked_if<scalar>(true);
                           return sums{value * fixed[column_place]};
                         }),
-                        [=] KERNELS_LAMBDA(std::int64_t row, const sums& sum) {
+                        [=] KERNELS_ON_BACKEND(std::int64_t row, const sums& sum) {
                           if (place[row] == is_free) {
                             rhs[row] -= sum.value;
                             return;

@@ -74,7 +74,7 @@ merged_pattern<workspace_of<Space>, Index, Offset> united_with_diagonal(
   const auto columns = counting<Index>(exec, operation, order);
   const auto offsets =
       tabulated<Offset>(exec, operation, a.rows + 1,
-                        [=] KERNELS_LAMBDA(std::int64_t row) { return smaller(row, order); });
+                        [=] KERNELS_ON_BACKEND(std::int64_t row) { return smaller(row, order); });
   return pattern_merger<Space, Index, Offset>::united(
       exec, operation, a, {a.rows, a.cols, order, offsets.data(), columns.data()});
 }
@@ -92,7 +92,7 @@ vector<Index, workspace_of<Space>> block_starts(const typename Space::exec& exec
            order * count);
     }
     return tabulated<Index>(exec, operation, count + 1,
-                            [=] KERNELS_LAMBDA(std::int64_t k) { return k * order; });
+                            [=] KERNELS_ON_BACKEND(std::int64_t k) { return k * order; });
   }
   const vector_view<const Index, Space> starts = *given;
   check_operand(operation, "starts", starts);
@@ -103,7 +103,7 @@ vector<Index, workspace_of<Space>> block_starts(const typename Space::exec& exec
     fail(operation, "starts goes from ", start(0), " to ", start(count), ", not from 0 to A's ",
          rows, " rows");
   }
-  const first_index misfit = find_first(exec, operation, count, [=] KERNELS_LAMBDA(std::int64_t k) {
+  const first_index misfit = find_first(exec, operation, count, [=] KERNELS_ON_BACKEND(std::int64_t k) {
     return starts[k + 1] < starts[k] || starts[k + 1] - order > starts[k];
   });
   if (misfit.found()) {
@@ -154,7 +154,7 @@ csr_matrix<T, Space, Index, Offset> extraction_kernels<T, Space, Index, Offset>:
   const auto* const values = tidy.raw().values;
   return impl::moved_matrix(
       exec, "drop_small", tidy.view(), a.rows(), a.cols(),
-      [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t column, std::int64_t k) {
+      [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t column, std::int64_t k) {
         const bool drops = modulus(values[k]) <= threshold && (row != column || !keeps_diagonal);
         return drops ? impl::entry_position{} : impl::entry_position{row, column};
       });
@@ -227,7 +227,7 @@ void extraction_kernels<T, Space, Index, Offset>::extract_diagonal_blocks(
   const Index* const first = first_rows.data();
   const auto member = impl::native(blocks.member(0));
   const std::int64_t member_stride = blocks.stride(2);
-  impl::for_each(exec, operation, blocks.size(), [=] KERNELS_LAMBDA(std::int64_t place) {
+  impl::for_each(exec, operation, blocks.size(), [=] KERNELS_ON_BACKEND(std::int64_t place) {
     const std::int64_t i = place % order, j = place / order % order, block = place / order / order;
     const std::int64_t row = first[block] + i, column = first[block] + j;
     scalar value{};

@@ -26,7 +26,7 @@ void check_indices(const typename Space::exec& exec, const char* operation, cons
   check_operand(operation, name, list);
   const bool refuses_negatives = negatives == negative_indices::refused;
   const first_index stray =
-      find_first(exec, operation, list.size(), [=] KERNELS_LAMBDA(std::int64_t i) {
+      find_first(exec, operation, list.size(), [=] KERNELS_ON_BACKEND(std::int64_t i) {
         return list[i] >= limit || (refuses_negatives && list[i] < 0);
       });
   if (stray.found()) {
@@ -60,7 +60,7 @@ vector<std::int64_t, workspace_of<Space>> first_places(const typename Space::exe
   auto places = filled(exec, operation, limit, not_listed<std::int64_t>);
   std::int64_t* const place = places.data();
   for_each(exec, operation, list.size(),
-           [=] KERNELS_LAMBDA(std::int64_t i) { store_least(place[list[i]], i); });
+           [=] KERNELS_ON_BACKEND(std::int64_t i) { store_least(place[list[i]], i); });
   return places;
 }
 
@@ -74,7 +74,7 @@ vector<std::int64_t, workspace_of<Space>> only_places(const typename Space::exec
   const std::int64_t* const place = places.data();
   const first_index repeat =
       find_first(exec, operation, list.size(),
-                 [=] KERNELS_LAMBDA(std::int64_t i) { return place[list[i]] != i; });
+                 [=] KERNELS_ON_BACKEND(std::int64_t i) { return place[list[i]] != i; });
   if (repeat.found()) {
     fail(operation, name, "[", repeat.index, "] repeats the index ",
          index_at(exec, operation, list, repeat.index));

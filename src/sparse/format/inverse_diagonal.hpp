@@ -29,7 +29,7 @@ KERNELS_HOST_DEVICE bool is_usable_inverse(T inverse) {
 template <class Exec, class T, class Index, class Offset>
 void invert_diagonal(const Exec& exec, const char* label, raw_bsr<T, Index, Offset> a, T* inverse,
                      part_t<T> factor = 1, bool conjugates = false) {
-  for_each(exec, label, a.blocks.rows * a.size, [=] KERNELS_LAMBDA(std::int64_t row) {
+  for_each(exec, label, a.blocks.rows * a.size, [=] KERNELS_ON_BACKEND(std::int64_t row) {
     inverse[row] = conjugate_if(conjugates, divide(T{factor}, diagonal_entry(a, row)));
   });
 }
@@ -48,7 +48,7 @@ template <class Exec, class T>
 first_index first_unusable_inverse(const Exec& exec, const char* label, const T* inverse,
                                    std::int64_t rows) {
   return find_first(exec, label, rows,
-                    [=] KERNELS_LAMBDA(std::int64_t i) { return !is_usable_inverse(inverse[i]); });
+                    [=] KERNELS_ON_BACKEND(std::int64_t i) { return !is_usable_inverse(inverse[i]); });
 }
 
 /// Throws `singular_error` for the first row whose inverse cannot be used. Waits.

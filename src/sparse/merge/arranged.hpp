@@ -1,5 +1,5 @@
 // The CSR pattern that a plan multiplies by: the caller's, or one that was derived from it by
-// expanding blocks, transposing, or leaving out empty rows. Nothing here reads a value.
+// expanding blocks, transposing, or leaving out empty rows.
 #pragma once
 
 #include <cstddef>
@@ -97,7 +97,7 @@ void follow_sources(const Exec& exec, const char* label,
   const Offset* const sources = from.source_map();
   if (sources == nullptr) return;
   const std::int64_t nnz = from.raw.nnz;
-  for_each(exec, label, count, [=] KERNELS_LAMBDA(std::int64_t k) {
+  for_each(exec, label, count, [=] KERNELS_ON_BACKEND(std::int64_t k) {
     if (entries[k] < nnz) entries[k] = sources[entries[k]];
   });
 }
@@ -118,7 +118,7 @@ arranged_pattern<Exec, Index, Offset> kept_entries(
   const raw_pattern<Index, Offset> a = whole.raw;
   auto kept = filled<Offset>(exec, label, a.nnz + 1, 0);
   Offset* const before = kept.data();
-  for_each_entry(exec, label, rows_of(a), [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+  for_each_entry(exec, label, rows_of(a), [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
     before[k] = keeps(row, k) ? 1 : 0;
   });
   exclusive_scan(exec, before, a.nnz + 1);
@@ -128,7 +128,7 @@ arranged_pattern<Exec, Index, Offset> kept_entries(
   Index* const columns = part.columns.data();
   Offset* const sources = part.sources.data();
   const Offset* const earlier_sources = whole.source_map();
-  for_each(exec, label, larger(a.nnz, a.rows + 1), [=] KERNELS_LAMBDA(std::int64_t k) {
+  for_each(exec, label, larger(a.nnz, a.rows + 1), [=] KERNELS_ON_BACKEND(std::int64_t k) {
     if (k <= a.rows) offsets[k] = k == 0 ? 0 : before[a.offsets[k]];
     if (k >= a.nnz || before[k + 1] == before[k]) return;
     columns[before[k]] = a.columns[k];
@@ -143,5 +143,51 @@ arranged_pattern<Exec, Index, Offset> arrange(const Exec& exec, const char* labe
   auto scalars = expanded(exec, label, a);
   return detail::transposes(how) ? transposed(exec, label, scalars) : std::move(scalars);
 }
+
+template <class Stored, class T, class Offset>
+struct copy_value {
+  arranged_values<T, Offset> from;
+  Stored* to;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t k) const { to[k] = Stored(from[k]); }
+};
+
+/// Whether a product may read the caller's values, where their order and type allow it.
+enum class value_storage { in_place, snapshot };
+
+/// An arranged pattern with its values, for kernels that take CSR arrays.
+template <class Exec, class Stored, class T, class Index, class Offset>
+class arranged_csr {
+ public:
+  arranged_csr(const Exec& exec, arranged_pattern<Exec, Index, Offset> pattern, const T* values,
+               value_storage storage = value_storage::in_place)
+      : pattern_(std::move(pattern)), source_{values, pattern_.source_map()} {
+    if (storage == value_storage::in_place && std::is_same_v<Stored, T> &&
+        source_.sources == nullptr)
+      return;
+    make_room(exec, copy_, "spmv_plan values", pattern_.raw.nnz);
+    update_values(exec);
+  }
+
+  bool has_copy() const { return copy_.size() > 0; }
+  raw_csr<Stored, Index, Offset> raw() const {
+    return {pattern_.raw,
+            copy_.size() > 0 ? copy_.data() : reinterpret_cast<const Stored*>(source_.values)};
+  }
+  void update_values(const Exec& exec) {
+    for_each(exec, "update_values", copy_.size(),
+             copy_value<Stored, T, Offset>{source_, copy_.data()});
+  }
+  std::size_t bytes() const { return pattern_.bytes() + bytes_of(copy_); }
+
+  static std::int64_t bytes_read(std::int64_t rows, std::int64_t entries) {
+    return entries * std::int64_t{sizeof(Stored) + sizeof(Index)} +
+           rows * std::int64_t{sizeof(Offset)};
+  }
+
+ private:
+  arranged_pattern<Exec, Index, Offset> pattern_;
+  arranged_values<T, Offset> source_;
+  vector<Stored, workspace_on<Exec>> copy_;
+};
 
 }  // namespace kernels::impl

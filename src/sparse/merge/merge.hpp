@@ -78,7 +78,7 @@ merged_pattern<workspace_of<Space>, Index, Offset> moved(const typename Space::e
   vector<Index, workspace_of<Space>> row_list, column_list;
   Index* const new_rows = make_room(exec, row_list, operation, a.nnz);
   Index* const new_columns = make_room(exec, column_list, operation, a.nnz);
-  for_each_entry(exec, operation, rows_of(a), [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+  for_each_entry(exec, operation, rows_of(a), [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
     const entry_position to = place(row, a.columns[k], k);
     new_rows[k] = static_cast<Index>(to.row);
     new_columns[k] = static_cast<Index>(to.column);

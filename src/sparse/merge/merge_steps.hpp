@@ -23,7 +23,7 @@ struct disorder {
 
 template <class Exec, class Index>
 disorder disorder_of(const Exec& exec, const char* label, position_list<Index> items) {
-  return reduce(exec, label, items.count, terms_of<disorder>([=] KERNELS_LAMBDA(std::int64_t k) {
+  return reduce(exec, label, items.count, terms_of<disorder>([=] KERNELS_ON_BACKEND(std::int64_t k) {
                   const Index row = items.rows[k], column = items.columns[k];
                   const std::int64_t before = k == 0 ? 0 : k - 1;
                   const bool column_falls = column < items.columns[before];
@@ -62,11 +62,11 @@ merged_pattern<workspace_on<Exec>, Index, Offset> merge_sorted(
   result.map.sources =
       list.sources.size() == n ? std::move(list.sources) : counting<Offset>(exec, label, n);
 
-  const auto entries = summed<Offset>(exec, label, n, [=] KERNELS_LAMBDA(std::int64_t k) {
+  const auto entries = summed<Offset>(exec, label, n, [=] KERNELS_ON_BACKEND(std::int64_t k) {
     return k == 0 || items.columns[k] != items.columns[k - 1] || items.rows[k] != items.rows[k - 1];
   });
   const Offset* const entries_before = entries.before.data();
-  result.offsets = tabulated<Offset>(exec, label, rows + 1, [=] KERNELS_LAMBDA(std::int64_t row) {
+  result.offsets = tabulated<Offset>(exec, label, rows + 1, [=] KERNELS_ON_BACKEND(std::int64_t row) {
     return entries_before[first_at_least(items.rows, n, row)];
   });
   if (entries.total == n) {
@@ -80,7 +80,7 @@ merged_pattern<workspace_on<Exec>, Index, Offset> merge_sorted(
 
   Index* const columns = make_room(exec, result.columns, label, entries.total);
   Offset* const starts = make_room(exec, result.map.starts, label, entries.total + 1);
-  for_each(exec, label, n + 1, [=] KERNELS_LAMBDA(std::int64_t k) {
+  for_each(exec, label, n + 1, [=] KERNELS_ON_BACKEND(std::int64_t k) {
     const Offset entry = entries_before[k];
     if (k < n && entries_before[k + 1] == entry) return;
     starts[entry] = static_cast<Offset>(k);
@@ -88,7 +88,7 @@ merged_pattern<workspace_on<Exec>, Index, Offset> merge_sorted(
   });
   result.map.has_long_sums =
       n - entries.total >= terms_per_chunk - 1 &&
-      find_first(exec, label, entries.total, [=] KERNELS_LAMBDA(std::int64_t entry) {
+      find_first(exec, label, entries.total, [=] KERNELS_ON_BACKEND(std::int64_t entry) {
         return starts[entry + 1] - starts[entry] >= terms_per_chunk;
       }).found();
   return result;
@@ -124,7 +124,7 @@ merged_pattern<workspace_of<Space>, Index, Offset> pattern_merger<Space, Index, 
   if (found.skips != 0) {
     auto kept = counted_indices(
         exec, operation,
-        summed<Offset>(exec, operation, items.count, [=] KERNELS_LAMBDA(std::int64_t k) {
+        summed<Offset>(exec, operation, items.count, [=] KERNELS_ON_BACKEND(std::int64_t k) {
           return items.rows[k] >= 0 && items.columns[k] >= 0;
         }));
     list.reorder(exec, operation, std::move(kept));
@@ -182,7 +182,7 @@ template <class Space, class Index, class Offset>
 bool pattern_merger<Space, Index, Offset>::is_sorted_and_merged(const exec_type& exec,
                                                                 const char* operation, pattern a) {
   return reduce(exec, operation, larger(a.nnz, a.rows),
-                terms_of<std::int64_t>([=] KERNELS_LAMBDA(std::int64_t i) {
+                terms_of<std::int64_t>([=] KERNELS_ON_BACKEND(std::int64_t i) {
                   const auto falls_at = [&](std::int64_t k, std::int64_t end) -> std::int64_t {
                     return k > 0 && k < end && a.columns[k] <= a.columns[k - 1] ? 1 : 0;
                   };
@@ -196,7 +196,7 @@ vector<Index, workspace_of<Space>> pattern_merger<Space, Index, Offset>::row_of_
     const exec_type& exec, const char* operation, pattern a) {
   vector<Index, workspace_of<Space>> list;
   Index* const rows = make_room(exec, list, operation, a.nnz);
-  for_each_entry(exec, operation, rows_of(a), [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+  for_each_entry(exec, operation, rows_of(a), [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
     rows[k] = static_cast<Index>(row);
   });
   return list;

@@ -43,7 +43,7 @@ template <class Index, class Offset>
 void place_by_column(const cuda_exec& exec, const char* label, raw_pattern<Index, Offset> a,
                      Offset* offsets, Index* rows, Offset* sources) {
   Offset* const next_place = offsets + 1;
-  for_each(exec, label, a.nnz, [=] KERNELS_LAMBDA(std::int64_t k) {
+  for_each(exec, label, a.nnz, [=] KERNELS_ON_BACKEND(std::int64_t k) {
     atomic_ref<Offset>(next_place[a.columns[k]]).fetch_add(1, std::memory_order_relaxed);
   });
   exclusive_scan(exec, next_place, a.cols);
@@ -61,15 +61,15 @@ void place_by_column(const cuda_exec& exec, const char* label, raw_pattern<Index
     const std::int64_t n = std::min(slab_entries, a.nnz - first);
     sort_pairs(exec, n, a.cols, a.columns + first, numbers.data(), columns, order, sort_space);
     // While a column's run is placed, its next place is counted from the slab's start.
-    for_each(exec, label, n, [=] KERNELS_LAMBDA(std::int64_t i) {
+    for_each(exec, label, n, [=] KERNELS_ON_BACKEND(std::int64_t i) {
       if (i == 0 || columns[i - 1] != columns[i]) next_place[columns[i]] -= static_cast<Offset>(i);
     });
-    for_each(exec, label, n, [=] KERNELS_LAMBDA(std::int64_t i) {
+    for_each(exec, label, n, [=] KERNELS_ON_BACKEND(std::int64_t i) {
       const std::int64_t place = next_place[columns[i]] + i, k = first + order[i];
       rows[place] = static_cast<Index>(rows_of(a).holding(k));
       sources[place] = static_cast<Offset>(k);
     });
-    for_each(exec, label, n, [=] KERNELS_LAMBDA(std::int64_t i) {
+    for_each(exec, label, n, [=] KERNELS_ON_BACKEND(std::int64_t i) {
       if (i + 1 == n || columns[i + 1] != columns[i])
         next_place[columns[i]] += static_cast<Offset>(i + 1);
     });

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "sparse/merge/merged_values.hpp"
-#include "sparse/spmv/engine.hpp"
+#include "sparse/merge/arranged.hpp"
 
 namespace kernels::impl {
 

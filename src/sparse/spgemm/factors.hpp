@@ -114,7 +114,7 @@ KERNELS_HOST_DEVICE product_work work_of(const factor_patterns<Index, Offset>& f
 template <class Exec, class Index, class Offset>
 product_work measure_work(const Exec& exec, factor_patterns<Index, Offset> factors,
                           std::int64_t* products, Offset* least_entries) {
-  for_each(exec, "spgemm", factors.a.rows, [=] KERNELS_LAMBDA(std::int64_t row) {
+  for_each(exec, "spgemm", factors.a.rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
     const product_work work =
         work_of(factors, row, 0, smaller(factors.steps(row), terms_per_chunk));
     products[row] = work.products;
@@ -124,7 +124,7 @@ product_work measure_work(const Exec& exec, factor_patterns<Index, Offset> facto
   // next.
   for_each(
       exec, "spgemm", divide_up(factors.a.nnz, terms_per_chunk),
-      [=] KERNELS_LAMBDA(std::int64_t chunk) {
+      [=] KERNELS_ON_BACKEND(std::int64_t chunk) {
         const std::int64_t k = chunk * terms_per_chunk, row = rows_of(factors.a).holding(k);
         const std::int64_t first =
             ((k - factors.a.offsets[row]) / terms_per_chunk + 1) * terms_per_chunk;
@@ -135,7 +135,7 @@ product_work measure_work(const Exec& exec, factor_patterns<Index, Offset> facto
         store_greatest(least_entries[row], static_cast<Offset>(work.least_entries));
       });
   return reduce(exec, "spgemm", factors.a.rows,
-                terms_of<product_work>([=] KERNELS_LAMBDA(std::int64_t row) {
+                terms_of<product_work>([=] KERNELS_ON_BACKEND(std::int64_t row) {
                   return product_work{products[row], least_entries[row], factors.steps(row)};
                 }));
 }

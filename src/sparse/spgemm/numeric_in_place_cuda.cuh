@@ -158,7 +158,7 @@ class in_place_rows {
                                                              raw_pattern<Index, Offset> c,
                                                              const Index* rows, std::int64_t count,
                                                              const std::int64_t* products) {
-    return summed<std::int64_t>(exec, label, count, [=] KERNELS_LAMBDA(std::int64_t i) {
+    return summed<std::int64_t>(exec, label, count, [=] KERNELS_ON_BACKEND(std::int64_t i) {
       return products[rows[i]] > most_plain_terms ? row_length(c, rows[i]) : 0;
     });
   }
@@ -168,11 +168,11 @@ class in_place_rows {
                                                            const Index* rows, std::int64_t count,
                                                            const std::int64_t* products) {
     const std::int64_t share = divide_up(
-        reduce(exec, label, count, terms_of<std::int64_t>([=] KERNELS_LAMBDA(std::int64_t i) {
+        reduce(exec, label, count, terms_of<std::int64_t>([=] KERNELS_ON_BACKEND(std::int64_t i) {
                  return products[rows[i]];
                })),
         cuda_tuning::in_place_parts);
-    return summed<std::int64_t>(exec, label, count, [=] KERNELS_LAMBDA(std::int64_t i) {
+    return summed<std::int64_t>(exec, label, count, [=] KERNELS_ON_BACKEND(std::int64_t i) {
       return smaller(divide_up(products[rows[i]], share),
                      divide_up(row_length(c, rows[i]), cuda_tuning::least_in_place_part));
     });

@@ -90,14 +90,14 @@ inline constexpr std::int64_t most_row_batches = 1024;
 
 template <class Exec, class Offset>
 std::int64_t total_of(const Exec& exec, const Offset* counts, std::int64_t n) {
-  return reduce(exec, "spgemm", n, terms_of<std::int64_t>([=] KERNELS_LAMBDA(std::int64_t i) {
+  return reduce(exec, "spgemm", n, terms_of<std::int64_t>([=] KERNELS_ON_BACKEND(std::int64_t i) {
                   return std::int64_t{counts[i]};
                 }));
 }
 
 template <class Exec, class Offset>
 void clear_counts(const Exec& exec, Offset* counts, std::int64_t n) {
-  for_each(exec, "spgemm", n, [=] KERNELS_LAMBDA(std::int64_t i) { counts[i] = 0; });
+  for_each(exec, "spgemm", n, [=] KERNELS_ON_BACKEND(std::int64_t i) { counts[i] = 0; });
 }
 
 template <class T, class Space, class Index, class Offset>

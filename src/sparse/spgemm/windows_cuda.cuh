@@ -60,10 +60,10 @@ vector<product_window, cuda_space> cut_windows(const cuda_exec& exec, raw_patter
                                                const Index* rows, std::int64_t count, int room) {
   const auto windows_before = summed<std::int64_t>(
       exec, "spgemm", count,
-      [=] KERNELS_LAMBDA(std::int64_t i) { return divide_up(row_length(c, rows[i]), room); });
+      [=] KERNELS_ON_BACKEND(std::int64_t i) { return divide_up(row_length(c, rows[i]), room); });
   const segments<std::int64_t> of_rows{count, windows_before.total, windows_before.before.data()};
   return tabulated<product_window>(exec, "spgemm windows", of_rows.entries,
-                                   [=] KERNELS_LAMBDA(std::int64_t window) {
+                                   [=] KERNELS_ON_BACKEND(std::int64_t window) {
                                      const std::int64_t i = of_rows.holding(window);
                                      return product_window{rows[i], window - of_rows.offsets[i]};
                                    });
@@ -77,7 +77,7 @@ vector<Index, cuda_space> take_scattered_rows(const cuda_exec& exec, raw_pattern
                                               std::int64_t count) {
   const char* const label = "spgemm rows";
   const auto first_windows = counted_indices(
-      exec, label, summed<std::int64_t>(exec, label, count, [=] KERNELS_LAMBDA(std::int64_t first) {
+      exec, label, summed<std::int64_t>(exec, label, count, [=] KERNELS_ON_BACKEND(std::int64_t first) {
         if (windows[first].index > 0) return false;
         const std::int64_t end = first + divide_up(row_length(c, windows[first].row), room);
         unsigned long long walked = 0, reaching = 0;
@@ -91,7 +91,7 @@ vector<Index, cuda_space> take_scattered_rows(const cuda_exec& exec, raw_pattern
       }));
   const std::int64_t* const firsts = first_windows.data();
   return tabulated<Index>(exec, label, first_windows.size(),
-                          [=] KERNELS_LAMBDA(std::int64_t i) { return windows[firsts[i]].row; });
+                          [=] KERNELS_ON_BACKEND(std::int64_t i) { return windows[firsts[i]].row; });
 }
 
 }  // namespace kernels::impl

@@ -37,7 +37,7 @@ arranged_pattern<Exec, Index, Offset> strict_triangle(
     const Exec& exec, const char* label, const arranged_pattern<Exec, Index, Offset>& whole,
     precedence<Index> order) {
   const Index* const columns = whole.raw.columns;
-  return kept_entries(exec, label, whole, [=] KERNELS_LAMBDA(std::int64_t row, std::int64_t k) {
+  return kept_entries(exec, label, whole, [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
     return order.waits(row, columns[k]);
   });
 }
@@ -131,7 +131,7 @@ row_levels<Exec, Index, Offset> levels_of(const Exec& exec, const char* label,
   if (order.colors == nullptr) {
     find_levels(exec, label, strict, order.half, level);
   } else {
-    for_each(exec, label, strict.rows, [=] KERNELS_LAMBDA(std::int64_t row) {
+    for_each(exec, label, strict.rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
       level[row] = order.half == triangle::lower
                        ? order.colors[row]
                        : static_cast<Index>(order.color_count - 1 - order.colors[row]);
@@ -139,7 +139,7 @@ row_levels<Exec, Index, Offset> levels_of(const Exec& exec, const char* label,
   }
   const std::int64_t count =
       reduce(exec, label, strict.rows,
-             terms_of<greatest<std::int64_t>>([=] KERNELS_LAMBDA(std::int64_t row) {
+             terms_of<greatest<std::int64_t>>([=] KERNELS_ON_BACKEND(std::int64_t row) {
                return greatest<std::int64_t>{level[row] + std::int64_t{1}};
              }))
           .value;

@@ -43,13 +43,13 @@ row_slices<Index> cut_slices(const cuda_exec& exec, const char* label, raw_patte
                              slice_shape shape, std::int64_t chunk_rows) {
   const std::int64_t n = a.rows;
   const Index* const rows = ordered_rows.data();
-  const auto runs = summed<Index>(exec, label, n, [=] KERNELS_LAMBDA(std::int64_t turn) {
+  const auto runs = summed<Index>(exec, label, n, [=] KERNELS_ON_BACKEND(std::int64_t turn) {
     return turn % chunk_rows == 0 || levels[rows[turn]] != levels[rows[turn - 1]] ||
            larger(row_length(a, rows[turn]), row_length(a, rows[turn - 1])) > shape.long_row;
   });
   const auto first_turns = counted_indices(exec, label, runs);
   const Index *const runs_before = runs.before.data(), *const run_starts = first_turns.data();
-  const auto slices = summed<Index>(exec, label, n, [=] KERNELS_LAMBDA(std::int64_t turn) {
+  const auto slices = summed<Index>(exec, label, n, [=] KERNELS_ON_BACKEND(std::int64_t turn) {
     return (turn - run_starts[runs_before[turn + 1] - 1]) % shape.rows() == 0;
   });
   const Index* const slices_before = slices.before.data();
@@ -58,7 +58,7 @@ row_slices<Index> cut_slices(const cuda_exec& exec, const char* label, raw_patte
   Index* const starts = make_room(exec, result.starts, label, slices.total + 1);
   Index* const chunk_starts =
       make_room(exec, result.chunk_starts, label, divide_up(n, chunk_rows) + 1);
-  for_each(exec, label, n + 1, [=] KERNELS_LAMBDA(std::int64_t turn) {
+  for_each(exec, label, n + 1, [=] KERNELS_ON_BACKEND(std::int64_t turn) {
     if (turn == n || slices_before[turn + 1] != slices_before[turn])
       starts[slices_before[turn]] = static_cast<Index>(turn);
     if (turn == n || turn % chunk_rows == 0)

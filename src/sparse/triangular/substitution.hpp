@@ -28,7 +28,7 @@ inline void check_sweeps(const char* operation, const char* name, int sweeps) {
 template <class Exec, class T>
 void finish_rows(const Exec& exec, const char* label, std::int64_t rows,
                  substitution_operands<T> given, const T* sums) {
-  for_each(exec, label, rows, [=] KERNELS_LAMBDA(std::int64_t row) {
+  for_each(exec, label, rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
     const auto operands = given.of_row(row);
     given.x[row] = given.solved(operands, sums == nullptr ? T{} : sums[row]);
     given.check(row, operands);

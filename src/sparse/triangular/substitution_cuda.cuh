@@ -117,7 +117,7 @@ vector<Index, cuda_space> order_by_ranges(const cuda_exec& exec, const char* lab
                                           triangle half, std::int64_t chunk_rows) {
   const std::int64_t n = levels.of_row.size();
   const Index* const by_level = levels.rows.columns.data();
-  const auto chunks = tabulated<Index>(exec, label, n, [=] KERNELS_LAMBDA(std::int64_t i) {
+  const auto chunks = tabulated<Index>(exec, label, n, [=] KERNELS_ON_BACKEND(std::int64_t i) {
     return (half == triangle::lower ? by_level[i] : n - 1 - by_level[i]) / chunk_rows;
   });
   return gathered(exec, label, n, by_level,
@@ -136,7 +136,7 @@ arranged_pattern<cuda_exec, Index, Offset> in_turns(
   vector<Index, cuda_space> turn_list;
   Index* const turns = make_room(exec, turn_list, label, a.rows);
   Offset* const offsets = to.offsets.data();
-  for_each(exec, label, a.rows + 1, [=] KERNELS_LAMBDA(std::int64_t turn) {
+  for_each(exec, label, a.rows + 1, [=] KERNELS_ON_BACKEND(std::int64_t turn) {
     if (turn < a.rows) turns[rows[turn]] = static_cast<Index>(turn);
     offsets[turn] = turn < a.rows ? row_length(a, rows[turn]) : 0;
   });
@@ -145,7 +145,7 @@ arranged_pattern<cuda_exec, Index, Offset> in_turns(
   Offset* const sources = to.sources.data();
   const Offset* const earlier_sources = strict.sources.data();
   for_each_entry(
-      exec, label, rows_of(to.raw), [=] KERNELS_LAMBDA(std::int64_t turn, std::int64_t k) {
+      exec, label, rows_of(to.raw), [=] KERNELS_ON_BACKEND(std::int64_t turn, std::int64_t k) {
         const std::int64_t within = k - offsets[turn];
         const std::int64_t from = half == triangle::lower ? a.offsets[rows[turn]] + within
                                                           : a.offsets[rows[turn] + 1] - 1 - within;

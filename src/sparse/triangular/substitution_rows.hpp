@@ -37,7 +37,7 @@ struct substitution_operands {
 template <class Exec, class T, class Offset>
 void pack_values(const Exec& exec, const T* from, const Offset* sources, bool conjugates, T* to,
                  std::int64_t count) {
-  for_each(exec, "update_values", count, [=] KERNELS_LAMBDA(std::int64_t k) {
+  for_each(exec, "update_values", count, [=] KERNELS_ON_BACKEND(std::int64_t k) {
     to[k] = conjugate_if(conjugates, from[sources[k]]);
   });
 }
