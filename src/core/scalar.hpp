@@ -41,7 +41,6 @@ using detail::part_t;
 using detail::real_part;
 using detail::smaller;
 using detail::tile;
-using detail::triangular;
 
 template <class T>
 concept complex_number = detail::is_complex<T>;

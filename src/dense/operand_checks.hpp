@@ -3,7 +3,7 @@
 
 #include "core/mode_checks.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 struct product_names {
   const char *b, *c;
@@ -58,4 +58,4 @@ void check_tall(const char* operation, A a) {
   }
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

@@ -11,7 +11,7 @@
 #include "core/parallel/team_cuda.cuh"
 #endif
 
-namespace kernels::impl {
+namespace kernels::impl::graph {
 
 inline constexpr int unvisited = INT_MAX;
 
@@ -99,4 +99,4 @@ void search_breadth_first(const cuda_exec& exec, const char* label,
 }
 #endif
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::graph

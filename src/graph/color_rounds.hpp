@@ -7,7 +7,7 @@
 
 #include "graph/undirected.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::graph {
 
 inline constexpr const char* coloring = "color_graph";
 
@@ -119,7 +119,7 @@ __global__ void color_round_kernel(color_round<Index, Offset> round) {
                     [](near_colors near) { return warp_sum(near); });
   }
 
-  constexpr int threads = cuda_tuning::block_threads;
+  constexpr int threads = impl::cuda_tuning::block_threads;
   __shared__ unsigned long long hub;
   __shared__ shared_array<near_colors, 1> total;
   while (__syncthreads_or(needs_block) != 0) {
@@ -143,4 +143,4 @@ void run_round(const cuda_exec& exec, const color_round<Index, Offset>& round) {
 }
 #endif
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::graph

@@ -8,7 +8,7 @@
 
 #include "graph/color_rounds.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::graph {
 
 /// A hub has at least 2^8 neighbours, itself included.
 inline constexpr std::uint64_t least_hub_priority = std::uint64_t{8} << vertex_hash_bits;
@@ -160,4 +160,4 @@ vertex_labels<Index, typename Space::exec> greedy_colors(const typename Space::e
           greatest_of(exec, n, [=] KERNELS_ON_BACKEND(std::int64_t v) { return colors[v] + 1; })};
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::graph

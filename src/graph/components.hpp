@@ -6,7 +6,7 @@
 
 #include "graph/undirected.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::graph {
 
 /// Halves the path as it goes.
 template <class Index>
@@ -27,18 +27,19 @@ work_array<Index, Exec> component_roots(const Exec& exec, const char* operation,
                                         raw_pattern<Index, Offset> a) {
   auto forest = counting<Index>(exec, operation, a.rows);
   Index* const parents = forest.data();
-  for_each_entry(exec, operation, rows_of(a), [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
-    Index u = static_cast<Index>(row), v = a.columns[k];
-    while ((u = root_of(parents, u)) != (v = root_of(parents, v))) {
-      Index higher = larger(u, v);
-      if (atomic_ref<Index>(parents[higher])
-              .compare_exchange_strong(higher, smaller(u, v), std::memory_order_relaxed))
-        return;
-    }
-  });
+  for_each_entry(
+      exec, operation, rows_of(a), [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
+        Index u = static_cast<Index>(row), v = a.columns[k];
+        while ((u = root_of(parents, u)) != (v = root_of(parents, v))) {
+          Index higher = larger(u, v);
+          if (atomic_ref<Index>(parents[higher])
+                  .compare_exchange_strong(higher, smaller(u, v), std::memory_order_relaxed))
+            return;
+        }
+      });
   return tabulated<Index>(exec, operation, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t v) {
     return root_of(parents, static_cast<Index>(v));
   });
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::graph

@@ -7,7 +7,7 @@
 #include "graph/breadth_first.hpp"
 #include "graph/components.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::graph {
 
 /// Each search but the last looks for a start that is far from the one before.
 inline constexpr int cuthill_mckee_searches = 3;
@@ -39,8 +39,9 @@ vector<Index, workspace_of<Space>> cuthill_mckee_reversed(const typename Space::
   const Index* const old_name = by_degree.data();
   vector<Index, memory> new_names;
   Index* const new_name = make_room(exec, new_names, operation, n);
-  for_each(exec, operation, n,
-           [=] KERNELS_ON_BACKEND(std::int64_t v) { new_name[old_name[v]] = static_cast<Index>(v); });
+  for_each(exec, operation, n, [=] KERNELS_ON_BACKEND(std::int64_t v) {
+    new_name[old_name[v]] = static_cast<Index>(v);
+  });
   auto renamed = moved<Space>(exec, operation, given, n, n,
                               [=] KERNELS_ON_BACKEND(std::int64_t u, Index v, std::int64_t /*k*/) {
                                 return entry_position{new_name[u], new_name[v]};
@@ -82,4 +83,4 @@ vector<Index, workspace_of<Space>> cuthill_mckee_reversed(const typename Space::
   });
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::graph

@@ -11,7 +11,7 @@
 #include "graph/independent_set.hpp"
 #include "sparse/format/index_lists.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::graph {
 
 inline void check_distance(const char* operation, int distance) {
   if (distance != 1 && distance != 2) fail(operation, "the distance is ", distance, ", not 1 or 2");
@@ -26,37 +26,39 @@ vector<typename Array::value_type, Space> handed_over(const typename Space::exec
   return result;
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::graph
 
 namespace kernels::detail {
 
 template <class Space, class Index, class Offset>
 labeling<Space, Index> graph_kernels<Space, Index, Offset>::color_graph(const exec_type& exec,
                                                                         pattern a, int distance) {
-  impl::check_distance(impl::coloring, distance);
-  const impl::undirected_graph graph(exec, impl::coloring, a);
-  auto colors = impl::greedy_colors<Space>(exec, graph.edges, distance);
-  return {impl::handed_over<Space>(exec, impl::coloring, std::move(colors.labels)), colors.count};
+  impl::graph::check_distance(impl::graph::coloring, distance);
+  const impl::graph::undirected_graph graph(exec, impl::graph::coloring, a);
+  auto colors = impl::graph::greedy_colors<Space>(exec, graph.edges, distance);
+  return {impl::graph::handed_over<Space>(exec, impl::graph::coloring, std::move(colors.labels)),
+          colors.count};
 }
 
 template <class Space, class Index, class Offset>
 vector<Index, Space> graph_kernels<Space, Index, Offset>::maximal_independent_set(
     const exec_type& exec, pattern a, int distance) {
   const char* const operation = "maximal_independent_set";
-  impl::check_distance(operation, distance);
-  const impl::undirected_graph graph(exec, operation, a);
-  return impl::handed_over<Space>(
+  impl::graph::check_distance(operation, distance);
+  const impl::graph::undirected_graph graph(exec, operation, a);
+  return impl::graph::handed_over<Space>(
       exec, operation,
       impl::counted_indices(exec, operation,
-                            impl::independent_set(exec, operation, graph.edges, distance)));
+                            impl::graph::independent_set(exec, operation, graph.edges, distance)));
 }
 
 template <class Space, class Index, class Offset>
 labeling<Space, Index> graph_kernels<Space, Index, Offset>::aggregate(const exec_type& exec,
                                                                       pattern a) {
-  const impl::undirected_graph graph(exec, "aggregate", a);
-  auto groups = impl::aggregates(exec, graph.edges);
-  return {impl::handed_over<Space>(exec, "aggregate", std::move(groups.labels)), groups.count};
+  const impl::graph::undirected_graph graph(exec, "aggregate", a);
+  auto groups = impl::graph::aggregates(exec, graph.edges);
+  return {impl::graph::handed_over<Space>(exec, "aggregate", std::move(groups.labels)),
+          groups.count};
 }
 
 template <class Space, class Index, class Offset>
@@ -67,31 +69,31 @@ csr_matrix<Offset, Space, Index, Offset> graph_kernels<Space, Index, Offset>::co
   if (labels.size() != a.rows())
     impl::fail(operation, "there are ", a.rows(), " vertices, but ", labels.size(), " labels");
   impl::check_indices(exec, operation, "labels", labels, count, impl::negative_indices::skipped);
-  const impl::undirected_graph graph(exec, operation, a);
-  auto coarse = impl::moved<Space>(exec, operation, graph.edges, count, count,
-                                   [=] KERNELS_ON_BACKEND(std::int64_t u, Index v, std::int64_t /*k*/) {
-                                     return labels[u] == labels[v]
-                                                ? impl::entry_position{}
-                                                : impl::entry_position{labels[u], labels[v]};
-                                   });
+  const impl::graph::undirected_graph graph(exec, operation, a);
+  auto coarse = impl::moved<Space>(
+      exec, operation, graph.edges, count, count,
+      [=] KERNELS_ON_BACKEND(std::int64_t u, Index v, std::int64_t /*k*/) {
+        return labels[u] == labels[v] ? impl::entry_position{}
+                                      : impl::entry_position{labels[u], labels[v]};
+      });
   const Offset* const starts = coarse.map.starts.data();
   auto weights = impl::tabulated<Offset>(
       exec, operation, coarse.columns.size(), [=] KERNELS_ON_BACKEND(std::int64_t k) {
         return starts == nullptr ? Offset{1} : starts[k + 1] - starts[k];
       });
-  return {count, count, impl::handed_over<Space>(exec, operation, std::move(coarse.offsets)),
-          impl::handed_over<Space>(exec, operation, std::move(coarse.columns)),
-          impl::handed_over<Space>(exec, operation, std::move(weights))};
+  return {count, count, impl::graph::handed_over<Space>(exec, operation, std::move(coarse.offsets)),
+          impl::graph::handed_over<Space>(exec, operation, std::move(coarse.columns)),
+          impl::graph::handed_over<Space>(exec, operation, std::move(weights))};
 }
 
 template <class Space, class Index, class Offset>
 labeling<Space, Index> graph_kernels<Space, Index, Offset>::connected_components(
     const exec_type& exec, pattern a) {
   const char* const operation = "connected_components";
-  impl::validate_graph(exec, operation, a);
-  auto components = impl::renumbered<Index>(
-      exec, operation, impl::component_roots(exec, operation, impl::native_pattern(a)));
-  return {impl::handed_over<Space>(exec, operation, std::move(components.labels)),
+  impl::graph::validate_graph(exec, operation, a);
+  auto components = impl::graph::renumbered<Index>(
+      exec, operation, impl::graph::component_roots(exec, operation, impl::native_pattern(a)));
+  return {impl::graph::handed_over<Space>(exec, operation, std::move(components.labels)),
           components.count};
 }
 
@@ -99,9 +101,9 @@ template <class Space, class Index, class Offset>
 vector<Index, Space> graph_kernels<Space, Index, Offset>::reverse_cuthill_mckee(
     const exec_type& exec, pattern a) {
   const char* const operation = "reverse_cuthill_mckee";
-  const impl::undirected_graph graph(exec, operation, a);
-  return impl::handed_over<Space>(
-      exec, operation, impl::cuthill_mckee_reversed<Space>(exec, operation, graph.edges));
+  const impl::graph::undirected_graph graph(exec, operation, a);
+  return impl::graph::handed_over<Space>(
+      exec, operation, impl::graph::cuthill_mckee_reversed<Space>(exec, operation, graph.edges));
 }
 
 }  // namespace kernels::detail

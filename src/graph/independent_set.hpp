@@ -5,7 +5,7 @@
 
 #include "graph/undirected.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::graph {
 
 inline constexpr std::uint64_t excluded_key = 0, member_key = ~excluded_key;
 
@@ -52,8 +52,9 @@ running_sums<Index, Exec> independent_set(const Exec& exec, const char* operatio
                 return false;
               }).found();
   }
-  return summed<Index>(exec, operation, n,
-                       [=] KERNELS_ON_BACKEND(std::int64_t v) { return keys[v].value == member_key; });
+  return summed<Index>(exec, operation, n, [=] KERNELS_ON_BACKEND(std::int64_t v) {
+    return keys[v].value == member_key;
+  });
 }
 
 /// A sum that keeps the label of the vertex with the greatest hash.
@@ -88,11 +89,12 @@ template <class Exec, class Index, class Offset>
 vertex_labels<Index, Exec> aggregates(const Exec& exec, raw_pattern<Index, Offset> graph) {
   const auto roots = independent_set(exec, "aggregate", graph, 2);
   const Index* const roots_before = roots.before.data();
-  auto labels = tabulated<Index>(exec, "aggregate", graph.rows, [=] KERNELS_ON_BACKEND(std::int64_t v) {
-    return roots_before[v + 1] == roots_before[v] ? Index{-1} : roots_before[v];
-  });
+  auto labels =
+      tabulated<Index>(exec, "aggregate", graph.rows, [=] KERNELS_ON_BACKEND(std::int64_t v) {
+        return roots_before[v + 1] == roots_before[v] ? Index{-1} : roots_before[v];
+      });
   for (int edge = 0; edge < 2; ++edge) labels = grown_labels(exec, graph, labels.data());
   return {std::move(labels), roots.total};
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::graph

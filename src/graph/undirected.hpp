@@ -8,7 +8,7 @@
 #include "core/parallel/select.hpp"
 #include "sparse/merge/merge.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::graph {
 
 inline constexpr int vertex_hash_bits = 58;
 
@@ -38,10 +38,11 @@ bool is_symmetric_with_diagonal(const Exec& exec, const char* operation,
     return false;
   work_array<int, Exec> flag(exec, operation, 1);
   int* const is_one_way = flag.data();
-  for_each_entry(exec, operation, rows_of(a), [=] KERNELS_ON_BACKEND(std::int64_t v, std::int64_t k) {
-    if (entry_at(a, a.columns[k], v) < 0 && load_shared(*is_one_way) == 0)
-      store_shared(*is_one_way, 1);
-  });
+  for_each_entry(exec, operation, rows_of(a),
+                 [=] KERNELS_ON_BACKEND(std::int64_t v, std::int64_t k) {
+                   if (entry_at(a, a.columns[k], v) < 0 && load_shared(*is_one_way) == 0)
+                     store_shared(*is_one_way, 1);
+                 });
   return fetch<workspace_on<Exec>>(exec, operation, is_one_way) == 0;
 }
 
@@ -54,10 +55,11 @@ merged_pattern<workspace_of<Space>, Index, Offset> symmetrized(const typename Sp
   vector<Index, workspace_of<Space>> row_list, column_list;
   Index* const rows = make_room(exec, row_list, operation, count);
   Index* const columns = make_room(exec, column_list, operation, count);
-  for_each_entry(exec, operation, rows_of(a), [=] KERNELS_ON_BACKEND(std::int64_t v, std::int64_t k) {
-    rows[k] = columns[a.nnz + k] = static_cast<Index>(v);
-    columns[k] = rows[a.nnz + k] = a.columns[k];
-  });
+  for_each_entry(exec, operation, rows_of(a),
+                 [=] KERNELS_ON_BACKEND(std::int64_t v, std::int64_t k) {
+                   rows[k] = columns[a.nnz + k] = static_cast<Index>(v);
+                   columns[k] = rows[a.nnz + k] = a.columns[k];
+                 });
   for_each(exec, operation, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t v) {
     rows[2 * a.nnz + v] = columns[2 * a.nnz + v] = static_cast<Index>(v);
   });
@@ -126,4 +128,4 @@ vertex_labels<Index, Exec> renumbered(const Exec& exec, const char* operation,
   return {std::move(given), fetch<workspace_on<Exec>>(exec, operation, used + n)};
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::graph

@@ -5,7 +5,7 @@
 
 #include "io/fields.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::io {
 namespace {
 
 std::string_view trimmed(std::string_view text, std::string_view around = " \t") {
@@ -89,4 +89,4 @@ std::complex<double> parse_cell(std::string_view text) {
   }
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::io

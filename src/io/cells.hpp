@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace kernels::impl {
+namespace kernels::impl::io {
 
 struct cell {
   std::string_view text;  ///< without quotation marks and the blanks around it
@@ -28,4 +28,4 @@ bool is_spelled_complex(std::string_view text);
 /// A real number, or one such as 1+2i or (1+2j).
 std::complex<double> parse_cell(std::string_view text);
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::io

@@ -13,7 +13,7 @@
 
 #include "core/scalar.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::io {
 
 template <class T, class Index>
 struct entry {
@@ -78,4 +78,4 @@ void visit_with_mirrors(const entry_run<T, Index>& run, matrix_market_symmetry s
   }
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::io

@@ -12,7 +12,7 @@
 #include "io/fields.hpp"
 #include "io/header.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::io {
 
 template <class T, class Index>
 class entry_parser {
@@ -130,4 +130,4 @@ class entry_parser {
   std::size_t indices_, numbers_;  ///< on each line
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::io

@@ -9,7 +9,7 @@
 #include <string>
 #include <type_traits>
 
-namespace kernels::impl {
+namespace kernels::impl::io {
 namespace {
 
 template <class Number>
@@ -120,4 +120,4 @@ void fail_field_count(const fields& line, std::string_view expected) {
             line.count == 1 ? " field" : " fields");
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::io

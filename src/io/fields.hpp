@@ -9,7 +9,7 @@
 
 #include "io/line_reader.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::io {
 
 inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
@@ -36,4 +36,4 @@ const char* word_processor_hint(std::string_view word);
 /// Fails on a line that has the wrong number of words.
 [[noreturn]] void fail_field_count(const fields& line, std::string_view expected);
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::io

@@ -17,7 +17,7 @@
 #include "core/runtime/tasks.hpp"
 #include "io/entries.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::io {
 
 /// Each task owns a band of rows, and walks through the runs that reach it. So a row's entries
 /// arrive in the file's order, at any thread count.
@@ -157,4 +157,4 @@ csr_matrix<T, host_space, Index, Offset> gather_rows(const host_exec& exec,
   return {rows, header.cols, std::move(offsets), std::move(arrays.first), std::move(arrays.second)};
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::io

@@ -9,7 +9,7 @@
 #include "io/table.hpp"
 
 namespace kernels {
-namespace impl {
+namespace impl::io {
 
 /// A file whose banner and size line have been read, or a table that has been read whole.
 struct open_file {
@@ -25,10 +25,10 @@ struct open_file {
 /// The first row of column j that an array file stores.
 std::int64_t first_stored_row(matrix_market_symmetry symmetry, std::int64_t column);
 
-}  // namespace impl
+}  // namespace impl::io
 
 struct detail::reader_access {
-  static impl::open_file& file(matrix_market_reader& reader);
+  static impl::io::open_file& file(matrix_market_reader& reader);
 };
 
 }  // namespace kernels

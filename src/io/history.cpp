@@ -8,7 +8,7 @@
 namespace kernels {
 namespace {
 
-void write_residuals(impl::output_file& file, const std::vector<double>& history,
+void write_residuals(impl::io::output_file& file, const std::vector<double>& history,
                      std::string_view line_end) {
   for (std::size_t iteration = 0; iteration < history.size(); ++iteration) {
     file.write_number(iteration);
@@ -21,14 +21,14 @@ void write_residuals(impl::output_file& file, const std::vector<double>& history
 }  // namespace
 
 void write_history(const std::string& path, const std::vector<double>& history) {
-  impl::output_file file(path);
+  impl::io::output_file file(path);
   file.write("iteration,relative_residual\n");
   write_residuals(file, history, "\n");
   file.commit();
 }
 
 void write_histories(const std::string& path, const std::vector<std::vector<double>>& histories) {
-  impl::output_file file(path);
+  impl::io::output_file file(path);
   file.write("iteration,relative_residual,column\n");
   for (std::size_t column = 0; column < histories.size(); ++column)
     write_residuals(file, histories[column], impl::concat(",", column + 1, "\n"));

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace kernels::impl {
+namespace kernels::impl::io {
 namespace {
 
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
@@ -87,4 +87,4 @@ void line_reader::append_piece(std::string& text) {
   text.resize(filled);
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::io

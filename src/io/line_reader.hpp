@@ -10,7 +10,7 @@
 
 #include "core/message.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::io {
 
 inline constexpr std::size_t longest_line = std::size_t{1} << 20;
 
@@ -61,4 +61,4 @@ class line_reader {
   bool at_end_ = false;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::io

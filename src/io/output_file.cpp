@@ -12,7 +12,7 @@
 
 #include "core/message.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::io {
 
 constexpr const char* own_descriptors = "/proc/self/fd";
 
@@ -111,4 +111,4 @@ void output_file::fail(int system_error) const {
   throw file_error(path_, 0, "cannot write: " + std::generic_category().message(system_error));
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::io

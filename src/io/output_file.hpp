@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace kernels::impl {
+namespace kernels::impl::io {
 
 /// Text that takes the place of `path` only on `commit`. Until then the old file stays whole.
 /// A device, a pipe or /dev/stdout is written directly.
@@ -45,4 +45,4 @@ class output_file {
   std::string pending_;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::io

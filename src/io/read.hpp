@@ -13,7 +13,7 @@
 #include "io/header.hpp"
 #include "io/read_entries.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::io {
 
 /// Empties the file's table.
 template <class T, class Index>
@@ -59,29 +59,30 @@ auto read_into(const host_exec& exec, open_file& file, const Make& make) {
   }
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::io
 
 namespace kernels::detail {
 
 template <class T, class Index, class Offset>
 csr_matrix<T, host_space, Index, Offset> sparse_files<T, Index, Offset>::read(
     const host_exec& exec, matrix_market_reader& reader) {
-  impl::open_file& file = reader_access::file(reader);
+  impl::io::open_file& file = reader_access::file(reader);
   const matrix_market_header& header = file.header;
   const std::string& path = file.source.path();
 
   check_csr_sizes(impl::concat(path, ":", file.source.line()), header.rows, header.cols, 0,
                   sizeof(Index), sizeof(Offset));
-  return impl::read_into<T, Index, Offset>(exec, file, [&](impl::entry_runs<T, Index> runs) {
-    return impl::gather_rows<Offset>(exec, path, header, std::move(runs));
-  });
+  return impl::io::read_into<T, Index, Offset>(
+      exec, file, [&](impl::io::entry_runs<T, Index> runs) {
+        return impl::io::gather_rows<Offset>(exec, path, header, std::move(runs));
+      });
 }
 
 template <class T>
 matrix<T, host_space> dense_files<T>::read(const host_exec& exec, matrix_market_reader& reader) {
-  impl::open_file& file = reader_access::file(reader);
+  impl::io::open_file& file = reader_access::file(reader);
   const matrix_market_header& header = file.header;
-  return impl::read_into<T, std::int64_t, std::int64_t>(exec, file, [&](const auto& runs) {
+  return impl::io::read_into<T, std::int64_t, std::int64_t>(exec, file, [&](const auto& runs) {
     const std::int64_t extents[] = {header.rows, header.cols};
     const std::string& label = file.source.path();
     const std::size_t bytes =
@@ -89,9 +90,10 @@ matrix<T, host_space> dense_files<T>::read(const host_exec& exec, matrix_market_
     impl::check_fits_memory(label, static_cast<std::int64_t>(bytes));
     matrix<T, host_space> a(exec, label, header.rows, header.cols);
     for (const auto& run : runs) {
-      impl::visit_with_mirrors(run, header.symmetry, [&](std::int64_t i, std::int64_t j, T value) {
-        a(i, j) = a(i, j) == T{} ? value : a(i, j) + value;  // 0 + −0 would lose the sign
-      });
+      impl::io::visit_with_mirrors(
+          run, header.symmetry, [&](std::int64_t i, std::int64_t j, T value) {
+            a(i, j) = a(i, j) == T{} ? value : a(i, j) + value;  // 0 + −0 would lose the sign
+          });
     }
     return a;
   });

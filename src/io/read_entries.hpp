@@ -13,7 +13,7 @@
 #include "core/runtime/tasks.hpp"
 #include "io/entry_parser.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::io {
 
 namespace host_tuning {
 /// One thread reads at a time, and it cannot feed more parsers than this.
@@ -193,4 +193,4 @@ class entry_reader {
   bool has_failed_ = false;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::io

@@ -12,7 +12,7 @@
 #include "io/cells.hpp"
 #include "io/fields.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::io {
 namespace {
 
 bool is_digits(std::string_view text) {
@@ -263,4 +263,4 @@ table_values read_table(std::string_view first_line, line_reader& source,
   return std::move(parser).finish(header);
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::io

@@ -9,7 +9,7 @@
 
 #include "io/line_reader.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::io {
 
 /// Row after row.
 using table_values = std::deque<std::complex<double>>;
@@ -19,4 +19,4 @@ using table_values = std::deque<std::complex<double>>;
 table_values read_table(std::string_view first_line, line_reader& source,
                         matrix_market_header& header);
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::io

@@ -14,7 +14,7 @@
 #include "io/output_file.hpp"
 #include "sparse/format/csr.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::io {
 
 inline constexpr const char* writing = "write_matrix_market";
 
@@ -127,7 +127,7 @@ csr_matrix<T, host_space, Index, Offset> checked_symmetric(
   return sorted;
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::io
 
 namespace kernels::detail {
 
@@ -135,24 +135,24 @@ template <class T, class Index, class Offset>
 void sparse_files<T, Index, Offset>::write(const std::string& path,
                                            csr_view<const T, host_space, Index, Offset> a,
                                            const matrix_market_options& options) {
-  impl::check_matrix(impl::writing, a);
-  detail::pattern_checks<host_space, Index, Offset>::validate(host_exec{}, impl::writing, a);
-  impl::entry_writer<T> writer(path, matrix_market_format::coordinate, options);
+  impl::check_matrix(impl::io::writing, a);
+  detail::pattern_checks<host_space, Index, Offset>::validate(host_exec{}, impl::io::writing, a);
+  impl::io::entry_writer<T> writer(path, matrix_market_format::coordinate, options);
   const bool whole = options.symmetry == matrix_market_symmetry::general;
   csr_matrix<T, host_space, Index, Offset> sorted;
   if (!whole) {
-    sorted = impl::checked_symmetric(a, options);
+    sorted = impl::io::checked_symmetric(a, options);
     a = sorted;
   } else if (options.field == matrix_market_field::pattern) {
     sorted = sort_and_merge(host_exec{}, a);  // a position written twice would read back as 2
     a = sorted;
   }
   std::int64_t count = 0;
-  impl::visit_entries(a, [&](std::int64_t i, std::int64_t j, T /*value*/) {
+  impl::io::visit_entries(a, [&](std::int64_t i, std::int64_t j, T /*value*/) {
     if (whole || i >= j) ++count;
   });
   writer.file().write(impl::concat(a.rows(), " ", a.cols(), " ", count, "\n"));
-  impl::visit_entries(a, [&](std::int64_t i, std::int64_t j, T value) {
+  impl::io::visit_entries(a, [&](std::int64_t i, std::int64_t j, T value) {
     if (whole || i >= j) writer.write_entry(i, j, value);
   });
   writer.file().commit();
@@ -161,15 +161,15 @@ void sparse_files<T, Index, Offset>::write(const std::string& path,
 template <class T>
 void dense_files<T>::write(const std::string& path, matrix_view<const T, host_space> a,
                            const matrix_market_options& options) {
-  impl::check_view(impl::writing, "the matrix", erase_type(a), impl::access::read, alignof(T));
+  impl::check_view(impl::io::writing, "the matrix", erase_type(a), impl::access::read, alignof(T));
   const bool whole = options.symmetry == matrix_market_symmetry::general;
-  if (!whole) impl::check_square(impl::writing, a.extent(0), a.extent(1));
-  impl::entry_writer<T> writer(path, matrix_market_format::array, options);
+  if (!whole) impl::check_square(impl::io::writing, a.extent(0), a.extent(1));
+  impl::io::entry_writer<T> writer(path, matrix_market_format::array, options);
   writer.file().write(impl::concat(a.extent(0), " ", a.extent(1), "\n"));
   for (std::int64_t j = 0; j < a.extent(1) && a.extent(0) > 0; ++j) {
     for (std::int64_t i = 0; i < a.extent(0); ++i) {
-      if (!whole) impl::check_mirror(options.symmetry, i, j, a(i, j), &a(j, i));
-      if (i >= impl::first_stored_row(options.symmetry, j)) writer.write_value(i, j, a(i, j));
+      if (!whole) impl::io::check_mirror(options.symmetry, i, j, a(i, j), &a(j, i));
+      if (i >= impl::io::first_stored_row(options.symmetry, j)) writer.write_value(i, j, a(i, j));
     }
   }
   writer.file().commit();

@@ -9,8 +9,8 @@
 
 #include "core/memory/temporary.hpp"
 #include "core/memory/workspace.hpp"
-#include "dense/operand_checks.hpp"
 #include "core/parallel/launch.hpp"
+#include "dense/operand_checks.hpp"
 #ifdef __CUDACC__
 #include "dense/batched/gemm_cuda.cuh"
 #include "dense/batched/lu_cuda.cuh"
@@ -18,7 +18,7 @@
 #include "dense/batched/batched_host.hpp"
 #endif
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 template <class T, class Space>
 batch_operand<native_t<T, Space>> members_of(batch_view<T, Space> x) {
@@ -97,21 +97,22 @@ struct failed_member_term {
   }
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense
 
 namespace kernels::detail {
 
 template <class T, class Space>
 void batched_kernels<T, Space>::gemm(const exec_type& exec, mode a_mode, mode b_mode, T alpha,
                                      input a, input b, T beta, output c) {
-  impl::checked_product(exec, "batched::gemm", {"B", "C"}, a_mode, b_mode, alpha, a, b, beta, c);
+  impl::dense::checked_product(exec, "batched::gemm", {"B", "C"}, a_mode, b_mode, alpha, a, b, beta,
+                               c);
 }
 
 template <class T, class Space>
 void batched_kernels<T, Space>::gemv(const exec_type& exec, mode how, T alpha, input a,
                                      matrix_view<const T, Space> x, T beta, vectors y) {
-  impl::checked_product(exec, "batched::gemv", {"x", "y"}, how, mode::plain, alpha, a, as_batch(x),
-                        beta, as_batch(y));
+  impl::dense::checked_product(exec, "batched::gemv", {"x", "y"}, how, mode::plain, alpha, a,
+                               as_batch(x), beta, as_batch(y));
 }
 
 template <class T, class Space>
@@ -119,6 +120,7 @@ void batched_kernels<T, Space>::trsm(const exec_type& exec, side where, triangle
                                      diagonal_kind diagonal, T alpha, input a, output b,
                                      statuses status) {
   using namespace impl;
+  using namespace impl::dense;
   using N = native_t<T, Space>;
   const char* const name = "batched::trsm";
   check_choices(name, where, half, how, diagonal);
@@ -137,6 +139,7 @@ void batched_kernels<T, Space>::lu_factor(const exec_type& exec, output a,
                                           matrix_view<std::int32_t, Space> pivots,
                                           statuses status) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "batched::lu_factor";
   check_beside(name, a, "pivots", as_batch(pivots));
   factor_batch(exec, name, checked_run(name, {{"pivots", as_batch(pivots)}, {"A", a}}, status),
@@ -148,6 +151,7 @@ void batched_kernels<T, Space>::lu_solve(const exec_type& exec, mode how, input 
                                          matrix_view<const std::int32_t, Space> pivots, output b,
                                          statuses status) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "batched::lu_solve";
   check_choices(name, how);
   check_square_operand(name, lu);
@@ -161,6 +165,7 @@ void batched_kernels<T, Space>::lu_solve(const exec_type& exec, mode how, input 
 template <class T, class Space>
 void batched_kernels<T, Space>::inverse(const exec_type& exec, output a, statuses status) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "batched::inverse";
   check_square_operand(name, a);
   const batch_run run = checked_run(name, {{"A", a}}, status);
@@ -183,6 +188,7 @@ template <class T, class Space>
 void batched_kernels<T, Space>::cholesky_factor(const exec_type& exec, triangle half, output a,
                                                 statuses status) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "batched::cholesky_factor";
   check_choices(name, half);
   check_square_operand(name, a);
@@ -194,6 +200,7 @@ template <class T, class Space>
 void batched_kernels<T, Space>::cholesky_solve(const exec_type& exec, triangle half, input factor,
                                                output b, statuses status) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "batched::cholesky_solve";
   check_choices(name, half);
   check_square_operand(name, factor);
@@ -205,6 +212,7 @@ void batched_kernels<T, Space>::cholesky_solve(const exec_type& exec, triangle h
 template <class T, class Space>
 void batched_kernels<T, Space>::qr_factor(const exec_type& exec, output a, vectors tau) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "batched::qr_factor";
   check_beside(name, a, "tau", as_batch(tau));
   run_batch(exec, name, {count_members(name, {{"tau", as_batch(tau)}, {"A", a}}), {}},
@@ -216,6 +224,7 @@ void batched_kernels<T, Space>::qr_solve(const exec_type& exec, input qr,
                                          matrix_view<const T, Space> tau, output b,
                                          statuses status) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "batched::qr_solve";
   check_beside(name, qr, "tau", as_batch(tau));
   check_tall(name, qr);
@@ -229,6 +238,7 @@ void batched_kernels<T, Space>::tridiagonal_solve(const exec_type& exec, vectors
                                                   vectors diagonal, vectors upper, output b,
                                                   statuses status) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "batched::tridiagonal_solve";
   const output below = as_batch(lower);
   const output middle = as_batch(diagonal);
@@ -250,6 +260,7 @@ template <class Space>
 void status_checks<Space>::check(const typename Space::exec& exec,
                                  vector_view<const member_status, Space> status) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "batched::check";
   check_operand(name, "status", status);
   const first_index failed = reduce(exec, name, status.size(), failed_member_term{native(status)});

@@ -12,7 +12,7 @@
 #include "dense/batched/routines.hpp"
 #include "dense/tiles/staging_cuda.cuh"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 namespace cuda_tuning {
 inline constexpr int batch_threads = 128;
@@ -105,7 +105,7 @@ __global__ void __launch_bounds__(cuda_tuning::batch_threads)
 }
 
 template <class Routine, class Operands>
-__global__ void __launch_bounds__(cuda_tuning::block_threads)
+__global__ void __launch_bounds__(impl::cuda_tuning::block_threads)
     large_batch_kernel(batch_run run, int team_shift, Routine routine, Operands operands) {
   const std::int64_t k = global_thread() >> team_shift;
   if (k >= run.count) return;
@@ -164,4 +164,4 @@ void run_batch(const cuda_exec& exec, const char* label, batch_run run, const Ro
   run_in_place(exec, label, run, largest_team, routine, operands...);
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

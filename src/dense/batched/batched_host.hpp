@@ -7,7 +7,7 @@
 #include "dense/batched/routines.hpp"
 #include "dense/tiles/panels_host.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 namespace host_tuning {
 /// Smaller products do not repay packing.
@@ -17,7 +17,7 @@ inline constexpr std::int64_t least_packed_products = 200;
 template <class Work>
 void for_each_member(const host_exec& exec, const char* label, std::int64_t count,
                      std::int64_t entries, const Work& work) {
-  const std::int64_t size = divide_up(host_tuning::elements_per_task, entries + 1);
+  const std::int64_t size = divide_up(impl::host_tuning::elements_per_task, entries + 1);
   run_tasks(exec, label, divide_up(count, size), schedule::even, [&](std::int64_t task) {
     for (std::int64_t k = task * size; k < std::min(count, (task + 1) * size); ++k) work(k);
   });
@@ -57,4 +57,4 @@ void factor_batch(const host_exec& exec, const char* label, batch_run run,
   run_batch(exec, label, run, lu_factor_routine{}, a, pivots);
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

@@ -7,7 +7,7 @@
 #include "dense/batched/batched_cuda.cuh"
 #include "dense/tiles/registers_cuda.cuh"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 namespace cuda_tuning {
 inline constexpr int usual_product_bytes = 18 << 10;
@@ -89,4 +89,4 @@ void multiply_batch(const cuda_exec& exec, const char* label, std::int64_t count
   run_in_place(exec, label, {count, {}}, warp_size, product, a, b, c);
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

@@ -6,7 +6,7 @@
 
 #include "dense/batched/batched_cuda.cuh"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 namespace cuda_tuning {
 inline constexpr int largest_lu_for_one_thread = 6;
@@ -89,4 +89,4 @@ void factor_batch(const cuda_exec& exec, const char* label, batch_run run,
   }
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

@@ -7,7 +7,7 @@
 
 #include "core/scalar.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 template <class T>
 struct batch_operand {
@@ -51,8 +51,8 @@ struct trsm_routine {
   bool conjugated, is_lower, is_unit;
   template <class Team, class I>
   KERNELS_HOST_DEVICE member_status operator()(Team team, tile<const T, I> a, tile<T, I> b) const {
-    return detail::solve_triangular(team, alpha,
-                                    triangular<T, I>{{a, conjugated}, is_lower, is_unit}, b);
+    return detail::solve_triangular(
+        team, alpha, detail::triangular<T, I>{{a, conjugated}, is_lower, is_unit}, b);
   }
 };
 
@@ -118,4 +118,4 @@ struct tridiagonal_routine {
   }
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

@@ -8,7 +8,7 @@
 
 #include "dense/matrix/factor_steps.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 /// A power of two for each row, or for each column. Without data, all are 1.
 struct powers {
@@ -84,4 +84,4 @@ class column_norms {
   temporary<int, Exec> exponents_;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

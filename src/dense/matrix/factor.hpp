@@ -6,11 +6,11 @@
 
 #include <kernels/dense/factor.hpp>
 
-#include "dense/operand_checks.hpp"
 #include "dense/matrix/factor_steps.hpp"
 #include "dense/matrix/least_squares.hpp"
+#include "dense/operand_checks.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 template <class T, class Space>
 using packed = column_major<native_t<T, Space>, typename Space::exec>;
@@ -37,7 +37,7 @@ void finish(const Exec& exec, const char* operation) {
   if constexpr (!std::is_same_v<Exec, host_exec>) exec.fence(operation);
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense
 
 namespace kernels::detail {
 
@@ -45,6 +45,7 @@ template <class T, class Space>
 void factor_kernels<T, Space>::lu_factor(const exec_type& exec, output a,
                                          vector_view<std::int32_t, Space> pivots) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "lu_factor";
   check_beside(name, a, "pivots", pivots);
   if (a.size() == 0) return;
@@ -66,6 +67,7 @@ template <class T, class Space>
 void factor_kernels<T, Space>::lu_solve(const exec_type& exec, mode how, input lu,
                                         vector_view<const std::int32_t, Space> pivots, output b) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "lu_solve";
   check_choices(name, how);
   check_square_operand(name, lu);
@@ -92,6 +94,7 @@ void factor_kernels<T, Space>::lu_solve(const exec_type& exec, mode how, input l
 template <class T, class Space>
 void factor_kernels<T, Space>::cholesky_factor(const exec_type& exec, triangle half, output a) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "cholesky_factor";
   check_choices(name, half);
   check_square_operand(name, a);
@@ -114,6 +117,7 @@ template <class T, class Space>
 void factor_kernels<T, Space>::cholesky_solve(const exec_type& exec, triangle half, input factor,
                                               output b) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "cholesky_solve";
   check_choices(name, half);
   check_square_operand(name, factor);
@@ -132,6 +136,7 @@ template <class T, class Space>
 void factor_kernels<T, Space>::qr_factor(const exec_type& exec, output a,
                                          vector_view<T, Space> tau) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "qr_factor";
   check_beside(name, a, "tau", tau);
   if (a.size() == 0) return;
@@ -147,6 +152,7 @@ template <class T, class Space>
 void factor_kernels<T, Space>::qr_multiply(const exec_type& exec, mode how, input qr, factors tau,
                                            output b) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "qr_multiply";
   check_choices(name, how);
   check_solve(name, qr, "tau", tau, b);
@@ -157,6 +163,7 @@ void factor_kernels<T, Space>::qr_multiply(const exec_type& exec, mode how, inpu
 template <class T, class Space>
 void factor_kernels<T, Space>::qr_form_q(const exec_type& exec, input qr, factors tau, output q) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "qr_form_q";
   check_beside(name, qr, "tau", tau);
   check_shaped(name, "A", qr, "Q", q, qr.extent(0), std::min(q.extent(1), qr.extent(0)));
@@ -183,6 +190,7 @@ void factor_kernels<T, Space>::qr_form_q(const exec_type& exec, input qr, factor
 template <class T, class Space>
 void factor_kernels<T, Space>::qr_solve(const exec_type& exec, input qr, factors tau, output b) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "qr_solve";
   check_solve(name, qr, "tau", tau, b);
   check_tall(name, qr);
@@ -198,6 +206,7 @@ void factor_kernels<T, Space>::qr_solve(const exec_type& exec, input qr, factors
 template <class T, class Space>
 void factor_kernels<T, Space>::least_squares(const exec_type& exec, input a, input b, output x) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "least_squares";
   const std::int64_t m = a.extent(0);
   const std::int64_t n = a.extent(1);
@@ -218,6 +227,7 @@ template <class T, class Space>
 void factor_kernels<T, Space>::triangular_inverse(const exec_type& exec, triangle half,
                                                   diagonal_kind diagonal, output a) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "triangular_inverse";
   check_choices(name, half, diagonal);
   check_square_operand(name, a);
@@ -236,6 +246,7 @@ template <class T, class Space>
 void factor_kernels<T, Space>::svd(const exec_type& exec, input a, reals values, bool with_vectors,
                                    output u, output vh) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "svd";
   check_beside(name, a, "values", values);
   const std::int64_t k = values.size();
@@ -273,6 +284,7 @@ template <class T, class Space>
 void factor_kernels<T, Space>::symmetric_eigen(const exec_type& exec, triangle half, input a,
                                                reals values, bool with_vectors, output vectors) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "symmetric_eigen";
   check_choices(name, half);
   check_square_operand(name, a);

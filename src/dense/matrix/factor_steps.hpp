@@ -16,7 +16,7 @@
 #include "dense/vendor/lapack_cuda.cuh"
 #endif
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 /// LAPACK counts pivots from 1. The sum is the first one that is not a row.
 struct shift_pivots {
@@ -133,4 +133,4 @@ inline void check_converged(const char* operation, int info) {
   if (info != 0) fail<library_error>(operation, "the iteration did not converge (info ", info, ")");
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

@@ -11,7 +11,7 @@
 #include "dense/matrix/tall_host.hpp"
 #endif
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 template <class T>
 vector_table<T> table_of_rows(operand<T> a) {
@@ -48,4 +48,4 @@ void multiply(const Exec& exec, const char* operation, operand<T> a, operand<T> 
   transposed();
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

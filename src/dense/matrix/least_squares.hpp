@@ -9,7 +9,7 @@
 #include "dense/matrix/gemm.hpp"
 #include "dense/matrix/rank.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 /// The QR of a tall M of full rank, in M's place. Each solve works in as many rows as M has.
 template <class T, class Exec>
@@ -221,4 +221,4 @@ void solve_any_rank(const Exec& exec, const char* operation, tile<const T> a, ti
   solve_through_basis(exec, operation, plain, norms.values(), b, x);
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

@@ -3,11 +3,11 @@
 
 #include <kernels/dense/matrix.hpp>
 
-#include "dense/operand_checks.hpp"
 #include "dense/matrix/gemm.hpp"
 #include "dense/matrix/pivot_checks.hpp"
+#include "dense/operand_checks.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 template <class T, class Space>
 product_result<native_t<T, Space>> result_in(T alpha, T beta, matrix_view<T, Space> c,
@@ -61,7 +61,7 @@ void apply_triangular(const typename Space::exec& exec, const char* operation, t
                   native(oriented(turned, b)));
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense
 
 namespace kernels::detail {
 
@@ -69,24 +69,28 @@ template <class T, class Space>
 void matrix_kernels<T, Space>::gemv(const exec_type& exec, mode how, T alpha, input a, column x,
                                     T beta, vector_view<T, Space> y) {
   using namespace impl;
+  using namespace impl::dense;
   check_dense_product("gemv", {"x", "y"}, how, mode::plain, a, as_matrix(x), as_matrix(y));
-  impl::multiply(exec, "gemv", in_mode(how, native(a)), in_mode(mode::plain, native(as_matrix(x))),
-                 result_in(alpha, beta, as_matrix(y)));
+  impl::dense::multiply(exec, "gemv", in_mode(how, native(a)),
+                        in_mode(mode::plain, native(as_matrix(x))),
+                        result_in(alpha, beta, as_matrix(y)));
 }
 
 template <class T, class Space>
 void matrix_kernels<T, Space>::gemm(const exec_type& exec, mode a_mode, mode b_mode, T alpha,
                                     input a, input b, T beta, output c) {
   using namespace impl;
+  using namespace impl::dense;
   check_dense_product("gemm", {"B", "C"}, a_mode, b_mode, a, b, c);
-  impl::multiply(exec, "gemm", in_mode(a_mode, native(a)), in_mode(b_mode, native(b)),
-                 result_in(alpha, beta, c));
+  impl::dense::multiply(exec, "gemm", in_mode(a_mode, native(a)), in_mode(b_mode, native(b)),
+                        result_in(alpha, beta, c));
 }
 
 template <class T, class Space>
 void matrix_kernels<T, Space>::ger(const exec_type& exec, bool conjugated, T alpha, column x,
                                    column y, output a) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = conjugated ? "gerc" : "ger";
   check_rank_update(name, x, y, a);
   update_rank(exec, name,
@@ -97,19 +101,21 @@ void matrix_kernels<T, Space>::ger(const exec_type& exec, bool conjugated, T alp
 template <class T, class Space>
 void matrix_kernels<T, Space>::syr(const exec_type& exec, bool hermitian, triangle half, T alpha,
                                    column x, output a) {
-  impl::update_half(exec, hermitian ? "her" : "syr", hermitian, false, half, alpha, x, x, a);
+  impl::dense::update_half(exec, hermitian ? "her" : "syr", hermitian, false, half, alpha, x, x, a);
 }
 
 template <class T, class Space>
 void matrix_kernels<T, Space>::syr2(const exec_type& exec, bool hermitian, triangle half, T alpha,
                                     column x, column y, output a) {
-  impl::update_half(exec, hermitian ? "her2" : "syr2", hermitian, true, half, alpha, x, y, a);
+  impl::dense::update_half(exec, hermitian ? "her2" : "syr2", hermitian, true, half, alpha, x, y,
+                           a);
 }
 
 template <class T, class Space>
 void matrix_kernels<T, Space>::syrk(const exec_type& exec, bool hermitian, triangle half, mode how,
                                     T alpha, input a, T beta, output c) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = hermitian ? "herk" : "syrk";
   check_choices(name, half, how);
   check_operand(name, "A", a);
@@ -118,28 +124,29 @@ void matrix_kernels<T, Space>::syrk(const exec_type& exec, bool hermitian, trian
                factor.extent(0));
   check_disjoint(name, "A", a, "C", c);
   const auto left = in_mode(how, native(a));
-  impl::multiply(exec, name, left, left.in(hermitian ? mode::adjoint : mode::transposed),
-                 result_in(alpha, beta, c, region_of(half), hermitian));
+  impl::dense::multiply(exec, name, left, left.in(hermitian ? mode::adjoint : mode::transposed),
+                        result_in(alpha, beta, c, region_of(half), hermitian));
 }
 
 template <class T, class Space>
 void matrix_kernels<T, Space>::trmm(const exec_type& exec, side where, triangle half, mode how,
                                     diagonal_kind diagonal, T alpha, input a, output b) {
-  impl::apply_triangular(exec, "trmm", impl::triangular_task::multiply, where, half, how, diagonal,
-                         alpha, a, b);
+  impl::dense::apply_triangular(exec, "trmm", impl::dense::triangular_task::multiply, where, half,
+                                how, diagonal, alpha, a, b);
 }
 
 template <class T, class Space>
 void matrix_kernels<T, Space>::trsm(const exec_type& exec, side where, triangle half, mode how,
                                     diagonal_kind diagonal, T alpha, input a, output b) {
-  impl::apply_triangular(exec, "trsm", impl::triangular_task::solve, where, half, how, diagonal,
-                         alpha, a, b);
+  impl::dense::apply_triangular(exec, "trsm", impl::dense::triangular_task::solve, where, half, how,
+                                diagonal, alpha, a, b);
 }
 
 template <class T, class Space>
 void matrix_kernels<T, Space>::transpose(const exec_type& exec, bool conjugated, input a,
                                          output b) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = conjugated ? "adjoint" : "transpose";
   check_operand(name, "A", a);
   check_shaped(name, "A", a, "B", b, a.extent(1), a.extent(0));

@@ -8,7 +8,7 @@
 #include "core/parallel/launch.hpp"
 #include "core/scalar.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 enum class pivot_rule { nonzero, positive };
 
@@ -56,4 +56,4 @@ void check_nonzero_diagonal(const Exec& exec, const char* operation, const char*
   if (zero.found()) fail_singular(operation, cause, zero.index);
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

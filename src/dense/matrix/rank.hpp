@@ -9,7 +9,7 @@
 
 #include "dense/matrix/equilibrate.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 using detail::qr_rounding;
 
@@ -29,9 +29,10 @@ template <class Exec, class T>
 double least_singular_value(const Exec& exec, const char* operation, tile<const T> qr) {
   const column_major<T, Exec> probe(exec, operation, qr.cols, 1);
   // A regular start would be orthogonal to the difference of two equal columns.
-  set_entries(exec, operation, probe.entries(), [] KERNELS_ON_BACKEND(std::int64_t i, std::int64_t) {
-    return T{static_cast<part_t<T>>(std::sin(static_cast<double>((i + 1) * (i + 1))))};
-  });
+  set_entries(exec, operation, probe.entries(),
+              [] KERNELS_ON_BACKEND(std::int64_t i, std::int64_t) {
+                return T{static_cast<part_t<T>>(std::sin(static_cast<double>((i + 1) * (i + 1))))};
+              });
   const auto norm_after = [&](mode how) {
     solve_r(exec, operation, how, qr, probe.entries());
     return reduce(exec, operation, qr.cols, square_term<T>{{probe.data, 1}}).value();
@@ -103,11 +104,11 @@ std::int64_t numerical_rank(const Exec& exec, const char* operation, tile<const 
 template <class T, class Exec>
 std::int64_t count_heavy(const Exec& exec, const char* operation, powers norms, std::int64_t n) {
   using greatest_exponent = extreme<double, extreme_kind::greatest>;
-  const double largest =
-      reduce(exec, operation, n, terms_of<greatest_exponent>([=] KERNELS_ON_BACKEND(std::int64_t i) {
-               return greatest_exponent{static_cast<double>(norms[i])};
-             }))
-          .value();
+  const double largest = reduce(exec, operation, n,
+                                terms_of<greatest_exponent>([=] KERNELS_ON_BACKEND(std::int64_t i) {
+                                  return greatest_exponent{static_cast<double>(norms[i])};
+                                }))
+                             .value();
   const double least = largest - std::numeric_limits<part_t<T>>::digits / 2.0;
   return reduce(exec, operation, n, terms_of<std::int64_t>([=] KERNELS_ON_BACKEND(std::int64_t i) {
                   return std::int64_t{norms[i] >= least ? 1 : 0};
@@ -142,4 +143,4 @@ void order_basis_first(const Exec& exec, const char* operation, tile<const T> a,
   apply_pivots(exec, operation, pivots.data(), rank, false, order);
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

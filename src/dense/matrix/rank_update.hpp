@@ -6,7 +6,7 @@
 #include "dense/vector/columns.hpp"
 #include "dense/vector/gemm_result.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 /// One column of a `product_result`, as an output of `assign_columns`.
 template <class T>
@@ -56,4 +56,4 @@ void update_rank(const Exec& exec, const char* label, const rank_update_term<T>&
   assign_columns<rank_update_term<T>>(exec, label, order_of(result.c), term.old, term);
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

@@ -7,7 +7,7 @@
 #include "core/memory/temporary.hpp"
 #include "dense/tiles/panels_host.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 namespace host_tuning {
 inline constexpr std::int64_t tall_rows_per_task = 2048;
@@ -44,4 +44,4 @@ void multiply_update(const host_exec& exec, const char* label, operand<T> v, ope
   });
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

@@ -13,7 +13,7 @@
 #include "dense/vector/elementwise.hpp"
 #include "dense/vector/gemm_result.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 namespace cuda_tuning {
 /// So that one warp covers 32 × 32.
@@ -151,4 +151,4 @@ void multiply_inner(const cuda_exec& exec, const char* label, operand<T> v, oper
                                tile<const T>{partial.data(), blocks, entries, 1, blocks});
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

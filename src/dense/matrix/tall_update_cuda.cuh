@@ -7,7 +7,7 @@
 #include "dense/batched/gemm_cuda.cuh"
 #include "dense/vector/many_dots.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 namespace cuda_tuning {
 inline constexpr int update_entries_in_flight = 16;
@@ -20,9 +20,9 @@ inline constexpr int update_rows_per_thread =
 
 /// A thread keeps whole rows of V in registers, filled up with zeros to `Depth`.
 template <class T, int Depth>
-__global__ void __launch_bounds__(cuda_tuning::block_threads)
+__global__ void __launch_bounds__(impl::cuda_tuning::block_threads)
     update_kernel(operand<T> v, operand<T> s, product_result<T> result) {
-  constexpr int threads = cuda_tuning::block_threads;
+  constexpr int threads = impl::cuda_tuning::block_threads;
   constexpr int rows = update_rows_per_thread<Depth>;
   constexpr int width = cuda_tuning::update_columns_at_once;
   __shared__ __align__(16) shared_array<T, Depth * most_tall_columns> factors;
@@ -102,4 +102,4 @@ void multiply_update(const cuda_exec& exec, const char* label, operand<T> v, ope
   update_in_registers(exec, label, v, s, result);
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

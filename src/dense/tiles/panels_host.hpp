@@ -9,7 +9,7 @@
 #include "dense/vector/gemm_result.hpp"
 #include "dense/vector/many_dots.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 namespace host_tuning {
 inline constexpr int tile_columns = 4;
@@ -177,4 +177,4 @@ void run_widest(const Rows& rows, std::int64_t begin, std::int64_t end) {
   has_avx2() ? run_with_avx2(rows, begin, end) : rows(begin, end);
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

@@ -4,7 +4,7 @@
 #include "core/scalar.hpp"
 #include "dense/tiles/staging_cuda.cuh"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 inline constexpr int register_tile_width = 4;
 
@@ -89,4 +89,4 @@ struct register_tile {
   T sums[size] = {};
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

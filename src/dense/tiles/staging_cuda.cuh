@@ -12,7 +12,7 @@
 
 #include "core/scalar.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 /// The block's dynamic shared memory.
 __device__ inline unsigned char* shared_bytes() {
@@ -124,4 +124,4 @@ __device__ inline void await_staged() {
   __syncthreads();
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

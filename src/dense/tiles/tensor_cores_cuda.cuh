@@ -5,7 +5,7 @@
 #include "core/parallel/warp_cuda.cuh"
 #include "dense/tiles/registers_cuda.cuh"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
 using tensor_tile = register_tile<double, 8>;
@@ -55,4 +55,4 @@ struct tensor_tile {
 };
 #endif
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

@@ -8,7 +8,7 @@
 #include "core/checks.hpp"
 #include "core/scalar.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 template <class T>
 struct column_factor {
@@ -52,4 +52,4 @@ column_factor<native_t<T, Space>> factor_for(const char* operation, const char* 
           count == 1 ? 0 : stored.strides[0] * parts, parts == 2};
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

@@ -6,7 +6,7 @@
 
 #include "core/scalar.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 template <class T>
 KERNELS_HOST_DEVICE strided<T> column_of(const tile<T>& a, std::int64_t j) {
@@ -54,4 +54,4 @@ traversal order_of(const tile<T>& a) {
   return {a.rows, a.cols, is_stored_by_rows(a)};
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

@@ -8,7 +8,7 @@
 #include "core/parallel/launch_cuda.cuh"
 #include "dense/vector/column_operands.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 namespace cuda_tuning {
 inline constexpr int entries_in_flight = 4;
@@ -42,7 +42,7 @@ __device__ Term term_for(const Inputs& inputs, std::int64_t j) {
 }
 
 template <class Term, class Output, class Inputs>
-__global__ void __launch_bounds__(cuda_tuning::block_threads)
+__global__ void __launch_bounds__(impl::cuda_tuning::block_threads)
     assign_kernel(std::int64_t rows, std::int64_t cols, thread_patch patch, Output output,
                   const __grid_constant__ Inputs inputs) {
   constexpr int batch = cuda_tuning::entries_in_flight;
@@ -76,6 +76,7 @@ template <class Term, class Output, class... Inputs>
 void assign_columns(const cuda_exec& exec, const char* label, traversal order, const Output& output,
                     const Inputs&... inputs) {
   using namespace cuda_tuning;
+  using namespace impl::cuda_tuning;
   const thread_patch patch({divide_up(order.rows, entries_in_flight), order.cols, order.by_rows},
                            block_threads);
   const launch_shape shape{
@@ -88,7 +89,8 @@ void assign_columns(const cuda_exec& exec, const char* label, traversal order, c
 
 /// Blocks that start together take the same rows, so what their columns share is read once.
 template <class Term, class Output, class Inputs>
-__global__ void __launch_bounds__(cuda_tuning::block_threads, sizeof(sum_of<Term>) <= 32 ? 4 : 2)
+__global__ void __launch_bounds__(impl::cuda_tuning::block_threads,
+                                  sizeof(sum_of<Term>) <= 32 ? 4 : 2)
     reduce_columns_kernel(std::int64_t rows, std::int64_t first_column, sum_of<Term>* partial,
                           unsigned* counters, Output output,
                           const __grid_constant__ Inputs inputs) {
@@ -97,8 +99,8 @@ __global__ void __launch_bounds__(cuda_tuning::block_threads, sizeof(sum_of<Term
       blockIdx.y, gridDim.y, partial + std::size_t{blockIdx.x} * gridDim.y, counters + blockIdx.x};
   constexpr int batch = cuda_tuning::terms_in_flight<Term>;
   const Term term = term_for<Term>(inputs, j);
-  const std::int64_t step = std::int64_t{gridDim.y} * cuda_tuning::block_threads;
-  std::int64_t top = blockIdx.y * cuda_tuning::block_threads + threadIdx.x;
+  const std::int64_t step = std::int64_t{gridDim.y} * impl::cuda_tuning::block_threads;
+  std::int64_t top = blockIdx.y * impl::cuda_tuning::block_threads + threadIdx.x;
   sum_of<Term> mine{};
   term_of<Term> terms[batch];
 #pragma unroll 1
@@ -139,4 +141,4 @@ void reduce_columns(const cuda_exec& exec, const char* label, std::int64_t rows,
   }
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

@@ -7,7 +7,7 @@
 #include "core/parallel/launch_host.hpp"
 #include "dense/vector/column_operands.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 namespace host_tuning {
 /// A patch of a row-major matrix, which stays in the first cache while its columns are walked.
@@ -19,6 +19,7 @@ template <class Term, class Output, class... Inputs>
 void assign_columns(const host_exec& exec, const char* label, traversal order, const Output& output,
                     const Inputs&... inputs) {
   using namespace host_tuning;
+  using impl::host_tuning::elements_per_task;
   if (order.rows == 0 || order.cols == 0) return;
   const std::int64_t height = order.by_rows ? patch_elements / std::min(order.cols, patch_columns)
                                             : std::min(order.rows, elements_per_task);
@@ -56,7 +57,7 @@ void reduce_columns(const host_exec& exec, const char* label, std::int64_t rows,
       }
     });
   }
-  sum for_one_column[host_tuning::most_partial_sums];
+  sum for_one_column[impl::host_tuning::most_partial_sums];
   const temporary<sum, host_exec> for_several(exec, "partial sums", cols > 1 ? down * cols : 0);
   sum* const partial = cols > 1 ? for_several.data() : for_one_column;
   // Neighbouring tasks take the same rows, which row-major columns share their cache lines in.
@@ -68,4 +69,4 @@ void reduce_columns(const host_exec& exec, const char* label, std::int64_t rows,
   }
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

@@ -10,7 +10,7 @@
 #include "core/checks.hpp"
 #include "core/parallel/launch.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 /// An output of `reduce_columns`.
 template <class T>
@@ -63,4 +63,4 @@ void reduce_into(const cuda_exec& exec, const char* label, const Reduce& reduce,
 }
 #endif
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

@@ -7,7 +7,7 @@
 #include "dense/vector/coefficient.hpp"
 #include "dense/vector/column_operands.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 template <class T>
 struct fill_term {
@@ -178,4 +178,4 @@ struct rotg_element {
   }
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

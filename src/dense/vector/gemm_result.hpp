@@ -5,7 +5,7 @@
 
 #include "core/scalar.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 enum class region : int { whole, lower, upper };
 
@@ -45,4 +45,4 @@ struct product_result {
   }
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

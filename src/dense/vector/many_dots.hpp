@@ -6,7 +6,7 @@
 #include "dense/vector/columns.hpp"
 #include "dense/vector/gemm_result.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 /// Up to this many columns, a product is tall and skinny.
 inline constexpr int most_tall_columns = 32;
@@ -98,4 +98,4 @@ void dot_each(const Exec& exec, const char* label, const vector_table<T>& xs, op
   }
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

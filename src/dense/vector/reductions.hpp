@@ -12,7 +12,7 @@
 #include "dense/vector/many_dots.hpp"
 #include "dense/vector/sums.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 template <class Term, class T, class Result, class Space, class... Others>
 void reduce_each(const typename Space::exec& exec, const char* operation,
@@ -43,7 +43,7 @@ struct dots_and_norms {
   }
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense
 
 namespace kernels::detail {
 
@@ -51,6 +51,7 @@ template <class T, class Space>
 void reduction_kernels<T, Space>::dot(const exec_type& exec, bool conjugated, input x, input y,
                                       scalars result) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = conjugated ? "dotc" : "dot";
   check_two_inputs(name, x, "y", y);
   check_destination(name, result, x.extent(1), y);
@@ -59,13 +60,15 @@ void reduction_kernels<T, Space>::dot(const exec_type& exec, bool conjugated, in
 
 template <class T, class Space>
 void reduction_kernels<T, Space>::sum(const exec_type& exec, input x, scalars result) {
-  impl::reduce_each<impl::copy_term<impl::native_t<T, Space>>>(exec, "sum", result, x);
+  impl::dense::reduce_each<impl::dense::copy_term<impl::native_t<T, Space>>>(exec, "sum", result,
+                                                                             x);
 }
 
 template <class T, class Space>
 void reduction_kernels<T, Space>::extreme(const exec_type& exec, bool greatest, input x,
                                           reals result) {
   using namespace impl;
+  using namespace impl::dense;
   if constexpr (complex_number<T>) {
     fail(greatest ? "max" : "min", "complex numbers have no order");
   } else if (greatest) {
@@ -77,18 +80,21 @@ void reduction_kernels<T, Space>::extreme(const exec_type& exec, bool greatest, 
 
 template <class T, class Space>
 void reduction_kernels<T, Space>::asum(const exec_type& exec, input x, reals result) {
-  impl::reduce_each<impl::absolute_sum_term<impl::native_t<T, Space>>>(exec, "asum", result, x);
+  impl::dense::reduce_each<impl::dense::absolute_sum_term<impl::native_t<T, Space>>>(exec, "asum",
+                                                                                     result, x);
 }
 
 template <class T, class Space>
 void reduction_kernels<T, Space>::iamax(const exec_type& exec, input x,
                                         destination<std::int64_t, Space> result) {
-  impl::reduce_each<impl::largest_entry_term<impl::native_t<T, Space>>>(exec, "iamax", result, x);
+  impl::dense::reduce_each<impl::dense::largest_entry_term<impl::native_t<T, Space>>>(exec, "iamax",
+                                                                                      result, x);
 }
 
 template <class T, class Space>
 void reduction_kernels<T, Space>::nrm1(const exec_type& exec, input x, reals result) {
   using namespace impl;
+  using namespace impl::dense;
   using N = native_t<T, Space>;
   using term = std::conditional_t<complex_number<T>, modulus_term<N>, absolute_sum_term<N>>;
   reduce_each<term>(exec, "nrm1", result, x);
@@ -96,12 +102,14 @@ void reduction_kernels<T, Space>::nrm1(const exec_type& exec, input x, reals res
 
 template <class T, class Space>
 void reduction_kernels<T, Space>::nrm2(const exec_type& exec, input x, reals result) {
-  impl::reduce_each<impl::square_term<impl::native_t<T, Space>>>(exec, "nrm2", result, x);
+  impl::dense::reduce_each<impl::dense::square_term<impl::native_t<T, Space>>>(exec, "nrm2", result,
+                                                                               x);
 }
 
 template <class T, class Space>
 void reduction_kernels<T, Space>::nrm_inf(const exec_type& exec, input x, reals result) {
   using namespace impl;
+  using namespace impl::dense;
   reduce_each<extreme_term<native_t<T, Space>, extreme_kind::greatest_size>>(exec, "nrm_inf",
                                                                              result, x);
 }
@@ -111,6 +119,7 @@ void reduction_kernels<T, Space>::nrm2_weighted(const exec_type& exec, input x,
                                                 matrix_view<const real_t<T>, Space> w,
                                                 reals result) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "nrm2_weighted";
   if (w.extent(1) == 1) w = w.strided(w.data(), {w.extent(0), x.extent(1)}, {w.stride(0), 0});
   check_two_inputs(name, x, "w", w);
@@ -124,6 +133,7 @@ void reduction_kernels<T, Space>::multi_dot(const exec_type& exec, bool conjugat
                                             std::int64_t count, vector_view<const T, Space> y,
                                             scalars result) {
   using namespace impl;
+  using namespace impl::dense;
   using N = native_t<T, Space>;
   const char* const name = conjugated ? "multi_dotc" : "multi_dot";
   check_operand(name, "y", y);
@@ -150,6 +160,7 @@ template <class T, class Space>
 void reduction_kernels<T, Space>::dot_nrm2(const exec_type& exec, bool conjugated, input x, input y,
                                            scalars dot, reals norm) {
   using namespace impl;
+  using namespace impl::dense;
   using N = native_t<T, Space>;
   const char* const name = conjugated ? "dotc_nrm2" : "dot_nrm2";
   check_two_inputs(name, x, "y", y);

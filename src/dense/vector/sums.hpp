@@ -7,7 +7,7 @@
 
 #include "core/scalar.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 template <class T>
 struct dot_term {
@@ -165,4 +165,4 @@ struct largest_entry_term {
   }
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

@@ -7,7 +7,7 @@
 #include "dense/vector/columns.hpp"
 #include "dense/vector/elementwise.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 template <class Exec, class T>
 void copy_in_order(const Exec& exec, const char* label, operand<T> from, tile<T> to, bool by_rows) {
@@ -28,9 +28,9 @@ void copy_operand(const host_exec& exec, const char* label, operand<T> from, til
 #else
 /// From rows to columns through shared memory, a square of a warp's width at a time.
 template <class T>
-__global__ void __launch_bounds__(cuda_tuning::block_threads)
+__global__ void __launch_bounds__(impl::cuda_tuning::block_threads)
     transpose_kernel(operand<T> from, tile<T> to) {
-  constexpr int warps = cuda_tuning::block_threads / warp_size;
+  constexpr int warps = impl::cuda_tuning::block_threads / warp_size;
   constexpr int padded = warp_size + 1;
   __shared__ shared_array<T, warp_size * padded> square;
   const std::int64_t down = divide_up(to.rows, warp_size);
@@ -64,4 +64,4 @@ void copy_operand(const cuda_exec& exec, const char* label, operand<T> from, til
 }
 #endif
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense

@@ -11,7 +11,7 @@
 #include "dense/vector/columns.hpp"
 #include "dense/vector/elementwise.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::dense {
 
 template <template <class> class Term, class T, class Output, class Space, class... Inputs>
 void assign(const typename Space::exec& exec, const char* operation,
@@ -60,21 +60,22 @@ void check_two_outputs(const char* operation, const char* x_name, const X& x, co
   check_disjoint(operation, x_name, x, y_name, y);
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::dense
 
 namespace kernels::detail {
 
 template <class T, class Space>
 void vector_kernels<T, Space>::fill(const exec_type& exec, output x, factor value) {
   impl::check_operand("fill", "x", x);
-  impl::assign<impl::fill_term, T>(exec, "fill", x,
-                                   impl::factor_for("fill", "the value", value, x));
+  impl::dense::assign<impl::dense::fill_term, T>(
+      exec, "fill", x, impl::dense::factor_for("fill", "the value", value, x));
 }
 
 template <class T, class Space>
 // NOLINTNEXTLINE(bugprone-exception-escape): not the swap of two objects
 void vector_kernels<T, Space>::swap(const exec_type& exec, output x, output y) {
   using namespace impl;
+  using namespace impl::dense;
   using N = native_t<T, Space>;
   check_elementwise("swap", "x", x, "y", y);
   assign_columns<swap_term<N>>(exec, "swap", order_of(native(x)),
@@ -84,31 +85,33 @@ void vector_kernels<T, Space>::swap(const exec_type& exec, output x, output y) {
 template <class T, class Space>
 void vector_kernels<T, Space>::scal(const exec_type& exec, factor alpha, output x) {
   using namespace impl;
+  using namespace impl::dense;
   check_operand("scal", "x", x);
   assign<scal_term, T>(exec, "scal", x, factor_for("scal", "alpha", alpha, x), native(x));
 }
 
 template <class T, class Space>
 void vector_kernels<T, Space>::axpy(const exec_type& exec, factor alpha, input x, output y) {
-  impl::add_multiples<T, Space>(exec, "axpy", alpha, x, 1, y, "y", y);
+  impl::dense::add_multiples<T, Space>(exec, "axpy", alpha, x, 1, y, "y", y);
 }
 
 template <class T, class Space>
 void vector_kernels<T, Space>::axpby(const exec_type& exec, factor alpha, input x, factor beta,
                                      output y) {
-  impl::add_multiples<T, Space>(exec, "axpby", alpha, x, beta, y, "y", y);
+  impl::dense::add_multiples<T, Space>(exec, "axpby", alpha, x, beta, y, "y", y);
 }
 
 template <class T, class Space>
 void vector_kernels<T, Space>::waxpby(const exec_type& exec, factor alpha, input x, factor beta,
                                       input y, output w) {
-  impl::add_multiples<T, Space>(exec, "waxpby", alpha, x, beta, y, "w", w);
+  impl::dense::add_multiples<T, Space>(exec, "waxpby", alpha, x, beta, y, "w", w);
 }
 
 template <class T, class Space>
 void vector_kernels<T, Space>::axpbypcz(const exec_type& exec, factor alpha, input x, factor beta,
                                         input y, factor gamma, output z) {
   using namespace impl;
+  using namespace impl::dense;
   const char* const name = "axpbypcz";
   const auto first = checked_multiples(name, {"alpha", "x", "z"}, alpha, x, z);
   const auto second = checked_multiples(name, {"beta", "y", "z"}, beta, y, z);
@@ -123,6 +126,7 @@ void vector_kernels<T, Space>::multi_axpy(const exec_type& exec,
                                           const vector_view<const T, Space>* xs, std::int64_t count,
                                           vector_view<T, Space> y) {
   using namespace impl;
+  using namespace impl::dense;
   using list = multiple_list<native_t<T, Space>>;
   const char* const name = "multi_axpy";
   if (alpha_count != count) {
@@ -147,37 +151,38 @@ void vector_kernels<T, Space>::multi_axpy(const exec_type& exec,
 template <class T, class Space>
 void vector_kernels<T, Space>::pointwise_product(const exec_type& exec, input x, input y,
                                                  output z) {
-  impl::assign_pointwise<impl::product_term>(exec, "pointwise_product", x, y, z);
+  impl::dense::assign_pointwise<impl::dense::product_term>(exec, "pointwise_product", x, y, z);
 }
 
 template <class T, class Space>
 void vector_kernels<T, Space>::pointwise_quotient(const exec_type& exec, input x, input y,
                                                   output z) {
-  impl::assign_pointwise<impl::quotient_term>(exec, "pointwise_quotient", x, y, z);
+  impl::dense::assign_pointwise<impl::dense::quotient_term>(exec, "pointwise_quotient", x, y, z);
 }
 
 template <class T, class Space>
 void vector_kernels<T, Space>::reciprocal(const exec_type& exec, input x, output y) {
   impl::check_elementwise("reciprocal", "x", x, "y", y);
-  impl::assign<impl::reciprocal_term, T>(exec, "reciprocal", y, impl::native(x));
+  impl::dense::assign<impl::dense::reciprocal_term, T>(exec, "reciprocal", y, impl::native(x));
 }
 
 template <class T, class Space>
 void vector_kernels<T, Space>::abs(const exec_type& exec, input x, output y) {
   impl::check_elementwise("abs", "x", x, "y", y);
-  impl::assign<impl::modulus_term, T>(exec, "abs", y, impl::native(x));
+  impl::dense::assign<impl::dense::modulus_term, T>(exec, "abs", y, impl::native(x));
 }
 
 template <class T, class Space>
 void vector_kernels<T, Space>::abs_as_real(const exec_type& exec, input x, real_output y) {
   impl::check_elementwise("abs", "x", x, "y", y);
-  impl::assign<impl::modulus_term, T>(exec, "abs", y, impl::native(x));
+  impl::dense::assign<impl::dense::modulus_term, T>(exec, "abs", y, impl::native(x));
 }
 
 template <class T, class Space>
 void vector_kernels<T, Space>::rotg(const exec_type& exec, output a, output b, real_output c,
                                     output s) {
   using namespace impl;
+  using namespace impl::dense;
   check_two_outputs("rotg", "a", a, "b", b);
   for (const auto& [name, other] : {std::pair("a", a), std::pair("b", b)}) {
     check_two_outputs("rotg", name, other, "c", c);
@@ -192,6 +197,7 @@ template <class T, class Space>
 void vector_kernels<T, Space>::rot(const exec_type& exec, const coefficient<real_t<T>, Space>& c,
                                    factor s, output x, output y) {
   using namespace impl;
+  using namespace impl::dense;
   using N = native_t<T, Space>;
   check_two_outputs("rot", "x", x, "y", y);
   assign_columns<rot_term<N>>(exec, "rot", order_of(native(x)),

@@ -9,7 +9,7 @@
 #include "solve/amg/strength.hpp"
 #include "sparse/merge/arranged.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::amg {
 
 /// The links that both their ends take for strong, and the diagonal.
 template <class Exec, class Index, class Offset>
@@ -26,7 +26,7 @@ arranged_pattern<Exec, Index, Offset> mutual_links(const Exec& exec,
 /// Labels each root, and its neighbours, with the root's own index.
 template <class Exec, class Index, class Offset>
 work_array<Index, Exec> around_roots(const Exec& exec, raw_pattern<Index, Offset> graph) {
-  const auto roots = independent_set(exec, amg_name, graph, 2);
+  const auto roots = graph::independent_set(exec, amg_name, graph, 2);
   const Index* const before = roots.before.data();
   work_array<Index, Exec> table;
   Index* const labels = make_room(exec, table, amg_name, graph.rows);
@@ -68,11 +68,12 @@ work_array<Index, Exec> joined_to_firmest(const Exec& exec, rated_links<Index, O
 
 /// A node without links gets the label −1. Waits.
 template <class Exec, class Index, class Offset>
-vertex_labels<Index, Exec> node_aggregates(const Exec& exec, rated_links<Index, Offset> links) {
+graph::vertex_labels<Index, Exec> node_aggregates(const Exec& exec,
+                                                  rated_links<Index, Offset> links) {
   auto labels = around_roots(exec, mutual_links(exec, links).raw);
   for (int round = 1; round <= amg_tuning::joining_rounds; ++round)
     labels = joined_to_firmest(exec, links, labels.data(), round == amg_tuning::joining_rounds);
-  return renumbered<Index>(exec, amg_name, std::move(labels));
+  return graph::renumbered<Index>(exec, amg_name, std::move(labels));
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::amg

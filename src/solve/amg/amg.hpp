@@ -8,7 +8,7 @@
 
 #include "solve/amg/hierarchy.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::amg {
 
 template <class T, class Space>
 multigrid_engine<T, Space>& multigrid_of(const preconditioner<T, Space>& m) {
@@ -33,7 +33,7 @@ void check_near_null_space(matrix_view<const T, Space> vectors, std::int64_t row
   }
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::amg
 
 namespace kernels::detail {
 
@@ -44,34 +44,34 @@ preconditioner<T, Space> amg_maker<T, Space, Index, Offset>::make(
   amg_options chosen = options;
   if (chosen.block_size == 0) chosen.block_size = a.block_size();
   if (chosen.folded_rows == 0 && Space::kind != memory_kind::host)
-    chosen.folded_rows = impl::amg_tuning::folded_rows_on_gpu;
-  impl::check_options(chosen);
-  impl::validate_square(impl::amg_name, exec, a);
+    chosen.folded_rows = impl::amg::amg_tuning::folded_rows_on_gpu;
+  impl::amg::check_options(chosen);
+  impl::validate_square(impl::amg::amg_name, exec, a);
   if (a.rows() % chosen.block_size != 0) {
-    impl::fail(impl::amg_name, "the block size ", chosen.block_size, " does not divide the ",
+    impl::fail(impl::amg::amg_name, "the block size ", chosen.block_size, " does not divide the ",
                a.rows(), " rows");
   }
-  impl::check_near_null_space(near_null_space, a.rows());
-  return impl::preconditioner_with<impl::amg_engine<T, Space, Index, Offset>>(
+  impl::amg::check_near_null_space(near_null_space, a.rows());
+  return impl::preconditioner_with<impl::amg::amg_engine<T, Space, Index, Offset>>(
       exec, a, near_null_space, chosen);
 }
 
 template <class T, class Space>
 void amg_kernels<T, Space>::update(const exec_type& exec, preconditioner<T, Space>& m,
                                    amg_update what) {
-  impl::check_update(what);
-  impl::multigrid_of(m).next_update = what;
+  impl::amg::check_update(what);
+  impl::amg::multigrid_of(m).next_update = what;
   m.update_values(exec);
 }
 
 template <class T, class Space>
 std::vector<amg_level> amg_kernels<T, Space>::levels(const preconditioner<T, Space>& m) {
-  return impl::multigrid_of(m).levels();
+  return impl::amg::multigrid_of(m).levels();
 }
 
 template <class T, class Space>
 double amg_kernels<T, Space>::operator_complexity(const preconditioner<T, Space>& m) {
-  return impl::operator_complexity_of(levels(m));
+  return impl::amg::operator_complexity_of(levels(m));
 }
 
 template <class T, class Space>
@@ -85,7 +85,7 @@ matrix<T, Space> amg_kernels<T, Space>::rigid_body_modes(
                axes);
   }
   matrix<T, Space> modes(exec, without_initializing, name, axes * nodes, axes == 2 ? 3 : 6);
-  impl::write_rigid_body_modes(exec, impl::native(coordinates), impl::native(modes.view()));
+  impl::amg::write_rigid_body_modes(exec, impl::native(coordinates), impl::native(modes.view()));
   exec.fence(name);
   return modes;
 }

@@ -16,7 +16,7 @@
 #include "solve/krylov/iteration.hpp"
 #include "sparse/format/csr.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::amg {
 
 /// A sum that keeps the best pivot, or the first among equals.
 struct pivot_offer {
@@ -154,4 +154,4 @@ void write_identity(const Exec& exec, tile<T> square) {
   });
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::amg

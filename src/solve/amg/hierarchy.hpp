@@ -17,7 +17,7 @@
 #include "solve/amg/smoother.hpp"
 #include "solve/amg/transfer.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::amg {
 
 /// What `amg` asks of its engine, whatever the index types.
 template <class T, class Space>
@@ -267,4 +267,4 @@ class amg_engine final : public multigrid_engine<T, Space> {
   bool has_prolongators_ = false;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::amg

@@ -11,13 +11,13 @@
 #include "sparse/format/csr.hpp"
 #include "sparse/spmv/operands.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::amg {
 
 /// A thread for each entry of z, for a small matrix and any number of columns.
 template <class T, class Index, class Offset>
 struct small_product {
   raw_csr<T, Index, Offset> a;
-  product<T> p;
+  spmv::product<T> p;
   KERNELS_HOST_DEVICE void operator()(std::int64_t entry) const {
     const std::int64_t row = entry / p.z.cols, column = entry - row * p.z.cols;
     T sum{};
@@ -95,4 +95,4 @@ class cycle_matrix {
   plan plain_, transposed_;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::amg

@@ -5,7 +5,7 @@
 
 #include "core/message.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::amg {
 namespace {
 
 void check_within(const char* name, int value, int least, int most) {
@@ -80,4 +80,4 @@ std::string describe_levels(const amg_options& options, int vectors,
                 "; ", bytes_of_levels(levels), " bytes");
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::amg

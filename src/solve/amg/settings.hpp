@@ -7,7 +7,7 @@
 
 #include <kernels/solve/amg.hpp>
 
-namespace kernels::impl {
+namespace kernels::impl::amg {
 
 inline constexpr const char* amg_name = "amg";
 inline constexpr int most_node_unknowns = 64;
@@ -50,4 +50,4 @@ std::string describe_levels(const amg_options& options, int vectors,
                             const std::vector<amg_level>& levels,
                             const std::vector<std::string>& remarks);
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::amg

@@ -13,7 +13,7 @@
 #include "solve/krylov/lanczos.hpp"
 #include "solve/precondition/jacobi.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::amg {
 
 struct row_survey {
   double radius = 0;  ///< Gershgorin's bound for D⁻¹·A
@@ -34,9 +34,10 @@ row_survey survey_rows(const Exec& exec, raw_csr<T, Index, Offset> a, const T* i
                     return modulus(a.values[k]);
                   }),
                   store_sum<part_t<T>>{norms});
-  return reduce(exec, amg_name, a.rows, terms_of<row_survey>([=] KERNELS_ON_BACKEND(std::int64_t row) {
+  return reduce(exec, amg_name, a.rows,
+                terms_of<row_survey>([=] KERNELS_ON_BACKEND(std::int64_t row) {
                   const double norm = norms[row], inverse = modulus(inverse_diagonal[row]);
-                  const double emphasis = start_emphasis<part_t<T>>::of(norm * inverse);
+                  const double emphasis = krylov::start_emphasis<part_t<T>>::of(norm * inverse);
                   return row_survey{norm * inverse, emphasis * emphasis,
                                     first_index::when(!std::isfinite(norm * inverse), row),
                                     first_index::when(norm > 0x1p120 || inverse > 0x1p100, row)};
@@ -72,7 +73,7 @@ class amg_smoothing {
         needs_radius_(kind_ == amg_smoother::chebyshev ||
                       options.aggregation == amg_aggregation::smoothed),
         needs_float_(is_planned && options.float_values),
-        jacobi_(preconditioner_with<jacobi_engine<T, Space, Index, Offset>>(
+        jacobi_(preconditioner_with<precondition::jacobi_engine<T, Space, Index, Offset>>(
             exec, amg_name, detail::as_blocks(matrix), false)),
         inverse_norms_(exec, amg_name, kind_ == amg_smoother::l1_jacobi ? matrix.rows() : 0) {}
 
@@ -99,8 +100,8 @@ class amg_smoothing {
     a.update_values(exec);
     if (needs_radius_) radius_ = std::min(radius_, estimated_radius(exec));
     if (kind_ == amg_smoother::l1_jacobi) {
-      invert_signed_norms(exec, amg_name, native(detail::as_blocks(a.view)), norms,
-                          native(inverse_norms_.view()).data);
+      precondition::invert_signed_norms(exec, amg_name, native(detail::as_blocks(a.view)), norms,
+                                        native(inverse_norms_.view()).data);
     } else if (sweeps_) {
       sweeps_->update_values(exec);
     } else if (kind_ == amg_smoother::gauss_seidel) {
@@ -143,8 +144,8 @@ class amg_smoothing {
         });
     try {
       const double found =
-          lanczos<T, Space>::highest(exec, product, jacobi_, amg_tuning::lanczos_steps,
-                                     radius_ / amg_tuning::radius_margin, emphasis_);
+          krylov::lanczos<T, Space>::highest(exec, product, jacobi_, amg_tuning::lanczos_steps,
+                                             radius_ / amg_tuning::radius_margin, emphasis_);
       return found > 0 ? std::max(1.0, amg_tuning::radius_margin * found) : INFINITY;
     } catch (const argument_error&) {
       return INFINITY;
@@ -172,11 +173,11 @@ class amg_smoothing {
   int steps_;
   bool needs_radius_, needs_float_;
   double radius_ = 0;
-  start_emphasis<real_t<T>> emphasis_;  ///< from `check_rows` to `update_steps`
+  krylov::start_emphasis<real_t<T>> emphasis_;  ///< from `check_rows` to `update_steps`
 
   preconditioner<T, Space> jacobi_;
   work_vector<T, Space> inverse_norms_;
   std::optional<preconditioner<T, Space>> sweeps_;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::amg

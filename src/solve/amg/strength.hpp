@@ -10,7 +10,7 @@
 #include "solve/amg/settings.hpp"
 #include "sparse/merge/merge.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::amg {
 
 /// A level's one near-null vector. It is all ones if null.
 template <class T>
@@ -43,18 +43,19 @@ work_array<float, Exec> link_weights(const Exec& exec, raw_csr<T, Index, Offset>
                   });
   work_array<float, Exec> table;
   float* const weights = make_room(exec, table, amg_name, a.nnz);
-  for_each_entry(exec, amg_name, rows_of(a), [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
-    const std::int64_t column = a.columns[k];
-    const std::int64_t mirror = column == row ? -1 : entry_at(a, column, row);
-    const auto pull = [&](std::int64_t i, std::int64_t j, T entry) {
-      const bool repels = minds_signs && real_part(inverse_diagonal[i] * entry * smooth[j] *
-                                                   conjugate(smooth[i])) > 0;
-      return factors[i] * modulus(entry) * real(repels ? amg_tuning::repelling_share : 1);
-    };
-    const real weight =
-        mirror < 0 ? 0 : pull(row, column, a.values[k]) * pull(column, row, a.values[mirror]);
-    weights[k] = weight > 0 ? static_cast<float>(smaller(weight, real(0x1p60))) : 0;
-  });
+  for_each_entry(
+      exec, amg_name, rows_of(a), [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
+        const std::int64_t column = a.columns[k];
+        const std::int64_t mirror = column == row ? -1 : entry_at(a, column, row);
+        const auto pull = [&](std::int64_t i, std::int64_t j, T entry) {
+          const bool repels = minds_signs && real_part(inverse_diagonal[i] * entry * smooth[j] *
+                                                       conjugate(smooth[i])) > 0;
+          return factors[i] * modulus(entry) * real(repels ? amg_tuning::repelling_share : 1);
+        };
+        const real weight =
+            mirror < 0 ? 0 : pull(row, column, a.values[k]) * pull(column, row, a.values[mirror]);
+        weights[k] = weight > 0 ? static_cast<float>(smaller(weight, real(0x1p60))) : 0;
+      });
   return table;
 }
 
@@ -118,4 +119,4 @@ work_array<float, Exec> least_strong_weights(const Exec& exec, raw_csr<float, In
   return table;
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::amg

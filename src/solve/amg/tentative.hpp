@@ -11,7 +11,7 @@
 #include "solve/krylov/iteration.hpp"
 #include "sparse/merge/arranged.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::amg {
 
 template <class Exec, class T>
 struct null_space {
@@ -56,7 +56,7 @@ struct tentative_prolongator {
 
 template <class Exec, class T, class Index, class Offset>
 void cut_into_aggregates(const Exec& exec, const null_space<Exec, T>& fine,
-                         const vertex_labels<Index, Exec>& groups,
+                         const graph::vertex_labels<Index, Exec>& groups,
                          tentative_prolongator<Exec, T, Index, Offset>& made) {
   const int size = fine.block_size, width = fine.width;
   const std::int64_t rows = groups.labels.size() * size;
@@ -128,7 +128,7 @@ struct orthonormalize_aggregate {
 /// Returns the next level's vectors, which the prolongator takes to the fine ones. Waits.
 template <class Exec, class T, class Index, class Offset>
 null_space<Exec, T> make_tentative(const Exec& exec, const null_space<Exec, T>& fine,
-                                   const vertex_labels<Index, Exec>& groups,
+                                   const graph::vertex_labels<Index, Exec>& groups,
                                    tentative_prolongator<Exec, T, Index, Offset>& made) {
   cut_into_aggregates(exec, fine, groups, made);
   if (fine.vectors.size() == 0) return {};
@@ -148,9 +148,10 @@ null_space<Exec, T> make_tentative(const Exec& exec, const null_space<Exec, T>& 
 template <class Exec, class T>
 void write_rigid_body_modes(const Exec& exec, tile<const part_t<T>> coordinates, tile<T> modes) {
   const std::int64_t axes = coordinates.cols;
-  const first_index bad = find_first(
-      exec, "rigid_body_modes", modes.rows,
-      [=] KERNELS_ON_BACKEND(std::int64_t k) { return !is_finite(coordinates(k / axes, k % axes)); });
+  const first_index bad =
+      find_first(exec, "rigid_body_modes", modes.rows, [=] KERNELS_ON_BACKEND(std::int64_t k) {
+        return !is_finite(coordinates(k / axes, k % axes));
+      });
   if (bad.found())
     fail("rigid_body_modes", "a coordinate of node ", bad.index / axes,
          " (counting from 0) is not finite");
@@ -167,4 +168,4 @@ void write_rigid_body_modes(const Exec& exec, tile<const part_t<T>> coordinates,
   });
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::amg

@@ -14,7 +14,7 @@
 #include "sparse/merge/work_csr.hpp"
 #include "sparse/spgemm/work_plan.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::amg {
 
 /// With `strong` links, those and the diagonal, and otherwise all entries. A hub's row keeps
 /// nothing, since a long row of P would fill the coarse matrix. Empty if that is all of A.
@@ -26,7 +26,9 @@ arranged_pattern<Exec, Index, Offset> filtered_pattern(const Exec& exec,
   const std::int64_t longest =
       std::max(amg_tuning::hub_entries * block_size, amg_tuning::hub_over_mean * (a.nnz / a.rows));
   const bool drops_weak = strong != nullptr;
-  const auto is_hub = [=] KERNELS_ON_BACKEND(std::int64_t row) { return row_length(a, row) > longest; };
+  const auto is_hub = [=] KERNELS_ON_BACKEND(std::int64_t row) {
+    return row_length(a, row) > longest;
+  };
   if (!drops_weak && !find_first(exec, amg_name, a.rows, is_hub).found()) return {};
   const auto links = drops_weak ? *strong : rated_links<Index, Offset>{};
   auto kept =
@@ -133,7 +135,7 @@ class amg_transfer {
   using exec_type = typename Space::exec;
   using scalar = native_t<T, Space>;
   using matrix = csr_view<const T, Space, Index, Offset>;
-  using product = work_product<T, Space, Index, Offset>;
+  using product = spgemm::work_product<T, Space, Index, Offset>;
 
  public:
   /// Finds the patterns, and borrows `chosen`. Throws `size_error` if smoothing fills them too
@@ -231,4 +233,4 @@ class amg_transfer {
   work_array<real_t<T>, exec_type> coarse_sizes_;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::amg

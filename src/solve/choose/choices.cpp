@@ -31,7 +31,7 @@ bool needs_definite_preconditioner(const std::string& solver) {
 std::vector<std::string> solver_names() {
   std::vector<std::string> names{"auto"};
   for (int i = 0; i < method_count; ++i)
-    names.emplace_back(impl::name_of(static_cast<detail::solver_method>(i)));
+    names.emplace_back(impl::krylov::name_of(static_cast<detail::solver_method>(i)));
   return names;
 }
 
@@ -52,7 +52,7 @@ std::vector<std::string> preconditioner_names() {
           "amg"};
 }
 
-void impl::check_names(const solver_choice& choice) {
+void impl::choose::check_names(const solver_choice& choice) {
   check_name("solver", choice.solver, solver_names());
   check_name("preconditioner", choice.preconditioner, preconditioner_names());
   if (needs_definite_preconditioner(choice.solver) && is_one_sided(choice.preconditioner)) {
@@ -61,32 +61,32 @@ void impl::check_names(const solver_choice& choice) {
   }
 }
 
-void impl::check_lone_preconditioner(const solver_choice& choice) {
+void impl::choose::check_lone_preconditioner(const solver_choice& choice) {
   std::vector<std::string> names = preconditioner_names();
   std::erase(names, "auto");
   std::erase(names, "none");
   check_name("preconditioner", choice.preconditioner, names, "make_preconditioner");
 }
 
-void impl::check_near_null_use(const char* operation, const solver_choice& choice,
-                               std::int64_t vectors) {
+void impl::choose::check_near_null_use(const char* operation, const solver_choice& choice,
+                                       std::int64_t vectors) {
   if (vectors != 0 && choice.preconditioner != "amg")
     fail(operation, "a near-null space is for amg, not for ", choice.preconditioner);
 }
 
 detail::solver_method detail::method_for_operators(const solver_choice& choice) {
-  impl::check_names(choice);
+  impl::choose::check_names(choice);
   if (choice.preconditioner != "auto" && choice.preconditioner != "none") {
     impl::fail("make_solver", "an operator has no entries to make ", choice.preconditioner,
                " from; pass a plan, or the preconditioner as an operator");
   }
   if (choice.refine_from_float)
     impl::fail("make_solver", "an operator has no entries to round to float; pass a plan");
-  return choice.solver == "auto" ? solver_method::gmres : impl::method_named(choice.solver);
+  return choice.solver == "auto" ? solver_method::gmres : impl::choose::method_named(choice.solver);
 }
 
-solver_choice impl::without_auto(solver_choice choice, diagonal_survey diagonal,
-                                 bool is_hermitian) {
+solver_choice impl::choose::without_auto(solver_choice choice, diagonal_survey diagonal,
+                                         bool is_hermitian) {
   choice.reason.clear();
   const auto pick = [&](std::string& name, const char* picked, const char* reason) {
     name = picked;
@@ -115,9 +115,9 @@ solver_choice impl::without_auto(solver_choice choice, diagonal_survey diagonal,
   return choice;
 }
 
-detail::solver_method impl::method_named(std::string_view name) {
+detail::solver_method impl::choose::method_named(std::string_view name) {
   int method = 0;
-  while (name != name_of(static_cast<detail::solver_method>(method))) ++method;
+  while (name != krylov::name_of(static_cast<detail::solver_method>(method))) ++method;
   return static_cast<detail::solver_method>(method);
 }
 

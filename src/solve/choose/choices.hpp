@@ -5,7 +5,7 @@
 
 #include <kernels/solve/make_solver.hpp>
 
-namespace kernels::impl {
+namespace kernels::impl::choose {
 
 /// What is found on the diagonal. Each is 0 or 1.
 struct diagonal_survey {
@@ -25,4 +25,4 @@ solver_choice without_auto(solver_choice choice, diagonal_survey diagonal, bool 
 
 detail::solver_method method_named(std::string_view name);
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::choose

@@ -11,12 +11,13 @@
 #include "solve/choose/choices.hpp"
 #include "solve/krylov/refinement.hpp"
 #include "solve/krylov/solver.hpp"
+#include "solve/preconditioner.hpp"
+#include "solve/symmetry.hpp"
 #include "sparse/format/inverse_diagonal.hpp"
 #include "sparse/format/with_csr.hpp"
-#include "solve/symmetry.hpp"
 #include "sparse/merge/merged_values.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::choose {
 
 template <class Exec, class T, class Index, class Offset>
 diagonal_survey survey_diagonal(const Exec& exec, const char* label, raw_bsr<T, Index, Offset> a) {
@@ -94,8 +95,8 @@ class single_precision_solver {
   static void round(const exec_type& exec, vector_view<const T, Space> from,
                     vector_view<single, Space> to) {
     for_each(exec, "matrix in float", from.size(),
-             convert_entry<native_t<single, Space>, native_t<T, Space>>{native(from).data,
-                                                                        native(to).data});
+             krylov::convert_entry<native_t<single, Space>, native_t<T, Space>>{native(from).data,
+                                                                                native(to).data});
   }
 
   bsr_view<const single, Space, Index, Offset> rounded(const exec_type& exec) {
@@ -145,7 +146,7 @@ linear_solver<T, Space> refining_solver(
   }
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::choose
 
 namespace kernels::detail {
 
@@ -154,19 +155,19 @@ solver_choice solver_makers<T, Space, Index, Offset>::choose(const exec_type& ex
                                                              const plan_type& plan,
                                                              const solver_choice& choice) {
   const char* const name = "make_solver";
-  impl::check_names(choice);
-  impl::check_options(name, choice.iteration);
+  impl::choose::check_names(choice);
+  impl::krylov::check_options(name, choice.iteration);
   impl::check_square(name, plan.rows(), plan.cols());
   if (choice.solver != "auto" && choice.preconditioner != "auto") return choice;
-  const impl::diagonal_survey diagonal =
-      impl::survey_diagonal(exec, name, impl::native(plan.matrix()));
+  const impl::choose::diagonal_survey diagonal =
+      impl::choose::survey_diagonal(exec, name, impl::native(plan.matrix()));
   const bool is_hermitian = choice.solver == "auto" && diagonal.unusable == 0 &&
                             diagonal.negative == 0 &&
                             impl::with_csr(exec, plan.matrix(), [&](auto csr) {
                               const impl::tidy_csr<T, Space, Index, Offset> tidy(exec, name, csr);
                               return !impl::first_unmirrored_entry(exec, name, tidy.raw()).found();
                             });
-  return impl::without_auto(choice, diagonal, is_hermitian);
+  return impl::choose::without_auto(choice, diagonal, is_hermitian);
 }
 
 template <class T, class Space, class Index, class Offset>
@@ -175,12 +176,13 @@ linear_solver<T, Space> solver_makers<T, Space, Index, Offset>::make(const exec_
                                                                      const solver_choice& choice,
                                                                      vectors near_null_space) {
   const solver_choice chosen = choose(exec, plan, choice);
-  impl::check_near_null_use("make_solver", chosen, near_null_space.extent(1));
+  impl::choose::check_near_null_use("make_solver", chosen, near_null_space.extent(1));
 
-  if (chosen.refine_from_float) return impl::refining_solver(exec, plan, chosen, near_null_space);
+  if (chosen.refine_from_float)
+    return impl::choose::refining_solver(exec, plan, chosen, near_null_space);
   std::optional<linear_operator<T, Space>> m;
   if (chosen.preconditioner != "none") {
-    auto made = impl::preconditioner_named(exec, plan.matrix(), chosen, near_null_space);
+    auto made = impl::choose::preconditioner_named(exec, plan.matrix(), chosen, near_null_space);
     const mode how = plan.options().mode;
     if (how == mode::plain) {
       m.emplace(std::move(made));
@@ -190,7 +192,7 @@ linear_solver<T, Space> solver_makers<T, Space, Index, Offset>::make(const exec_
           impl::preconditioner_in_mode<T, Space, preconditioner<T, Space>>{std::move(made), how});
     }
   }
-  return solver_access::solver_from<T, Space>(exec, impl::method_named(chosen.solver),
+  return solver_access::solver_from<T, Space>(exec, impl::choose::method_named(chosen.solver),
                                               linear_operator<T, Space>(plan), m ? &*m : nullptr,
                                               chosen.iteration);
 }
@@ -199,9 +201,9 @@ template <class T, class Space, class Index, class Offset>
 preconditioner<T, Space> solver_makers<T, Space, Index, Offset>::precondition(
     const exec_type& exec, bsr_view<const T, Space, Index, Offset> a, const solver_choice& choice,
     vectors near_null_space) {
-  impl::check_lone_preconditioner(choice);
-  impl::check_near_null_use("make_preconditioner", choice, near_null_space.extent(1));
-  return impl::preconditioner_named(exec, a, choice, near_null_space);
+  impl::choose::check_lone_preconditioner(choice);
+  impl::choose::check_near_null_use("make_preconditioner", choice, near_null_space.extent(1));
+  return impl::choose::preconditioner_named(exec, a, choice, near_null_space);
 }
 
 }  // namespace kernels::detail

@@ -18,7 +18,7 @@
 #include "sparse/format/inverse_diagonal.hpp"
 #include "sparse/format/unvalidated.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::krylov {
 
 /// Its index widths are data, so that the methods are compiled once for each scalar.
 struct member_pattern {
@@ -165,7 +165,7 @@ struct member_context {
   KERNELS_HOST_DEVICE void project(krylov_basis<T> basis, const T* w, T* h) const {
     KERNELS_ROLLED
     for (int k = 0; k < *basis.width; ++k) {
-      const T product = total(dot_term<T>{{&basis(0, k), 1}, {w, 1}, true});
+      const T product = total(dense::dot_term<T>{{&basis(0, k), 1}, {w, 1}, true});
       if (team.rank == 0) h[k] = product;
     }
     team.sync();
@@ -248,7 +248,7 @@ struct solve_member {
   }
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::krylov
 
 namespace kernels {
 
@@ -259,11 +259,11 @@ void detail::batched_solvers<T, Space, Index, Offset>::solve(
     matrix_view<const T, Space> b, matrix_view<T, Space> x,
     vector_view<member_result, Space> results, const batch_solver_options& options) {
   using scalar = impl::native_t<T, Space>;
-  const std::string name = impl::concat("batched::", impl::name_of(method));
+  const std::string name = impl::concat("batched::", impl::krylov::name_of(method));
   const std::int64_t n = pattern.rows(), members = b.extent(1);
-  const impl::solve_goal goal{options.tolerance, options.absolute_tolerance,
-                              options.max_iterations};
-  impl::check_goal(name, goal);
+  const impl::krylov::solve_goal goal{options.tolerance, options.absolute_tolerance,
+                                      options.max_iterations};
+  impl::krylov::check_goal(name, goal);
   if (options.preconditioner < batch_preconditioner::jacobi ||
       options.preconditioner > batch_preconditioner::none) {
     impl::fail(name, static_cast<int>(options.preconditioner), " is not a batch_preconditioner");
@@ -286,7 +286,7 @@ void detail::batched_solvers<T, Space, Index, Offset>::solve(
   impl::deferred_fault fault =
       impl::index_fault(exec, "batched solve", impl::native_pattern(pattern));
   const auto run = [&]<class Method>() {
-    const impl::solve_member<scalar, Method> work{
+    const impl::krylov::solve_member<scalar, Method> work{
         {n, pattern.nnz(), pattern.row_offsets().data(), pattern.column_indices().data(),
          sizeof(Offset) == 8, sizeof(Index) == 8},
         impl::native(values),
@@ -295,14 +295,16 @@ void detail::batched_solvers<T, Space, Index, Offset>::solve(
         impl::native(results),
         goal,
         {n, options.preconditioner == batch_preconditioner::jacobi,
-         impl::basis_size(name, method, options.restart, options.max_iterations, n)},
+         impl::krylov::basis_size(name, method, options.restart, options.max_iterations, n)},
         fault.reporter()};
     impl::for_each_team(exec, name.c_str(), members, work.bytes(), work);
     fault.throw_on_host();
   };
-  if (method == solver_method::cg) return run.template operator()<impl::cg_method<scalar>>();
-  if (method == solver_method::gmres) return run.template operator()<impl::gmres_method<scalar>>();
-  run.template operator()<impl::bicgstab_method<scalar>>();
+  if (method == solver_method::cg)
+    return run.template operator()<impl::krylov::cg_method<scalar>>();
+  if (method == solver_method::gmres)
+    return run.template operator()<impl::krylov::gmres_method<scalar>>();
+  run.template operator()<impl::krylov::bicgstab_method<scalar>>();
 }
 
 }  // namespace kernels

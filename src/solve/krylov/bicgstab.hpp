@@ -6,7 +6,7 @@
 
 #include "solve/krylov/iteration.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::krylov {
 
 template <class T>
 struct bicgstab_scalars : iteration_state {
@@ -182,4 +182,4 @@ struct bicgstab_method {
   KERNELS_HOST_DEVICE void finish(Context& /*context*/) const {}
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::krylov

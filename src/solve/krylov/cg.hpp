@@ -6,7 +6,7 @@
 
 #include "solve/krylov/iteration.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::krylov {
 
 struct cg_scalars : iteration_state {
   double rho = 0;        ///< rᴴz
@@ -179,4 +179,4 @@ struct cg_method {
   }
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::krylov

@@ -9,7 +9,7 @@
 #include "solve/krylov/passes.hpp"
 #include "solve/krylov/spectrum.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::krylov {
 
 /// Runs CG on the r that it holds, until ‖r‖ has fallen by `reduction`, and looks at its
 /// coefficients. At each pause the context's monitor may stop it. Waits.
@@ -126,4 +126,4 @@ struct chebyshev_method {
   void finish(Context& /*context*/) const {}
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::krylov

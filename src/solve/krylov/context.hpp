@@ -20,7 +20,7 @@
 #include "core/parallel/loop_cuda.hpp"
 #endif
 
-namespace kernels::impl {
+namespace kernels::impl::krylov {
 
 namespace cuda_tuning {
 inline constexpr int cheap_steps_per_trip = 4;
@@ -80,7 +80,8 @@ class system_context {
         basis_products_(exec, rows(), restart),
         shared_sums_(exec, "solver sums", sizeof(totals<3>) / sizeof(double)),
         history_ring_(exec, "solver history", options_.keep_history ? history_ring : 0) {
-    reduce(exec, "solver norm", 0, square_term<scalar>{});  // so that no solve grows scratch space
+    reduce(exec, "solver norm", 0,
+           dense::square_term<scalar>{});  // so that no solve grows scratch space
   }
 
   /// For the length of one solve.
@@ -162,10 +163,10 @@ class system_context {
   /// Waits.
   template <class Element>
   double norm(const Element& squares) const {
-    const sum_of_squares own = reduce(exec(), "solver norm", rows(), squares);
+    const dense::sum_of_squares own = reduce(exec(), "solver norm", rows(), squares);
     double parts[] = {own.tiny, own.middle, own.huge};
     if (has_hook()) options_.sum_across_processes({parts, 3});
-    return sum_of_squares{parts[0], parts[1], parts[2]}.value();
+    return dense::sum_of_squares{parts[0], parts[1], parts[2]}.value();
   }
 
   /// On any process.
@@ -344,4 +345,4 @@ class system_context {
   scalar* unweighted_ = nullptr;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::krylov

@@ -11,7 +11,7 @@
 
 #include "solve/krylov/iteration.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::krylov {
 
 template <class T>
 struct krylov_basis {
@@ -170,8 +170,8 @@ struct gmres_norm {
   gmres_problem<T> problem;
   const T* w;
   KERNELS_HOST_DEVICE bool prepare() const { return scalars->running(); }
-  KERNELS_HOST_DEVICE square_of<T> operator()(std::int64_t i) const { return {w[i]}; }
-  KERNELS_HOST_DEVICE void finish(const sum_of_squares& sum) const {
+  KERNELS_HOST_DEVICE dense::square_of<T> operator()(std::int64_t i) const { return {w[i]}; }
+  KERNELS_HOST_DEVICE void finish(const dense::sum_of_squares& sum) const {
     problem.add_column(*scalars, sum.value());
     scalars->width = scalars->running() ? scalars->columns % problem.restart + 1 : 0;
   }
@@ -261,4 +261,4 @@ struct gmres_method {
   }
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::krylov

@@ -25,7 +25,7 @@
 #include "dense/vector/sums.hpp"
 #include "solve/krylov/row_weights.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::krylov {
 
 enum class halt : int {
   running,
@@ -218,4 +218,4 @@ struct copy_entry {
   }
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::krylov

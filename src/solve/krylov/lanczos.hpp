@@ -8,7 +8,7 @@
 #include <kernels/core/built.hpp>
 #include <kernels/solve/operator.hpp>
 
-namespace kernels::impl {
+namespace kernels::impl::krylov {
 
 /// An eigenvector that lives on a few rows hardly shows in a random start. But those rows have a
 /// large Gershgorin bound, so half of the start's weight goes to the rows with the largest.
@@ -37,4 +37,4 @@ struct lanczos {
                         start_emphasis<real_t<T>> emphasis);
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::krylov

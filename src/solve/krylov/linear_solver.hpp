@@ -19,7 +19,7 @@
 #include "solve/krylov/solver.hpp"
 #include "solve/krylov/weight_survey.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::krylov {
 
 template <class T, class Space>
 void check_operators(const char* name, const linear_operator<T, Space>& a,
@@ -111,7 +111,7 @@ spectrum_bounds lanczos_bounds(const typename Space::exec& exec, const linear_op
   // A product lies in the range of A, where a singular system has a solution too.
   context.each(name, scattered_entry<scalar>{context.diagonal(), emphasis, cg.p});
   context.multiply({cg.p, 1}, cg.v.r);
-  const double norm = context.norm(square_term<scalar>{{cg.v.r, 1}});
+  const double norm = context.norm(dense::square_term<scalar>{{cg.v.r, 1}});
   if (norm == 0) return {};
   context.each(name, begin_cycle<scalar>{cg.v, static_cast<real_t<T>>(1 / norm)});
   const spectrum_estimate found =
@@ -129,17 +129,18 @@ double lanczos<T, Space>::highest(const typename Space::exec& exec,
   return lanczos_bounds(exec, a, &m, steps, {}, enough, emphasis).highest;
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::krylov
 
 namespace kernels {
 
 template <class T, class Space>
 struct KERNELS_PRIVATE linear_solver<T, Space>::state {
   using scalar = impl::native_t<T, Space>;
-  using refinement = impl::refinement_method<T, Space>;
-  using any_method = std::variant<impl::cg_method<scalar>, impl::minres_method<scalar>,
-                                  impl::bicgstab_method<scalar>, impl::gmres_method<scalar>,
-                                  impl::chebyshev_method<scalar>, refinement>;
+  using refinement = impl::krylov::refinement_method<T, Space>;
+  using any_method =
+      std::variant<impl::krylov::cg_method<scalar>, impl::krylov::minres_method<scalar>,
+                   impl::krylov::bicgstab_method<scalar>, impl::krylov::gmres_method<scalar>,
+                   impl::krylov::chebyshev_method<scalar>, refinement>;
 
   template <class Carve>
   state(const exec_type& exec, const char* solver_name, const linear_operator<T, Space>& a,
@@ -147,7 +148,7 @@ struct KERNELS_PRIVATE linear_solver<T, Space>::state {
         const Carve& carve)
       : name(solver_name),
         goal{options.tolerance, options.absolute_tolerance, options.max_iterations},
-        method(impl::carved<any_method>(exec, name, block, carve)),
+        method(impl::krylov::carved<any_method>(exec, name, block, carve)),
         context(exec, a, m, options, restart) {
     if (auto* const stored = context.stored_matrix()) followed = stored->version();
     exec.fence(name);  // so that any instance may solve
@@ -185,10 +186,10 @@ struct KERNELS_PRIVATE linear_solver<T, Space>::state {
   /// were given are for A itself.
   template <class Method>
   bool may_take_diagonal() const {
-    return Method::takes_weights == impl::weighting::in_norm && !context.has_preconditioner() &&
-           !std::is_same_v<Method, refinement> &&
-           !(std::is_same_v<Method, impl::chebyshev_method<scalar>> &&
-             impl::is_given(context.options().spectrum));
+    return Method::takes_weights == impl::krylov::weighting::in_norm &&
+           !context.has_preconditioner() && !std::is_same_v<Method, refinement> &&
+           !(std::is_same_v<Method, impl::krylov::chebyshev_method<scalar>> &&
+             impl::krylov::is_given(context.options().spectrum));
   }
 
   /// Before the columns of one call.
@@ -213,17 +214,18 @@ struct KERNELS_PRIVATE linear_solver<T, Space>::state {
     context.weigh_rows(survey.weights(), survey.extra_vector());
     refinement* const refining = std::get_if<refinement>(&method);
     if (refining != nullptr) refining->inner_iterations = 0, refining->inner_hint.clear();
-    const impl::solve_outcome end = std::visit(
+    const impl::krylov::solve_outcome end = std::visit(
         [&](auto& chosen) {
-          return impl::cycles(context, chosen, goal, impl::native(b), impl::native(x)).solve();
+          return impl::krylov::cycles(context, chosen, goal, impl::native(b), impl::native(x))
+              .solve();
         },
         method);
     exec.fence(name);
 
-    solve_result result{.status = impl::status_of(end.reason),
+    solve_result result{.status = impl::krylov::status_of(end.reason),
                         .iterations = end.iterations,
                         .relative_residual = end.relative_residual,
-                        .hint = impl::hint_for(name, end.reason),
+                        .hint = impl::krylov::hint_for(name, end.reason),
                         .scaled_residual = end.scaled_residual};
     if (options.keep_history) {
       result.history = std::move(context.history);
@@ -237,11 +239,11 @@ struct KERNELS_PRIVATE linear_solver<T, Space>::state {
   }
 
   const char* name;
-  impl::solve_goal goal;
+  impl::krylov::solve_goal goal;
   vector<std::byte, impl::workspace_of<Space>> block;
   any_method method;
-  impl::system_context<T, Space> context;
-  impl::weight_survey<T, Space> survey{};
+  impl::krylov::system_context<T, Space> context;
+  impl::krylov::weight_survey<T, Space> survey{};
   detail::matrix_version followed{};  ///< the plan's, when this solver last looked
   std::atomic<bool> is_busy = false;
 };
@@ -253,19 +255,20 @@ linear_solver<T, Space>::linear_solver(const exec_type& exec, detail::solver_met
                                        const solver_options& options) {
   using enum detail::solver_method;
   using scalar = typename state::scalar;
-  const char* const name = impl::name_of(method);
-  impl::check_options(name, options);
-  impl::check_operators(name, a, m);
+  const char* const name = impl::krylov::name_of(method);
+  impl::krylov::check_options(name, options);
+  impl::krylov::check_operators(name, a, m);
   // Under a hook, this process has only some of the rows.
-  const int restart = impl::basis_size(name, method, options.restart, options.max_iterations,
-                                       options.sum_across_processes ? INT64_MAX : a.rows());
-  const impl::method_shape shape{a.rows(), m != nullptr, restart, method == fgmres};
-  const auto carve = [&](impl::carver& memory) -> typename state::any_method {
-    if (method == cg) return impl::cg_method<scalar>(memory, shape);
-    if (method == minres) return impl::minres_method<scalar>(memory, shape);
-    if (method == bicgstab) return impl::bicgstab_method<scalar>(memory, shape);
-    if (method != chebyshev) return impl::gmres_method<scalar>(memory, shape);
-    impl::chebyshev_method<scalar> made(memory, shape);
+  const int restart =
+      impl::krylov::basis_size(name, method, options.restart, options.max_iterations,
+                               options.sum_across_processes ? INT64_MAX : a.rows());
+  const impl::krylov::method_shape shape{a.rows(), m != nullptr, restart, method == fgmres};
+  const auto carve = [&](impl::krylov::carver& memory) -> typename state::any_method {
+    if (method == cg) return impl::krylov::cg_method<scalar>(memory, shape);
+    if (method == minres) return impl::krylov::minres_method<scalar>(memory, shape);
+    if (method == bicgstab) return impl::krylov::bicgstab_method<scalar>(memory, shape);
+    if (method != chebyshev) return impl::krylov::gmres_method<scalar>(memory, shape);
+    impl::krylov::chebyshev_method<scalar> made(memory, shape);
     made.given = options.spectrum;
     return made;
   };
@@ -277,13 +280,14 @@ linear_solver<T, Space>::linear_solver(const exec_type& exec, const linear_opera
                                        const detail::inner_solver<T, Space>& inner,
                                        const solver_options& options) {
   const char* const name = "iterative_refinement";
-  impl::check_options(name, options);
-  impl::check_operators<T, Space>(name, a, nullptr);
-  state_ = std::make_unique<state>(exec, name, a, nullptr, options, 0, [&](impl::carver& memory) {
-    typename state::refinement made(memory, {a.rows(), false});
-    made.inner = inner;
-    return made;
-  });
+  impl::krylov::check_options(name, options);
+  impl::krylov::check_operators<T, Space>(name, a, nullptr);
+  state_ = std::make_unique<state>(exec, name, a, nullptr, options, 0,
+                                   [&](impl::krylov::carver& memory) {
+                                     typename state::refinement made(memory, {a.rows(), false});
+                                     made.inner = inner;
+                                     return made;
+                                   });
   state_->context.may_capture = false;
 }
 
@@ -316,7 +320,7 @@ std::vector<solve_result> linear_solver<T, Space>::solve(const exec_type& exec,
   impl::check_disjoint(self.name, "b", b, "x", x);
   if (const auto* const stored = self.context.stored_matrix())
     impl::check_disjoint(self.name, "A's value array", stored->values(), "x", x);
-  const impl::sole_call only(self.name, self.is_busy);
+  const impl::krylov::sole_call only(self.name, self.is_busy);
   self.prepare(exec, monitor);
   std::vector<solve_result> results;
   results.reserve(static_cast<std::size_t>(b.extent(1)));
@@ -329,15 +333,15 @@ template <class T, class Space>
 void linear_solver<T, Space>::set_tolerances(double tolerance, double absolute_tolerance,
                                              std::int64_t max_iterations) {
   state& self = impl::alive("linear_solver", state_);
-  const impl::solve_goal goal{tolerance, absolute_tolerance, max_iterations};
-  impl::check_goal(self.name, goal);
+  const impl::krylov::solve_goal goal{tolerance, absolute_tolerance, max_iterations};
+  impl::krylov::check_goal(self.name, goal);
   self.goal = goal;
 }
 
 template <class T, class Space>
 void linear_solver<T, Space>::update_values(const exec_type& exec) {
   state& self = impl::alive("linear_solver", state_);
-  const impl::sole_call only(self.name, self.is_busy);
+  const impl::krylov::sole_call only(self.name, self.is_busy);
   self.follow_matrix(exec, true);
 }
 
@@ -359,7 +363,7 @@ template <class T, class Space>
 spectrum_bounds detail::spectrum_kernels<T, Space>::estimate(
     const typename Space::exec& exec, const linear_operator<T, Space>& a,
     const linear_operator<T, Space>* m, int steps, const reduction_hook& sum_across_processes) {
-  return impl::lanczos_bounds(exec, a, m, steps, sum_across_processes);
+  return impl::krylov::lanczos_bounds(exec, a, m, steps, sum_across_processes);
 }
 
 }  // namespace kernels

@@ -7,7 +7,7 @@
 
 #include "solve/krylov/iteration.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::krylov {
 
 /// Lanczos's vectors are u, of norm beta, and M⁻¹·u / beta. Rotations make their matrix triangular.
 struct minres_scalars : iteration_state {
@@ -64,10 +64,11 @@ struct minres_beta {
   preconditioned<T> y;
   bool is_norm;
   KERNELS_HOST_DEVICE bool prepare() const { return scalars->running(); }
-  KERNELS_HOST_DEVICE sum_of_squares operator()(std::int64_t i) const {
-    return is_norm ? sum_of_squares::of(u[i], 1) : sum_of_squares{0, real_product(u[i], y[i]), 0};
+  KERNELS_HOST_DEVICE dense::sum_of_squares operator()(std::int64_t i) const {
+    return is_norm ? dense::sum_of_squares::of(u[i], 1)
+                   : dense::sum_of_squares{0, real_product(u[i], y[i]), 0};
   }
-  KERNELS_HOST_DEVICE void finish(sum_of_squares sum) const {
+  KERNELS_HOST_DEVICE void finish(dense::sum_of_squares sum) const {
     const double sign = sum.middle < 0 ? -1 : 1;
     sum.middle *= sign;
     scalars->take_beta(sum.value(), sign, epsilon_of<T>);
@@ -204,4 +205,4 @@ struct minres_method {
   void finish(Context& /*context*/) const {}
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::krylov

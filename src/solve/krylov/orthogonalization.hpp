@@ -12,7 +12,7 @@
 #include "dense/vector/many_dots.hpp"
 #include "solve/krylov/gmres.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::krylov {
 
 template <class Exec, class T>
 class basis_products;
@@ -40,10 +40,11 @@ class basis_products<host_exec, T> {
   /// A wider product would go to BLAS, which repeats only at a fixed thread count.
   template <class Visit>
   void for_each_panel(krylov_basis<T> basis, const Visit& visit) const {
-    for (int first = 0; first < *basis.width; first += most_tall_columns) {
-      visit(first, matrix_view<const T, host_space>::strided(
-                       &basis(0, first), {rows_, std::min(most_tall_columns, *basis.width - first)},
-                       {1, basis.stride}));
+    for (int first = 0; first < *basis.width; first += dense::most_tall_columns) {
+      visit(first,
+            matrix_view<const T, host_space>::strided(
+                &basis(0, first), {rows_, std::min(dense::most_tall_columns, *basis.width - first)},
+                {1, basis.stride}));
     }
   }
 
@@ -57,11 +58,11 @@ inline constexpr std::int64_t most_projecting_blocks = 1024;
 }  // namespace cuda_tuning
 
 template <class T>
-using projections = dots<T, cuda_tuning::projected_together>;
+using projections = dense::dots<T, cuda_tuning::projected_together>;
 
 /// The dense Vᵀx, but for a width that only the device knows. Neighbouring blocks share their w.
 template <class T>
-__global__ void __launch_bounds__(cuda_tuning::block_threads)
+__global__ void __launch_bounds__(impl::cuda_tuning::block_threads)
     project_kernel(krylov_basis<T> basis, std::int64_t rows, const T* w, T* h,
                    typename projections<T>::sums* partial, unsigned* blocks_done) {
   using sums = typename projections<T>::sums;
@@ -73,8 +74,8 @@ __global__ void __launch_bounds__(cuda_tuning::block_threads)
     term.xs.vectors[k] = {&basis(0, smaller(first + k, width - 1)), 1};
   sums mine{};
 #pragma unroll 4
-  for (std::int64_t i = std::int64_t{blockIdx.y} * cuda_tuning::block_threads + threadIdx.x;
-       i < rows; i += std::int64_t{gridDim.y} * cuda_tuning::block_threads) {
+  for (std::int64_t i = std::int64_t{blockIdx.y} * impl::cuda_tuning::block_threads + threadIdx.x;
+       i < rows; i += std::int64_t{gridDim.y} * impl::cuda_tuning::block_threads) {
     mine = mine + term(i);
   }
   sum_in_group(mine,
@@ -114,4 +115,4 @@ class basis_products<cuda_exec, T> {
 };
 #endif
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::krylov

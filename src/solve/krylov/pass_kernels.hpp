@@ -5,14 +5,14 @@
 
 #include "solve/krylov/iteration.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::krylov {
 
 /// Turns r = A·x into b − A·x. A non-finite x counts even where A has an empty column.
 template <class T>
 struct true_residual {
   strided<const T> b, x;
   T* r;
-  KERNELS_HOST_DEVICE square_of<T> operator()(std::int64_t i) const {
+  KERNELS_HOST_DEVICE dense::square_of<T> operator()(std::int64_t i) const {
     const T difference = b[i] - r[i], entry = x[i];
     r[i] = difference;
     return {is_finite(entry) ? difference : entry};
@@ -54,7 +54,7 @@ template <class T>
 struct random_residual {
   T* r;
   const part_t<T>* weights;
-  KERNELS_HOST_DEVICE square_of<T> operator()(std::int64_t i) const {
+  KERNELS_HOST_DEVICE dense::square_of<T> operator()(std::int64_t i) const {
     const T scaled = converted<T>(random_entry(i, -1));
     r[i] = weights == nullptr ? scaled : scaled / weights[i];
     return {scaled};
@@ -79,11 +79,11 @@ template <class T>
 struct residual_of_multiple {
   strided<const T> b;
   T* r;
-  KERNELS_HOST_DEVICE square_of<T> operator()(std::int64_t i) const {
+  KERNELS_HOST_DEVICE dense::square_of<T> operator()(std::int64_t i) const {
     const T difference = static_cast<part_t<T>>(odd_factor) * b[i] - r[i];
     r[i] = difference;
     return {difference};
   }
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::krylov

@@ -10,7 +10,7 @@
 #include "solve/krylov/pass_kernels.hpp"
 #include "solve/krylov/stopping_test.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::krylov {
 
 struct solve_outcome {
   halt reason = halt::running;
@@ -30,7 +30,7 @@ class cycles {
 
   KERNELS_EITHER_SIDE
   KERNELS_HOST_DEVICE solve_outcome solve() {
-    test_.b = with_scaled(context_.norm(square_term<T>{b_}), b_);
+    test_.b = with_scaled(context_.norm(dense::square_term<T>{b_}), b_);
     if (test_.b.plain == 0) {
       context_.each("solver copy", copy_entry<T>{nullptr, x_});
       const double norm = residual_of(guess()).plain;  // A may hold a NaN
@@ -114,8 +114,8 @@ class cycles {
                                              .give_up = start / epsilon});
     method_.finish(context_);
     if (!(end.residual <= left_over)) return false;
-    const double inverse_norm = context_.norm(square_term<T>{{v.d, 1}});
-    const double x_norm = context_.norm(square_term<T>{guess()});
+    const double inverse_norm = context_.norm(dense::square_term<T>{{v.d, 1}});
+    const double x_norm = context_.norm(dense::square_term<T>{guess()});
     return inverse_norm * larger(r_norm_.scaled / x_norm, double{epsilon}) <=
            most_error_over_tolerance * test_.goal.tolerance;
   }
@@ -123,7 +123,7 @@ class cycles {
   KERNELS_EITHER_SIDE
   KERNELS_HOST_DEVICE two_norms with_scaled(double plain, strided<const T> v) const {
     if (!is_weighted() || !is_finite(plain)) return {plain, plain};
-    return {plain, context_.norm(weighted_square_term<T>{v, {context_.weights(), 1}})};
+    return {plain, context_.norm(dense::weighted_square_term<T>{v, {context_.weights(), 1}})};
   }
 
   /// Leaves b − A·x in r.
@@ -271,4 +271,4 @@ class cycles {
   iteration_state last_;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::krylov

@@ -8,7 +8,7 @@
 
 #include "solve/krylov/iteration.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::krylov {
 
 template <class To, class From>
 struct convert_entry {
@@ -91,4 +91,4 @@ struct refinement_method {
   }
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::krylov

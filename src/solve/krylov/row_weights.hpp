@@ -8,7 +8,7 @@
 #include "core/parallel/hash.hpp"
 #include "core/scalar.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::krylov {
 
 /// Rows whose sizes differ by no more than this get no weights.
 inline constexpr double even_spread = 100;
@@ -62,4 +62,4 @@ KERNELS_HOST_DEVICE double scaled_square(T r, const part_t<T>* weights, std::int
   return real_product(r, r);
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::krylov

@@ -26,12 +26,12 @@ const char* to_string(solve_status status) noexcept {
   return "unknown";
 }
 
-const char* impl::name_of(detail::solver_method method) {
+const char* impl::krylov::name_of(detail::solver_method method) {
   constexpr const char* names[] = {"cg", "minres", "bicgstab", "gmres", "fgmres", "chebyshev"};
   return names[static_cast<int>(method)];
 }
 
-void impl::check_goal(std::string_view operation, solve_goal goal) {
+void impl::krylov::check_goal(std::string_view operation, solve_goal goal) {
   if (!std::isfinite(goal.tolerance) || goal.tolerance < 0)
     fail(operation, "the tolerance must be a finite number, 0 or more");
   if (!std::isfinite(goal.absolute_tolerance) || goal.absolute_tolerance < 0)
@@ -40,15 +40,15 @@ void impl::check_goal(std::string_view operation, solve_goal goal) {
     fail(operation, "max_iterations must be 0 or more, but is ", goal.max_iterations);
 }
 
-void impl::check_options(std::string_view operation, const solver_options& options) {
+void impl::krylov::check_options(std::string_view operation, const solver_options& options) {
   check_goal(operation, {options.tolerance, options.absolute_tolerance, options.max_iterations});
   check_spectrum(operation, options.spectrum);
   if (options.monitor_interval < 1)
     fail(operation, "monitor_interval must be 1 or more, but is ", options.monitor_interval);
 }
 
-int impl::basis_size(std::string_view operation, detail::solver_method method, std::int64_t restart,
-                     std::int64_t max_iterations, std::int64_t rows) {
+int impl::krylov::basis_size(std::string_view operation, detail::solver_method method,
+                             std::int64_t restart, std::int64_t max_iterations, std::int64_t rows) {
   constexpr std::int64_t most_vectors = 20000;
   if (restart < 1) fail(operation, "restart must be 1 or more, but is ", restart);
   if (method != detail::solver_method::gmres && method != detail::solver_method::fgmres) return 0;
@@ -59,7 +59,7 @@ int impl::basis_size(std::string_view operation, detail::solver_method method, s
   return static_cast<int>(size);
 }
 
-std::string impl::hint_for(std::string_view solver, halt reason) {
+std::string impl::krylov::hint_for(std::string_view solver, halt reason) {
   const bool restarts = solver == "gmres" || solver == "fgmres";
   const bool needs_symmetry = solver == "cg" || solver == "minres" || solver == "chebyshev";
   switch (reason) {

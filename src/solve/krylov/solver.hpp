@@ -9,7 +9,7 @@
 
 #include "solve/krylov/passes.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::krylov {
 
 const char* name_of(detail::solver_method method);
 
@@ -23,4 +23,4 @@ int basis_size(std::string_view operation, detail::solver_method method, std::in
 /// The likely cause, and what to try next.
 std::string hint_for(std::string_view solver, halt reason);
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::krylov

@@ -6,7 +6,7 @@
 
 #include "core/message.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::krylov {
 
 void check_spectrum(std::string_view operation, spectrum_bounds bounds) {
   if (!is_given(bounds)) return;
@@ -63,4 +63,4 @@ spectrum_bounds with_margin(spectrum_bounds estimate, double ratio) {
   return {std::max(estimate.lowest, highest / ratio), highest};
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::krylov

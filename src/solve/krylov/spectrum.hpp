@@ -6,7 +6,7 @@
 
 #include "solve/krylov/iteration.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::krylov {
 
 struct spectrum_estimate {
   halt failure;
@@ -40,4 +40,4 @@ struct chebyshev_recurrence {
   }
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::krylov

@@ -7,7 +7,7 @@
 
 #include "core/scalar.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::krylov {
 
 struct solve_goal {
   double tolerance, absolute_tolerance;
@@ -50,4 +50,4 @@ struct stopping_test {
   }
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::krylov

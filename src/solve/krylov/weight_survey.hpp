@@ -12,7 +12,7 @@
 #include "core/parallel/hash.hpp"
 #include "solve/krylov/context.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::krylov {
 
 /// After so many, a row seems ten times too light about once in 10⁸.
 inline constexpr int most_probes = 8;
@@ -216,4 +216,4 @@ class weight_survey {
   vector<scalar, workspace_of<Space>> extra_;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::krylov

@@ -13,7 +13,7 @@
 #include "solve/preconditioner.hpp"
 #include "sparse/format/inverse_diagonal.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::precondition {
 
 inline constexpr std::int64_t most_block_rows = 1024;
 /// A block up to this order is inverted by one thread, on a GPU too.
@@ -182,4 +182,4 @@ class block_jacobi_engine final : public detail::preconditioner_engine<T, Space>
   diagonal_blocks<scalar> blocks_{};
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::precondition

@@ -9,7 +9,7 @@
 #include "solve/precondition/elimination_rows.hpp"
 #include "sparse/triangular/row_schedule_cuda.cuh"
 
-namespace kernels::impl {
+namespace kernels::impl::precondition {
 
 namespace cuda_tuning {
 inline constexpr int eliminating_warps = 4;
@@ -38,7 +38,7 @@ template <class T, class Index, class Offset>
 __global__ void __launch_bounds__(cuda_tuning::eliminating_warps* warp_size)
     eliminate_kernel(factor_arrays<T, Index, Offset> f, const Index* rows,
                      const Index* slice_starts, const Index* heralds, std::int64_t slices,
-                     slice_shape shape, unsigned long long* tickets) {
+                     triangular::slice_shape shape, unsigned long long* tickets) {
   using namespace cuda_tuning;
   constexpr int staged_per_block = eliminating_warps * warp_size * staged_per_lane;
   __shared__ shared_array<T, staged_per_block> staged_values;
@@ -154,7 +154,8 @@ __global__ void __launch_bounds__(cuda_tuning::eliminating_warps* warp_size)
 template <class Index, class Offset>
 vector<Index, cuda_space> find_heralds(const cuda_exec& exec, const char* label,
                                        raw_pattern<Index, Offset> a, const Offset* diagonals,
-                                       const Index* levels, const row_slices<Index>& slices) {
+                                       const Index* levels,
+                                       const triangular::row_slices<Index>& slices) {
   const Index *const rows = slices.rows.data(), *const starts = slices.starts.data();
   return tabulated<Index>(exec, label, slices.count(), [=] KERNELS_ON_BACKEND(std::int64_t slice) {
     Index herald = rows[starts[slice]];
@@ -176,10 +177,10 @@ int lanes_for(const cuda_exec& exec, const char* label, raw_pattern<Index, Offse
               const Offset* diagonals) {
   int lanes = cuda_tuning::least_eliminating_lanes;
   for (; lanes < warp_size; lanes *= 2) {
-    const std::int64_t longer =
-        reduce(exec, label, a.rows, terms_of<std::int64_t>([=] KERNELS_ON_BACKEND(std::int64_t row) {
-                 return std::int64_t{a.offsets[row + 1] - diagonals[row] - 1 > lanes ? 1 : 0};
-               }));
+    const std::int64_t longer = reduce(
+        exec, label, a.rows, terms_of<std::int64_t>([=] KERNELS_ON_BACKEND(std::int64_t row) {
+          return std::int64_t{a.offsets[row + 1] - diagonals[row] - 1 > lanes ? 1 : 0};
+        }));
     if (longer <= a.rows / cuda_tuning::rows_per_longer_row) break;
   }
   return lanes;
@@ -189,12 +190,14 @@ template <class Index, class Offset>
 class cuda_elimination {
  public:
   cuda_elimination(const cuda_exec& exec, const char* label, raw_pattern<Index, Offset> pattern,
-                   const Offset* diagonals, const row_levels<cuda_exec, Index, Offset>& levels)
+                   const Offset* diagonals,
+                   const triangular::row_levels<cuda_exec, Index, Offset>& levels)
       : label_(label),
-        shape_(slice_shape::with_lanes(lanes_for(exec, label, pattern, diagonals),
-                                       cuda_tuning::staged_per_lane)),
-        slices_(cut_slices(exec, label, pattern, copy_to<cuda_space>(exec, levels.rows.columns),
-                           levels.of_row.data(), shape_, INT64_MAX)),
+        shape_(triangular::slice_shape::with_lanes(lanes_for(exec, label, pattern, diagonals),
+                                                   cuda_tuning::staged_per_lane)),
+        slices_(triangular::cut_slices(exec, label, pattern,
+                                       copy_to<cuda_space>(exec, levels.rows.columns),
+                                       levels.of_row.data(), shape_, INT64_MAX)),
         heralds_(find_heralds(exec, label, pattern, diagonals, levels.of_row.data(), slices_)),
         tickets_(exec, label, 1) {}
 
@@ -212,8 +215,8 @@ class cuda_elimination {
 
  private:
   const char* label_;
-  slice_shape shape_;
-  row_slices<Index> slices_;
+  triangular::slice_shape shape_;
+  triangular::row_slices<Index> slices_;
   vector<Index, cuda_space> heralds_;
   vector<unsigned long long, cuda_space> tickets_;
 };
@@ -221,4 +224,4 @@ class cuda_elimination {
 template <class Index, class Offset>
 using elimination = cuda_elimination<Index, Offset>;
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::precondition

@@ -7,7 +7,7 @@
 #include "solve/precondition/elimination_rows.hpp"
 #include "sparse/triangular/row_schedule_host.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::precondition {
 
 /// The first entry from `k` on whose column is at least `column`, or `end`.
 template <class Index>
@@ -47,7 +47,8 @@ template <class Index, class Offset>
 class host_elimination {
  public:
   host_elimination(const host_exec& exec, const char* label, raw_pattern<Index, Offset> /*pattern*/,
-                   const Offset* /*diagonals*/, const row_levels<host_exec, Index, Offset>& levels)
+                   const Offset* /*diagonals*/,
+                   const triangular::row_levels<host_exec, Index, Offset>& levels)
       : label_(label), schedule_(exec, {triangle::lower}, levels) {}
 
   template <class T>
@@ -58,10 +59,10 @@ class host_elimination {
 
  private:
   const char* label_;
-  host_row_schedule<Index, Offset> schedule_;
+  triangular::host_row_schedule<Index, Offset> schedule_;
 };
 
 template <class Index, class Offset>
 using elimination = host_elimination<Index, Offset>;
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::precondition

@@ -3,7 +3,7 @@
 
 #include "sparse/format/csr.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::precondition {
 
 /// The rows are sorted and merged, and each has its diagonal entry.
 template <class T, class Index, class Offset>
@@ -15,4 +15,4 @@ struct factor_arrays {
   T* inverse_pivots;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::precondition

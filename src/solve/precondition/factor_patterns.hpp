@@ -18,7 +18,7 @@
 #include "sparse/format/inverse_diagonal.hpp"
 #include "sparse/merge/merged_values.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::precondition {
 
 /// Fill of level m joins entries whose levels add up to m − 1. The values mean nothing.
 template <class Exec, class Matrix>
@@ -86,12 +86,12 @@ csr_matrix<T, Space, Index, Offset> with_largest_fill(const typename Space::exec
   const auto threshold = std::bit_cast<float>(high);
   return merged_matrix<T, Space>(
       exec, label,
-      moved<Space>(exec, label, raw_pattern<Index, Offset>(w), w.rows, w.cols,
-                   terms_of<entry_position>(
-                       [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t column, std::int64_t k) {
-                         return sizes[k] > threshold ? entry_position{row, column}
-                                                     : entry_position{};
-                       })),
+      moved<Space>(
+          exec, label, raw_pattern<Index, Offset>(w), w.rows, w.cols,
+          terms_of<entry_position>(
+              [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t column, std::int64_t k) {
+                return sizes[k] > threshold ? entry_position{row, column} : entry_position{};
+              })),
       {{w.values, 1}});
 }
 
@@ -124,4 +124,4 @@ csr_matrix<T, Space, Index, Offset> with_threshold_fill(const typename Space::ex
   return w;
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::precondition

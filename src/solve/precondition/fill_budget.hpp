@@ -13,7 +13,7 @@
 #include "core/parallel/select.hpp"
 #include "sparse/merge/merged_values.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::precondition {
 
 struct fill_budget {
   double products;  ///< of one sweep
@@ -92,20 +92,21 @@ csr_matrix<T, Space, Index, Offset> largest_in_rows(const typename Space::exec& 
   auto threshold_list = filled(exec, label, a.rows, std::int64_t{0});
   std::int64_t* const thresholds = threshold_list.data();
   for (std::int64_t bit = std::int64_t{1} << (size_bits + column_bits - 1); bit > 0; bit /= 2) {
-    reduce_segments(exec, label, rows_of(a),
-                    terms_of<std::int64_t>([=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
-                      return std::int64_t{keys[k] >= (thresholds[row] | bit) ? 1 : 0};
-                    }),
-                    raise_threshold<Offset>{a.offsets, thresholds, bit, kept});
+    reduce_segments(
+        exec, label, rows_of(a),
+        terms_of<std::int64_t>([=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
+          return std::int64_t{keys[k] >= (thresholds[row] | bit) ? 1 : 0};
+        }),
+        raise_threshold<Offset>{a.offsets, thresholds, bit, kept});
   }
   return merged_matrix<T, Space>(
       exec, label,
-      moved<Space>(exec, label, raw_pattern<Index, Offset>(a), a.rows, a.cols,
-                   terms_of<entry_position>(
-                       [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t column, std::int64_t k) {
-                         return keys[k] >= thresholds[row] ? entry_position{row, column}
-                                                           : entry_position{};
-                       })),
+      moved<Space>(
+          exec, label, raw_pattern<Index, Offset>(a), a.rows, a.cols,
+          terms_of<entry_position>(
+              [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t column, std::int64_t k) {
+                return keys[k] >= thresholds[row] ? entry_position{row, column} : entry_position{};
+              })),
       {{a.values, 1}});
 }
 
@@ -127,4 +128,4 @@ void trim_to_budget(const typename Space::exec& exec, const char* label,
   upper = largest_in_rows(exec, label, rows, inverse_pivots, kept);
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::precondition

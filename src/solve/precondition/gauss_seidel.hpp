@@ -11,7 +11,7 @@
 #include "solve/precondition/jacobi.hpp"
 #include "sparse/triangular/substitution.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::precondition {
 
 inline void check_options(const char* name, const gauss_seidel_options& options) {
   if (std::isnan(options.omega) || options.omega <= 0 || options.omega >= 2)
@@ -23,7 +23,7 @@ inline void check_options(const char* name, const gauss_seidel_options& options)
 template <class T, class Space, class Index, class Offset>
 class gauss_seidel_engine final : public detail::preconditioner_engine<T, Space> {
   using base = detail::preconditioner_engine<T, Space>;
-  using sweep = std::optional<substitution<T, Space, Index, Offset>>;
+  using sweep = std::optional<triangular::substitution<T, Space, Index, Offset>>;
   struct sweeps {
     sweep forward, backward;
   };
@@ -59,8 +59,8 @@ class gauss_seidel_engine final : public detail::preconditioner_engine<T, Space>
     const bool is_symmetric = options_.direction == sweep_direction::symmetric;
     const bool is_forward = (options_.direction == sweep_direction::forward) != transposed;
     const auto make = [&](sweep& made, triangle half) {
-      made.emplace(exec, this->name(), whole, precedence<Index>{half, colors_.data(), color_count_},
-                   0);
+      made.emplace(exec, this->name(), whole,
+                   triangular::precedence<Index>{half, colors_.data(), color_count_}, 0);
     };
     if (is_symmetric || is_forward) make(of(transposed).forward, triangle::lower);
     if (is_symmetric || !is_forward) make(of(transposed).backward, triangle::upper);
@@ -86,8 +86,8 @@ class gauss_seidel_engine final : public detail::preconditioner_engine<T, Space>
 
   void solve(const exec_type& exec, bool transposed, input x, output y) override {
     sweeps& both = of(transposed);
-    substitution_operands<native_t<T, Space>> operands{native(x), native(y),
-                                                       native(inverse_.view()).data};
+    triangular::substitution_operands<native_t<T, Space>> operands{native(x), native(y),
+                                                                   native(inverse_.view()).data};
     if (both.forward) {
       both.forward->solve(exec, operands);
       operands.b = native(input(y));
@@ -106,4 +106,4 @@ class gauss_seidel_engine final : public detail::preconditioner_engine<T, Space>
   std::array<sweeps, 2> sweeps_;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::precondition

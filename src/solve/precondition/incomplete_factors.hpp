@@ -17,7 +17,7 @@
 #include "solve/precondition/elimination_host.hpp"
 #endif
 
-namespace kernels::impl {
+namespace kernels::impl::precondition {
 
 inline constexpr int most_fill_level = 16, most_pattern_sweeps = 100;
 
@@ -26,7 +26,7 @@ inline void check_options(const char* name, const factor_options& options) {
     fail(name, "fill_level must be from 0 to ", most_fill_level, ", but is ", options.fill_level);
   if (!std::isfinite(options.relative_shift) || options.relative_shift < 0)
     fail(name, "relative_shift must be a finite number, 0 or more");
-  check_sweeps(name, "triangular_sweeps", options.triangular_sweeps);
+  triangular::check_sweeps(name, "triangular_sweeps", options.triangular_sweeps);
   if (!(options.drop_tolerance >= 0)) fail(name, "drop_tolerance must be 0 or more");
   if (!(options.fill_ratio >= 1)) fail(name, "fill_ratio must be 1 or more");
   if (options.pattern_sweeps < 0 || options.pattern_sweeps > most_pattern_sweeps) {
@@ -65,8 +65,9 @@ merged_pattern<workspace_of<Space>, Index, Offset> factor_pattern(
 template <class Exec, class Index, class Offset>
 work_array<Offset, Exec> diagonal_positions(const Exec& exec, const char* label,
                                             raw_pattern<Index, Offset> a) {
-  return tabulated<Offset>(exec, label, a.rows,
-                           [=] KERNELS_ON_BACKEND(std::int64_t row) { return entry_at(a, row, row); });
+  return tabulated<Offset>(exec, label, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
+    return entry_at(a, row, row);
+  });
 }
 
 template <class Exec, class T, class Index, class Offset>
@@ -91,7 +92,7 @@ class factorization {
   using exec_type = typename Space::exec;
   using scalar = native_t<T, Space>;
   using memory = workspace_of<Space>;
-  using triangle_solver = substitution<T, Space, Index, Offset>;
+  using triangle_solver = triangular::substitution<T, Space, Index, Offset>;
   using pattern_type = typename triangle_solver::pattern;
 
  public:
@@ -163,10 +164,11 @@ class factorization {
 
   void analyze(const exec_type& exec, const pattern_type& whole, halves& both,
                typename triangle_solver::levels_type* lower_levels = nullptr) const {
-    both = {std::make_unique<triangle_solver>(
-                exec, name_, whole, precedence<Index>{triangle::lower}, sweeps_, lower_levels),
-            std::make_unique<triangle_solver>(exec, name_, whole,
-                                              precedence<Index>{triangle::upper}, sweeps_)};
+    both = {std::make_unique<triangle_solver>(exec, name_, whole,
+                                              triangular::precedence<Index>{triangle::lower},
+                                              sweeps_, lower_levels),
+            std::make_unique<triangle_solver>(
+                exec, name_, whole, triangular::precedence<Index>{triangle::upper}, sweeps_)};
   }
 
   void read_factors(const exec_type& exec, halves& both) const {
@@ -239,4 +241,4 @@ class factors_engine final : public detail::preconditioner_engine<T, Space> {
   std::unique_ptr<factorization<T, Space, Index, Offset>> factors_;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::precondition

@@ -8,7 +8,7 @@
 #include "sparse/format/inverse_diagonal.hpp"
 #include "sparse/format/with_csr.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::precondition {
 
 inline constexpr const char* without_diagonal =
     "use a preconditioner that needs no diagonal, such as l1-jacobi or none";
@@ -61,4 +61,4 @@ class jacobi_engine final : public detail::preconditioner_engine<T, Space> {
   work_vector<T, Space> inverse_;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::precondition

@@ -9,7 +9,7 @@
 #include "solve/krylov/spectrum.hpp"
 #include "solve/precondition/jacobi.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::precondition {
 
 inline constexpr int most_polynomial_steps = 1000;
 inline constexpr int polynomial_estimate_steps = 15;
@@ -18,7 +18,7 @@ inline void check_options(const char* name, const polynomial_options& options) {
   if (options.steps < 1 || options.steps > most_polynomial_steps)
     fail(name, "steps must be from 1 to ", most_polynomial_steps, ", but is ", options.steps);
   if (!(options.spectrum_ratio >= 1)) fail(name, "spectrum_ratio must be 1 or more");
-  check_spectrum(name, options.spectrum);
+  krylov::check_spectrum(name, options.spectrum);
 }
 
 /// p = momentum·p + step·D⁻¹·r, and y = iterate + p. The first step has no iterate.
@@ -65,10 +65,11 @@ class polynomial_engine final : public detail::preconditioner_engine<T, Space> {
     plan_.update_values(exec);
     if (transposed_plan_) transposed_plan_->update_values(exec);
     bounds_ = options_.spectrum;
-    if (is_given(bounds_) || this->rows() == 0) return;
+    if (krylov::is_given(bounds_) || this->rows() == 0) return;
     try {
-      bounds_ = with_margin(estimate_spectrum(exec, plan_, jacobi_, polynomial_estimate_steps),
-                            options_.spectrum_ratio);
+      bounds_ =
+          krylov::with_margin(estimate_spectrum(exec, plan_, jacobi_, polynomial_estimate_steps),
+                              options_.spectrum_ratio);
     } catch (const argument_error& cause) {
       fail(this->name(), "it needs a definite matrix, or the bounds of its spectrum; ",
            cause.what());
@@ -82,7 +83,7 @@ class polynomial_engine final : public detail::preconditioner_engine<T, Space> {
 
   void solve(const exec_type& exec, bool transposed, input x, output y) override {
     const auto& plan = transposed && transposed_plan_ ? *transposed_plan_ : plan_;
-    chebyshev_recurrence recurrence{bounds_};
+    krylov::chebyshev_recurrence recurrence{bounds_};
     for (int step = 1; step <= options_.steps; ++step, recurrence.advance()) {
       if (step > 1) plan.residual(exec, x, iterate_.view(), r_.view());
       for_each(
@@ -104,4 +105,4 @@ class polynomial_engine final : public detail::preconditioner_engine<T, Space> {
   work_vector<T, Space> r_, p_, iterate_;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::precondition

@@ -12,7 +12,7 @@
 #include "sparse/merge/matrix_plan.hpp"
 #include "sparse/merge/merged_values.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::edit {
 
 /// The state of a plan whose result is one merge. `Holder` is that of `matrix_plan`.
 template <class Holder, class T, class Space, class Index, class Offset>
@@ -49,13 +49,13 @@ merged_pattern<workspace_of<Space>, Index, Offset> merge_triplets(
       {row_indices.size(), contiguous(row_indices, row_copy), contiguous(columns, column_copy)});
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::edit
 
 namespace kernels {
 
 template <class T, class Space, class Index, class Offset>
 struct KERNELS_PRIVATE add_plan<T, Space, Index, Offset>::state
-    : impl::merging_state<typename add_plan::holder, T, Space, Index, Offset> {
+    : impl::edit::merging_state<typename add_plan::holder, T, Space, Index, Offset> {
   using state::merging_state::merging_state;
 };
 
@@ -94,7 +94,7 @@ void add_plan<T, Space, Index, Offset>::update_values(const typename Space::exec
 
 template <class T, class Space, class Index, class Offset>
 struct KERNELS_PRIVATE transpose_plan<T, Space, Index, Offset>::state
-    : impl::merging_state<typename transpose_plan::holder, T, Space, Index, Offset> {
+    : impl::edit::merging_state<typename transpose_plan::holder, T, Space, Index, Offset> {
   using state::merging_state::merging_state;
 };
 
@@ -120,7 +120,7 @@ void transpose_plan<T, Space, Index, Offset>::update_values(const typename Space
 
 template <class T, class Space, class Index, class Offset>
 struct KERNELS_PRIVATE assembly_plan<T, Space, Index, Offset>::state
-    : impl::merging_state<typename assembly_plan::holder, T, Space, Index, Offset> {
+    : impl::edit::merging_state<typename assembly_plan::holder, T, Space, Index, Offset> {
   using state::merging_state::merging_state;
 
   void take(const typename Space::exec& exec, vector_view<const T, Space> values,
@@ -144,8 +144,8 @@ assembly_plan<T, Space, Index, Offset>::assembly_plan(
     vector_view<const Index, Space> row_indices, vector_view<const Index, Space> column_indices) {
   auto made = std::make_unique<state>(
       exec, "assembly_plan",
-      impl::merge_triplets<Offset>(exec, "assembly_plan", rows, cols, row_indices, column_indices,
-                                   impl::negative_indices::skipped));
+      impl::edit::merge_triplets<Offset>(exec, "assembly_plan", rows, cols, row_indices,
+                                         column_indices, impl::negative_indices::skipped));
   made->triplets = row_indices.size();
   fill(exec, made->result.values(), T{});
   this->state_ = std::move(made);

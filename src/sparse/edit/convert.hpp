@@ -12,7 +12,7 @@
 #include "sparse/merge/blocks.hpp"
 #include "sparse/merge/merged_values.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::edit {
 
 // Every conversion from these formats passes through `to_csr`.
 inline constexpr const char* from_csc = "converting from CSC, in its transpose";
@@ -45,7 +45,7 @@ struct untyped_integers {
   }
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::edit
 
 namespace kernels::detail {
 
@@ -54,8 +54,8 @@ void index_kernels<Space>::convert(const typename Space::exec& exec, const char*
                                    untyped_view from, untyped_view to) {
   const char* const operation = "convert_indices";
   impl::check_view(operation, name, from, impl::access::read, from.element_bytes);
-  const impl::untyped_integers source{from.data, from.element_bytes == 8};
-  const impl::untyped_integers target{to.data, to.element_bytes == 8};
+  const impl::edit::untyped_integers source{from.data, from.element_bytes == 8};
+  const impl::edit::untyped_integers target{to.data, to.element_bytes == 8};
   const impl::first_index stray =
       impl::find_first(exec, operation, from.extents[0], [=] KERNELS_ON_BACKEND(std::int64_t i) {
         target.store(i, source[i]);
@@ -74,8 +74,8 @@ void index_kernels<Space>::count_from_zero(const typename Space::exec& exec, unt
                                            void* to) {
   const char* const operation = "to_zero_based";
   impl::check_view(operation, "indices", from, impl::access::read, from.element_bytes);
-  const impl::untyped_integers source{from.data, from.element_bytes == 8};
-  const impl::untyped_integers target{to, from.element_bytes == 8};
+  const impl::edit::untyped_integers source{from.data, from.element_bytes == 8};
+  const impl::edit::untyped_integers target{to, from.element_bytes == 8};
   const std::int64_t stride = from.strides[0];
   impl::for_each(exec, operation, from.extents[0], [=] KERNELS_ON_BACKEND(std::int64_t i) {
     target.store(i, impl::larger<std::int64_t>(source[i * stride], 0) - 1);
@@ -92,7 +92,7 @@ template <class T, class Space, class Index, class Offset>
 auto conversion_kernels<T, Space, Index, Offset>::to_csr(const exec_type& exec,
                                                          csc_view<const T, Space, Index, Offset> a)
     -> output {
-  impl::validate_matrix(impl::from_csc, exec, a.transposed());
+  impl::validate_matrix(impl::edit::from_csc, exec, a.transposed());
   return impl::oriented_copy(exec, "to_csr", a.transposed(), true);
 }
 
@@ -100,11 +100,12 @@ template <class T, class Space, class Index, class Offset>
 auto conversion_kernels<T, Space, Index, Offset>::to_csr(const exec_type& exec,
                                                          coo_view<const T, Space, Index, Offset> a)
     -> output {
-  impl::check_operand(impl::from_coo, "A's value array", a.values());
+  impl::check_operand(impl::edit::from_coo, "A's value array", a.values());
   return impl::merged_matrix<T, Space>(
       exec, "to_csr",
-      impl::merge_triplets<Offset>(exec, impl::from_coo, a.rows(), a.cols(), a.row_indices(),
-                                   a.column_indices(), impl::negative_indices::refused),
+      impl::edit::merge_triplets<Offset>(exec, impl::edit::from_coo, a.rows(), a.cols(),
+                                         a.row_indices(), a.column_indices(),
+                                         impl::negative_indices::refused),
       {impl::native(a.values())});
 }
 
@@ -112,15 +113,15 @@ template <class T, class Space, class Index, class Offset>
 auto conversion_kernels<T, Space, Index, Offset>::to_csr(const exec_type& exec,
                                                          bsr_view<const T, Space, Index, Offset> a)
     -> output {
-  impl::check_matrix(impl::from_bsr, a);
-  impl::validate_pattern(impl::from_bsr, exec, a);
+  impl::check_matrix(impl::edit::from_bsr, a);
+  impl::validate_pattern(impl::edit::from_bsr, exec, a);
   if (a.nnz() == 0) {
     output empty(exec, "to_csr", a.rows(), a.cols(), 0);
     exec.fence("to_csr");
     return empty;
   }
   return impl::merged_matrix<T, Space>(
-      exec, "to_csr", impl::merge_blocks<Space, Index, Offset>(exec, impl::native(a)),
+      exec, "to_csr", impl::edit::merge_blocks<Space, Index, Offset>(exec, impl::native(a)),
       {impl::native(a.values())});
 }
 
@@ -191,14 +192,15 @@ bsr_matrix<T, Space, Index, Offset> conversion_kernels<T, Space, Index, Offset>:
   const impl::block_pattern<Index, Offset> blocks{merged.raw(), block_size,
                                                   order == layout::row_major};
   auto* const values = impl::native(padded.view()).data;
-  impl::for_each_entry(
-      exec, "to_bsr", impl::rows_of(scalars), [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
-        const Index column = scalars.columns[k];
-        const std::int64_t block =
-            impl::entry_from(blocks.blocks, row / block_size, column / block_size);
-        values[blocks.position(block, static_cast<int>(row % block_size),
-                               static_cast<int>(column % block_size))] = scalars.values[k];
-      });
+  impl::for_each_entry(exec, "to_bsr", impl::rows_of(scalars),
+                       [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
+                         const Index column = scalars.columns[k];
+                         const std::int64_t block =
+                             impl::entry_from(blocks.blocks, row / block_size, column / block_size);
+                         values[blocks.position(block, static_cast<int>(row % block_size),
+                                                static_cast<int>(column % block_size))] =
+                             scalars.values[k];
+                       });
   bsr_matrix<T, Space, Index, Offset> result(
       merged.rows, merged.cols, copy_to<Space>(exec, std::move(merged.offsets)),
       copy_to<Space>(exec, std::move(merged.columns)), std::move(padded), block_size, order);

@@ -20,7 +20,7 @@
 #include "core/parallel/hash.hpp"
 #include "sparse/format/index_lists.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::edit {
 
 template <class T>
 KERNELS_HOST_DEVICE T zero_marked_if(bool is_marked) {
@@ -112,9 +112,9 @@ struct dirichlet_problem {
 /// Waits.
 template <class Exec, class T>
 std::uint64_t hash_of(const Exec& exec, const char* operation, strided<T> b, std::int64_t rows) {
-  return reduce(exec, operation, rows, terms_of<std::uint64_t>([=] KERNELS_ON_BACKEND(std::int64_t i) {
-                  return hash_term(b[i], i);
-                }));
+  return reduce(exec, operation, rows,
+                terms_of<std::uint64_t>(
+                    [=] KERNELS_ON_BACKEND(std::int64_t i) { return hash_term(b[i], i); }));
 }
 
 /// The newest first.
@@ -137,8 +137,9 @@ void check_not_imposed_before(const Exec& exec, const char* operation,
                               dirichlet_problem<T, Index, Offset> p, strided<const Index> rows,
                               std::int64_t count) {
   // A call that also fixes new rows may share some, such as corners, whatever b has gained since.
-  const first_index linked = find_first(
-      exec, operation, count, [=] KERNELS_ON_BACKEND(std::int64_t i) { return p.has_links(rows[i]); });
+  const first_index linked =
+      find_first(exec, operation, count,
+                 [=] KERNELS_ON_BACKEND(std::int64_t i) { return p.has_links(rows[i]); });
   p.has_unknown_b =
       !linked.found() &&
       std::ranges::count(imposed_sides(), hash_of(exec, operation, p.b, p.a.rows)) == 0;
@@ -152,11 +153,11 @@ void check_not_imposed_before(const Exec& exec, const char* operation,
         return p.is_fixed(row) ? p.outdated_marks(row) : row_marks::none;
       });
   const row_marks* const marks = suspects.data();
-  const first_index outdated =
-      reduce(exec, operation, p.a.nnz, terms_of<first_index>([=] KERNELS_ON_BACKEND(std::int64_t k) {
-               const std::int64_t column = p.a.columns[k];
-               return first_index::when(p.was_moved(k, marks[column]), column);
-             }));
+  const first_index outdated = reduce(
+      exec, operation, p.a.nnz, terms_of<first_index>([=] KERNELS_ON_BACKEND(std::int64_t k) {
+        const std::int64_t column = p.a.columns[k];
+        return first_index::when(p.was_moved(k, marks[column]), column);
+      }));
   if (outdated.found()) {
     fail(operation, "row ", outdated.index,
          " (counting from 0) was fixed before, with another value or another b, and that cleared "
@@ -164,4 +165,4 @@ void check_not_imposed_before(const Exec& exec, const char* operation,
   }
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::edit

@@ -12,7 +12,7 @@
 #include "sparse/format/unvalidated.hpp"
 #include "sparse/merge/merged_values.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::edit {
 
 /// Each row's first entry on the diagonal. It refuses a row without one, among the first
 /// min(rows, cols), or among those with a place in a list.
@@ -27,8 +27,8 @@ work_array<first_index, Exec> diagonal_entries(const Exec& exec, const char* ope
                     return first_index::when(a.columns[k] == row, k);
                   }),
                   store_sum<first_index>{entry});
-  const first_index missing =
-      find_first(exec, operation, smaller(a.rows, a.cols), [=] KERNELS_ON_BACKEND(std::int64_t row) {
+  const first_index missing = find_first(
+      exec, operation, smaller(a.rows, a.cols), [=] KERNELS_ON_BACKEND(std::int64_t row) {
         return entry[row].index == first_index::none &&
                (places == nullptr || places[row] != not_listed<std::int64_t>);
       });
@@ -98,9 +98,9 @@ struct scale_entry {
 
 /// Any of the three norms of a row, so that one kernel serves them.
 struct row_size {
-  sum_of_squares squares;
+  dense::sum_of_squares squares;
   double sum = 0;
-  extreme<double, extreme_kind::greatest_size> largest;
+  dense::extreme<double, dense::extreme_kind::greatest_size> largest;
   KERNELS_HOST_DEVICE row_size operator+(const row_size& other) const {
     return {squares + other.squares, sum + other.sum, largest + other.largest};
   }
@@ -112,7 +112,7 @@ void measure_rows(const Exec& exec, norm_kind kind, segments<Offset> rows, const
   reduce_segments(exec, "row_norms", rows,
                   terms_of<row_size>([=] KERNELS_ON_BACKEND(std::int64_t /*row*/, std::int64_t k) {
                     if (kind == norm_kind::two)
-                      return row_size{sum_of_squares::of(values[k], 1), 0, {}};
+                      return row_size{dense::sum_of_squares::of(values[k], 1), 0, {}};
                     const double size = modulus(values[k]);
                     return row_size{{}, size, {size}};
                   }),
@@ -134,7 +134,7 @@ struct dirichlet_sums {
   }
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::edit
 
 namespace kernels::detail {
 
@@ -142,14 +142,14 @@ template <class T, class Space, class Index, class Offset>
 void edit_kernels<T, Space, Index, Offset>::get_diagonal(const exec_type& exec, input a,
                                                          vector_view<T, Space> d) {
   impl::check_beside_matrix("get_diagonal", a, "d", d, smaller(a.rows(), a.cols()));
-  impl::sum_rows(exec, "get_diagonal", impl::native(a), true, impl::native(d));
+  impl::edit::sum_rows(exec, "get_diagonal", impl::native(a), true, impl::native(d));
 }
 
 template <class T, class Space, class Index, class Offset>
 void edit_kernels<T, Space, Index, Offset>::row_sums(const exec_type& exec, input a,
                                                      vector_view<T, Space> sums) {
   impl::check_beside_matrix("row_sums", a, "sums", sums, a.rows());
-  impl::sum_rows(exec, "row_sums", impl::native(a), false, impl::native(sums));
+  impl::edit::sum_rows(exec, "row_sums", impl::native(a), false, impl::native(sums));
 }
 
 template <class T, class Space, class Index, class Offset>
@@ -161,7 +161,8 @@ void edit_kernels<T, Space, Index, Offset>::row_norms(const exec_type& exec, nor
   }
   impl::check_beside_matrix("row_norms", a, "norms", norms, a.rows());
   const impl::tidy_csr tidy(exec, "row_norms", a);
-  impl::measure_rows(exec, kind, impl::rows_of(tidy.raw()), tidy.raw().values, impl::native(norms));
+  impl::edit::measure_rows(exec, kind, impl::rows_of(tidy.raw()), tidy.raw().values,
+                           impl::native(norms));
   exec.fence("row_norms");
 }
 
@@ -173,7 +174,7 @@ void edit_kernels<T, Space, Index, Offset>::scale_rows(const exec_type& exec,
   const impl::deferred_fault fault = impl::index_fault(exec, "scale_rows", pattern);
   impl::for_each_entry(
       exec, "scale_rows", impl::rows_of(pattern),
-      impl::scale_entry<impl::native_t<T, Space>, Index, Offset>{
+      impl::edit::scale_entry<impl::native_t<T, Space>, Index, Offset>{
           pattern, impl::native(d), impl::native(a.values()).data, fault.reporter()});
 }
 
@@ -184,7 +185,7 @@ void edit_kernels<T, Space, Index, Offset>::scale_columns(const exec_type& exec,
   const auto pattern = impl::native_pattern(a);
   impl::deferred_fault fault = impl::index_fault(exec, "scale_columns", pattern);
   impl::for_each(exec, "scale_columns", a.nnz(),
-                 impl::scale_entry<impl::native_t<T, Space>, Index, Offset>{
+                 impl::edit::scale_entry<impl::native_t<T, Space>, Index, Offset>{
                      pattern, impl::native(d), impl::native(a.values()).data, fault.reporter()});
   fault.throw_on_host();
 }
@@ -196,7 +197,7 @@ void edit_kernels<T, Space, Index, Offset>::set_diagonal(const exec_type& exec,
   impl::check_beside_matrix("set_diagonal", input(a), "d", d, smaller(a.rows(), a.cols()));
   impl::validate_matrix("set_diagonal", exec, input(a));
   const auto pattern = impl::native_pattern(a);
-  const auto entries = impl::diagonal_entries(exec, "set_diagonal", pattern);
+  const auto entries = impl::edit::diagonal_entries(exec, "set_diagonal", pattern);
   const impl::first_index* const entry = entries.data();
   const auto diagonal = impl::native(d);
   scalar* const values = impl::native(a.values()).data;
@@ -212,7 +213,8 @@ template <class T, class Space, class Index, class Offset>
 void edit_kernels<T, Space, Index, Offset>::shift_diagonal(const exec_type& exec, T alpha,
                                                            target a) {
   impl::validate_matrix("shift_diagonal", exec, input(a));
-  const auto entries = impl::diagonal_entries(exec, "shift_diagonal", impl::native_pattern(a));
+  const auto entries =
+      impl::edit::diagonal_entries(exec, "shift_diagonal", impl::native_pattern(a));
   const impl::first_index* const entry = entries.data();
   const auto amount = impl::scalar_cast<impl::native_t<T, Space>>(alpha);
   auto* const values = impl::native(a.values()).data;
@@ -241,50 +243,50 @@ void edit_kernels<T, Space, Index, Offset>::impose_dirichlet(const exec_type& ex
   const auto pattern = impl::native_pattern(a);
   const auto places = impl::first_places(exec, operation, "rows", rows, a.rows());
   const std::int64_t* const place = places.data();
-  const auto entries = impl::diagonal_entries(exec, operation, pattern, place);
+  const auto entries = impl::edit::diagonal_entries(exec, operation, pattern, place);
 
   constexpr std::int64_t is_free = impl::not_listed<std::int64_t>;
   const impl::first_index* const entry = entries.data();
   const auto fixed = impl::native(values);
   const auto rhs = impl::native(b);
-  const impl::dirichlet_problem<scalar, Index, Offset> problem{impl::native(input(a)), place, entry,
-                                                               fixed, rhs};
-  impl::check_not_imposed_before(exec, operation, problem, impl::native(rows), rows.size());
+  const impl::edit::dirichlet_problem<scalar, Index, Offset> problem{impl::native(input(a)), place,
+                                                                     entry, fixed, rhs};
+  impl::edit::check_not_imposed_before(exec, operation, problem, impl::native(rows), rows.size());
   const bool is_given = diagonal != nullptr;
   const auto given = impl::scalar_cast<scalar>(is_given ? *diagonal : T{});
   scalar* const matrix = impl::native(a.values()).data;
-  using sums = impl::dirichlet_sums<scalar>;
+  using sums = impl::edit::dirichlet_sums<scalar>;
   constexpr real_t<T> noise = 64 * std::numeric_limits<real_t<T>>::epsilon();
   constexpr real_t<T> largest = std::numeric_limits<real_t<T>>::max();
-  impl::reduce_segments(exec, operation, impl::rows_of(pattern),
-                        impl::terms_of<sums>([=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
-                          const std::int64_t column_place = place[pattern.columns[k]];
-                          const scalar value = matrix[k];
-                          if (place[row] != is_free) {
-                            if (k != entry[row].index) matrix[k] = problem.cleared_in_row(row, k);
-                            return sums{pattern.columns[k] == row ? value : scalar{},
-                                        impl::is_finite(value) ? modulus(value) : 0};
-                          }
-                          if (column_place == is_free) return sums{};
-                          if (value != scalar{}) matrix[k] = impl::zero_marked_if<scalar>(true);
-                          return sums{value * fixed[column_place]};
-                        }),
-                        [=] KERNELS_ON_BACKEND(std::int64_t row, const sums& sum) {
-                          if (place[row] == is_free) {
-                            rhs[row] -= sum.value;
-                            return;
-                          }
-                          // The sum may have overflowed.
-                          const auto norm = smaller(sum.norm, largest);
-                          const bool is_usable =
-                              impl::is_finite(sum.value) && modulus(sum.value) > noise * norm;
-                          const scalar own = is_usable ? sum.value : scalar{norm > 0 ? norm : 1};
-                          const bool overflows = !impl::is_finite(own * fixed[place[row]]);
-                          const scalar kept = is_given ? given : overflows ? scalar{1} : own;
-                          matrix[entry[row].index] = kept;
-                          rhs[row] = kept * fixed[place[row]];
-                        });
-  impl::remember_imposed(exec, operation, rhs, a.rows());
+  impl::reduce_segments(
+      exec, operation, impl::rows_of(pattern),
+      impl::terms_of<sums>([=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
+        const std::int64_t column_place = place[pattern.columns[k]];
+        const scalar value = matrix[k];
+        if (place[row] != is_free) {
+          if (k != entry[row].index) matrix[k] = problem.cleared_in_row(row, k);
+          return sums{pattern.columns[k] == row ? value : scalar{},
+                      impl::is_finite(value) ? modulus(value) : 0};
+        }
+        if (column_place == is_free) return sums{};
+        if (value != scalar{}) matrix[k] = impl::edit::zero_marked_if<scalar>(true);
+        return sums{value * fixed[column_place]};
+      }),
+      [=] KERNELS_ON_BACKEND(std::int64_t row, const sums& sum) {
+        if (place[row] == is_free) {
+          rhs[row] -= sum.value;
+          return;
+        }
+        // The sum may have overflowed.
+        const auto norm = smaller(sum.norm, largest);
+        const bool is_usable = impl::is_finite(sum.value) && modulus(sum.value) > noise * norm;
+        const scalar own = is_usable ? sum.value : scalar{norm > 0 ? norm : 1};
+        const bool overflows = !impl::is_finite(own * fixed[place[row]]);
+        const scalar kept = is_given ? given : overflows ? scalar{1} : own;
+        matrix[entry[row].index] = kept;
+        rhs[row] = kept * fixed[place[row]];
+      });
+  impl::edit::remember_imposed(exec, operation, rhs, a.rows());
 }
 
 }  // namespace kernels::detail

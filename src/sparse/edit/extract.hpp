@@ -12,7 +12,7 @@
 #include "sparse/format/index_lists.hpp"
 #include "sparse/merge/merged_values.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::edit {
 
 /// The positions within a rectangle, and between two diagonals of the whole matrix.
 struct entry_region {
@@ -103,9 +103,10 @@ vector<Index, workspace_of<Space>> block_starts(const typename Space::exec& exec
     fail(operation, "starts goes from ", start(0), " to ", start(count), ", not from 0 to A's ",
          rows, " rows");
   }
-  const first_index misfit = find_first(exec, operation, count, [=] KERNELS_ON_BACKEND(std::int64_t k) {
-    return starts[k + 1] < starts[k] || starts[k + 1] - order > starts[k];
-  });
+  const first_index misfit =
+      find_first(exec, operation, count, [=] KERNELS_ON_BACKEND(std::int64_t k) {
+        return starts[k + 1] < starts[k] || starts[k + 1] - order > starts[k];
+      });
   if (misfit.found()) {
     fail(operation, "block ", misfit.index, " goes from row ", start(misfit.index), " to ",
          start(misfit.index + 1), ", but must have 0 to ", order, " rows");
@@ -113,7 +114,7 @@ vector<Index, workspace_of<Space>> block_starts(const typename Space::exec& exec
   return copy_to<workspace_of<Space>>(exec, starts);
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::edit
 
 namespace kernels::detail {
 
@@ -137,7 +138,7 @@ auto extraction_kernels<T, Space, Index, Offset>::with_diagonal(const exec_type&
     -> output {
   impl::validate_matrix("with_diagonal", exec, a);
   return impl::merged_matrix<T, Space>(
-      exec, "with_diagonal", impl::united_with_diagonal<Space>(exec, impl::native_pattern(a)),
+      exec, "with_diagonal", impl::edit::united_with_diagonal<Space>(exec, impl::native_pattern(a)),
       {impl::native(a.values()), false, a.nnz()});
 }
 
@@ -152,7 +153,7 @@ csr_matrix<T, Space, Index, Offset> extraction_kernels<T, Space, Index, Offset>:
   }
   const impl::tidy_csr tidy(exec, "drop_small", a);
   const auto* const values = tidy.raw().values;
-  return impl::moved_matrix(
+  return impl::edit::moved_matrix(
       exec, "drop_small", tidy.view(), a.rows(), a.cols(),
       [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t column, std::int64_t k) {
         const bool drops = modulus(values[k]) <= threshold && (row != column || !keeps_diagonal);
@@ -169,15 +170,15 @@ auto extraction_kernels<T, Space, Index, Offset>::permute(const exec_type& exec,
                row_order.size(), " rows and ", column_order.size(), " columns");
   }
   const bool is_symmetric = row_order.data() == column_order.data();
-  return impl::listed_part(exec, "permute", a, is_symmetric ? "order" : "row_order", row_order,
-                           "column_order", column_order);
+  return impl::edit::listed_part(exec, "permute", a, is_symmetric ? "order" : "row_order",
+                                 row_order, "column_order", column_order);
 }
 
 template <class T, class Space, class Index, class Offset>
 auto extraction_kernels<T, Space, Index, Offset>::extract_submatrix(const exec_type& exec, input a,
                                                                     indices rows, indices columns)
     -> output {
-  return impl::listed_part(exec, "extract_submatrix", a, "rows", rows, "columns", columns);
+  return impl::edit::listed_part(exec, "extract_submatrix", a, "rows", rows, "columns", columns);
 }
 
 template <class T, class Space, class Index, class Offset>
@@ -192,8 +193,8 @@ auto extraction_kernels<T, Space, Index, Offset>::extract_submatrix(const exec_t
     impl::fail("extract_submatrix", "A is ", a.rows(), " x ", a.cols(), ", so it has no ", rows,
                " x ", cols, " entries from (", first_row, ", ", first_col, ") on");
   }
-  return impl::moved_matrix(exec, "extract_submatrix", a, rows, cols,
-                            impl::entry_region{first_row, first_col, rows, cols});
+  return impl::edit::moved_matrix(exec, "extract_submatrix", a, rows, cols,
+                                  impl::edit::entry_region{first_row, first_col, rows, cols});
 }
 
 template <class T, class Space, class Index, class Offset>
@@ -202,9 +203,9 @@ auto extraction_kernels<T, Space, Index, Offset>::extract_triangle(const exec_ty
                                                                    std::int64_t offset) -> output {
   impl::check_choices("extract_triangle", half);
   impl::validate_matrix("extract_triangle", exec, a);
-  impl::entry_region region{0, 0, a.rows(), a.cols()};
+  impl::edit::entry_region region{0, 0, a.rows(), a.cols()};
   (half == triangle::lower ? region.highest_diagonal : region.lowest_diagonal) = offset;
-  return impl::moved_matrix(exec, "extract_triangle", a, a.rows(), a.cols(), region);
+  return impl::edit::moved_matrix(exec, "extract_triangle", a, a.rows(), a.cols(), region);
 }
 
 template <class T, class Space, class Index, class Offset>
@@ -221,7 +222,7 @@ void extraction_kernels<T, Space, Index, Offset>::extract_diagonal_blocks(
                ", not square");
   impl::check_apart_from_matrix(operation, a, "the batch", blocks);
   const impl::tidy_csr tidy(exec, operation, a);
-  const auto first_rows = impl::block_starts(exec, operation, starts, a.rows(), order, count);
+  const auto first_rows = impl::edit::block_starts(exec, operation, starts, a.rows(), order, count);
 
   const auto sparse = tidy.raw();
   const Index* const first = first_rows.data();

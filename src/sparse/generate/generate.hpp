@@ -19,7 +19,7 @@ namespace kernels::detail {
 template <class T, class Index, class Offset>
 csr_matrix<T, host_space, Index, Offset> generator_kernels<T, Index, Offset>::generate(
     const host_exec& exec, std::string_view name) {
-  const impl::generator_pattern pattern("generate_matrix", name);
+  const impl::generate::generator_pattern pattern("generate_matrix", name);
   const std::int64_t rows = pattern.rows();
   check_csr_sizes(name, rows, rows, pattern.fewest_entries(), sizeof(Index), sizeof(Offset));
   impl::check_fits_memory(name, pattern.fewest_entries() * std::int64_t{sizeof(T) + sizeof(Index)} +
@@ -65,13 +65,13 @@ csr_matrix<T, host_space, Index, Offset> generator_kernels<T, Index, Offset>::ge
 template <class T>
 matrix<real_t<T>, host_space> coordinate_generator<T>::generate(const host_exec& exec,
                                                                 std::string_view name) {
-  const impl::generator_pattern pattern("generate_coordinates", name);
+  const impl::generate::generator_pattern pattern("generate_coordinates", name);
   pattern.check_has_coordinates();
   impl::check_fits_memory(name, pattern.rows() * std::int64_t{sizeof(real_t<T>)});
   matrix<real_t<T>, host_space> coordinates(
       exec, without_initializing, std::string(name) + ".coordinates", pattern.rows() / 3, 3);
   for (std::int64_t node = 0; node < coordinates.extent(0); ++node) {
-    const impl::grid_point at = impl::beam_node(pattern.size(), node);
+    const impl::generate::grid_point at = impl::generate::beam_node(pattern.size(), node);
     for (std::size_t axis = 0; axis < 3; ++axis)
       coordinates(node, axis) = static_cast<real_t<T>>(at[axis]);
   }

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdlib>
 
-namespace kernels::impl {
+namespace kernels::impl::generate {
 namespace {
 
 grid_point cell_at(std::int64_t m, std::int64_t row) { return {row % m, row / m % m, row / m / m}; }
@@ -89,4 +89,4 @@ double beam_value(std::int64_t m, std::int64_t row, std::int64_t column) {
          (i == j ? mu * (slopes(0, 0) + slopes(1, 1) + slopes(2, 2)) : 0);
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::generate

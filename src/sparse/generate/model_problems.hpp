@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace kernels::impl {
+namespace kernels::impl::generate {
 
 using grid_point = std::array<std::int64_t, 3>;
 
@@ -20,4 +20,4 @@ grid_point beam_node(std::int64_t m, std::int64_t node);
 void beam_columns(std::int64_t m, std::int64_t row, std::vector<std::int64_t>& columns);
 double beam_value(std::int64_t m, std::int64_t row, std::int64_t column);
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::generate

@@ -10,7 +10,7 @@
 #include "sparse/generate/model_problems.hpp"
 
 namespace kernels {
-namespace impl {
+namespace impl::generate {
 
 using column_list = std::vector<std::int64_t>;
 
@@ -210,8 +210,10 @@ void generator_pattern::check_has_coordinates() const {
     fail("generate_coordinates", "only beam-M has coordinates, and ", kind_->name, " has none");
 }
 
-}  // namespace impl
+}  // namespace impl::generate
 
-bool is_generator_name(std::string_view name) noexcept { return impl::find_kind(name) != nullptr; }
+bool is_generator_name(std::string_view name) noexcept {
+  return impl::generate::find_kind(name) != nullptr;
+}
 
 }  // namespace kernels

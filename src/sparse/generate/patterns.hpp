@@ -8,7 +8,7 @@
 
 #include "core/parallel/hash.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::generate {
 
 constexpr double unit_interval(std::uint64_t bits) {
   return static_cast<double>(static_cast<std::int64_t>(bits >> 11)) * 0x1p-53;
@@ -46,4 +46,4 @@ class generator_pattern {
   std::int64_t rows_ = 0;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::generate

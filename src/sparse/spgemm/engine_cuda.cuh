@@ -11,7 +11,7 @@
 #include "sparse/spgemm/row_bins_cuda.cuh"
 #include "sparse/spgemm/symbolic_cuda.cuh"
 
-namespace kernels::impl {
+namespace kernels::impl::spgemm {
 
 namespace cuda_tuning {
 inline constexpr int bitmap_words = 8192;
@@ -298,4 +298,4 @@ class cuda_product_engine {
 template <class Index, class Offset>
 using product_engine = cuda_product_engine<Index, Offset>;
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spgemm

@@ -12,7 +12,7 @@
 
 #include "sparse/spgemm/factors.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spgemm {
 
 namespace host_tuning {
 inline constexpr std::int64_t products_per_thread = 16384;
@@ -252,4 +252,4 @@ class host_product_engine {
 template <class Index, class Offset>
 using product_engine = host_product_engine<Index, Offset>;
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spgemm

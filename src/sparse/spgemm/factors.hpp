@@ -11,7 +11,7 @@
 #include "core/parallel/select.hpp"
 #include "sparse/format/csr.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spgemm {
 
 /// A running sum of more terms could pass the library's error bound.
 inline constexpr int most_plain_terms = 1024;
@@ -154,4 +154,4 @@ struct product_request {
   bool is_intermediate;  ///< then its entries earn it no workspace
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spgemm

@@ -9,7 +9,7 @@
 #include "core/parallel/team_cuda.cuh"
 #include "sparse/spgemm/windows_cuda.cuh"
 
-namespace kernels::impl {
+namespace kernels::impl::spgemm {
 
 namespace cuda_tuning {
 inline constexpr int largest_summing_team = 256;
@@ -49,7 +49,7 @@ KERNELS_HOST_DEVICE int summing_bytes(int team_size, int room, bool searches) {
 /// is room for them. Otherwise it reads them.
 template <bool WholeBlock, bool Searches, class T, class Index, class Offset>
 __global__ void __launch_bounds__(WholeBlock ? cuda_tuning::largest_summing_team
-                                             : cuda_tuning::small_teams_block_threads)
+                                             : impl::cuda_tuning::small_teams_block_threads)
     sum_products_kernel(factor_patterns<Index, Offset> factors, factor_values<T> values,
                         raw_pattern<Index, Offset> c, T* c_values,
                         summing_tasks<Index, Offset> tasks) {
@@ -176,4 +176,4 @@ __global__ void __launch_bounds__(WholeBlock ? cuda_tuning::largest_summing_team
   store();
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spgemm

@@ -8,7 +8,7 @@
 
 #include "sparse/spgemm/walk_cuda.cuh"
 
-namespace kernels::impl {
+namespace kernels::impl::spgemm {
 
 namespace cuda_tuning {
 /// Rows are cut into about this many parts in all. Each part walks its whole row, so without such a
@@ -186,4 +186,4 @@ class in_place_rows {
   vector<std::int64_t, cuda_space> carries_before_, parts_before_;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spgemm

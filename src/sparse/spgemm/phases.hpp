@@ -18,7 +18,7 @@
 #include "sparse/spgemm/engine_host.hpp"
 #endif
 
-namespace kernels::impl {
+namespace kernels::impl::spgemm {
 
 /// A matrix in its mode: the caller's, or a copy of its transpose.
 template <class T, class Space, class Index, class Offset>
@@ -207,4 +207,4 @@ class sparse_product {
   scalar* result_ = nullptr;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spgemm

@@ -6,7 +6,7 @@
 
 #include "core/parallel/select.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spgemm {
 
 /// Bin b has the sizes up to 2^b that no lower bin has. Rows of size 0 are in none.
 inline constexpr int lowest_row_bin = 4;
@@ -27,7 +27,7 @@ struct empty_bins {
 template <class Index, class Size>
 __global__ void bin_rows_kernel(std::int64_t rows, Size size_of, int top, row_bin* bins,
                                 Index* list) {
-  constexpr int rounds = cuda_tuning::terms_per_block / cuda_tuning::block_threads;
+  constexpr int rounds = impl::cuda_tuning::terms_per_block / impl::cuda_tuning::block_threads;
   __shared__ unsigned counts[row_bin_count], largest[row_bin_count];
   __shared__ unsigned long long starts[row_bin_count];
   if (threadIdx.x < row_bin_count) counts[threadIdx.x] = largest[threadIdx.x] = 0;
@@ -119,8 +119,9 @@ binned_rows<Index> bin_rows(const cuda_exec& exec, const char* label, std::int64
     for (int bin = 0; bin < row_bin_count; ++bin) start.firsts[bin] = result.at(bin).first;
     start.bins = counters.data();
     for_each(exec, label, row_bin_count, start);
-    launch(exec, label, bin_rows_kernel<Index, Size>, divide_up(rows, cuda_tuning::terms_per_block),
-           rows, size_of, top, counters.data(), list);
+    launch(exec, label, bin_rows_kernel<Index, Size>,
+           divide_up(rows, impl::cuda_tuning::terms_per_block), rows, size_of, top, counters.data(),
+           list);
   };
   pass(nullptr);
   kernels::copy(exec, on_device,
@@ -135,4 +136,4 @@ binned_rows<Index> bin_rows(const cuda_exec& exec, const char* label, std::int64
   return result;
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spgemm

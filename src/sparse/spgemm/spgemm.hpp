@@ -12,7 +12,7 @@
 #include "sparse/spgemm/phases.hpp"
 #include "sparse/spgemm/work_plan.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spgemm {
 
 /// The state of a plan with one product. `Holder` is that of `matrix_plan`.
 template <class Holder, class T, class Space, class Index, class Offset>
@@ -102,23 +102,23 @@ std::size_t work_product<T, Space, Index, Offset>::bytes() const {
   return state_->product.bytes() + bytes_of(c.row_offsets(), c.column_indices(), c.values());
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spgemm
 
 namespace kernels {
 
 template <class T, class Space, class Index, class Offset>
 struct KERNELS_PRIVATE spgemm_plan<T, Space, Index, Offset>::state
-    : impl::product_state<typename spgemm_plan::holder, T, Space, Index, Offset> {
+    : impl::spgemm::product_state<typename spgemm_plan::holder, T, Space, Index, Offset> {
   using state::product_state::product_state;
 };
 
 template <class T, class Space, class Index, class Offset>
 spgemm_plan<T, Space, Index, Offset>::spgemm_plan(const typename Space::exec& exec, operand a,
                                                   operand b, const spgemm_options& options) {
-  impl::check_factors("spgemm", exec, a, b, options);
+  impl::spgemm::check_factors("spgemm", exec, a, b, options);
   auto made = std::make_unique<state>(exec, "spgemm", a, b, options);
   made->result = made->product.template find_pattern<Space>(exec, options.keep_positions);
-  impl::finish_product_plan(exec, "spgemm", *made, options);
+  impl::spgemm::finish_product_plan(exec, "spgemm", *made, options);
   this->state_ = std::move(made);
 }
 
@@ -129,7 +129,7 @@ void spgemm_plan<T, Space, Index, Offset>::update_values(const typename Space::e
 
 template <class T, class Space, class Index, class Offset>
 struct KERNELS_PRIVATE jacobi_spgemm_plan<T, Space, Index, Offset>::state
-    : impl::product_state<typename jacobi_spgemm_plan::holder, T, Space, Index, Offset> {
+    : impl::spgemm::product_state<typename jacobi_spgemm_plan::holder, T, Space, Index, Offset> {
   using state::product_state::product_state;
 
   void set_omega(T omega) {
@@ -145,7 +145,7 @@ jacobi_spgemm_plan<T, Space, Index, Offset>::jacobi_spgemm_plan(
     operand a, operand b, const spgemm_options& options) {
   const char* const operation = "jacobi_spgemm";
   impl::check_square(operation, a.rows(), a.cols());
-  impl::check_factors(operation, exec, a, b, options);
+  impl::spgemm::check_factors(operation, exec, a, b, options);
   impl::check_shaped(operation, "A",
                      matrix_view<const T, Space>::strided(nullptr, {a.rows(), a.cols()}, {}),
                      "inverse_diagonal", inverse_diagonal, a.rows());
@@ -153,7 +153,7 @@ jacobi_spgemm_plan<T, Space, Index, Offset>::jacobi_spgemm_plan(
   made->inverse_diagonal = inverse_diagonal;
   made->set_omega(omega);
   made->result = made->product.template find_pattern<Space>(exec, options.keep_positions);
-  impl::finish_product_plan(exec, operation, *made, options);
+  impl::spgemm::finish_product_plan(exec, operation, *made, options);
   this->state_ = std::move(made);
 }
 
@@ -172,7 +172,7 @@ void jacobi_spgemm_plan<T, Space, Index, Offset>::update_values(const typename S
 template <class T, class Space, class Index, class Offset>
 struct KERNELS_PRIVATE triple_product_plan<T, Space, Index, Offset>::state
     : detail::matrix_plan<T, Space, Index, Offset>::holder {
-  using product = impl::sparse_product<T, Space, Index, Offset>;
+  using product = impl::spgemm::sparse_product<T, Space, Index, Offset>;
 
   state(const typename Space::exec& exec, operand p, operand a,
         const triple_product_options& options)
@@ -215,7 +215,7 @@ triple_product_plan<T, Space, Index, Offset>::triple_product_plan(
   }
   impl::validate_operands(operation, exec, "P", p, "A", a);
   auto made = std::make_unique<state>(exec, p, a, options);
-  impl::finish_product_plan(exec, operation, *made, options);
+  impl::spgemm::finish_product_plan(exec, operation, *made, options);
   this->state_ = std::move(made);
 }
 

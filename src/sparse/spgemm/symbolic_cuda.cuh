@@ -7,7 +7,7 @@
 
 #include "sparse/spgemm/walk_cuda.cuh"
 
-namespace kernels::impl {
+namespace kernels::impl::spgemm {
 
 /// Either pass over some rows. The first sets `counts`, and the second `columns`.
 template <class Index, class Offset>
@@ -54,9 +54,9 @@ struct column_search {
 /// A thread for each row, where a few short steps of a tidy B would leave most of a team idle. The
 /// threads' lists are interleaved, for the banks.
 template <class Index, class Offset>
-__global__ void __launch_bounds__(cuda_tuning::small_teams_block_threads)
+__global__ void __launch_bounds__(impl::cuda_tuning::small_teams_block_threads)
     list_columns_kernel(column_search<Index, Offset> search) {
-  constexpr int threads = cuda_tuning::small_teams_block_threads;
+  constexpr int threads = impl::cuda_tuning::small_teams_block_threads;
   if (global_thread() >= search.row_count) return;
   const Index row = search.rows[global_thread()];
   Index* const own = reinterpret_cast<Index*>(thread_team(1, false).shared(sizeof(Index)));
@@ -257,4 +257,4 @@ __global__ void __launch_bounds__(1024)
     atomicAdd(reinterpret_cast<atomic_word<Offset>*>(search.counts + row), count);
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spgemm

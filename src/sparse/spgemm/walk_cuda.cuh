@@ -6,7 +6,7 @@
 #include "core/parallel/team_cuda.cuh"
 #include "sparse/spgemm/factors.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spgemm {
 
 /// The shared memory that a walk needs for each thread.
 inline constexpr int walk_bytes_per_thread = 2 * sizeof(std::int64_t);
@@ -43,4 +43,4 @@ __device__ void for_each_product(const thread_team& team,
   }
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spgemm

@@ -5,7 +5,7 @@
 
 #include "sparse/spgemm/factors.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spgemm {
 
 namespace cuda_tuning {
 /// A row's windows may pass over this many steps for each that reaches one of them.
@@ -77,7 +77,8 @@ vector<Index, cuda_space> take_scattered_rows(const cuda_exec& exec, raw_pattern
                                               std::int64_t count) {
   const char* const label = "spgemm rows";
   const auto first_windows = counted_indices(
-      exec, label, summed<std::int64_t>(exec, label, count, [=] KERNELS_ON_BACKEND(std::int64_t first) {
+      exec, label,
+      summed<std::int64_t>(exec, label, count, [=] KERNELS_ON_BACKEND(std::int64_t first) {
         if (windows[first].index > 0) return false;
         const std::int64_t end = first + divide_up(row_length(c, windows[first].row), room);
         unsigned long long walked = 0, reaching = 0;
@@ -90,8 +91,9 @@ vector<Index, cuda_space> take_scattered_rows(const cuda_exec& exec, raw_pattern
         return true;
       }));
   const std::int64_t* const firsts = first_windows.data();
-  return tabulated<Index>(exec, label, first_windows.size(),
-                          [=] KERNELS_ON_BACKEND(std::int64_t i) { return windows[firsts[i]].row; });
+  return tabulated<Index>(
+      exec, label, first_windows.size(),
+      [=] KERNELS_ON_BACKEND(std::int64_t i) { return windows[firsts[i]].row; });
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spgemm

@@ -8,7 +8,7 @@
 
 #include <kernels/sparse/csr.hpp>
 
-namespace kernels::impl {
+namespace kernels::impl::spgemm {
 
 template <class T, class Space, class Index, class Offset>
 class work_product {
@@ -32,4 +32,4 @@ class work_product {
   std::unique_ptr<state> state_;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spgemm

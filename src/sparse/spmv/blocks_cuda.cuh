@@ -8,7 +8,7 @@
 #include "sparse/format/unvalidated.hpp"
 #include "sparse/spmv/operands.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 template <class T, class Index, class Offset>
 struct multiply_block_row {
@@ -49,4 +49,4 @@ void multiply_blocks(const cuda_exec& exec, const raw_bsr<T, Index, Offset>& a, 
   }
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

@@ -8,7 +8,7 @@
 #include "sparse/format/unvalidated.hpp"
 #include "sparse/spmv/rows_host.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 /// `Rows` rows of one row of blocks, from its row `first`. They share each load of x.
 template <int Rows, class T, class Index, class Offset>
@@ -57,4 +57,4 @@ void multiply_blocks(const host_exec& exec, const raw_bsr<T, Index, Offset>& a,
   });
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

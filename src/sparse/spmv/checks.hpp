@@ -6,7 +6,7 @@
 #include "core/checks.hpp"
 #include "core/mode_checks.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 /// What a call names itself and its operands y, z and w.
 struct spmv_names {
@@ -79,4 +79,4 @@ void check_operands(mode how, const bsr_view<const T, Space, Index, Offset>& a,
   }
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

@@ -12,7 +12,7 @@
 #include "core/memory/workspace.hpp"
 #include "sparse/spmv/rows_host.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 namespace host_tuning {
 inline constexpr std::int64_t most_diagonals = terms_per_chunk;
@@ -177,4 +177,4 @@ class host_diagonals {
   vector<Stored, host_space> values_;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

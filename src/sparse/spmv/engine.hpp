@@ -10,7 +10,7 @@
 #include "sparse/merge/arranged.hpp"
 #include "sparse/spmv/operands.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 /// What a plan chose, for `describe`.
 struct layout_summary {
@@ -55,4 +55,4 @@ class spmv_engine {
   virtual layout_summary summary() const = 0;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

@@ -12,7 +12,7 @@
 #include "sparse/spmv/engines_host.hpp"
 #endif
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 template <class T, class Space>
 product<native_t<T, Space>> product_of(mode how, const detail::spmv_operands<T, Space>& given) {
@@ -91,4 +91,4 @@ std::unique_ptr<spmv_engine<Exec, T>> make_engine(const Exec& exec,
   return std::make_unique<listed_rows_engine<Exec, T>>(exec, std::move(list), std::move(engine));
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

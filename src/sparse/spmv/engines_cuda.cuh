@@ -10,7 +10,7 @@
 #include "sparse/spmv/merge_path_cuda.cuh"
 #include "sparse/spmv/slices/slices_cuda.cuh"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 template <class T, class Index, class Offset>
 void multiply_direct(const cuda_exec& exec, const raw_csr<T, Index, Offset>& a,
@@ -74,4 +74,4 @@ std::unique_ptr<spmv_engine<cuda_exec, T>> make_packed_engine(
                                                                    values);
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

@@ -10,7 +10,7 @@
 #include "sparse/spmv/multiply_host.hpp"
 #include "sparse/spmv/unpacked_host.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 template <class T, class Index, class Offset>
 void multiply_direct(const host_exec& exec, const raw_csr<T, Index, Offset>& a,
@@ -108,4 +108,4 @@ std::unique_ptr<spmv_engine<host_exec, T>> make_packed_engine(
                                                                  true, storage);
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

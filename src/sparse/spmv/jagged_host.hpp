@@ -13,7 +13,7 @@
 #include "core/memory/workspace.hpp"
 #include "sparse/spmv/rows_host.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 template <class Offset>
 struct jagged_slice {
@@ -217,4 +217,4 @@ class host_jagged {
   vector<Stored, host_space> values_;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

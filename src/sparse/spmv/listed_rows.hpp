@@ -9,7 +9,7 @@
 #include "core/parallel/scan.hpp"
 #include "sparse/spmv/engine.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 namespace tuning {
 inline constexpr std::int64_t rows_for_each_listed = 8;
@@ -138,4 +138,4 @@ class listed_rows_engine final : public spmv_engine<Exec, T> {
   vector<T, workspace_on<Exec>> sums_;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

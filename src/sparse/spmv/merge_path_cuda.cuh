@@ -10,9 +10,10 @@
 #include "sparse/format/unvalidated.hpp"
 #include "sparse/spmv/operands.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 namespace cuda_tuning {
+using impl::cuda_tuning::block_threads;
 /// More would suit regular rows, but their shared memory takes the L1 that scattered ones need.
 inline constexpr int tile_items_per_thread = 4;
 inline constexpr int tile_items = tile_items_per_thread * block_threads;
@@ -48,7 +49,7 @@ struct find_tile_end {
 };
 
 template <class T, class Index, class Offset>
-__global__ void __launch_bounds__(cuda_tuning::block_threads)
+__global__ void __launch_bounds__(impl::cuda_tuning::block_threads)
     multiply_tiles_kernel(raw_csr<T, Index, Offset> a, product<T> p, tile_link<T>* links,
                           fault_reporter report) {
   using namespace cuda_tuning;
@@ -172,4 +173,4 @@ void multiply_tiles(const cuda_exec& exec, const raw_csr<T, Index, Offset>& a, c
   }
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

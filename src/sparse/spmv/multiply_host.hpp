@@ -12,7 +12,7 @@
 #include "sparse/spmv/sums_host.hpp"
 #include "sparse/spmv/tasks_host.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 namespace host_tuning {
 /// Their entries stay in the cache for each further vector.
@@ -216,4 +216,4 @@ class host_product {
   bool has_avx2_ = has_avx2();
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

@@ -5,7 +5,7 @@
 
 #include "core/scalar.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 /// All of a product but its matrix: z = alpha·A·x + beta·y, or a Jacobi step.
 template <class T>
@@ -82,4 +82,4 @@ KERNELS_HOST_DEVICE std::int64_t rows_ended(const Offset* offsets, std::int64_t 
   return low;
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

@@ -11,7 +11,7 @@
 #include "sparse/spmv/engines.hpp"
 #include "sparse/spmv/stored_matrix.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 template <class T, class Space, class Index, class Offset>
 class plan_state : public detail::stored_matrix<T, Space> {
@@ -124,4 +124,4 @@ class plan_state : public detail::stored_matrix<T, Space> {
   std::int64_t missed_updates_ = 0;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

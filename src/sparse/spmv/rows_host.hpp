@@ -12,7 +12,7 @@
 #include "sparse/spmv/operands.hpp"
 #include "sparse/spmv/tasks_host.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 namespace host_tuning {
 inline constexpr std::int64_t terms_per_chunk = 1024;  // bounds a long row's rounding error
@@ -154,4 +154,4 @@ bool is_scattered(const raw_pattern<Index, Offset>& a, std::int64_t first_row,
   return 3 * far > samples;
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

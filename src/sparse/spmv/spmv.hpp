@@ -17,26 +17,26 @@ void detail::spmv_kernels<T, Space, Index, Offset>::spmv(const typename Space::e
   using N = impl::native_t<T, Space>;
   impl::check_choices("spmv", how);
   impl::check_matrix("spmv", a);
-  impl::check_operands(how, a, operands);
-  const auto p = impl::product_of(how, operands);
+  impl::spmv::check_operands(how, a, operands);
+  const auto p = impl::spmv::product_of(how, operands);
   const auto raw = impl::native(a);
-  if (impl::finish_without_matrix(exec, a.nnz(), p)) return;
+  if (impl::spmv::finish_without_matrix(exec, a.nnz(), p)) return;
   if (transposes(how)) {
     impl::validate_pattern("spmv", exec, a);
     const impl::arranged_csr<typename Space::exec, N, N, Index, Offset> transpose(
         exec, impl::arrange(exec, "spmv_plan", raw, how), raw.values);
-    impl::multiply_direct(exec, transpose.raw(), p);
+    impl::spmv::multiply_direct(exec, transpose.raw(), p);
   } else if (raw.size > 1) {
-    impl::multiply_direct(exec, raw, p);
+    impl::spmv::multiply_direct(exec, raw, p);
   } else {
-    impl::multiply_direct(exec, impl::raw_csr<N, Index, Offset>{raw.blocks, raw.values}, p);
+    impl::spmv::multiply_direct(exec, impl::raw_csr<N, Index, Offset>{raw.blocks, raw.values}, p);
   }
 }
 
 template <class T, class Space, class Index, class Offset>
 struct KERNELS_PRIVATE spmv_plan<T, Space, Index, Offset>::state final
-    : impl::plan_state<T, Space, Index, Offset> {
-  using impl::plan_state<T, Space, Index, Offset>::plan_state;
+    : impl::spmv::plan_state<T, Space, Index, Offset> {
+  using impl::spmv::plan_state<T, Space, Index, Offset>::plan_state;
 };
 
 template <class T, class Space, class Index, class Offset>
@@ -44,7 +44,7 @@ spmv_plan<T, Space, Index, Offset>::spmv_plan(const exec_type& exec,
                                               bsr_view<const T, Space, Index, Offset> a,
                                               const spmv_options& options,
                                               detail::plan_owner owner) {
-  impl::check_options(options);
+  impl::spmv::check_options(options);
   impl::check_matrix("spmv_plan", a);
   impl::validate_pattern("spmv_plan", exec, a);
   state_ = std::make_unique<state>(exec, a, options, owner);
@@ -120,7 +120,7 @@ template <class T, class Space, class Index, class Offset>
 std::string spmv_plan<T, Space, Index, Offset>::describe() const {
   const state& plan = impl::alive("spmv_plan", state_);
   if (!plan.engine) return "no entries";
-  impl::layout_summary summary = plan.engine->summary();
+  impl::spmv::layout_summary summary = plan.engine->summary();
   if (detail::transposes(plan.options.mode)) summary.add("a stored transpose");
   const std::int64_t tenths = std::llround(10 * bytes_per_entry());
   return impl::concat(summary.text, "; ", tenths / 10, ".", tenths % 10, " bytes an entry");

@@ -11,7 +11,7 @@
 #include "sparse/spmv/jagged_host.hpp"
 #include "sparse/spmv/rows_host.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 /// What a plan has beside CSR rows. No slice is in both.
 template <class Stored, class Index, class Offset>
@@ -141,4 +141,4 @@ class simd_row_sums {
   bool has_avx512_ = has_avx512();
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

@@ -8,7 +8,7 @@
 #include "core/runtime/tasks.hpp"
 #include "sparse/format/csr.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 inline constexpr int host_slice_rows = 8;
 
@@ -101,4 +101,4 @@ std::int64_t entries_in(const raw_pattern<Index, Offset>& a, std::int64_t slice)
   return a.offsets[(slice + 1) * host_slice_rows] - a.offsets[slice * host_slice_rows];
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

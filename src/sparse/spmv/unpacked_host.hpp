@@ -8,7 +8,7 @@
 #include "core/memory/workspace.hpp"
 #include "sparse/spmv/tasks_host.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 template <class T, class Index, class Offset>
 class unpacked_rows {
@@ -57,4 +57,4 @@ class unpacked_rows {
   raw_csr<T, Index, Offset> raw_;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

@@ -12,7 +12,7 @@
 #include "core/parallel/await_cuda.cuh"
 #endif
 
-namespace kernels::impl {
+namespace kernels::impl::triangular {
 
 /// A triangle of the rows as they are numbered, or as they are coloured.
 template <class Index>
@@ -147,4 +147,4 @@ row_levels<Exec, Index, Offset> levels_of(const Exec& exec, const char* label,
   return {std::move(levels), std::move(rows)};
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::triangular

@@ -9,7 +9,7 @@
 
 #include "sparse/triangular/levels.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::triangular {
 
 /// How the rows of a slice share its warp.
 struct slice_shape {
@@ -67,4 +67,4 @@ row_slices<Index> cut_slices(const cuda_exec& exec, const char* label, raw_patte
   return result;
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::triangular

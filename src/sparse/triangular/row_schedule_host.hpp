@@ -7,7 +7,7 @@
 
 #include "sparse/triangular/levels.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::triangular {
 
 namespace host_tuning {
 /// Level by level, memory is read out of order, which only several threads on wide levels repay.
@@ -60,4 +60,4 @@ class host_row_schedule {
   vector<Offset, host_space> level_starts_;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::triangular

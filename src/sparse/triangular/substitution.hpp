@@ -15,7 +15,7 @@
 #include "sparse/triangular/substitution_host.hpp"
 #endif
 
-namespace kernels::impl {
+namespace kernels::impl::triangular {
 
 inline constexpr int most_triangular_sweeps = 1000;
 
@@ -107,4 +107,4 @@ class substitution {
   std::optional<spmv_plan<T, Space, Index, Offset>> product_;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::triangular

@@ -12,7 +12,7 @@
 #include "sparse/triangular/row_schedule_cuda.cuh"
 #include "sparse/triangular/substitution_rows.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::triangular {
 
 namespace cuda_tuning {
 inline constexpr int awaited_per_lane = 4;
@@ -224,4 +224,4 @@ class cuda_substitution {
 template <class T, class Index, class Offset>
 using exact_substitution = cuda_substitution<T, Index, Offset>;
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::triangular

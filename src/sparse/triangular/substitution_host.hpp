@@ -8,7 +8,7 @@
 #include "sparse/triangular/row_schedule_host.hpp"
 #include "sparse/triangular/substitution_rows.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::triangular {
 
 template <class T, class Index, class Offset>
 class host_substitution {
@@ -39,4 +39,4 @@ class host_substitution {
 template <class T, class Index, class Offset>
 using exact_substitution = host_substitution<T, Index, Offset>;
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::triangular

@@ -7,7 +7,7 @@
 #include "sparse/format/inverse_diagonal.hpp"
 #include "sparse/merge/arranged.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::triangular {
 
 /// x = inverse_diagonal·(b − sum); or, with a `b_factor`, b_factor·b − inverse_diagonal·sum.
 template <class T>
@@ -42,4 +42,4 @@ void pack_values(const Exec& exec, const T* from, const Offset* sources, bool co
   });
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::triangular

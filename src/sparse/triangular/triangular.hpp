@@ -10,14 +10,14 @@
 #include "sparse/format/inverse_diagonal.hpp"
 #include "sparse/triangular/substitution.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::triangular {
 
 [[noreturn]] inline void refuse_triangle(const char* operation, std::int64_t row) {
   refuse_row(operation, "the diagonal entry", row, not_invertible,
              "the triangle is singular, unless you meant diagonal_kind::unit");
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::triangular
 
 namespace kernels {
 
@@ -27,7 +27,7 @@ struct KERNELS_PRIVATE triangular_plan<T, Space, Index, Offset>::state {
 
   bsr_view<const T, Space, Index, Offset> a;
   bool conjugates;
-  impl::substitution<T, Space, Index, Offset> strict;
+  impl::triangular::substitution<T, Space, Index, Offset> strict;
   impl::work_vector<T, Space> inverse_diagonal;  ///< empty for a unit diagonal
   impl::first_index singular_row{};              ///< on the host; a GPU finds it as it solves
   impl::use_guard guard{};
@@ -42,16 +42,17 @@ triangular_plan<T, Space, Index, Offset>::triangular_plan(const exec_type& exec,
                                                           const triangular_options& options) {
   const char* const name = state::name;
   impl::check_choices(name, part, options.mode, options.diagonal);
-  impl::check_sweeps(name, "sweeps", options.sweeps);
+  impl::triangular::check_sweeps(name, "sweeps", options.sweeps);
   impl::validate_square(name, exec, a);
-  state_.reset(new state{a,
-                         detail::conjugates(options.mode),
-                         {exec,
-                          name,
-                          impl::arrange(exec, name, impl::native(a), options.mode),
-                          {detail::transposes(options.mode) ? impl::other_half(part) : part},
-                          options.sweeps},
-                         {exec, name, options.diagonal == diagonal_kind::unit ? 0 : a.rows()}});
+  state_.reset(
+      new state{a,
+                detail::conjugates(options.mode),
+                {exec,
+                 name,
+                 impl::arrange(exec, name, impl::native(a), options.mode),
+                 {detail::transposes(options.mode) ? impl::triangular::other_half(part) : part},
+                 options.sweeps},
+                {exec, name, options.diagonal == diagonal_kind::unit ? 0 : a.rows()}});
   update_values(exec);
   check(exec);
 }
@@ -76,8 +77,9 @@ void triangular_plan<T, Space, Index, Offset>::run(const exec_type& exec,
                      rows(), b.extent(1));
   impl::check_elementwise(state::name, "b", b, "x", x);
   impl::check_disjoint(state::name, impl::named_a.values, plan.a.values(), "x", x);
-  if (plan.singular_row.found()) impl::refuse_triangle(state::name, plan.singular_row.index);
-  const impl::deferred_fault fault(exec, state::name, impl::refuse_triangle);
+  if (plan.singular_row.found())
+    impl::triangular::refuse_triangle(state::name, plan.singular_row.index);
+  const impl::deferred_fault fault(exec, state::name, impl::triangular::refuse_triangle);
   std::optional<impl::turn<exec_type>> sole_use;
   if (plan.strict.has_workspace()) sole_use.emplace(exec, plan.guard);
   for (std::int64_t j = 0; j < b.extent(1); ++j) {
@@ -104,7 +106,7 @@ void triangular_plan<T, Space, Index, Offset>::check(const exec_type& exec) cons
   state& plan = impl::alive(state::name, state_);
   const impl::first_index row =
       impl::first_unusable_inverse(exec, state::name, plan.inverse(), plan.inverse_diagonal.size());
-  if (row.found()) impl::refuse_triangle(state::name, row.index);
+  if (row.found()) impl::triangular::refuse_triangle(state::name, row.index);
 }
 
 template <class T, class Space, class Index, class Offset>

@@ -6,7 +6,7 @@
 #include "core/parallel/scan.hpp"
 #include "sparse/spmv/slices/format_cuda.cuh"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 namespace cuda_tuning {
 /// What a step costs beside its entries, in bytes of memory traffic.
@@ -149,4 +149,4 @@ struct count_forms {
   }
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

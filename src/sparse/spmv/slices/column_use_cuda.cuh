@@ -13,7 +13,7 @@
 #include "core/parallel/scan.hpp"
 #include "sparse/spmv/slices/format_cuda.cuh"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 namespace cuda_tuning {
 inline constexpr std::int64_t fewest_scattered_entries = std::int64_t{1} << 18;
@@ -159,4 +159,4 @@ struct column_use {
   }
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

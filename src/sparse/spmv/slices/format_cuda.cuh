@@ -17,7 +17,7 @@
 #include "core/parallel/warp_cuda.cuh"
 #include "sparse/merge/arranged.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 namespace cuda_tuning {
 inline constexpr int longest_slice_row = 128;
@@ -141,4 +141,4 @@ __device__ int walk_steps(row_piece<Index> row, int offset_bytes, int run, int m
   return steps;
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

@@ -6,7 +6,7 @@
 #include "core/parallel/launch_cuda.cuh"
 #include "sparse/spmv/slices/sums_cuda.cuh"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 /// What one launch does of a product.
 template <class T>
@@ -88,4 +88,4 @@ __global__ void join_split_rows_kernel(slice_layout a, slice_pass<T> pass, produ
              pass.dot_terms + a.chunk_count + a.slices + global_warp());
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

@@ -7,7 +7,7 @@
 #include "sparse/spmv/slices/column_use_cuda.cuh"
 #include "sparse/spmv/slices/format_cuda.cuh"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 namespace cuda_tuning {
 /// A lane reads this many of its row's values at once, before the cache has dropped their sectors.
@@ -173,4 +173,4 @@ __global__ void pack_values_kernel(const Offset* offsets, arranged_values<T, Off
   }
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

@@ -13,7 +13,7 @@
 #include "sparse/spmv/slices/multiply_cuda.cuh"
 #include "sparse/spmv/slices/packing_cuda.cuh"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 /// All that follows from the pattern. The room for the values is left empty.
 struct packed_pattern {
@@ -255,4 +255,4 @@ class slices_engine final : public slice_products<Stored, T> {
   arranged_values<T, Offset> values_;
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

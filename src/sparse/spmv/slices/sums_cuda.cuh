@@ -8,7 +8,7 @@
 #include "sparse/spmv/slices/format_cuda.cuh"
 #include "sparse/spmv/slices/vector_access_cuda.cuh"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 namespace cuda_tuning {
 inline constexpr int most_prefetched_bytes = 2560;
@@ -175,4 +175,4 @@ __device__ typename Vectors::values sum_chunk(const slice_layout& a, const row_c
   return sums;
 }
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv

@@ -10,7 +10,7 @@
 #include "core/parallel/warp_cuda.cuh"
 #include "sparse/spmv/operands.hpp"
 
-namespace kernels::impl {
+namespace kernels::impl::spmv {
 
 /// The most vectors that one launch multiplies.
 inline constexpr int vectors_at_once = 8;
@@ -176,4 +176,4 @@ struct gather_hot {
   }
 };
 
-}  // namespace kernels::impl
+}  // namespace kernels::impl::spmv
