@@ -15,6 +15,7 @@ blocks() {
     inside && $0 == "```" {
       inside = 0
       if (text ~ left_out) next
+      if (text ~ /kernels_solver_solve\(/ && text !~ /KERNELS_CONVERGED/) text = text "#error the status goes unread\n"
       print (text ~ /\n(int main|struct )/ ? text : "void block_" ++count "(void) {\n" text "}")
     }
     inside { text = text $0 "\n" }

@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "support/runner.hpp"
-#include "support/sparse.hpp"
+#include "support/solving.hpp"
 
 namespace test {
 namespace {
@@ -36,6 +36,20 @@ list<T> probe(std::int64_t n) {
   list<T> x;
   for (std::int64_t j = 0; j < n; ++j) x.push_back(scalar<T>(1 + static_cast<double>(j % 7) / 8));
   return x;
+}
+
+/// A few rows of watt_2 make up nearly all of b, so a small residual says little about x.
+template <class T>
+void check_finds_ones(const typename narrowest<T>::template in<space>& a) {
+  const kernels::spmv_plan plan(exec(), a);
+  const list<T> ones(static_cast<std::size_t>(a.rows()), 1);
+  const vector<T> b = upload(applied(plan, ones));
+  for (const char* method : {"auto", "bicgstab"}) {
+    CAPTURE(method);
+    vector<T> x(exec(), "x", a.rows());
+    CHECK(kernels::make_solver(exec(), plan, {method, "auto"}).solve(exec(), b, x).converged());
+    CHECK(distance(widened(download(x)), widened(ones)) <= 1e-3);
+  }
 }
 
 template <class T>
@@ -90,6 +104,7 @@ void check_file(const std::string& path, const record& expected) {
     CHECK((!outcome.converged() || outcome.scaled_residual <= 1e-8));
     CHECK(outcome.converged() == (outcome.relative_residual <= 1e-8));
   }
+  if (path.ends_with("/watt_2.mtx")) check_finds_ones<T>(a);
   if (expected.at("spd") != "yes") return;
 
   vector<T> solution(exec(), "solution", a.rows());

@@ -56,3 +56,18 @@ builds_for() {
 builds_for '75-virtual;90' 'NVIDIA-SMI has failed: no driver 580.8\n'
 builds_for '86;120' '12.0\n7.0\n8.6\n8.6\n'
 builds_for '80-real;90a' '8.6\n' '-DCMAKE_CUDA_ARCHITECTURES=80-real;90a'
+
+# The package runs on every GPU that nvcc knows, and needs no compiling on the common ones.
+packaged=$(sed -n "s/.*-DCMAKE_CUDA_ARCHITECTURES=\([^']*\)'.*/\1/p" "$root/debian/rules")
+# usage: has_code GPU native|any
+has_code() {
+  local choice
+  for choice in ${packaged//;/ }; do
+    ((${choice%-*} <= $1)) || continue
+    [[ $choice != *-virtual ]] && ((${choice%-*} / 10 == $1 / 10)) && return
+    [[ $2 == any && $choice != *-real ]] && return
+  done
+  fail "the package's $packaged lacks $2 code for sm_$1"
+}
+for gpu in $("$CUDACXX" --list-gpu-code); do has_code "${gpu#sm_}" any; done
+for gpu in 80 90 100 120; do has_code "$gpu" native; done

@@ -44,6 +44,19 @@ TEST_CASE("a solver sees boundary values that were imposed after it was made", "
   CHECK(chain_with_unit_rows<T>(40, 1).error_of(download(x)) <= 1000 * reachable<T>);
 }
 
+TEST_CASE("a solver sees boundary values in a matrix that its plan has packed", "[solve]") {
+  auto a = hermitian<T>("grid7-16").in_space();
+  vector<T> b = upload(random_values<T>(4096, 1)), x(exec(), "x", 4096);
+  kernels::cg method(exec(), kernels::spmv_plan(exec(), a), kernels::jacobi(exec(), a),
+                     to_tolerance());
+  kernels::impose_dirichlet(exec(), upload<any_index>({0, 2000}), upload<T>({3, -5}), a, b);
+  CHECK(method.solve(exec(), b, x).converged());
+  const list<T> found = download(x);
+  CHECK(distance(widened<T>({found[0], found[2000]}), {3, -5}) <= 100 * reachable<T>);
+  CHECK(distance(times(widened(download_matrix(a)), widened(found)), widened(download(b))) <=
+        1.01 * reachable<T>);
+}
+
 TEST_CASE("a preconditioner is refreshed only when an update was missed", "[solve]") {
   struct counting_identity {
     int updates = 0;

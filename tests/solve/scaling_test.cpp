@@ -157,8 +157,12 @@ TEST_CASE("MINRES balances a saddle point whose blocks have other units", "[solv
 }
 
 TEST_CASE("rows are weighed in any mode and format, and under refinement", "[solve]") {
-  const auto system =
-      known_system<T>(unsymmetric<T>("grid5-12")).scaled(factors_within(144, 1e6, true), false);
+  list<double> few_heavy(144, 1);
+  few_heavy[5] = few_heavy[77] = 1e12;
+  const bool is_by_halves = GENERATE(false, true);
+  CAPTURE(is_by_halves);
+  const auto system = known_system<T>(unsymmetric<T>("grid5-12"))
+                          .scaled(is_by_halves ? factors_within(144, 1e6, true) : few_heavy, false);
   plain_matrix<T> transpose{144, list<plain_matrix<T>::row>(144)};
   for_each_entry(system.a, [&](std::int64_t i, std::int64_t j, T value) {
     transpose.rows[static_cast<std::size_t>(j)].emplace_back(i, value);
