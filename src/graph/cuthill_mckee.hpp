@@ -49,7 +49,7 @@ vector<Index, workspace_of<Space>> cuthill_mckee_reversed(const typename Space::
   renamed.map = {};
 
   const auto components =
-      renumbered<Index>(exec, operation, component_roots(exec, operation, renamed.raw()));
+      renumbered<Index>(exec, operation, component_roots(exec, operation, renamed.raw));
   const Index* const component = components.labels.data();
   // Falling at first, so that the last vertex of each component has its least degree.
   auto order = tabulated<Index>(exec, operation, n,
@@ -70,7 +70,7 @@ vector<Index, workspace_of<Space>> cuthill_mckee_reversed(const typename Space::
       queue[c] = previous[n - 1 - from_end[c]];
       marks[queue[c]] = 0;
     });
-    search_breadth_first(exec, operation, renamed.raw(), queue, components.count, marks);
+    search_breadth_first(exec, operation, renamed.raw, queue, components.count, marks);
     order = std::move(next);
   }
 

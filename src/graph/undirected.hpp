@@ -47,9 +47,9 @@ bool is_symmetric_with_diagonal(const Exec& exec, const char* operation,
 }
 
 template <class Space, class Index, class Offset>
-merged_pattern<workspace_of<Space>, Index, Offset> symmetrized(const typename Space::exec& exec,
-                                                               const char* operation,
-                                                               raw_pattern<Index, Offset> a) {
+derived_pattern<typename Space::exec, Index, Offset> symmetrized(const typename Space::exec& exec,
+                                                                 const char* operation,
+                                                                 raw_pattern<Index, Offset> a) {
   const std::int64_t count = 2 * a.nnz + a.rows;
   check_item_count<Offset>(operation, count);
   vector<Index, workspace_of<Space>> row_list, column_list;
@@ -82,13 +82,13 @@ class undirected_graph {
       return;
     }
     copy_ = symmetrized<Space>(exec, operation, edges);
-    edges = copy_.raw();
+    edges = copy_.raw;
   }
 
   raw_pattern<Index, Offset> edges;
 
  private:
-  merged_pattern<workspace_of<Space>, Index, Offset> copy_;
+  derived_pattern<typename Space::exec, Index, Offset> copy_;
 };
 
 using vertex_key = greatest<std::uint64_t>;

@@ -7,15 +7,15 @@
 
 #include "graph/independent_set.hpp"
 #include "solve/amg/strength.hpp"
-#include "sparse/merge/arranged.hpp"
+#include "sparse/merge/derive.hpp"
 
 namespace kernels::impl::amg {
 
 /// The links that both their ends take for strong, and the diagonal.
 template <class Exec, class Index, class Offset>
-arranged_pattern<Exec, Index, Offset> mutual_links(const Exec& exec,
-                                                   rated_links<Index, Offset> links) {
-  return kept_entries(exec, amg_name, arranged_pattern<Exec, Index, Offset>{links},
+derived_pattern<Exec, Index, Offset> mutual_links(const Exec& exec,
+                                                  rated_links<Index, Offset> links) {
+  return kept_entries(exec, amg_name, derived_pattern<Exec, Index, Offset>{links},
                       [=] KERNELS_ON_BACKEND(std::int64_t node, std::int64_t k) {
                         const std::int64_t other = links.columns[k];
                         return other == node ||

@@ -85,7 +85,8 @@ class amg_engine final : public multigrid_engine<T, Space> {
              given near_null_space, const amg_options& options)
       : base(amg_name, a.rows()),
         options_(options),
-        a_(exec, amg_name, a),
+        a_(exec, amg_name, sorted_and_merged(exec, amg_name, expanded(exec, amg_name, native(a))),
+           native(a).values),
         null_space_(first_null_space(exec, a.rows(), options.block_size, native(near_null_space))),
         vectors_(null_space_.width),
         first_sizes_(exec, without_initializing, amg_name, a.rows()) {}
@@ -123,7 +124,7 @@ class amg_engine final : public multigrid_engine<T, Space> {
     // An update that failed may have left the prolongators half done.
     const bool keeps_prolongators =
         std::exchange(has_prolongators_, false) && what == amg_update::keep_prolongators;
-    if (!is_first) a_.update_values(exec);
+    a_.update_values(exec);
     csr_view<const T, Space, Index, Offset> a = a_.view();
     const real_t<T>* sizes = first_sizes_.data();
     for (std::size_t i = 0;; ++i) {
@@ -257,7 +258,7 @@ class amg_engine final : public multigrid_engine<T, Space> {
   }
 
   amg_options options_;
-  following_csr<T, Space, Index, Offset> a_;
+  derived_csr<T, Space, Index, Offset> a_;
   null_space<exec_type, scalar> null_space_;  ///< of the last level, while they are being made
   int vectors_;
   work_array<real_t<T>, exec_type> first_sizes_;

@@ -62,7 +62,7 @@ work_array<float, Exec> link_weights(const Exec& exec, raw_csr<T, Index, Offset>
 /// The links between nodes of several unknowns, whose weights add.
 template <class Exec, class Index, class Offset>
 struct node_links {
-  merged_pattern<workspace_on<Exec>, Index, Offset> pattern;
+  derived_pattern<Exec, Index, Offset> pattern;
   work_array<float, Exec> weights;
 };
 
@@ -75,7 +75,7 @@ node_links<Exec, Index, Offset> joined_links(const Exec& exec, raw_csr<float, In
       [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t column, std::int64_t /*k*/) {
         return entry_position{row / block_size, column / block_size};
       });
-  const raw_pattern<Index, Offset> joined = pattern.raw();
+  const raw_pattern<Index, Offset> joined = pattern.raw;
   const Offset *const starts = pattern.map.starts.data(), *const items = pattern.map.sources.data();
   work_array<float, Exec> table;
   float* const weights = make_room(exec, table, amg_name, joined.nnz);

@@ -9,7 +9,7 @@
 #include "graph/undirected.hpp"
 #include "solve/amg/strength.hpp"
 #include "solve/krylov/iteration.hpp"
-#include "sparse/merge/arranged.hpp"
+#include "sparse/merge/derive.hpp"
 
 namespace kernels::impl::amg {
 
@@ -50,7 +50,7 @@ null_space<Exec, T> first_null_space(const Exec& exec, std::int64_t rows, int bl
 /// Each row has an entry for each vector, or none if its node is in no aggregate.
 template <class Exec, class T, class Index, class Offset>
 struct tentative_prolongator {
-  arranged_pattern<Exec, Index, Offset> pattern;
+  derived_pattern<Exec, Index, Offset> pattern;
   work_array<T, Exec> values;
 };
 
@@ -138,7 +138,7 @@ null_space<Exec, T> make_tentative(const Exec& exec, const null_space<Exec, T>& 
       exec, amg_name, groups.count, nodes, {nodes, groups.labels.data(), numbers.data()});
   work_array<T, Exec> coarse(exec, amg_name, groups.count * fine.width * fine.width);
   for_each_team(exec, amg_name, groups.count, 0,
-                orthonormalize_aggregate<T, Index, Offset>{members.raw(), made.pattern.raw.offsets,
+                orthonormalize_aggregate<T, Index, Offset>{members.raw, made.pattern.raw.offsets,
                                                            made.values.data(), coarse.data(),
                                                            fine.block_size, fine.width});
   return {fine.width, fine.width, std::move(coarse)};

@@ -11,7 +11,7 @@
 #include "solve/amg/aggregates.hpp"
 #include "solve/amg/level_matrix.hpp"
 #include "solve/amg/tentative.hpp"
-#include "sparse/merge/work_csr.hpp"
+#include "sparse/merge/derived_csr.hpp"
 #include "sparse/spgemm/work_plan.hpp"
 
 namespace kernels::impl::amg {
@@ -19,10 +19,10 @@ namespace kernels::impl::amg {
 /// With `strong` links, those and the diagonal, and otherwise all entries. A hub's row keeps
 /// nothing, since a long row of P would fill the coarse matrix. Empty if that is all of A.
 template <class Exec, class Index, class Offset>
-arranged_pattern<Exec, Index, Offset> filtered_pattern(const Exec& exec,
-                                                       raw_pattern<Index, Offset> a,
-                                                       const rated_links<Index, Offset>* strong,
-                                                       int block_size) {
+derived_pattern<Exec, Index, Offset> filtered_pattern(const Exec& exec,
+                                                      raw_pattern<Index, Offset> a,
+                                                      const rated_links<Index, Offset>* strong,
+                                                      int block_size) {
   const std::int64_t longest =
       std::max(amg_tuning::hub_entries * block_size, amg_tuning::hub_over_mean * (a.nnz / a.rows));
   const bool drops_weak = strong != nullptr;
@@ -32,7 +32,7 @@ arranged_pattern<Exec, Index, Offset> filtered_pattern(const Exec& exec,
   if (!drops_weak && !find_first(exec, amg_name, a.rows, is_hub).found()) return {};
   const auto links = drops_weak ? *strong : rated_links<Index, Offset>{};
   auto kept =
-      kept_entries(exec, amg_name, arranged_pattern<Exec, Index, Offset>{a},
+      kept_entries(exec, amg_name, derived_pattern<Exec, Index, Offset>{a},
                    [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
                      return row_length(a, row) <= longest &&
                             (!drops_weak || a.columns[k] == row || links.is_strong_for(row, k));
@@ -65,7 +65,7 @@ struct coarsening {
   tentative_prolongator<Exec, T, Index, Offset> tentative{};
   /// Empty if A itself smooths. Its diagonal could make up for weak entries in one vector only,
   /// so with several those stay.
-  arranged_pattern<Exec, Index, Offset> filtered{};
+  derived_pattern<Exec, Index, Offset> filtered{};
   work_array<T, Exec> smooth{};  ///< the vector that filtering keeps; empty for ones
   bool is_smoothed = false;
   double growth = 1;  ///< the unknowns of a coarse node over those of a fine one
@@ -91,7 +91,7 @@ bool coarsen(const Exec& exec, raw_csr<T, Index, Offset> a, const T* inverse_dia
   node_links<Exec, Index, Offset> nodes;
   if (vectors.block_size > 1) {
     nodes = joined_links(exec, links, vectors.block_size);
-    links = {{nodes.pattern.raw(), nodes.weights.data()}, nullptr};
+    links = {{nodes.pattern.raw, nodes.weights.data()}, nullptr};
   }
   const auto least = least_strong_weights(exec, links, options.strength_threshold);
   links.least = least.data();
@@ -153,7 +153,8 @@ class amg_transfer {
         p_(smoothed_ ? matrix(smoothed_->result()) : tentative(), is_planned, options.float_values),
         adjoint_(exec, amg_name,
                  pattern_merger<Space, Index, Offset>::oriented(exec, amg_name,
-                                                                native_pattern(p_.view), true)),
+                                                                native_pattern(p_.view), true),
+                 native(p_.view).values, value_storage::conjugated),
         r_(adjoint_.view(), is_planned, options.float_values),
         ap_(exec, amg_name, a, p_.view,
             most_entries(amg_tuning::most_half_product_fill * chosen.growth)),
@@ -165,13 +166,13 @@ class amg_transfer {
   void update_prolongator(const exec_type& exec, double radius) {
     if (filtered_values_.size() > 0) {
       filter_values(exec, native(a_), smooth_vector<scalar>{chosen_.smooth.data()},
-                    chosen_.filtered.raw, chosen_.filtered.source_map(),
+                    chosen_.filtered.raw, chosen_.filtered.sources(),
                     native(filtered_values_.view()).data);
     }
     if (smoothed_)
       smoothed_->compute_values(exec,
                                 static_cast<real_t<T>>(amg_tuning::prolongator_weight / radius));
-    adjoint_.update_values(exec, {native(p_.view.values()), true});
+    adjoint_.update_values(exec, amg_name);
     p_.update_values(exec);
     r_.update_values(exec);
   }
@@ -227,7 +228,7 @@ class amg_transfer {
   work_vector<T, Space> filtered_values_;
   std::unique_ptr<product> smoothed_;
   cycle_matrix<T, Space, Index, Offset> p_;
-  merged_work_csr<T, Space, Index, Offset> adjoint_;
+  derived_csr<T, Space, Index, Offset> adjoint_;
   cycle_matrix<T, Space, Index, Offset> r_;
   product ap_, rap_;
   work_array<real_t<T>, exec_type> coarse_sizes_;

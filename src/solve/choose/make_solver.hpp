@@ -14,8 +14,7 @@
 #include "solve/preconditioner.hpp"
 #include "solve/symmetry.hpp"
 #include "sparse/format/inverse_diagonal.hpp"
-#include "sparse/format/with_csr.hpp"
-#include "sparse/merge/merged_values.hpp"
+#include "sparse/merge/derived_csr.hpp"
 
 namespace kernels::impl::choose {
 
@@ -161,12 +160,12 @@ solver_choice solver_makers<T, Space, Index, Offset>::choose(const exec_type& ex
   if (choice.solver != "auto" && choice.preconditioner != "auto") return choice;
   const impl::choose::diagonal_survey diagonal =
       impl::choose::survey_diagonal(exec, name, impl::native(plan.matrix()));
-  const bool is_hermitian = choice.solver == "auto" && diagonal.unusable == 0 &&
-                            diagonal.negative == 0 &&
-                            impl::with_csr(exec, plan.matrix(), [&](auto csr) {
-                              const impl::tidy_csr<T, Space, Index, Offset> tidy(exec, name, csr);
-                              return !impl::first_unmirrored_entry(exec, name, tidy.raw()).found();
-                            });
+  bool is_hermitian = false;
+  if (choice.solver == "auto" && diagonal.unusable == 0 && diagonal.negative == 0) {
+    const auto rows = impl::expanded_csr(exec, name, plan.matrix());
+    const auto sorted = impl::sorted_csr(exec, name, rows.view());
+    is_hermitian = !impl::first_unmirrored_entry(exec, name, sorted.raw()).found();
+  }
   return impl::choose::without_auto(choice, diagonal, is_hermitian);
 }
 

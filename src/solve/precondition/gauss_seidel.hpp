@@ -54,7 +54,7 @@ class gauss_seidel_engine final : public detail::preconditioner_engine<T, Space>
 
  private:
   /// The transpose of a forward sweep is a backward sweep on Aᵀ.
-  void analyze(const exec_type& exec, const arranged_pattern<exec_type, Index, Offset>& whole,
+  void analyze(const exec_type& exec, const derived_pattern<exec_type, Index, Offset>& whole,
                bool transposed) {
     const bool is_symmetric = options_.direction == sweep_direction::symmetric;
     const bool is_forward = (options_.direction == sweep_direction::forward) != transposed;

@@ -37,11 +37,11 @@ inline void check_options(const char* name, const factor_options& options) {
 
 /// The factors' pattern, with a map from A's values. Items past those stand for zeros.
 template <class T, class Space, class Index, class Offset>
-merged_pattern<workspace_of<Space>, Index, Offset> factor_pattern(
+derived_pattern<typename Space::exec, Index, Offset> factor_pattern(
     const typename Space::exec& exec, const char* name, bsr_view<const T, Space, Index, Offset> a,
     detail::factor_kind kind, const factor_options& options) {
   using merger = pattern_merger<Space, Index, Offset>;
-  auto wider = with_csr(exec, a, [&](auto csr) { return with_diagonal(exec, csr); });
+  auto wider = with_diagonal(exec, expanded_csr(exec, name, a).view());
   if (kind == detail::factor_kind::cholesky) wider = add(exec, 1, wider, 0, transpose(exec, wider));
   const char* const advice = "finding the fill failed, so try ilu with fill level 0; ";
   try {
@@ -97,23 +97,23 @@ class factorization {
 
  public:
   factorization(const exec_type& exec, const char* name,
-                merged_pattern<memory, Index, Offset> pattern, int sweeps)
+                derived_pattern<exec_type, Index, Offset> pattern, int sweeps)
       : name_(name),
         sweeps_(sweeps),
         pattern_(std::move(pattern)),
         merger_(exec, name, std::move(pattern_.map)),
-        diagonals_(diagonal_positions(exec, name, pattern_.raw())),
+        diagonals_(diagonal_positions(exec, name, pattern_.raw)),
         given_(exec, name, pattern_.columns.size()),
         factors_(exec, without_initializing, name, pattern_.columns.size()),
-        inverse_pivots_(exec, without_initializing, name, pattern_.rows) {
+        inverse_pivots_(exec, without_initializing, name, pattern_.raw.rows) {
     typename triangle_solver::levels_type levels;
-    analyze(exec, {pattern_.raw()}, halves_[0], &levels);
-    elimination_.emplace(exec, name, pattern_.raw(), diagonals_.data(), levels);
+    analyze(exec, {pattern_.raw}, halves_[0], &levels);
+    elimination_.emplace(exec, name, pattern_.raw, diagonals_.data(), levels);
   }
 
   void factor(const exec_type& exec, const scalar* values, std::int64_t count, double shift,
               bool is_hermitian) {
-    const factor_arrays<scalar, Index, Offset> f{pattern_.raw(), diagonals_.data(),
+    const factor_arrays<scalar, Index, Offset> f{pattern_.raw, diagonals_.data(),
                                                  native(given_.view()).data, factors_.data(),
                                                  inverse_pivots_.data()};
     merger_.run(exec, {.first = {values, 1}, .split = count}, given_.view());
@@ -122,12 +122,12 @@ class factorization {
     if (elimination_) elimination_->run(exec, f);
     for (halves& both : halves_) read_factors(exec, both);
     if (!is_hermitian) {
-      return check_inverses(exec, name_, f.inverse_pivots, pattern_.rows,
+      return check_inverses(exec, name_, f.inverse_pivots, pattern_.raw.rows,
                             "there is no pivoting, so try more fill, another order of the "
                             "rows, or l1-jacobi",
                             "the pivot");
     }
-    const first_index row = first_sign_change(exec, name_, f.inverse_pivots, pattern_.rows);
+    const first_index row = first_sign_change(exec, name_, f.inverse_pivots, pattern_.raw.rows);
     if (row.found()) {
       refuse_row(name_, "the pivot", row.index, "is zero, not finite or of the wrong sign",
                  "if the matrix is definite, try a larger relative_shift, from 0.1 up");
@@ -135,7 +135,7 @@ class factorization {
   }
 
   void analyze_transpose(const exec_type& exec) {
-    analyze(exec, transposed(exec, name_, pattern_type{pattern_.raw()}), halves_[1]);
+    analyze(exec, transposed(exec, name_, pattern_type{pattern_.raw}), halves_[1]);
   }
   void read_transpose(const exec_type& exec) { read_factors(exec, halves_[1]); }
 
@@ -187,7 +187,7 @@ class factorization {
 
   const char* name_;
   int sweeps_;
-  merged_pattern<memory, Index, Offset> pattern_;
+  derived_pattern<exec_type, Index, Offset> pattern_;
   value_merger<T, Space, Offset> merger_;
   vector<Offset, memory> diagonals_;
   work_vector<T, Space> given_;

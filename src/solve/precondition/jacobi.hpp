@@ -6,7 +6,7 @@
 
 #include "solve/preconditioner.hpp"
 #include "sparse/format/inverse_diagonal.hpp"
-#include "sparse/format/with_csr.hpp"
+#include "sparse/merge/derived_csr.hpp"
 
 namespace kernels::impl::precondition {
 
@@ -46,7 +46,7 @@ class jacobi_engine final : public detail::preconditioner_engine<T, Space> {
       return check_inverses(exec, name, inverse, a_.rows(), without_diagonal);
     }
     work_vector<real_t<T>, Space> norms(exec, name, a_.rows());
-    with_csr(exec, a_, [&](auto csr) { row_norms(exec, norm_kind::one, csr, norms.view()); });
+    row_norms(exec, norm_kind::one, expanded_csr(exec, name, a_).view(), norms.view());
     invert_signed_norms(exec, name, native(a_), norms.view().data(), inverse);
     check_inverses(exec, name, inverse, a_.rows(), "solve without a preconditioner", "the 1-norm");
   }

@@ -47,9 +47,9 @@ auto preconditioner_makers<T, Space, Index, Offset>::block_jacobi(const exec_typ
     impl::fail(name, "the block size must be from 0 to ", impl::precondition::most_block_rows,
                ", but is ", block_size);
   if (block_size == 0) {
-    block_size = a.block_size() > 1 ? a.block_size() : impl::with_csr(exec, a, [&](auto csr) {
-      return detect_block_size(exec, csr);
-    });
+    block_size = a.block_size() > 1
+                     ? a.block_size()
+                     : detect_block_size(exec, impl::expanded_csr(exec, name, a).view());
   }
   if (a.rows() % block_size != 0)
     impl::fail(name, "the block size ", block_size, " does not divide the ", a.rows(), " rows");

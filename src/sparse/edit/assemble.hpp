@@ -18,7 +18,7 @@ namespace kernels::impl::edit {
 template <class Holder, class T, class Space, class Index, class Offset>
 struct merging_state : Holder {
   merging_state(const typename Space::exec& exec, const char* operation,
-                merged_pattern<workspace_of<Space>, Index, Offset> pattern)
+                derived_pattern<typename Space::exec, Index, Offset> pattern)
       : merger(exec, operation, std::move(pattern.map)) {
     this->result = matrix_on<T, Space>(exec, operation, pattern);
   }
@@ -33,7 +33,7 @@ struct merging_state : Holder {
 
 /// The pattern of a caller's triplets, which it checks.
 template <class Offset, class Index, class Space>
-merged_pattern<workspace_of<Space>, Index, Offset> merge_triplets(
+derived_pattern<typename Space::exec, Index, Offset> merge_triplets(
     const typename Space::exec& exec, const char* operation, std::int64_t rows, std::int64_t cols,
     vector_view<const Index, Space> row_indices, vector_view<const Index, Space> columns,
     negative_indices negatives) {

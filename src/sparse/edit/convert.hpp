@@ -8,9 +8,8 @@
 #include <kernels/sparse/convert.hpp>
 
 #include "sparse/edit/assemble.hpp"
-#include "sparse/merge/arranged.hpp"
 #include "sparse/merge/blocks.hpp"
-#include "sparse/merge/merged_values.hpp"
+#include "sparse/merge/derived_csr.hpp"
 
 namespace kernels::impl::edit {
 
@@ -21,8 +20,8 @@ inline constexpr const char* from_bsr = "converting from BSR";
 
 /// The items are the stored scalars of `a`.
 template <class Space, class Index, class Offset>
-merged_pattern<workspace_of<Space>, Index, Offset> merge_blocks(const typename Space::exec& exec,
-                                                                block_pattern<Index, Offset> a) {
+derived_pattern<typename Space::exec, Index, Offset> merge_blocks(const typename Space::exec& exec,
+                                                                  block_pattern<Index, Offset> a) {
   const auto scalars = expanded(exec, "to_csr", a);
   auto merged = pattern_merger<Space, Index, Offset>::oriented(exec, "to_csr", scalars.raw, false);
   follow_sources(exec, "to_csr", scalars, merged.map.sources.data(), scalars.raw.nnz);
@@ -163,13 +162,13 @@ auto conversion_kernels<T, Space, Index, Offset>::transpose_for_csc(const exec_t
 template <class T, class Space, class Index, class Offset>
 coo_matrix<T, Space, Index, Offset> conversion_kernels<T, Space, Index, Offset>::to_coo(
     const exec_type& exec, input a) {
-  const impl::tidy_csr tidy(exec, "to_coo", a);
+  const auto sorted = impl::sorted_csr(exec, "to_coo", a);
   auto rows =
-      impl::pattern_merger<Space, Index, Offset>::row_of_each_entry(exec, "to_coo", tidy.raw());
+      impl::pattern_merger<Space, Index, Offset>::row_of_each_entry(exec, "to_coo", sorted.raw());
   coo_matrix<T, Space, Index, Offset> result(a.rows(), a.cols(),
                                              copy_to<Space>(exec, std::move(rows)),
-                                             copy_to<Space>(exec, tidy.view().column_indices()),
-                                             copy_to<Space>(exec, tidy.view().values()));
+                                             copy_to<Space>(exec, sorted.view().column_indices()),
+                                             copy_to<Space>(exec, sorted.view().values()));
   exec.fence("to_coo");
   return result;
 }
@@ -182,14 +181,14 @@ bsr_matrix<T, Space, Index, Offset> conversion_kernels<T, Space, Index, Offset>:
     impl::fail("to_bsr", "A is ", a.rows(), " x ", a.cols(), ", which blocks of size ", block_size,
                " do not divide");
   }
-  const impl::tidy_csr tidy(exec, "to_bsr", a);
-  const auto scalars = tidy.raw();
+  const auto sorted = impl::sorted_csr(exec, "to_bsr", a);
+  const auto scalars = sorted.raw();
   auto merged = impl::touched_blocks<Space, Index, Offset>(exec, scalars, block_size);
   merged.map = {};
-  check_bsr_sizes("to_bsr", merged.rows, merged.cols, merged.columns.size(), block_size, order,
-                  sizeof(Index), sizeof(Offset));
+  check_bsr_sizes("to_bsr", merged.raw.rows, merged.raw.cols, merged.columns.size(), block_size,
+                  order, sizeof(Index), sizeof(Offset));
   vector<T, Space> padded(exec, "to_bsr", merged.columns.size() * block_size * block_size);
-  const impl::block_pattern<Index, Offset> blocks{merged.raw(), block_size,
+  const impl::block_pattern<Index, Offset> blocks{merged.raw, block_size,
                                                   order == layout::row_major};
   auto* const values = impl::native(padded.view()).data;
   impl::for_each_entry(exec, "to_bsr", impl::rows_of(scalars),
@@ -202,7 +201,7 @@ bsr_matrix<T, Space, Index, Offset> conversion_kernels<T, Space, Index, Offset>:
                              scalars.values[k];
                        });
   bsr_matrix<T, Space, Index, Offset> result(
-      merged.rows, merged.cols, copy_to<Space>(exec, std::move(merged.offsets)),
+      merged.raw.rows, merged.raw.cols, copy_to<Space>(exec, std::move(merged.offsets)),
       copy_to<Space>(exec, std::move(merged.columns)), std::move(padded), block_size, order);
   exec.fence("to_bsr");
   return result;
@@ -212,8 +211,8 @@ template <class T, class Space, class Index, class Offset>
 void conversion_kernels<T, Space, Index, Offset>::to_dense(const exec_type& exec, input a,
                                                            matrix_view<T, Space> dense) {
   impl::check_beside_matrix("to_dense", a, "the dense matrix", dense, a.rows(), a.cols());
-  const impl::tidy_csr tidy(exec, "to_dense", a);
-  const auto sparse = tidy.raw();
+  const auto sorted = impl::sorted_csr(exec, "to_dense", a);
+  const auto sparse = sorted.raw();
   const auto target = impl::native(dense);
   fill(exec, dense, T{});
   impl::for_each_entry(exec, "to_dense", impl::rows_of(sparse),
@@ -225,8 +224,8 @@ void conversion_kernels<T, Space, Index, Offset>::to_dense(const exec_type& exec
 
 template <class T, class Space, class Index, class Offset>
 int conversion_kernels<T, Space, Index, Offset>::detect_block_size(const exec_type& exec, input a) {
-  const impl::tidy_csr tidy(exec, "detect_block_size", a);
-  return impl::largest_full_block<exec_type, Index, Offset>(exec, tidy.raw());
+  const auto sorted = impl::sorted_csr(exec, "detect_block_size", a);
+  return impl::largest_full_block<exec_type, Index, Offset>(exec, sorted.raw());
 }
 
 template <class T, class Space, class Index, class Offset>

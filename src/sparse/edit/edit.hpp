@@ -10,7 +10,7 @@
 #include "sparse/edit/dirichlet_marks.hpp"
 #include "sparse/format/index_lists.hpp"
 #include "sparse/format/unvalidated.hpp"
-#include "sparse/merge/merged_values.hpp"
+#include "sparse/merge/derived_csr.hpp"
 
 namespace kernels::impl::edit {
 
@@ -160,8 +160,8 @@ void edit_kernels<T, Space, Index, Offset>::row_norms(const exec_type& exec, nor
     impl::fail("row_norms", static_cast<int>(kind), " is not a norm_kind");
   }
   impl::check_beside_matrix("row_norms", a, "norms", norms, a.rows());
-  const impl::tidy_csr tidy(exec, "row_norms", a);
-  impl::edit::measure_rows(exec, kind, impl::rows_of(tidy.raw()), tidy.raw().values,
+  const auto sorted = impl::sorted_csr(exec, "row_norms", a);
+  impl::edit::measure_rows(exec, kind, impl::rows_of(sorted.raw()), sorted.raw().values,
                            impl::native(norms));
   exec.fence("row_norms");
 }

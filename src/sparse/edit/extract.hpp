@@ -10,7 +10,7 @@
 
 #include "core/mode_checks.hpp"
 #include "sparse/format/index_lists.hpp"
-#include "sparse/merge/merged_values.hpp"
+#include "sparse/merge/derived_csr.hpp"
 
 namespace kernels::impl::edit {
 
@@ -67,7 +67,7 @@ csr_matrix<T, Space, Index, Offset> listed_part(const typename Space::exec& exec
 
 /// The items are the entries of `a`, and then the places on its diagonal.
 template <class Space, class Index, class Offset>
-merged_pattern<workspace_of<Space>, Index, Offset> united_with_diagonal(
+derived_pattern<typename Space::exec, Index, Offset> united_with_diagonal(
     const typename Space::exec& exec, raw_pattern<Index, Offset> a) {
   const char* const operation = "with_diagonal";
   const std::int64_t order = smaller(a.rows, a.cols);
@@ -151,10 +151,10 @@ csr_matrix<T, Space, Index, Offset> extraction_kernels<T, Space, Index, Offset>:
   if (!keeps_diagonal && diagonal != small_diagonal::drop) {
     impl::fail("drop_small", static_cast<int>(diagonal), " is not a small_diagonal");
   }
-  const impl::tidy_csr tidy(exec, "drop_small", a);
-  const auto* const values = tidy.raw().values;
+  const auto sorted = impl::sorted_csr(exec, "drop_small", a);
+  const auto* const values = sorted.raw().values;
   return impl::edit::moved_matrix(
-      exec, "drop_small", tidy.view(), a.rows(), a.cols(),
+      exec, "drop_small", sorted.view(), a.rows(), a.cols(),
       [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t column, std::int64_t k) {
         const bool drops = modulus(values[k]) <= threshold && (row != column || !keeps_diagonal);
         return drops ? impl::entry_position{} : impl::entry_position{row, column};
@@ -221,10 +221,10 @@ void extraction_kernels<T, Space, Index, Offset>::extract_diagonal_blocks(
     impl::fail(operation, "the batch's members are ", order, " x ", blocks.extent(1),
                ", not square");
   impl::check_apart_from_matrix(operation, a, "the batch", blocks);
-  const impl::tidy_csr tidy(exec, operation, a);
+  const auto sorted = impl::sorted_csr(exec, operation, a);
   const auto first_rows = impl::edit::block_starts(exec, operation, starts, a.rows(), order, count);
 
-  const auto sparse = tidy.raw();
+  const auto sparse = sorted.raw();
   const Index* const first = first_rows.data();
   const auto member = impl::native(blocks.member(0));
   const std::int64_t member_stride = blocks.stride(2);

@@ -11,9 +11,8 @@ namespace kernels::impl {
 inline constexpr int largest_detected_block = 32;
 
 template <class Space, class Index, class Offset>
-merged_pattern<workspace_of<Space>, Index, Offset> touched_blocks(const typename Space::exec& exec,
-                                                                  raw_pattern<Index, Offset> a,
-                                                                  int size) {
+derived_pattern<typename Space::exec, Index, Offset> touched_blocks(
+    const typename Space::exec& exec, raw_pattern<Index, Offset> a, int size) {
   return moved<Space>(
       exec, "to_bsr", a, a.rows / size, a.cols / size,
       [=] KERNELS_ON_BACKEND(std::int64_t row, Index column, std::int64_t k) {
@@ -27,10 +26,11 @@ bool has_full_blocks(const Exec& exec, raw_pattern<Index, Offset> a, int size) {
   const char* const label = "detect_block_size";
   if (a.rows % size != 0 || a.cols % size != 0 || a.nnz % (std::int64_t{size} * size) != 0)
     return false;
-  const first_index uneven = find_first(exec, label, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
-    const std::int64_t length = row_length(a, row);
-    return length % size != 0 || length != row_length(a, row - row % size);
-  });
+  const first_index uneven =
+      find_first(exec, label, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
+        const std::int64_t length = row_length(a, row);
+        return length % size != 0 || length != row_length(a, row - row % size);
+      });
   if (uneven.found()) return false;
   // Every row now starts at a multiple of the size, so its entries fall into runs of that many.
   return !find_first(exec, label, a.nnz / size, [=] KERNELS_ON_BACKEND(std::int64_t run) {

@@ -3,12 +3,9 @@
 // merge_steps.hpp.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 
-#include "core/memory/workspace.hpp"
-#include "core/parallel/segments.hpp"
-#include "sparse/format/csr.hpp"
+#include "sparse/merge/derived_pattern.hpp"
 
 namespace kernels::impl {
 
@@ -19,34 +16,12 @@ struct position_list {
   const Index *rows, *columns;
 };
 
-template <class Memory, class Offset>
-struct merge_map {
-  vector<Offset, Memory>
-      sources{};                    ///< the items in the entries' order, and otherwise in their own
-  vector<Offset, Memory> starts{};  ///< each entry's first source; empty if each has one
-  bool has_long_sums = false;
-
-  segments<Offset> sums() const { return {starts.size() - 1, sources.size(), starts.data()}; }
-};
-
-template <class Memory, class Index, class Offset>
-struct merged_pattern {
-  std::int64_t rows = 0, cols = 0;
-  vector<Offset, Memory> offsets{};
-  vector<Index, Memory> columns{};
-  merge_map<Memory, Offset> map{};
-
-  raw_pattern<Index, Offset> raw() const {
-    return {rows, cols, columns.size(), offsets.data(), columns.data()};
-  }
-};
-
 /// Every member trusts the indices, allocates and waits.
 template <class Space, class Index, class Offset>
 struct pattern_merger {
   using exec_type = typename Space::exec;
   using pattern = raw_pattern<Index, Offset>;
-  using merged = merged_pattern<workspace_of<Space>, Index, Offset>;
+  using merged = derived_pattern<exec_type, Index, Offset>;
 
   static merged merge(const exec_type& exec, const char* operation, std::int64_t rows,
                       std::int64_t cols, position_list<Index> items);
@@ -70,19 +45,20 @@ struct entry_position {
 
 /// The items are the entries of `a`, each at place(row, column, k). The default position drops it.
 template <class Space, class Index, class Offset, class Place>
-merged_pattern<workspace_of<Space>, Index, Offset> moved(const typename Space::exec& exec,
-                                                         const char* operation,
-                                                         raw_pattern<Index, Offset> a,
-                                                         std::int64_t rows, std::int64_t cols,
-                                                         Place place) {
+derived_pattern<typename Space::exec, Index, Offset> moved(const typename Space::exec& exec,
+                                                           const char* operation,
+                                                           raw_pattern<Index, Offset> a,
+                                                           std::int64_t rows, std::int64_t cols,
+                                                           Place place) {
   vector<Index, workspace_of<Space>> row_list, column_list;
   Index* const new_rows = make_room(exec, row_list, operation, a.nnz);
   Index* const new_columns = make_room(exec, column_list, operation, a.nnz);
-  for_each_entry(exec, operation, rows_of(a), [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
-    const entry_position to = place(row, a.columns[k], k);
-    new_rows[k] = static_cast<Index>(to.row);
-    new_columns[k] = static_cast<Index>(to.column);
-  });
+  for_each_entry(exec, operation, rows_of(a),
+                 [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
+                   const entry_position to = place(row, a.columns[k], k);
+                   new_rows[k] = static_cast<Index>(to.row);
+                   new_columns[k] = static_cast<Index>(to.column);
+                 });
   return pattern_merger<Space, Index, Offset>::merge(exec, operation, rows, cols,
                                                      {a.nnz, new_rows, new_columns});
 }

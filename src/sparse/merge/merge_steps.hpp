@@ -23,15 +23,15 @@ struct disorder {
 
 template <class Exec, class Index>
 disorder disorder_of(const Exec& exec, const char* label, position_list<Index> items) {
-  return reduce(exec, label, items.count, terms_of<disorder>([=] KERNELS_ON_BACKEND(std::int64_t k) {
-                  const Index row = items.rows[k], column = items.columns[k];
-                  const std::int64_t before = k == 0 ? 0 : k - 1;
-                  const bool column_falls = column < items.columns[before];
-                  return disorder{
-                      row < 0 || column < 0,
-                      row < items.rows[before] || (row == items.rows[before] && column_falls),
-                      column_falls};
-                }));
+  return reduce(
+      exec, label, items.count, terms_of<disorder>([=] KERNELS_ON_BACKEND(std::int64_t k) {
+        const Index row = items.rows[k], column = items.columns[k];
+        const std::int64_t before = k == 0 ? 0 : k - 1;
+        const bool column_falls = column < items.columns[before];
+        return disorder{row < 0 || column < 0,
+                        row < items.rows[before] || (row == items.rows[before] && column_falls),
+                        column_falls};
+      }));
 }
 
 /// A list of positions on its way to being sorted. It borrows the first arrays, and owns later
@@ -53,12 +53,12 @@ struct reordered_list {
 };
 
 template <class Exec, class Index, class Offset>
-merged_pattern<workspace_on<Exec>, Index, Offset> merge_sorted(
-    const Exec& exec, const char* label, std::int64_t rows, std::int64_t cols,
-    reordered_list<Exec, Index, Offset> list) {
+derived_pattern<Exec, Index, Offset> merge_sorted(const Exec& exec, const char* label,
+                                                  std::int64_t rows, std::int64_t cols,
+                                                  reordered_list<Exec, Index, Offset> list) {
   const position_list<Index> items = list.items;
   const std::int64_t n = items.count;
-  merged_pattern<workspace_on<Exec>, Index, Offset> result{rows, cols};
+  derived_pattern<Exec, Index, Offset> result;
   result.map.sources =
       list.sources.size() == n ? std::move(list.sources) : counting<Offset>(exec, label, n);
 
@@ -66,19 +66,22 @@ merged_pattern<workspace_on<Exec>, Index, Offset> merge_sorted(
     return k == 0 || items.columns[k] != items.columns[k - 1] || items.rows[k] != items.rows[k - 1];
   });
   const Offset* const entries_before = entries.before.data();
-  result.offsets = tabulated<Offset>(exec, label, rows + 1, [=] KERNELS_ON_BACKEND(std::int64_t row) {
-    return entries_before[first_at_least(items.rows, n, row)];
-  });
+  result.offsets =
+      tabulated<Offset>(exec, label, rows + 1, [=] KERNELS_ON_BACKEND(std::int64_t row) {
+        return entries_before[first_at_least(items.rows, n, row)];
+      });
   if (entries.total == n) {
     result.columns =
         list.columns.size() == n
             ? std::move(list.columns)
             : copy_to<workspace_on<Exec>>(
                   exec, vector_view<const Index, workspace_on<Exec>>(items.columns, n));
+    result.raw = {rows, cols, n, result.offsets.data(), result.columns.data()};
     return result;
   }
 
   Index* const columns = make_room(exec, result.columns, label, entries.total);
+  result.raw = {rows, cols, entries.total, result.offsets.data(), columns};
   Offset* const starts = make_room(exec, result.map.starts, label, entries.total + 1);
   for_each(exec, label, n + 1, [=] KERNELS_ON_BACKEND(std::int64_t k) {
     const Offset entry = entries_before[k];
@@ -115,7 +118,7 @@ struct interleave_entry {
 };
 
 template <class Space, class Index, class Offset>
-merged_pattern<workspace_of<Space>, Index, Offset> pattern_merger<Space, Index, Offset>::merge(
+derived_pattern<typename Space::exec, Index, Offset> pattern_merger<Space, Index, Offset>::merge(
     const exec_type& exec, const char* operation, std::int64_t rows, std::int64_t cols,
     position_list<Index> items) {
   check_item_count<Offset>(operation, items.count);
@@ -141,8 +144,9 @@ merged_pattern<workspace_of<Space>, Index, Offset> pattern_merger<Space, Index, 
 template <class Space, class Index, class Offset>
 auto pattern_merger<Space, Index, Offset>::transposed(const exec_type& exec, const char* operation,
                                                       pattern a) -> merged {
-  merged result{a.cols, a.rows, filled<Offset>(exec, operation, a.cols + 1, 0)};
+  merged result{.offsets = filled<Offset>(exec, operation, a.cols + 1, 0)};
   Index* const columns = make_room(exec, result.columns, operation, a.nnz);
+  result.raw = {a.cols, a.rows, a.nnz, result.offsets.data(), columns};
   place_by_column(exec, operation, a, result.offsets.data(), columns,
                   make_room(exec, result.map.sources, operation, a.nnz));
   return result;
@@ -196,9 +200,10 @@ vector<Index, workspace_of<Space>> pattern_merger<Space, Index, Offset>::row_of_
     const exec_type& exec, const char* operation, pattern a) {
   vector<Index, workspace_of<Space>> list;
   Index* const rows = make_room(exec, list, operation, a.nnz);
-  for_each_entry(exec, operation, rows_of(a), [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
-    rows[k] = static_cast<Index>(row);
-  });
+  for_each_entry(exec, operation, rows_of(a),
+                 [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
+                   rows[k] = static_cast<Index>(row);
+                 });
   return list;
 }
 

@@ -61,7 +61,7 @@ class value_merger {
 
  public:
   value_merger(const typename Space::exec& exec, const char* operation,
-               merge_map<memory, Offset> map)
+               source_map<memory, Offset> map)
       : operation_(operation),
         map_(std::move(map)),
         chunk_sums_(exec, without_initializing, operation,
@@ -81,17 +81,17 @@ class value_merger {
 
  private:
   const char* operation_;
-  merge_map<memory, Offset> map_;
+  source_map<memory, Offset> map_;
   vector<scalar, memory> chunk_sums_;
 };
 
 /// Takes the arrays of a merged pattern for a matrix, whose values are yet to be written.
-template <class T, class Space, class Memory, class Index, class Offset>
-csr_matrix<T, Space, Index, Offset> matrix_on(const typename Space::exec& exec,
-                                              const char* operation,
-                                              merged_pattern<Memory, Index, Offset>& pattern) {
+template <class T, class Space, class Index, class Offset>
+csr_matrix<T, Space, Index, Offset> matrix_on(
+    const typename Space::exec& exec, const char* operation,
+    derived_pattern<typename Space::exec, Index, Offset>& pattern) {
   vector<T, Space> values(exec, without_initializing, operation, pattern.columns.size());
-  return {pattern.rows, pattern.cols, copy_to<Space>(exec, std::move(pattern.offsets)),
+  return {pattern.raw.rows, pattern.raw.cols, copy_to<Space>(exec, std::move(pattern.offsets)),
           copy_to<Space>(exec, std::move(pattern.columns)), std::move(values)};
 }
 
@@ -99,7 +99,7 @@ csr_matrix<T, Space, Index, Offset> matrix_on(const typename Space::exec& exec,
 template <class T, class Space, class Index, class Offset>
 csr_matrix<T, Space, Index, Offset> merged_matrix(
     const typename Space::exec& exec, const char* operation,
-    merged_pattern<workspace_of<Space>, Index, Offset> pattern,
+    derived_pattern<typename Space::exec, Index, Offset> pattern,
     const item_values<native_t<T, Space>>& items) {
   auto result = matrix_on<T, Space>(exec, operation, pattern);
   value_merger<T, Space, Offset> merger(exec, operation, std::move(pattern.map));
@@ -119,27 +119,5 @@ csr_matrix<T, Space, Index, Offset> oriented_copy(const typename Space::exec& ex
                                      exec, operation, native_pattern(a), transposes),
                                  {native(a.values())});
 }
-
-/// A validated matrix with sorted and merged rows: the given one, or else a copy.
-template <class T, class Space, class Index, class Offset>
-class tidy_csr {
- public:
-  tidy_csr(const typename Space::exec& exec, const char* operation,
-           csr_view<const T, Space, Index, Offset> a)
-      : view_(a) {
-    validate_matrix(operation, exec, a);
-    if (pattern_merger<Space, Index, Offset>::is_sorted_and_merged(exec, operation,
-                                                                   native_pattern(a)))
-      return;
-    copy_ = oriented_copy(exec, operation, a, false);
-    view_ = std::as_const(copy_).view();
-  }
-  csr_view<const T, Space, Index, Offset> view() const { return view_; }
-  raw_csr<native_t<T, Space>, Index, Offset> raw() const { return native(view_); }
-
- private:
-  csr_matrix<T, Space, Index, Offset> copy_;
-  csr_view<const T, Space, Index, Offset> view_;
-};
 
 }  // namespace kernels::impl

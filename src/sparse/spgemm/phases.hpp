@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "core/runtime/exec_state.hpp"
-#include "sparse/merge/merged_values.hpp"
+#include "sparse/merge/derived_csr.hpp"
 #ifdef __CUDACC__
 #include "sparse/spgemm/engine_cuda.cuh"
 #else
@@ -20,40 +20,16 @@
 
 namespace kernels::impl::spgemm {
 
-/// A matrix in its mode: the caller's, or a copy of its transpose.
+/// The caller's matrix, or a copy of its transpose.
 template <class T, class Space, class Index, class Offset>
-class oriented_factor {
-  using scalar = native_t<T, Space>;
-  using merger = pattern_merger<Space, Index, Offset>;
-
- public:
-  oriented_factor(const typename Space::exec& exec, const char* operation,
-                  raw_csr<scalar, Index, Offset> a, mode how)
-      : matrix(a), conjugates(detail::conjugates(how)), given_values_(a.values) {
-    if (!detail::transposes(how)) return;
-    pattern_ = merger::transposed(exec, operation, a);
-    merger_.emplace(exec, operation, std::move(pattern_.map));
-    matrix = {pattern_.raw(), make_room(exec, values_, operation, pattern_.columns.size())};
-  }
-
-  void refresh(const typename Space::exec& exec) {
-    if (merger_)
-      merger_->run(exec, {{given_values_, 1}},
-                   {reinterpret_cast<T*>(values_.data()), values_.size()});
-  }
-  std::size_t bytes() const {
-    return merger_ ? merger_->bytes() + bytes_of(pattern_.offsets, pattern_.columns, values_) : 0;
-  }
-
-  raw_csr<scalar, Index, Offset> matrix;
-  bool conjugates;
-
- private:
-  const scalar* given_values_;
-  merged_pattern<workspace_of<Space>, Index, Offset> pattern_;
-  std::optional<value_merger<T, Space, Offset>> merger_;
-  vector<scalar, workspace_of<Space>> values_;
-};
+derived_csr<T, Space, Index, Offset> oriented_factor(const typename Space::exec& exec,
+                                                     const char* operation,
+                                                     raw_csr<native_t<T, Space>, Index, Offset> a,
+                                                     mode how) {
+  derived_pattern<typename Space::exec, Index, Offset> pattern{a};
+  if (detail::transposes(how)) pattern = transposed(exec, operation, pattern);
+  return {exec, operation, std::move(pattern), a.values};
+}
 
 /// Refuses a result of `entries`, or of at least as many, before anything is allocated for it.
 struct result_limits {
@@ -111,9 +87,10 @@ class sparse_product {
   sparse_product(const exec_type& exec, const char* operation, matrix a, mode a_mode, matrix b,
                  mode b_mode)
       : operation_(operation),
-        a_(exec, operation, a, a_mode),
-        b_(exec, operation, b, b_mode),
-        values_{a_.matrix.values, b_.matrix.values, a_.conjugates, b_.conjugates} {}
+        a_(oriented_factor<T, Space>(exec, operation, a, a_mode)),
+        b_(oriented_factor<T, Space>(exec, operation, b, b_mode)),
+        values_{a_.raw().values, b_.raw().values, detail::conjugates(a_mode),
+                detail::conjugates(b_mode)} {}
 
   /// Call before `find_pattern`, and again for a new omega.
   void subtract_from_identity(scalar omega, strided<const scalar> inverse_diagonal) {
@@ -130,8 +107,8 @@ class sparse_product {
   csr_matrix<T, Memory, Index, Offset> find_pattern(const exec_type& exec, bool keeps_positions,
                                                     const char* intermediate = nullptr) {
     const factor_patterns<Index, Offset> factors{
-        a_.matrix, b_.matrix, adds_identity_,
-        pattern_merger<Space, Index, Offset>::is_sorted_and_merged(exec, operation_, b_.matrix)};
+        a_.raw(), b_.raw(), adds_identity_,
+        pattern_merger<Space, Index, Offset>::is_sorted_and_merged(exec, operation_, b_.raw())};
     const std::int64_t rows = factors.a.rows, cols = factors.b.cols;
     const result_limits limits{
         operation_,     intermediate == nullptr ? "the result" : intermediate,
@@ -178,8 +155,8 @@ class sparse_product {
   }
 
   void compute_values(const exec_type& exec) {
-    a_.refresh(exec);
-    b_.refresh(exec);
+    a_.update_values(exec, operation_);
+    b_.update_values(exec, operation_);
     if (engine_) engine_->multiply(exec, values_, result_);
   }
 
@@ -199,7 +176,7 @@ class sparse_product {
   }
 
   const char* operation_;
-  oriented_factor<T, Space, Index, Offset> a_, b_;
+  derived_csr<T, Space, Index, Offset> a_, b_;
   factor_values<scalar> values_;
   bool adds_identity_ = false;
   std::int64_t most_entries_ = std::numeric_limits<Offset>::max();

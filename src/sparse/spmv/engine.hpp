@@ -7,10 +7,17 @@
 
 #include "core/message.hpp"
 #include "core/parallel/launch.hpp"
-#include "sparse/merge/arranged.hpp"
+#include "sparse/merge/derived_csr.hpp"
 #include "sparse/spmv/operands.hpp"
 
 namespace kernels::impl::spmv {
+
+/// What a product reads of CSR arrays.
+template <class Stored, class Index, class Offset>
+std::int64_t csr_bytes(std::int64_t rows, std::int64_t entries) {
+  return entries * std::int64_t{sizeof(Stored) + sizeof(Index)} +
+         rows * std::int64_t{sizeof(Offset)};
+}
 
 /// What a plan chose, for `describe`.
 struct layout_summary {

@@ -66,7 +66,7 @@ class block_rows_engine final : public spmv_engine<Exec, T> {
 
  private:
   raw_bsr<T, Index, Offset> a_;
-  arranged_values<T, Offset> source_;
+  gathered_values<T, Offset> source_;
   vector<T, workspace_on<Exec>> copy_;
 };
 

@@ -31,9 +31,10 @@ void multiply_direct(const cuda_exec& exec, const raw_bsr<T, Index, Offset>& a,
 template <class T, class Index, class Offset>
 class tiles_engine final : public spmv_engine<cuda_exec, T> {
  public:
-  tiles_engine(const cuda_exec& exec, arranged_pattern<cuda_exec, Index, Offset> pattern,
+  tiles_engine(const cuda_exec& exec, derived_pattern<cuda_exec, Index, Offset> pattern,
                const T* values, value_storage storage)
-      : a_(exec, std::move(pattern), values, storage) {
+      : a_(exec, "spmv_plan values", std::move(pattern), values, storage) {
+    a_.update_values(exec);
     find_tiles(exec, a_.raw(),
                make_room(exec, links_, "spmv_plan tiles", count_tile_links(a_.raw())));
   }
@@ -47,24 +48,24 @@ class tiles_engine final : public spmv_engine<cuda_exec, T> {
   void update_values(const cuda_exec& exec) override { a_.update_values(exec); }
   std::size_t bytes() const override { return a_.bytes() + bytes_of(links_); }
   layout_summary summary() const override {
-    return {"CSR tiles", a_.bytes_read(a_.raw().rows, a_.raw().nnz)};
+    return {"CSR tiles", csr_bytes<T, Index, Offset>(a_.raw().rows, a_.raw().nnz)};
   }
 
  private:
-  arranged_csr<cuda_exec, T, T, Index, Offset> a_;
+  derived_csr<T, cuda_space, Index, Offset> a_;
   vector<tile_link<T>, cuda_space> links_;
 };
 
 template <class T, class Index, class Offset>
 std::unique_ptr<spmv_engine<cuda_exec, T>> make_csr_engine(
-    const cuda_exec& exec, arranged_pattern<cuda_exec, Index, Offset> pattern, const T* values) {
+    const cuda_exec& exec, derived_pattern<cuda_exec, Index, Offset> pattern, const T* values) {
   return std::make_unique<tiles_engine<T, Index, Offset>>(exec, std::move(pattern), values,
                                                           value_storage::in_place);
 }
 
 template <class Stored, class T, class Index, class Offset>
 std::unique_ptr<spmv_engine<cuda_exec, T>> make_packed_engine(
-    const cuda_exec& exec, arranged_pattern<cuda_exec, Index, Offset> pattern, const T* values,
+    const cuda_exec& exec, derived_pattern<cuda_exec, Index, Offset> pattern, const T* values,
     value_storage storage) {
   if (std::max(pattern.raw.rows, pattern.raw.cols) > INT32_MAX) {  // slices count them in 32 bits
     return std::make_unique<tiles_engine<T, Index, Offset>>(exec, std::move(pattern), values,

@@ -29,9 +29,10 @@ void multiply_direct(const host_exec& exec, const raw_bsr<T, Index, Offset>& a,
 template <class Stored, class T, class Index, class Offset>
 class host_engine final : public spmv_engine<host_exec, T> {
  public:
-  host_engine(const host_exec& exec, arranged_pattern<host_exec, Index, Offset> pattern,
+  host_engine(const host_exec& exec, derived_pattern<host_exec, Index, Offset> pattern,
               const T* values, bool may_pack, value_storage storage)
-      : a_(exec, std::move(pattern), values) {
+      : a_(exec, "spmv_plan values", std::move(pattern), values) {
+    a_.update_values(exec);
     const host_tasks tasks(a_.raw().offsets, a_.raw().rows, true);
     make_room(exec, tasks_, "spmv_plan tasks", tasks.count());
     for (std::int64_t t = 0; t < tasks.count(); ++t) {
@@ -72,8 +73,8 @@ class host_engine final : public spmv_engine<host_exec, T> {
     const std::int64_t in_rows = all - diagonals_.entries() - jagged_.entries();
     const double share = static_cast<double>(in_rows) / static_cast<double>(all);
     const auto rows = static_cast<std::int64_t>(share * static_cast<double>(a_.raw().rows));
-    layout_summary summary{
-        "", a_.bytes_read(rows, in_rows) + std::int64_t(diagonals_.bytes() + jagged_.bytes())};
+    layout_summary summary{"", csr_bytes<Stored, Index, Offset>(rows, in_rows) +
+                                   std::int64_t(diagonals_.bytes() + jagged_.bytes())};
     summary.add_share("diagonals", diagonals_.entries(), all);
     summary.add_share("jagged slices", jagged_.entries(), all);
     summary.add_share("CSR rows", in_rows, all);
@@ -86,7 +87,7 @@ class host_engine final : public spmv_engine<host_exec, T> {
  private:
   host_layouts<Stored, Index, Offset> layouts() const { return {diagonals_.raw(), jagged_.raw()}; }
 
-  arranged_csr<host_exec, Stored, T, Index, Offset> a_;
+  derived_csr<T, host_space, Index, Offset, Stored> a_;
   vector<product_task, host_space> tasks_;
   host_diagonals<Stored, Index, Offset> diagonals_;
   host_jagged<Stored, Index, Offset> jagged_;
@@ -95,14 +96,14 @@ class host_engine final : public spmv_engine<host_exec, T> {
 
 template <class T, class Index, class Offset>
 std::unique_ptr<spmv_engine<host_exec, T>> make_csr_engine(
-    const host_exec& exec, arranged_pattern<host_exec, Index, Offset> pattern, const T* values) {
+    const host_exec& exec, derived_pattern<host_exec, Index, Offset> pattern, const T* values) {
   return std::make_unique<host_engine<T, T, Index, Offset>>(exec, std::move(pattern), values, false,
                                                             value_storage::in_place);
 }
 
 template <class Stored, class T, class Index, class Offset>
 std::unique_ptr<spmv_engine<host_exec, T>> make_packed_engine(
-    const host_exec& exec, arranged_pattern<host_exec, Index, Offset> pattern, const T* values,
+    const host_exec& exec, derived_pattern<host_exec, Index, Offset> pattern, const T* values,
     value_storage storage) {
   return std::make_unique<host_engine<Stored, T, Index, Offset>>(exec, std::move(pattern), values,
                                                                  true, storage);

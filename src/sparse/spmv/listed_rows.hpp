@@ -57,7 +57,7 @@ struct row_list {
 
 /// If few rows of `a` have entries, removes the others from it, and returns those that are left.
 template <class Exec, class Index, class Offset>
-row_list<Exec> drop_empty_rows(const Exec& exec, arranged_pattern<Exec, Index, Offset>& a) {
+row_list<Exec> drop_empty_rows(const Exec& exec, derived_pattern<Exec, Index, Offset>& a) {
   const std::int64_t rows = a.raw.rows;
   const count_used_row<Offset> is_used{a.raw.offsets};
   row_list<Exec> list;

@@ -23,8 +23,9 @@ void detail::spmv_kernels<T, Space, Index, Offset>::spmv(const typename Space::e
   if (impl::spmv::finish_without_matrix(exec, a.nnz(), p)) return;
   if (transposes(how)) {
     impl::validate_pattern("spmv", exec, a);
-    const impl::arranged_csr<typename Space::exec, N, N, Index, Offset> transpose(
-        exec, impl::arrange(exec, "spmv_plan", raw, how), raw.values);
+    impl::derived_csr<N, impl::workspace_of<Space>, Index, Offset> transpose(
+        exec, "spmv_plan values", impl::arrange(exec, "spmv_plan", raw, how), raw.values);
+    transpose.update_values(exec);
     impl::spmv::multiply_direct(exec, transpose.raw(), p);
   } else if (raw.size > 1) {
     impl::spmv::multiply_direct(exec, raw, p);

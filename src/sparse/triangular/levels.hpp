@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "core/parallel/select.hpp"
-#include "sparse/merge/arranged.hpp"
+#include "sparse/merge/derive.hpp"
 #ifdef __CUDACC__
 #include "core/parallel/await_cuda.cuh"
 #endif
@@ -33,8 +33,8 @@ inline triangle other_half(triangle half) {
 
 /// The entries that rows wait for. Waits.
 template <class Exec, class Index, class Offset>
-arranged_pattern<Exec, Index, Offset> strict_triangle(
-    const Exec& exec, const char* label, const arranged_pattern<Exec, Index, Offset>& whole,
+derived_pattern<Exec, Index, Offset> strict_triangle(
+    const Exec& exec, const char* label, const derived_pattern<Exec, Index, Offset>& whole,
     precedence<Index> order) {
   const Index* const columns = whole.raw.columns;
   return kept_entries(exec, label, whole, [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
@@ -102,9 +102,9 @@ void find_levels(const cuda_exec& exec, const char* label, raw_pattern<Index, Of
 
 /// Row k of the result lists the items with key k, in rising order. Waits.
 template <class Offset, class Exec, class Index>
-merged_pattern<workspace_on<Exec>, Index, Offset> grouped(const Exec& exec, const char* label,
-                                                          const work_array<Index, Exec>& keys,
-                                                          std::int64_t key_count) {
+derived_pattern<Exec, Index, Offset> grouped(const Exec& exec, const char* label,
+                                             const work_array<Index, Exec>& keys,
+                                             std::int64_t key_count) {
   const std::int64_t n = keys.size();
   const auto one_each = counting<Offset>(exec, label, n + 1);
   auto groups = pattern_merger<built_space_on<Exec>, Index, Offset>::transposed(
@@ -116,9 +116,9 @@ merged_pattern<workspace_on<Exec>, Index, Offset> grouped(const Exec& exec, cons
 template <class Exec, class Index, class Offset>
 struct row_levels {
   work_array<Index, Exec> of_row;
-  merged_pattern<workspace_on<Exec>, Index, Offset> rows;  ///< of each level
+  derived_pattern<Exec, Index, Offset> rows;  ///< of each level
 
-  std::int64_t count() const { return rows.rows; }
+  std::int64_t count() const { return rows.raw.rows; }
 };
 
 /// Waits.

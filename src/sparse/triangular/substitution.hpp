@@ -41,7 +41,7 @@ class substitution {
   using scalar = native_t<T, Space>;
 
  public:
-  using pattern = arranged_pattern<exec_type, Index, Offset>;
+  using pattern = derived_pattern<exec_type, Index, Offset>;
   using levels_type = row_levels<exec_type, Index, Offset>;
 
   /// `whole` is valid. Unless `found` is null, it gets the levels. The values come later. Waits.
@@ -69,7 +69,7 @@ class substitution {
 
   /// From the values of the whole matrix.
   void update_values(const exec_type& exec, const scalar* whole, bool conjugates = false) {
-    pack_values(exec, whole, std::as_const(strict_.sources).data(), conjugates,
+    pack_values(exec, whole, std::as_const(strict_.map.sources).data(), conjugates,
                 native(values_.view()).data, values_.size());
     if (product_) product_->update_values(exec);
   }

@@ -127,12 +127,12 @@ vector<Index, cuda_space> order_by_ranges(const cuda_exec& exec, const char* lab
 /// The pattern with turns for its rows and columns. Each row's nearest entries come last, so that
 /// it has dealt with the others when they arrive.
 template <class Index, class Offset>
-arranged_pattern<cuda_exec, Index, Offset> in_turns(
+derived_pattern<cuda_exec, Index, Offset> in_turns(
     const cuda_exec& exec, const char* label,
-    const arranged_pattern<cuda_exec, Index, Offset>& strict, const Index* rows, triangle half) {
+    const derived_pattern<cuda_exec, Index, Offset>& strict, const Index* rows, triangle half) {
   const raw_pattern<Index, Offset> a = strict.raw;
   auto to =
-      arranged_pattern<cuda_exec, Index, Offset>::uninitialized(exec, label, a.rows, a.cols, a.nnz);
+      derived_pattern<cuda_exec, Index, Offset>::uninitialized(exec, label, a.rows, a.cols, a.nnz);
   vector<Index, cuda_space> turn_list;
   Index* const turns = make_room(exec, turn_list, label, a.rows);
   Offset* const offsets = to.offsets.data();
@@ -142,8 +142,8 @@ arranged_pattern<cuda_exec, Index, Offset> in_turns(
   });
   exclusive_scan(exec, offsets, a.rows + 1);
   Index* const columns = to.columns.data();
-  Offset* const sources = to.sources.data();
-  const Offset* const earlier_sources = strict.sources.data();
+  Offset* const sources = to.map.sources.data();
+  const Offset* const earlier_sources = strict.map.sources.data();
   for_each_entry(
       exec, label, rows_of(to.raw), [=] KERNELS_ON_BACKEND(std::int64_t turn, std::int64_t k) {
         const std::int64_t within = k - offsets[turn];
@@ -161,7 +161,7 @@ class cuda_substitution {
  public:
   /// It renumbers `strict`, and then borrows it.
   cuda_substitution(const cuda_exec& exec, const char* label,
-                    arranged_pattern<cuda_exec, Index, Offset>& strict, precedence<Index> order,
+                    derived_pattern<cuda_exec, Index, Offset>& strict, precedence<Index> order,
                     const row_levels<cuda_exec, Index, Offset>& levels)
       : label_(label),
         shape_(slice_shape::with_lanes(

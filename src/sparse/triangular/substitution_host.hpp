@@ -15,7 +15,7 @@ class host_substitution {
  public:
   /// It borrows `strict`.
   host_substitution(const host_exec& exec, const char* label,
-                    const arranged_pattern<host_exec, Index, Offset>& strict,
+                    const derived_pattern<host_exec, Index, Offset>& strict,
                     precedence<Index> order, const row_levels<host_exec, Index, Offset>& levels)
       : label_(label), strict_(strict.raw), schedule_(exec, order, levels) {}
 

@@ -5,7 +5,7 @@
 
 #include "core/memory/deferred_fault.hpp"
 #include "sparse/format/inverse_diagonal.hpp"
-#include "sparse/merge/arranged.hpp"
+#include "sparse/merge/derive.hpp"
 
 namespace kernels::impl::triangular {
 

@@ -15,7 +15,7 @@
 #include <cstdint>
 
 #include "core/parallel/warp_cuda.cuh"
-#include "sparse/merge/arranged.hpp"
+#include "sparse/merge/derived_pattern.hpp"
 
 namespace kernels::impl::spmv {
 

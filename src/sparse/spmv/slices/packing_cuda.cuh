@@ -120,7 +120,7 @@ __global__ void pack_long_columns_kernel(const Index* columns, column_names name
 }
 
 template <class Stored, class T, class Offset>
-__device__ void pack_slice_values(const Offset* offsets, arranged_values<T, Offset> values,
+__device__ void pack_slice_values(const Offset* offsets, gathered_values<T, Offset> values,
                                   const slice_layout& layout, std::int64_t slice) {
   constexpr int batch = cuda_tuning::values_in_flight;
   const std::int64_t row = slice * warp_size + lane_id();
@@ -152,7 +152,7 @@ __device__ void pack_slice_values(const Offset* offsets, arranged_values<T, Offs
 
 /// A warp for each chunk, and then one for each slice.
 template <class Stored, class T, class Offset>
-__global__ void pack_values_kernel(const Offset* offsets, arranged_values<T, Offset> values,
+__global__ void pack_values_kernel(const Offset* offsets, gathered_values<T, Offset> values,
                                    slice_layout layout, const std::int64_t* chunk_sources) {
   const std::int64_t slice = global_warp() - layout.chunk_count;
   if (slice >= layout.slices) return;

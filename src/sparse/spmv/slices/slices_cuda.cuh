@@ -233,11 +233,11 @@ class slice_products : public spmv_engine<cuda_exec, T> {
 template <class Stored, class T, class Index, class Offset>
 class slices_engine final : public slice_products<Stored, T> {
  public:
-  slices_engine(const cuda_exec& exec, arranged_pattern<cuda_exec, Index, Offset> pattern,
+  slices_engine(const cuda_exec& exec, derived_pattern<cuda_exec, Index, Offset> pattern,
                 const T* values)
       : slice_products<Stored, T>(exec, {exec, pattern.raw, sizeof(Stored), sizeof(T)}),
         pattern_(std::move(pattern)),
-        values_{values, pattern_.source_map()} {
+        values_{values, pattern_.sources()} {
     pattern_.columns = {};
     update_values(exec);
   }
@@ -251,8 +251,8 @@ class slices_engine final : public slice_products<Stored, T> {
   std::size_t bytes() const override { return this->packed_bytes() + pattern_.bytes(); }
 
  private:
-  arranged_pattern<cuda_exec, Index, Offset> pattern_;  ///< without its columns
-  arranged_values<T, Offset> values_;
+  derived_pattern<cuda_exec, Index, Offset> pattern_;  ///< without its columns
+  gathered_values<T, Offset> values_;
 };
 
 }  // namespace kernels::impl::spmv
