@@ -45,6 +45,7 @@ add_library(
   capi/vector.cpp
   core/checks.cpp
   core/forks.cpp
+  core/memory/array_watch.cpp
   core/memory/buffer.cpp
   core/message.cpp
   core/parallel/copy.cpp
@@ -69,8 +70,12 @@ add_library(
   io/table.cpp
   solve/amg/settings.cpp
   solve/choose/choices.cpp
-  solve/krylov/solver.cpp
+  solve/choose/listing.cpp
+  solve/choose/settings.cpp
+  solve/krylov/checks.cpp
   solve/krylov/spectrum.cpp
+  solve/operator.cpp
+  solve/option.cpp
   sparse/format/csr.cpp
   sparse/generate/patterns.cpp
   sparse/generate/model_problems.cpp)

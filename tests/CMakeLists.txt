@@ -111,9 +111,12 @@ set(calling_tests
     solve/batched_test.cpp
     solve/changed_matrix_test.cpp
     solve/loop_test.cpp
+    solve/nesting_test.cpp
     solve/operators_test.cpp
+    solve/ownership_test.cpp
     solve/preconditioner_test.cpp
     solve/scaling_test.cpp
+    solve/settings_test.cpp
     solve/solver_test.cpp
     solve/threshold_fill_test.cpp
     sparse/assemble_test.cpp

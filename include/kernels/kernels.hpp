@@ -26,11 +26,13 @@
 #include <kernels/io/matrix_market.hpp>
 #include <kernels/solve/amg.hpp>
 #include <kernels/solve/batched.hpp>
+#include <kernels/solve/catalogue.hpp>
 #include <kernels/solve/krylov.hpp>
 #include <kernels/solve/linear_solver.hpp>
 #include <kernels/solve/make_solver.hpp>
 #include <kernels/solve/operator.hpp>
 #include <kernels/solve/preconditioners.hpp>
+#include <kernels/solve/settings.hpp>
 #include <kernels/solve/solver.hpp>
 #include <kernels/sparse/assemble.hpp>
 #include <kernels/sparse/bsr.hpp>

@@ -8,12 +8,17 @@
 #include <string>
 #include <utility>
 
+#include <kernels/solve/preconditioners.hpp>
+
 #include "core/checks.hpp"
+#include "core/memory/array_watch.hpp"
 #include "core/memory/use_guard.hpp"
 #include "core/memory/workspace.hpp"
 #include "core/mode_checks.hpp"
 #include "core/parallel/launch.hpp"
-#include "solve/access.hpp"
+#include "core/slot.hpp"
+#include "solve/option.hpp"
+#include "sparse/format/bsr.hpp"
 
 namespace kernels::impl {
 
@@ -29,49 +34,47 @@ struct conjugate_entry {
 namespace kernels::detail {
 
 template <class T, class Space>
-class preconditioner_engine {
+class preconditioner_engine : public operator_engine<T, Space> {
  public:
   using exec_type = typename Space::exec;
   using input = vector_view<const T, Space>;
   using output = vector_view<T, Space>;
 
   preconditioner_engine(const char* name, std::int64_t rows) : name_(name), rows_(rows) {}
-  preconditioner_engine(const preconditioner_engine&) = delete;
-  preconditioner_engine& operator=(const preconditioner_engine&) = delete;
-  virtual ~preconditioner_engine() = default;
 
-  /// Each solver that shares it makes up for a missed update, and passes the hash of the new
-  /// values. Only the first may refresh it, since that one may be iterating by the time of the
-  /// second.
-  void update_values(const exec_type& exec, std::optional<std::uint64_t> missed = {}) {
-    const impl::turn<exec_type> sole_use(exec, guard_);
-    if (is_usable_ && missed && missed == last_missed_) return;
-    is_usable_ = false;
-    refresh(exec);
-    is_usable_ = true;
-    last_missed_ = missed;
+  void update_values(const exec_type& exec) final { update(exec, std::nullopt); }
+  /// Only the first of the solvers may refresh it, since that one may be iterating by the time of
+  /// the second.
+  void catch_up(const exec_type& exec, std::uint64_t values_hash) final {
+    update(exec, values_hash);
   }
 
-  void prepare(const exec_type& exec, mode how) {
+  engine_pointer<T, Space> prepare_mode(const exec_type& exec, mode how) final {
     impl::check_choices(name_, how);
     const std::scoped_lock lock(guard_.mutex);
     check_usable();
-    if (!transposes(how) || has_transpose_) return;
+    if (!transposes(how) || has_transpose_) return nullptr;
 #ifdef __CUDACC__
     impl::refuse_capture(impl::state_of(exec), name_, "the first call in a transposed mode");
 #endif
     add_transpose(exec);
     exec.fence(name_);  // so that any instance may apply it
     has_transpose_ = true;
+    return nullptr;
   }
 
+  void apply(const exec_type& exec, mode how, matrix_view<const T, Space> x,
+             matrix_view<T, Space> y) final {
+    impl::check_elementwise(name_, "x", x, "y", y);
+    for (std::int64_t j = 0; j < x.extent(1); ++j) apply_to(exec, how, x.column(j), y.column(j));
+  }
   /// conj(M)⁻¹·x = conj(M⁻¹·conj(x)).
-  void apply(const exec_type& exec, mode how, input x, output y) {
+  void apply_to(const exec_type& exec, mode how, input x, output y) {
     impl::check_shaped(name_, "A",
                        matrix_view<const T, Space>::strided(nullptr, {rows_, rows_}, {}), "x", x,
                        rows_);
     impl::check_elementwise(name_, "x", x, "y", y);
-    prepare(exec, how);
+    prepare_mode(exec, how);
     std::optional<impl::turn<exec_type>> sole_use;
     if (has_workspace()) sole_use.emplace(exec, guard_);
     if (!impl::complex_number<T> || !conjugates(how)) return solve(exec, transposes(how), x, y);
@@ -81,22 +84,20 @@ class preconditioner_engine {
     impl::for_each(exec, name_, rows_, conjugation{impl::native(input(y)), impl::native(y)});
   }
 
-  /// Empty, unless M⁻¹ is this diagonal.
-  input checked_diagonal() {
+  input diagonal() final {
     const std::scoped_lock lock(guard_.mutex);
     check_usable();
-    return diagonal();
+    return inverse_diagonal();
   }
 
-  void check_usable() const {
-    if (!is_usable_)
-      impl::fail(name_, "the last update_values failed, so there is nothing to apply");
-  }
   const char* name() const { return name_; }
-  std::int64_t rows() const { return rows_; }
-  virtual input diagonal() { return {}; }
+  std::int64_t rows() const final { return rows_; }
+  std::int64_t cols() const final { return rows_; }
+  bool is_capturable() const override { return true; }
   virtual std::size_t bytes() const = 0;
-  virtual std::string describe() const { return impl::concat(name_, ": ", bytes(), " bytes"); }
+  std::string describe() const override { return impl::concat(name_, ": ", bytes(), " bytes"); }
+
+  impl::array_watch matrix_watch;
 
  protected:
   /// Reads the matrix's values, for the transpose too if that has been added.
@@ -106,8 +107,25 @@ class preconditioner_engine {
   virtual bool has_workspace() const { return true; }
   /// y may be x.
   virtual void solve(const exec_type& exec, bool transposed, input x, output y) = 0;
+  /// Empty, unless M⁻¹ is this diagonal.
+  virtual input inverse_diagonal() { return {}; }
 
  private:
+  void update(const exec_type& exec, std::optional<std::uint64_t> missed) {
+    matrix_watch.check(name_);
+    const impl::turn<exec_type> sole_use(exec, guard_);
+    if (is_usable_ && missed && missed == last_missed_) return;
+    is_usable_ = false;
+    refresh(exec);
+    is_usable_ = true;
+    last_missed_ = missed;
+  }
+  void check_usable() const {
+    matrix_watch.check(name_);
+    if (!is_usable_)
+      impl::fail(name_, "the last update_values failed, so there is nothing to apply");
+  }
+
   const char* name_;
   std::int64_t rows_;
   bool is_usable_ = false, has_transpose_ = false;
@@ -119,31 +137,35 @@ class preconditioner_engine {
 
 namespace kernels::impl {
 
-/// Applies a preconditioner in one mode. `Held` is that, or a reference to it.
-template <class T, class Space, class Held>
-struct preconditioner_in_mode {
-  static constexpr bool is_capturable = true;
-  Held m;
-  mode how;
-
-  std::int64_t rows() const { return m.rows(); }
-  std::int64_t cols() const { return m.cols(); }
-  void apply(const typename Space::exec& exec, vector_view<const T, Space> x,
-             vector_view<T, Space> y) const {
-    m.apply(exec, how, x, y);
-  }
-  void update_values(const typename Space::exec& exec) { m.update_values(exec); }
-  std::string describe() const { return m.describe(); }
+/// What the catalogue hands to a preconditioner's maker.
+template <class T, class Space, class Index, class Offset>
+struct preconditioner_request {
+  const typename Space::exec& exec;
+  bsr_view<const T, Space, Index, Offset> a;
+  matrix_view<const T, Space> near_null_space;
 };
 
-/// Gives a new engine its values.
-template <class Engine, class... Arguments>
-auto preconditioner_with(const typename Engine::exec_type& exec, const Arguments&... arguments) {
-  auto engine = std::make_unique<Engine>(exec, arguments...);
+/// Makes `Engine(exec, name, a, arguments...)` for a matrix that is valid, and gives it its values.
+template <template <class, class, class, class> class Engine, class T, class Space, class Index,
+          class Offset, class... Arguments>
+preconditioner<T, Space> preconditioner_with(const typename Space::exec& exec, const char* name,
+                                             bsr_view<const T, Space, Index, Offset> a,
+                                             const Arguments&... arguments) {
+  auto engine = std::make_unique<Engine<T, Space, Index, Offset>>(exec, name, a, arguments...);
+  engine->matrix_watch.add(a);
   engine->update_values(exec);
-  exec.fence(engine->name());  // so that any instance may apply it
-  return detail::solver_access::around(
-      std::unique_ptr<typename Engine::preconditioner_engine>(std::move(engine)));
+  exec.fence(name);  // so that any instance may apply it
+  return preconditioner<T, Space>(std::move(engine));
+}
+
+/// The same for a matrix as the caller gave it.
+template <template <class, class, class, class> class Engine, class T, class Space, class Index,
+          class Offset, class... Arguments>
+preconditioner<T, Space> make_for_matrix(const typename Space::exec& exec, const char* name,
+                                         bsr_view<const T, Space, Index, Offset> a,
+                                         const Arguments&... arguments) {
+  validate_square(name, exec, a);
+  return preconditioner_with<Engine>(exec, name, a, arguments...);
 }
 
 }  // namespace kernels::impl
@@ -151,13 +173,17 @@ auto preconditioner_with(const typename Engine::exec_type& exec, const Arguments
 namespace kernels {
 
 template <class T, class Space>
-preconditioner<T, Space>::preconditioner() noexcept = default;
+preconditioner<T, Space>::preconditioner(std::unique_ptr<engine_type> engine)
+    : slot_(impl::slot_with(std::move(engine))) {}
 
 template <class T, class Space>
 preconditioner<T, Space>::preconditioner(preconditioner&&) noexcept = default;
 
 template <class T, class Space>
-auto preconditioner<T, Space>::operator=(preconditioner&&) noexcept -> preconditioner& = default;
+auto preconditioner<T, Space>::operator=(preconditioner&& other) noexcept -> preconditioner& {
+  impl::assign(slot_, std::move(other.slot_));
+  return *this;
+}
 
 template <class T, class Space>
 preconditioner<T, Space>::~preconditioner() = default;
@@ -165,7 +191,7 @@ preconditioner<T, Space>::~preconditioner() = default;
 template <class T, class Space>
 void preconditioner<T, Space>::apply(const exec_type& exec, mode how, vector_view<const T, Space> x,
                                      vector_view<T, Space> y) const {
-  impl::alive("preconditioner", engine_).apply(exec, how, x, y);
+  impl::alive("preconditioner", slot_).apply_to(exec, how, x, y);
 }
 
 template <class T, class Space>
@@ -175,22 +201,18 @@ void preconditioner<T, Space>::apply(const exec_type& exec, vector_view<const T,
 }
 
 template <class T, class Space>
-linear_operator<T, Space> preconditioner<T, Space>::in_mode(const exec_type& exec,
-                                                            mode how) const& {
-  impl::alive("preconditioner", engine_).prepare(exec, how);
-  return detail::solver_access::in_front_of(
-      *this,
-      {impl::preconditioner_in_mode<T, Space, preconditioner&>{*detail::refreshable(this), how}});
+linear_operator<T, Space> preconditioner<T, Space>::in_mode(const exec_type& exec, mode how) const {
+  return linear_operator<T, Space>(*this).in_mode(exec, how);
 }
 
 template <class T, class Space>
 void preconditioner<T, Space>::update_values(const exec_type& exec) {
-  impl::alive("preconditioner", engine_).update_values(exec);
+  impl::alive("preconditioner", slot_).update_values(exec);
 }
 
 template <class T, class Space>
 std::int64_t preconditioner<T, Space>::rows() const {
-  return impl::alive("preconditioner", engine_).rows();
+  return impl::alive("preconditioner", slot_).rows();
 }
 
 template <class T, class Space>
@@ -200,17 +222,17 @@ std::int64_t preconditioner<T, Space>::cols() const {
 
 template <class T, class Space>
 std::size_t preconditioner<T, Space>::workspace_bytes() const {
-  return impl::alive("preconditioner", engine_).bytes();
+  return impl::alive("preconditioner", slot_).bytes();
 }
 
 template <class T, class Space>
 std::string preconditioner<T, Space>::describe() const {
-  return impl::alive("preconditioner", engine_).describe();
+  return impl::alive("preconditioner", slot_).describe();
 }
 
 template <class T, class Space>
 vector_view<const T, Space> preconditioner<T, Space>::diagonal() const {
-  return impl::alive("preconditioner", engine_).checked_diagonal();
+  return impl::alive("preconditioner", slot_).diagonal();
 }
 
 }  // namespace kernels

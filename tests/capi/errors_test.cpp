@@ -155,8 +155,9 @@ TEST_CASE("C's errors name what is wrong", "[capi]") {
   check_fails(kernels_spmv(s.on, static_cast<kernels_mode>(9), {}, s.a, s.x, {}, s.y), "mode");
   if (!is_complex<any_scalar>)
     check_fails(kernels_fill(s.on, s.y, {1, 1}), "has an imaginary part");
-  check_fails(kernels_preconditioner_create(s.on, s.a, "none", nullptr, &m), "there are jacobi, ");
-  check_fails(kernels_solver_create(s.on, s.plan, "lu", nullptr, nullptr, &solver), "no solver");
+  check_fails(kernels_preconditioner_create(s.on, s.a, "none", nullptr, &m), "must be jacobi, ");
+  check_fails(kernels_solver_create(s.on, s.plan, "lu", nullptr, nullptr, &solver),
+              "solver must be auto, cg");
   owned<kernels_exec, kernels_exec_destroy> starved;
   kernels_exec_info info;
   kernels_vector none;

@@ -157,7 +157,7 @@ TEST_CASE("C's callbacks apply, watch, sum and fail", "[capi]") {
     CHECK((loose.status == KERNELS_CONVERGED && loose.iterations == 1));
   }
   succeed(kernels_solver_set_tolerances(solver, 1e-5, 0, 100));
-  check_fails(kernels_solver_set_tolerances(solver, -1, 0, 1), "the tolerance must be");
+  check_fails(kernels_solver_set_tolerances(solver, -1, 0, 1), "tolerance must be");
 
   const auto watch = [](void* context, const kernels_solve_progress* progress) {
     static_cast<caller*>(context)->watched.push_back(progress->relative_residual);

@@ -165,6 +165,9 @@ class trial {
     keep_integers(a.column_indices());
     keep_values(a.values());
   }
+  void keep(const kernels::csr_matrix<T, space, any_index, any_types::offset>& a) {
+    keep(a.view());
+  }
   void keep(const kernels::labeling<space, any_index>& groups) {
     keep_integer(groups.count);
     keep_integers(groups.labels);

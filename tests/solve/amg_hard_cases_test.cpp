@@ -172,11 +172,11 @@ TEST_CASE("multigrid refuses what it cannot handle", "[multigrid]") {
     check_refused(cause, [&] { return kernels::amg(exec(), a, options); });
   };
   refused("block size 3 does not divide the 100 rows", {.block_size = 3});
-  refused("block_size must be from 0 to 64, but is -1", {.block_size = -1});
+  refused("block_size must be a whole number from 0 to 64, but is -1", {.block_size = -1});
   // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange)
-  refused("7 is not an amg_smoother", {.smoother = amg_smoother{7}});
+  refused("or gauss-seidel, but is 7", {.smoother = amg_smoother{7}});
   refused("smoothing_steps", {.smoothing_steps = 0});
-  refused("coarsest_rows must be from 1 to 1024", {.coarsest_rows = 1025});
+  refused("coarsest_rows must be a whole number from 1 to 1024", {.coarsest_rows = 1025});
   refused("folded_rows", {.folded_rows = 1025});
   refused("strength_threshold", {.strength_threshold = nan<double>});
 

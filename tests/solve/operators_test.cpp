@@ -121,13 +121,13 @@ TEST_CASE("make_solver chooses, says why, and solves in the plan's mode", "[solv
   check_contains(chosen(unsymmetric<T>("grid5-4")), "gmres jacobi: gmres, as the matrix is not");
   check_contains(chosen(from_dense<T>({{0, 1}, {1, 1}})), "gmres none: ");
   check_contains(chosen(from_dense<T>({{-1, 1}, {1, 1}}), {"minres"}), "minres none: ");
-  check_refused("there are auto, cg, minres", [&] { chosen(definite, {"CG"}); });
+  check_refused("solver must be auto, cg, minres", [&] { chosen(definite, {"CG"}); });
   check_refused("block_size is 2, but amg.block_size is 4", [&] {
     const auto a = definite.in_space();
     return kernels::make_preconditioner(
         exec(), a, {.preconditioner = "amg", .block_size = 2, .amg = {.block_size = 4}});
   });
-  check_refused("no preconditioner", [&] { chosen(definite, {"cg", "magic"}); });
+  check_refused("but is 'magic'", [&] { chosen(definite, {"cg", "magic"}); });
   check_refused("symmetric preconditioner",
                 [&] { chosen(definite, {"cg", "forward-gauss-seidel"}); });
 
@@ -188,9 +188,11 @@ TEST_CASE("a solver checks its operators and options", "[solve]") {
   refused("tolerance", {.tolerance = -1});
   refused("tolerance", {.tolerance = nan<double>});
   refused("max_iterations", {.max_iterations = -1});
-  refused("absolute tolerance", {.absolute_tolerance = -1});
+  refused("absolute_tolerance", {.absolute_tolerance = -1});
   refused("restart", {.restart = 0});
-  refused("one sign", {.spectrum = {-1, 1}});
+  check_refused("one sign", [] {
+    solve_case<T>{from_dense<T>({{1}}), {1}, "chebyshev", "none", {.spectrum = {-1, 1}}}.run();
+  });
   refused("monitor_interval", {.monitor_interval = 0});
   check_refused("1 x 2, not square", [] { solve_case<T>{from_dense<T>({{1, 2}}), {1}}.run(); });
 

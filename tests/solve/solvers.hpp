@@ -20,7 +20,8 @@ inline solver solver_by(const std::string& method, const space::exec& on, const 
   if (method == "bicgstab") return kernels::bicgstab(on, a, m, options);
   if (method == "gmres") return kernels::gmres(on, a, m, options);
   if (method == "fgmres") return kernels::fgmres(on, a, m, options);
-  return kernels::chebyshev(on, a, m, options);
+  if (method == "chebyshev") return kernels::chebyshev(on, a, m, options);
+  return kernels::make_solver(on, a, m, {method, "auto", options});
 }
 
 template <class Operator>

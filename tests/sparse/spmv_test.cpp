@@ -26,7 +26,6 @@ list<T> multiply(const plain_matrix<T>& plain, T alpha, const list<T>& xs, T bet
 using any_matrix = narrowest<any_scalar>::in<space>;
 using any_plan = decltype(kernels::spmv_plan(exec(), std::declval<any_matrix&>()));
 static_assert(!std::is_constructible_v<any_plan, space::exec, any_matrix>);
-static_assert(sizeof(any_plan) == sizeof(void*));
 
 }  // namespace
 

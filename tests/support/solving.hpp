@@ -10,7 +10,18 @@ namespace test {
 using kernels::solve_status;
 
 inline list<std::string> methods() {
-  return {"cg", "minres", "bicgstab", "gmres", "fgmres", "chebyshev"};
+  list<std::string> names;
+  for (const kernels::method_info& each : kernels::solver_catalogue()) names.push_back(each.name);
+  return names;
+}
+
+/// The catalogue's preconditioners that are one linear map, and so only enqueue work.
+inline list<std::string> fixed_preconditioners() {
+  list<std::string> names;
+  for (const kernels::method_info& each : kernels::preconditioner_catalogue()) {
+    if (!each.traits.varies) names.push_back(each.name);
+  }
+  return names;
 }
 
 template <class T>

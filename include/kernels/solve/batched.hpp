@@ -20,7 +20,7 @@ enum class batch_preconditioner : int { jacobi, none };
 
 /// As in `solver_options`.
 struct KERNELS_API batch_solver_options {
-  double tolerance = 1e-8;
+  double tolerance = automatic_tolerance;
   double absolute_tolerance = 0;
   std::int64_t max_iterations = 10000;
   std::int64_t restart = 30;
@@ -41,10 +41,12 @@ struct KERNELS_API member_result {
 
 namespace detail {
 
+enum class batch_method : int { cg, bicgstab, gmres };
+
 template <class T, class Space, class Index, class Offset>
 struct KERNELS_API batched_solvers {
   static_assert(require_sparse<T, Space, Index, Offset>);
-  static void solve(const typename Space::exec& exec, solver_method method,
+  static void solve(const typename Space::exec& exec, batch_method method,
                     csr_pattern<Space, Index, Offset> pattern, matrix_view<const T, Space> values,
                     matrix_view<const T, Space> b, matrix_view<T, Space> x,
                     vector_view<member_result, Space> results, const batch_solver_options& options);
@@ -63,7 +65,7 @@ void cg(const detail::exec_of<X>& exec, const Pattern& pattern, const Values& va
         X&& x, vector_view<member_result, detail::space_of<X>> results,
         const batch_solver_options& options = {}) {
   detail::batched_solvers_for<Pattern, X>::solve(
-      exec, detail::solver_method::cg, detail::pattern_of(pattern), detail::as_matrix(values),
+      exec, detail::batch_method::cg, detail::pattern_of(pattern), detail::as_matrix(values),
       detail::as_matrix(b), detail::as_matrix(x), results, options);
 }
 
@@ -72,7 +74,7 @@ void bicgstab(const detail::exec_of<X>& exec, const Pattern& pattern, const Valu
               const B& b, X&& x, vector_view<member_result, detail::space_of<X>> results,
               const batch_solver_options& options = {}) {
   detail::batched_solvers_for<Pattern, X>::solve(
-      exec, detail::solver_method::bicgstab, detail::pattern_of(pattern), detail::as_matrix(values),
+      exec, detail::batch_method::bicgstab, detail::pattern_of(pattern), detail::as_matrix(values),
       detail::as_matrix(b), detail::as_matrix(x), results, options);
 }
 
@@ -81,7 +83,7 @@ void gmres(const detail::exec_of<X>& exec, const Pattern& pattern, const Values&
            X&& x, vector_view<member_result, detail::space_of<X>> results,
            const batch_solver_options& options = {}) {
   detail::batched_solvers_for<Pattern, X>::solve(
-      exec, detail::solver_method::gmres, detail::pattern_of(pattern), detail::as_matrix(values),
+      exec, detail::batch_method::gmres, detail::pattern_of(pattern), detail::as_matrix(values),
       detail::as_matrix(b), detail::as_matrix(x), results, options);
 }
 

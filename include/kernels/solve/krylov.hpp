@@ -13,7 +13,26 @@
 namespace kernels {
 namespace detail {
 
-template <solver_method Method, class T, class Space>
+struct cg_name {
+  static constexpr const char* name = "cg";
+};
+struct minres_name {
+  static constexpr const char* name = "minres";
+};
+struct bicgstab_name {
+  static constexpr const char* name = "bicgstab";
+};
+struct gmres_name {
+  static constexpr const char* name = "gmres";
+};
+struct fgmres_name {
+  static constexpr const char* name = "fgmres";
+};
+struct chebyshev_name {
+  static constexpr const char* name = "chebyshev";
+};
+
+template <class Method, class T, class Space>
 class solver_by : public linear_solver<T, Space> {
   using base = linear_solver<T, Space>;
   using instance = typename Space::exec;
@@ -21,9 +40,9 @@ class solver_by : public linear_solver<T, Space> {
 
  public:
   solver_by(const instance& exec, const op& a, const solver_options& options = {})
-      : base(exec, Method, a, nullptr, options) {}
+      : base(solver_kernels<T, Space>::named(exec, Method::name, a, nullptr, options)) {}
   solver_by(const instance& exec, const op& a, const op& m, const solver_options& options = {})
-      : base(exec, Method, a, &m, options) {}
+      : base(solver_kernels<T, Space>::named(exec, Method::name, a, &m, options)) {}
   /// With a copy of a function `(exec, x, y)` as the preconditioner.
   template <class Function,
             std::enable_if_t<std::is_invocable_v<Function&, const instance&, typename op::input,
@@ -47,8 +66,8 @@ struct KERNELS_API spectrum_kernels {
 /// Conjugate gradients, for Hermitian systems that are definite, of either sign, or semidefinite
 /// and consistent.
 template <class T, class Space>
-struct cg : detail::solver_by<detail::solver_method::cg, T, Space> {
-  using detail::solver_by<detail::solver_method::cg, T, Space>::solver_by;
+struct cg : detail::solver_by<detail::cg_name, T, Space> {
+  using detail::solver_by<detail::cg_name, T, Space>::solver_by;
 };
 template <class Exec, class A>
 cg(const Exec&, const A&, const solver_options& = {})
@@ -59,8 +78,8 @@ cg(const Exec&, const A&, const M&, const solver_options& = {})
 
 /// For any Hermitian system, with a definite preconditioner.
 template <class T, class Space>
-struct minres : detail::solver_by<detail::solver_method::minres, T, Space> {
-  using detail::solver_by<detail::solver_method::minres, T, Space>::solver_by;
+struct minres : detail::solver_by<detail::minres_name, T, Space> {
+  using detail::solver_by<detail::minres_name, T, Space>::solver_by;
 };
 template <class Exec, class A>
 minres(const Exec&, const A&, const solver_options& = {})
@@ -71,8 +90,8 @@ minres(const Exec&, const A&, const M&, const solver_options& = {})
 
 /// For any system, in little memory. An iteration takes two products.
 template <class T, class Space>
-struct bicgstab : detail::solver_by<detail::solver_method::bicgstab, T, Space> {
-  using detail::solver_by<detail::solver_method::bicgstab, T, Space>::solver_by;
+struct bicgstab : detail::solver_by<detail::bicgstab_name, T, Space> {
+  using detail::solver_by<detail::bicgstab_name, T, Space>::solver_by;
 };
 template <class Exec, class A>
 bicgstab(const Exec&, const A&, const solver_options& = {})
@@ -83,8 +102,8 @@ bicgstab(const Exec&, const A&, const M&, const solver_options& = {})
 
 /// Restarted GMRES, for any system.
 template <class T, class Space>
-struct gmres : detail::solver_by<detail::solver_method::gmres, T, Space> {
-  using detail::solver_by<detail::solver_method::gmres, T, Space>::solver_by;
+struct gmres : detail::solver_by<detail::gmres_name, T, Space> {
+  using detail::solver_by<detail::gmres_name, T, Space>::solver_by;
 };
 template <class Exec, class A>
 gmres(const Exec&, const A&, const solver_options& = {})
@@ -95,8 +114,8 @@ gmres(const Exec&, const A&, const M&, const solver_options& = {})
 
 /// Flexible GMRES, whose preconditioner may change from call to call.
 template <class T, class Space>
-struct fgmres : detail::solver_by<detail::solver_method::fgmres, T, Space> {
-  using detail::solver_by<detail::solver_method::fgmres, T, Space>::solver_by;
+struct fgmres : detail::solver_by<detail::fgmres_name, T, Space> {
+  using detail::solver_by<detail::fgmres_name, T, Space>::solver_by;
 };
 template <class Exec, class A>
 fgmres(const Exec&, const A&, const solver_options& = {})
@@ -107,8 +126,8 @@ fgmres(const Exec&, const A&, const M&, const solver_options& = {})
 
 /// For definite Hermitian systems. Its only reduction is the stopping test's.
 template <class T, class Space>
-struct chebyshev : detail::solver_by<detail::solver_method::chebyshev, T, Space> {
-  using detail::solver_by<detail::solver_method::chebyshev, T, Space>::solver_by;
+struct chebyshev : detail::solver_by<detail::chebyshev_name, T, Space> {
+  using detail::solver_by<detail::chebyshev_name, T, Space>::solver_by;
 };
 template <class Exec, class A>
 chebyshev(const Exec&, const A&, const solver_options& = {})
@@ -117,26 +136,26 @@ template <class Exec, class A, class M>
 chebyshev(const Exec&, const A&, const M&, const solver_options& = {})
     -> chebyshev<typename A::value_type, typename A::space>;
 
-/// Corrects x again and again by an `inner` solver in single precision, which is borrowed if it has
-/// a name and otherwise kept. An iteration is one inner solve.
+/// Corrects x again and again by an `inner` solver in single precision, which it shares. An
+/// iteration is one inner solve.
 template <class T, class Space>
 class iterative_refinement : public linear_solver<T, Space> {
  public:
   template <class Inner>
   iterative_refinement(const typename Space::exec& exec, const linear_operator<T, Space>& a,
                        Inner&& inner, const solver_options& options = {})
-      : linear_solver<T, Space>(exec, a, through(detail::hold(std::forward<Inner>(inner))),
-                                options) {
-    static_assert(std::is_same_v<typename std::decay_t<Inner>::value_type, detail::single_t<T>>,
-                  "the inner solver must work in float, or in complex float");
-  }
+      : linear_solver<T, Space>(detail::solver_kernels<T, Space>::refining(
+            exec, a, slot_of(std::forward<Inner>(inner)), options)) {}
 
  private:
-  template <class Pointer>
-  static detail::inner_solver<T, Space> through(const Pointer& inner) {
-    return {[inner](const auto& exec, auto b, auto x) { return inner->solve(exec, b, x); },
-            detail::updater_of<typename Space::exec>(inner),
-            [inner] { return inner->describe_preconditioner(); }};
+  template <class Inner>
+  static auto slot_of(Inner&& inner) {
+    using single = linear_solver<detail::single_t<T>, Space>;
+    static_assert(std::is_base_of_v<single, std::decay_t<Inner>>,
+                  "the inner solver must work in float, or in complex float");
+    using taken =
+        std::conditional_t<std::is_same_v<Inner, std::decay_t<Inner>>, single, const single&>;
+    return static_cast<taken>(std::forward<Inner>(inner)).slot();
   }
 };
 template <class Exec, class A, class Inner>

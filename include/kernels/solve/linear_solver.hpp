@@ -2,9 +2,10 @@
 
 #include <complex>
 #include <cstddef>
-#include <functional>
+#include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <vector>
 
@@ -15,21 +16,32 @@
 #include <kernels/solve/solver.hpp>
 
 namespace kernels {
+
+class solver_settings;
+
 namespace detail {
 
-enum class solver_method : int { cg, minres, bicgstab, gmres, fgmres, chebyshev };
+template <class T, class Space>
+class solver_engine;
 
 /// T in single precision.
 template <class T>
 using single_t = std::conditional_t<std::is_same_v<T, real_t<T>>, float, std::complex<float>>;
 
 template <class T, class Space>
-struct KERNELS_API inner_solver {
-  std::function<solve_result(const typename Space::exec&, vector_view<const single_t<T>, Space>,
-                             vector_view<single_t<T>, Space>)>
-      solve;
-  std::function<void(const typename Space::exec&)> update;
-  std::function<std::string()> describe = {};
+struct KERNELS_API solver_kernels {
+  static_assert(require_dense<T, Space>);
+  using exec_type = typename Space::exec;
+  using op = linear_operator<T, Space>;
+  using made = linear_solver<T, Space>;
+
+  static made named(const exec_type& exec, std::string_view method, const op& a, const op* m,
+                    const solver_options& options);
+  static made for_operators(const exec_type& exec, const op& a, const op* m,
+                            const solver_settings& settings);
+  static made refining(const exec_type& exec, const op& a,
+                       std::shared_ptr<slot<solver_engine<single_t<T>, Space>>> inner,
+                       const solver_options& options);
 };
 
 }  // namespace detail
@@ -45,7 +57,10 @@ class KERNELS_API linear_solver {
   using value_type = T;
   using space = Space;
   using exec_type = typename Space::exec;
+  using operator_base = linear_solver;
+  using engine_type = detail::solver_engine<T, Space>;
 
+  explicit linear_solver(std::unique_ptr<engine_type> engine);
   linear_solver(linear_solver&& other) noexcept;
   linear_solver& operator=(linear_solver&& other) noexcept;
   ~linear_solver();
@@ -58,6 +73,10 @@ class KERNELS_API linear_solver {
       const exec_type& exec, matrix_view<const T, Space> b, matrix_view<T, Space> x,
       const solve_monitor& monitor = {});
 
+  /// As an operator: y is what a solve for the right-hand side x reaches from zero, converged or
+  /// not, and NaN if it meets NaN or Inf. Waits.
+  void apply(const exec_type& exec, vector_view<const T, Space> x, vector_view<T, Space> y) const;
+
   /// For later solves, in place of those in its options. GMRES keeps the length of its basis.
   void set_tolerances(double tolerance, double absolute_tolerance, std::int64_t max_iterations);
 
@@ -65,22 +84,21 @@ class KERNELS_API linear_solver {
   /// whose values have changed without that call.
   void update_values(const exec_type& exec);
 
+  std::int64_t rows() const;
+  std::int64_t cols() const { return rows(); }
   /// Without that of its operators.
   std::size_t workspace_bytes() const;
+  /// Lines for people, on the method and its preconditioner.
+  std::string describe() const;
   /// What the `describe()` of its preconditioner, or of its inner solver's, says; else nothing.
   std::string describe_preconditioner() const;
 
- protected:
-  linear_solver(const exec_type& exec, detail::solver_method method,
-                const linear_operator<T, Space>& a, const linear_operator<T, Space>* m,
-                const solver_options& options);
-  linear_solver(const exec_type& exec, const linear_operator<T, Space>& a,
-                const detail::inner_solver<T, Space>& inner, const solver_options& options);
+  const std::shared_ptr<detail::slot<engine_type>>& slot() const { return slot_; }
 
  private:
-  friend struct detail::solver_access;
-  struct state;
-  std::unique_ptr<state> state_;
+  engine_type& engine() const;
+
+  std::shared_ptr<detail::slot<engine_type>> slot_;
 };
 
 }  // namespace kernels

@@ -2,21 +2,23 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include <kernels/core/built.hpp>
 #include <kernels/core/macros.hpp>
 #include <kernels/solve/amg.hpp>
 #include <kernels/solve/linear_solver.hpp>
 #include <kernels/solve/preconditioners.hpp>
+#include <kernels/solve/settings.hpp>
 #include <kernels/solve/solver.hpp>
 #include <kernels/sparse/spmv.hpp>
 
 namespace kernels {
 
+/// The most used of `solver_settings`, as members.
 struct KERNELS_API solver_choice {
   /// One of `solver_names()`.
   std::string solver = "auto";
@@ -41,10 +43,16 @@ struct KERNELS_API solver_choice {
   std::string reason = {};
 };
 
-KERNELS_RETURNS_VECTOR KERNELS_API std::vector<std::string> solver_names();
-KERNELS_RETURNS_VECTOR KERNELS_API std::vector<std::string> preconditioner_names();
-
 namespace detail {
+
+/// With those members that the chosen methods take.
+KERNELS_API solver_settings settings_of(const solver_choice& choice);
+
+/// As a parameter, the list wins over a `solver_choice` for braces that hold keys and values.
+using setting_list = std::initializer_list<setting>;
+template <class Settings>
+using if_settings = std::enable_if_t<
+    std::is_same_v<Settings, solver_settings> || std::is_same_v<Settings, setting_list>, int>;
 
 template <class T, class Space, class Index, class Offset>
 struct KERNELS_API solver_makers {
@@ -53,79 +61,115 @@ struct KERNELS_API solver_makers {
   using plan_type = spmv_plan<T, Space, Index, Offset>;
   using vectors = matrix_view<const T, Space>;
 
-  static solver_choice choose(const exec_type& exec, const plan_type& plan,
-                              const solver_choice& choice);
+  static solver_settings choose(const exec_type& exec, const plan_type& plan,
+                                const solver_settings& settings);
   static linear_solver<T, Space> make(const exec_type& exec, const plan_type& plan,
-                                      const solver_choice& choice, vectors near_null_space);
+                                      const solver_settings& settings, vectors near_null_space);
   static preconditioner<T, Space> precondition(const exec_type& exec,
                                                bsr_view<const T, Space, Index, Offset> a,
-                                               const solver_choice& choice,
+                                               const solver_settings& settings,
                                                vectors near_null_space);
 };
 
-/// Refuses a choice that needs the matrix's entries.
-KERNELS_API solver_method method_for_operators(const solver_choice& choice);
-
-template <class T, class Space>
-struct solver_for_operators : linear_solver<T, Space> {
-  solver_for_operators(const typename Space::exec& exec, const linear_operator<T, Space>& a,
-                       const linear_operator<T, Space>* m, const solver_choice& choice)
-      : linear_solver<T, Space>(exec, method_for_operators(choice), a, m, choice.iteration) {}
-};
+template <class A, class Plain = std::decay_t<A>>
+using solver_makers_for = solver_makers<typename Plain::value_type, typename Plain::space,
+                                        typename Plain::index_type, typename Plain::offset_type>;
 
 }  // namespace detail
 
-/// `choice` with names in place of "auto", as `make_solver` would pick them. Waits.
-template <class T, class Space, class Index, class Offset>
-solver_choice choose_solver(const typename Space::exec& exec,
-                            const spmv_plan<T, Space, Index, Offset>& plan,
-                            const solver_choice& choice = {}) {
-  return detail::solver_makers<T, Space, Index, Offset>::choose(exec, plan, choice);
+/// A solver for the plan's matrix in the plan's mode. It shares the plan, and keeps the
+/// preconditioner. A near-null space is for "amg".
+template <class T, class Space, class Index, class Offset, class Settings = detail::setting_list,
+          detail::if_settings<Settings> = 0>
+linear_solver<T, Space> make_solver(
+    const typename Space::exec& exec, const spmv_plan<T, Space, Index, Offset>& plan,
+    const Settings& settings,
+    typename detail::solver_makers<T, Space, Index, Offset>::vectors near_null_space = {}) {
+  return detail::solver_makers<T, Space, Index, Offset>::make(exec, plan, settings,
+                                                              near_null_space);
 }
 
-/// A solver for the plan's matrix in the plan's mode. It borrows the plan, and keeps the
-/// preconditioner. A near-null space is for "amg".
+/// For an operator whose entries are not known. "auto" is GMRES, and no preconditioner can be
+/// named.
+template <class T, class Space, class Settings = detail::setting_list,
+          detail::if_settings<Settings> = 0>
+linear_solver<T, Space> make_solver(const typename Space::exec& exec,
+                                    const linear_operator<T, Space>& a, const Settings& settings) {
+  return detail::solver_kernels<T, Space>::for_operators(exec, a, nullptr, settings);
+}
+
+/// The same, with the operator `m` as the preconditioner. If that is a solver, "auto" is FGMRES.
+template <class T, class Space, class Settings = detail::setting_list,
+          detail::if_settings<Settings> = 0>
+linear_solver<T, Space> make_solver(const typename Space::exec& exec,
+                                    const linear_operator<T, Space>& a,
+                                    const std::enable_if_t<true, linear_operator<T, Space>>& m,
+                                    const Settings& settings) {
+  return detail::solver_kernels<T, Space>::for_operators(exec, a, &m, settings);
+}
+
+/// The preconditioner that the settings name, by itself.
+template <class A, class Makers = detail::solver_makers_for<A>,
+          class Settings = detail::setting_list, detail::if_settings<Settings> = 0>
+auto make_preconditioner(const typename Makers::exec_type& exec, A&& a, const Settings& settings,
+                         typename Makers::vectors near_null_space = {}) {
+  return Makers::precondition(exec, detail::as_lasting_blocks(std::forward<A>(a)), settings,
+                              near_null_space);
+}
+
+/// The settings with names in place of "auto", as `make_solver` would pick them. Waits.
+template <class T, class Space, class Index, class Offset, class Settings,
+          detail::if_settings<Settings> = 0>
+solver_settings choose_solver(const typename Space::exec& exec,
+                              const spmv_plan<T, Space, Index, Offset>& plan,
+                              const Settings& settings) {
+  return detail::solver_makers<T, Space, Index, Offset>::choose(exec, plan, settings);
+}
+
+// The same five for a `solver_choice`.
+
 template <class T, class Space, class Index, class Offset>
 linear_solver<T, Space> make_solver(
     const typename Space::exec& exec, const spmv_plan<T, Space, Index, Offset>& plan,
     const solver_choice& choice = {},
     typename detail::solver_makers<T, Space, Index, Offset>::vectors near_null_space = {}) {
-  return detail::solver_makers<T, Space, Index, Offset>::make(exec, plan, choice, near_null_space);
+  return make_solver(exec, plan, detail::settings_of(choice), near_null_space);
 }
 
-/// The solver would outlive a temporary plan.
-template <class T, class Space, class Index, class Offset>
-void make_solver(
-    const typename Space::exec& exec, const spmv_plan<T, Space, Index, Offset>&& plan,
-    const solver_choice& choice = {},
-    typename detail::solver_makers<T, Space, Index, Offset>::vectors near_null_space = {}) = delete;
-
-/// For an operator whose entries are not known. "auto" is GMRES, and no preconditioner can be
-/// named.
 template <class T, class Space>
 linear_solver<T, Space> make_solver(const typename Space::exec& exec,
                                     const linear_operator<T, Space>& a,
                                     const solver_choice& choice = {}) {
-  return detail::solver_for_operators<T, Space>(exec, a, nullptr, choice);
+  return make_solver(exec, a, detail::settings_of(choice));
 }
-/// The same, with the operator `m` as the preconditioner.
+
 template <class T, class Space>
 linear_solver<T, Space> make_solver(const typename Space::exec& exec,
                                     const linear_operator<T, Space>& a,
                                     const std::enable_if_t<true, linear_operator<T, Space>>& m,
                                     const solver_choice& choice = {}) {
-  return detail::solver_for_operators<T, Space>(exec, a, &m, choice);
+  return make_solver(exec, a, m, detail::settings_of(choice));
 }
 
-/// The preconditioner that `choice` names, by itself. The matrix must outlive it.
-template <
-    class A, class Plain = std::decay_t<A>,
-    class Makers = detail::solver_makers<typename Plain::value_type, typename Plain::space,
-                                         typename Plain::index_type, typename Plain::offset_type>>
+template <class A, class Makers = detail::solver_makers_for<A>>
 auto make_preconditioner(const typename Makers::exec_type& exec, A&& a, const solver_choice& choice,
                          typename Makers::vectors near_null_space = {}) {
-  return Makers::precondition(exec, detail::as_lasting_blocks(std::forward<A>(a)), choice,
-                              near_null_space);
+  solver_choice alone = choice;
+  alone.solver = "auto";
+  alone.iteration = {};
+  return make_preconditioner(exec, std::forward<A>(a), detail::settings_of(alone), near_null_space);
+}
+
+template <class T, class Space, class Index, class Offset>
+solver_choice choose_solver(const typename Space::exec& exec,
+                            const spmv_plan<T, Space, Index, Offset>& plan,
+                            const solver_choice& choice = {}) {
+  const solver_settings settings = choose_solver(exec, plan, detail::settings_of(choice));
+  solver_choice chosen = choice;
+  chosen.solver = settings.get("solver");
+  chosen.preconditioner = settings.get("preconditioner");
+  if (!settings.reason.empty()) chosen.reason = settings.reason;
+  return chosen;
 }
 
 }  // namespace kernels

@@ -1,14 +1,16 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <string>
 #include <type_traits>
 #include <utility>
 
 #include <kernels/core/macros.hpp>
+#include <kernels/core/modes.hpp>
 #include <kernels/core/view.hpp>
+#include <kernels/dense/detail/operands.hpp>
+#include <kernels/solve/detail/operator_engine.hpp>
 
 namespace kernels {
 
@@ -19,96 +21,67 @@ namespace kernels {
 struct KERNELS_API capturable_t {};
 inline constexpr capturable_t capturable{};
 
-template <class T, class Space>
-class preconditioner;
 template <class T, class Space, class Index, class Offset>
 class spmv_plan;
 template <class T, class Space, class Index, class Offset>
 class triangular_plan;
+template <class T, class Space>
+class preconditioner;
+template <class T, class Space>
+class linear_solver;
+template <class T, class Space>
+class linear_operator;
 
 namespace detail {
 
-struct solver_access;
+// Each `of` returns an engine that shares the object's state.
+template <class T, class Space, class Index, class Offset>
+struct KERNELS_API plan_operators {
+  static engine_pointer<T, Space> of(const spmv_plan<T, Space, Index, Offset>& plan);
+  static engine_pointer<T, Space> of(const triangular_plan<T, Space, Index, Offset>& plan);
+};
+
 template <class T, class Space>
-class stored_matrix;
+struct KERNELS_API shared_operators {
+  static engine_pointer<T, Space> of(const preconditioner<T, Space>& m);
+  static engine_pointer<T, Space> of(const linear_solver<T, Space>& solver);
+  static engine_pointer<T, Space> in_mode(const typename Space::exec& exec,
+                                          const engine_pointer<T, Space>& engine, mode how);
+};
 
-template <class Operator, class = void>
-inline constexpr bool declares_capturable = false;
-template <class Operator>
-inline constexpr bool declares_capturable<Operator, std::enable_if_t<Operator::is_capturable>> =
-    true;
+/// Compiles unless a class below `Base` has an `apply` of its own.
+template <class Base, class Derived, class T, class Space>
+using inherited_apply = decltype(std::declval<void (&)(void (Base::*)(
+                                     const typename Space::exec&, vector_view<const T, Space>,
+                                     vector_view<T, Space>) const)>()(&Derived::apply));
 
-template <class Object, class Exec, class = void>
-inline constexpr bool can_update = false;
-template <class Object, class Exec>
-inline constexpr bool can_update<
-    Object, Exec,
-    std::void_t<decltype(std::declval<Object&>().update_values(std::declval<const Exec&>()))>> =
-    true;
+/// `base` is the library's class that `Object` is, and `engines` shares it.
+template <class T, class Space, class Object, class = void>
+struct library_operator {};
+template <class T, class Space, class Index, class Offset>
+struct library_operator<T, Space, spmv_plan<T, Space, Index, Offset>> {
+  using base = spmv_plan<T, Space, Index, Offset>;
+  using engines = plan_operators<T, Space, Index, Offset>;
+};
+template <class T, class Space, class Index, class Offset>
+struct library_operator<T, Space, triangular_plan<T, Space, Index, Offset>> {
+  using base = triangular_plan<T, Space, Index, Offset>;
+  using engines = plan_operators<T, Space, Index, Offset>;
+};
+template <class T, class Space, class Object>
+struct library_operator<T, Space, Object,
+                        inherited_apply<typename Object::operator_base, Object, T, Space>> {
+  using base = typename Object::operator_base;
+  using engines = shared_operators<T, Space>;
+};
 
-template <class Operator, class = std::string>
-inline constexpr bool can_describe = false;
-template <class Operator>
-inline constexpr bool can_describe<Operator, decltype(std::declval<const Operator&>().describe())> =
-    true;
-
-template <class Operator, class Exec, class X, class Y, class = void>
-inline constexpr bool can_apply = false;
-template <class Operator, class Exec, class X, class Y>
-inline constexpr bool can_apply<
-    Operator, Exec, X, Y,
-    std::void_t<decltype(std::declval<Operator>().apply(std::declval<const Exec&>(), X(), Y()))>> =
-    true;
-
-/// Borrows a named object, and keeps a temporary.
-template <class Object>
-auto hold(Object&& object) {
-  if constexpr (std::is_lvalue_reference_v<Object>) {
-    return std::addressof(object);
-  } else {
-    // NOLINTNEXTLINE(modernize-make-shared): its unique symbol keeps a plug-in from unloading
-    return std::shared_ptr<Object>(new Object(std::forward<Object>(object)));
-  }
-}
-
-// Ours are handles, and what `update_values` changes lies behind them. So they need not be mutable.
-template <class... Types>
-auto* refreshable(const spmv_plan<Types...>* plan) {
-  return const_cast<spmv_plan<Types...>*>(plan);
-}
-template <class... Types>
-auto* refreshable(const triangular_plan<Types...>* plan) {
-  return const_cast<triangular_plan<Types...>*>(plan);
-}
-template <class T, class Space>
-auto* refreshable(const preconditioner<T, Space>* m) {
-  return const_cast<preconditioner<T, Space>*>(m);
-}
-void* refreshable(const void* other);
-
-template <class Object>
-inline constexpr bool is_spmv_plan = false;
-template <class... Types>
-inline constexpr bool is_spmv_plan<spmv_plan<Types...>> = true;
-
-/// Empty for an object that has no `update_values` to call.
-template <class Exec, class Pointer>
-std::function<void(const Exec&)> updater_of([[maybe_unused]] const Pointer& held) {
-  if constexpr (can_update<decltype(*held), Exec>) {
-    return [held](const Exec& exec) { held->update_values(exec); };
-  } else if constexpr (!std::is_same_v<decltype(detail::refreshable(std::addressof(*held))),
-                                       void*>) {
-    return [held](const Exec& exec) {
-      detail::refreshable(std::addressof(*held))->update_values(exec);
-    };
-  } else {
-    return {};
-  }
-}
+template <class T, class Space, class Object>
+using library_base = typename library_operator<T, Space, std::decay_t<Object>>::base;
 
 }  // namespace detail
 
-/// What a solver keeps of a plan, a preconditioner or a user's function: y = A·x.
+/// y = A·x, where A is a plan, a preconditioner, a solver, or a caller's object or function. Copies
+/// share A.
 template <class T, class Space>
 class KERNELS_API linear_operator {
  public:
@@ -118,67 +91,96 @@ class KERNELS_API linear_operator {
   using input = vector_view<const T, Space>;
   using output = vector_view<T, Space>;
 
-  /// From anything with `rows()`, `cols()` and `apply(exec, x, y)`. A named operator is borrowed,
-  /// and must stay where it is; a temporary is kept.
+  /// From anything with `rows()`, `cols()` and `apply(exec, x, y)`. The library's objects are
+  /// shared. A caller's is kept if it is a temporary, and otherwise must stay where it is.
   template <class Operator, class = decltype(std::declval<Operator&>().rows()),
             std::enable_if_t<!std::is_same_v<std::decay_t<Operator>, linear_operator>, int> = 0>
-  linear_operator(Operator&& op) : rows_(op.rows()), cols_(op.cols()) {
-    bind(detail::hold(std::forward<Operator>(op)));
-  }
+  linear_operator(Operator&& op) : engine_(engine_for(std::forward<Operator>(op))) {}
 
   /// A square operator from a copy of anything callable as `(exec, x, y)`, or with such an `apply`.
   template <class Operator>
-  linear_operator(std::int64_t order, Operator op) : rows_(order), cols_(order) {
-    bind(detail::hold(std::move(op)));
-  }
+  linear_operator(std::int64_t order, Operator op) : engine_(square(order, std::move(op), false)) {}
   template <class Operator>
   linear_operator(std::int64_t order, Operator op, capturable_t /*promise*/)
-      : linear_operator(order, std::move(op)) {
-    is_capturable_ = true;
+      : engine_(square(order, std::move(op), true)) {}
+
+  explicit linear_operator(detail::engine_pointer<T, Space> engine) : engine_(std::move(engine)) {}
+  // A move copies, so that no operator is ever empty.
+  linear_operator(const linear_operator&) = default;
+  linear_operator& operator=(const linear_operator&) = default;
+  ~linear_operator() = default;
+
+  /// Overwrites y. The work is ordered on `exec`.
+  void apply(const exec_type& exec, input x, output y) const { apply(exec, mode::plain, x, y); }
+  /// The same for the columns of matrices.
+  template <class X, class Y, std::enable_if_t<X::rank == 2, int> = 0>
+  void apply(const exec_type& exec, const X& x, Y&& y) const {
+    apply(exec, mode::plain, x, y);
+  }
+  /// The same in a mode, for vectors or matrices. For many calls, use `in_mode`.
+  template <class X, class Y>
+  void apply(const exec_type& exec, mode how, const X& x, Y&& y) const {
+    const matrix_view<const T, Space> from = detail::as_matrix(x);
+    const matrix_view<T, Space> to = detail::as_matrix(y);
+    detail::check_operator_shapes(rows(), cols(), how, from.extent(0), from.extent(1), to.extent(0),
+                                  to.extent(1));
+    engine_->apply(exec, how, from, to);
   }
 
-  /// Overwrites y. The work must be ordered on `exec`.
-  void apply(const exec_type& exec, input x, output y) const { apply_(exec, x, y); }
-  std::int64_t rows() const { return rows_; }
-  std::int64_t cols() const { return cols_; }
+  /// Aᵀ, Aᴴ or conj(A) as an operator. It may allocate and wait.
+  linear_operator in_mode(const exec_type& exec, mode how) const {
+    return linear_operator(detail::shared_operators<T, Space>::in_mode(exec, engine_, how));
+  }
+
+  /// Calls the `update_values` of what is behind it, if there is one.
+  void update_values(const exec_type& exec) const { engine_->update_values(exec); }
+  std::int64_t rows() const { return engine_->rows(); }
+  std::int64_t cols() const { return engine_->cols(); }
+  /// Text for people, which may be empty.
+  std::string describe() const { return engine_->describe(); }
+
+  detail::operator_engine<T, Space>& engine() const { return *engine_; }
 
  private:
-  friend struct detail::solver_access;
+  using pointer = detail::engine_pointer<T, Space>;
+  template <class Operator>
+  static constexpr bool is_shared =
+      detail::is_valid<void, detail::library_base, T, Space, Operator>;
 
-  template <class Pointer>
-  void bind(const Pointer& op) {
-    using type = std::decay_t<decltype(*op)>;
-    apply_ = [op](const exec_type& exec, input x, output y) {
-      if constexpr (std::is_invocable_v<decltype(*op), const exec_type&, input, output>) {
-        (*op)(exec, x, y);
-      } else if constexpr (detail::can_apply<decltype(*op), exec_type, input, output>) {
-        op->apply(exec, x, y);
-      } else {
-        static_assert(sizeof(type) == 0,
-                      "an operator needs apply(exec, x, y) in the solver's scalar and space; for a "
-                      "matrix, pass its spmv_plan");
-      }
-    };
-    update_ = detail::updater_of<exec_type>(op);
-    if constexpr (detail::can_describe<type>) describe_ = [op] { return op->describe(); };
-    if constexpr (std::is_base_of_v<preconditioner<T, Space>, type>) ours_ = &*op;
-    if constexpr (detail::is_spmv_plan<type>) stored_ = [op] { return stored_matrix_of(*op); };
-    if constexpr (std::is_same_v<type, linear_operator>) {
-      update_ = op->update_;
-      describe_ = op->describe_;
-      stored_ = op->stored_;
+  template <class Operator>
+  static pointer engine_for(Operator&& op) {
+    if constexpr (is_shared<Operator>) {
+      using library = detail::library_operator<T, Space, std::decay_t<Operator>>;
+      // An object that was moved in leaves its variable, whose next value is then no concern.
+      using taken = std::conditional_t<std::is_same_v<Operator, std::decay_t<Operator>>,
+                                       typename library::base, const typename library::base&>;
+      return library::engines::of(static_cast<taken>(std::forward<Operator>(op)));
+    } else {
+      const std::int64_t rows = op.rows(), cols = op.cols();
+      return adapted(rows, cols, std::forward<Operator>(op), false);
     }
-    is_capturable_ = detail::declares_capturable<type>;
   }
 
-  std::int64_t rows_;
-  std::int64_t cols_;
-  std::function<void(const exec_type&, input, output)> apply_;
-  std::function<void(const exec_type&)> update_;
-  std::function<std::string()> describe_;
-  std::function<detail::stored_matrix<T, Space>*()> stored_;  ///< behind a plan
-  const preconditioner<T, Space>* ours_ = nullptr;  ///< so that a solver can fuse a diagonal
-  bool is_capturable_ = false, is_in_mode_ = false;
+  template <class Operator>
+  static pointer square(std::int64_t order, Operator op, bool is_promised) {
+    if constexpr (is_shared<Operator> || std::is_same_v<Operator, linear_operator>) {
+      linear_operator own(std::move(op));
+      const bool is_as_said = own.rows() == order && own.cols() == order &&
+                              (!is_promised || own.engine_->is_capturable());
+      return is_as_said ? own.engine_ : adapted(order, order, std::move(own), is_promised);
+    } else {
+      return adapted(order, order, std::move(op), is_promised);
+    }
+  }
+
+  template <class Held>
+  static pointer adapted(std::int64_t rows, std::int64_t cols, Held&& held, bool is_promised) {
+    // NOLINTNEXTLINE(modernize-make-shared): its unique symbol keeps a plug-in from unloading
+    return pointer(new detail::callers_operator<T, Space, Held>(
+        rows, cols, std::forward<Held>(held), is_promised));
+  }
+
+  pointer engine_;
 };
 
 }  // namespace kernels

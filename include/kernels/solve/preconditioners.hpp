@@ -1,4 +1,4 @@
-// Preconditioners for a square CSR or BSR matrix, which must outlive them. Making one validates the
+// Preconditioners for a square CSR or BSR matrix, which they borrow. Making one validates the
 // matrix, allocates and waits; it throws `singular_error` at the first row that it cannot invert.
 #pragma once
 
@@ -66,8 +66,11 @@ class KERNELS_API preconditioner {
   using value_type = T;
   using space = Space;
   using exec_type = typename Space::exec;
+  using operator_base = preconditioner;
+  using engine_type = detail::preconditioner_engine<T, Space>;
   static constexpr bool is_capturable = true;
 
+  explicit preconditioner(std::unique_ptr<engine_type> engine);
   preconditioner(preconditioner&& other) noexcept;
   preconditioner& operator=(preconditioner&& other) noexcept;
   ~preconditioner();
@@ -77,10 +80,18 @@ class KERNELS_API preconditioner {
   void apply(const exec_type& exec, mode how, vector_view<const T, Space> x,
              vector_view<T, Space> y) const;
   void apply(const exec_type& exec, vector_view<const T, Space> x, vector_view<T, Space> y) const;
+  /// The same for the columns of matrices.
+  template <class X, class Y, std::enable_if_t<X::rank == 2, int> = 0>
+  void apply(const exec_type& exec, mode how, const X& x, Y&& y) const {
+    linear_operator<T, Space>(*this).apply(exec, how, x, y);
+  }
+  template <class X, class Y, std::enable_if_t<X::rank == 2, int> = 0>
+  void apply(const exec_type& exec, const X& x, Y&& y) const {
+    apply(exec, mode::plain, x, y);
+  }
 
-  /// The preconditioner for A in that mode, which borrows this one.
-  linear_operator<T, Space> in_mode(const exec_type& exec, mode how) const&;
-  void in_mode(const exec_type& exec, mode how) const&& = delete;
+  /// The preconditioner for A in that mode, which shares this one.
+  linear_operator<T, Space> in_mode(const exec_type& exec, mode how) const;
 
   /// Call after changing the matrix's values. Waits, so that it can throw as the constructor does.
   /// After that, nothing can be applied until a call succeeds.
@@ -92,15 +103,14 @@ class KERNELS_API preconditioner {
   /// Lines for people, on what it holds.
   std::string describe() const;
 
+  const std::shared_ptr<detail::slot<engine_type>>& slot() const { return slot_; }
+
  protected:
   /// Empty, unless M⁻¹ is this diagonal.
   vector_view<const T, Space> diagonal() const;
 
  private:
-  friend struct detail::solver_access;
-  preconditioner() noexcept;
-
-  std::unique_ptr<detail::preconditioner_engine<T, Space>> engine_;
+  std::shared_ptr<detail::slot<engine_type>> slot_;
 };
 
 namespace detail {

@@ -32,10 +32,14 @@ struct KERNELS_API spectrum_bounds {
 /// Replaces each number by its sum over all processes, as `MPI_Allreduce` does in place.
 using reduction_hook = std::function<void(vector_view<double, host_space> sums)>;
 
+/// Stands for a tolerance that suits the scalar: 1e-8, and 1e-4 in single precision. It is the
+/// number next to 1e-8, so that a program may compute with a tolerance that it has not set.
+inline constexpr double automatic_tolerance = 0x1.5798ee2308c3bp-27;
+
 struct KERNELS_API solver_options {
   /// Stop when ‖b − A·x‖ ≤ max(tolerance·‖b‖, absolute_tolerance). Where the rows differ much in
   /// size, `scaled_residual` must meet `tolerance` too.
-  double tolerance = 1e-8;
+  double tolerance = automatic_tolerance;
   double absolute_tolerance = 0;
   std::int64_t max_iterations = 10000;
   /// Iterations between two restarts of GMRES.

@@ -140,7 +140,7 @@ class KERNELS_API bsr_matrix {
   bsr_view<T, Space, Index, Offset> view() & { return view_with(values_.data()); }
   bsr_view<const T, Space, Index, Offset> view() const& { return view_with(values_.data()); }
   operator bsr_view<T, Space, Index, Offset>() & { return view(); }
-  operator bsr_view<const T, Space, Index, Offset>() const { return view(); }
+  operator bsr_view<const T, Space, Index, Offset>() const& { return view(); }
 
   // These views would outlive a temporary.
   void block_pattern() const&& = delete;
@@ -148,6 +148,7 @@ class KERNELS_API bsr_matrix {
   void column_indices() const&& = delete;
   void values() const&& = delete;
   void view() const&& = delete;
+  operator bsr_view<const T, Space, Index, Offset>() const&& = delete;
 
  private:
   friend struct detail::csr_access;

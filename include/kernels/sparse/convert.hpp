@@ -111,26 +111,30 @@ auto to_csr(const detail::exec_of<A>& exec, const A& a) {
 
 template <class A>
 auto to_csc(const detail::exec_of<A>& exec, const A& a) {
+  const auto csr = detail::as_csr(exec, a);
   return detail::family_for<csc_matrix, detail::as_csr_t<A>>::from_transpose(
-      detail::conversions_for<A>::transpose_for_csc(exec, detail::as_csr(exec, a)));
+      detail::conversions_for<A>::transpose_for_csc(exec, csr));
 }
 
 template <class A>
 auto to_coo(const detail::exec_of<A>& exec, const A& a) {
-  return detail::conversions_for<A>::to_coo(exec, detail::as_csr(exec, a));
+  const auto csr = detail::as_csr(exec, a);
+  return detail::conversions_for<A>::to_coo(exec, csr);
 }
 
 /// Blocks that are only partly stored are filled with zeros.
 template <class A>
 auto to_bsr(const detail::exec_of<A>& exec, const A& a, int block_size,
             layout order = layout::row_major) {
-  return detail::conversions_for<A>::to_bsr(exec, detail::as_csr(exec, a), block_size, order);
+  const auto csr = detail::as_csr(exec, a);
+  return detail::conversions_for<A>::to_bsr(exec, csr, block_size, order);
 }
 
 /// The largest size up to 32 at which `to_bsr` would add no zeros; 1 for a matrix without entries.
 template <class A>
 int detect_block_size(const detail::exec_of<A>& exec, const A& a) {
-  return detail::conversions_for<A>::detect_block_size(exec, detail::as_csr(exec, a));
+  const auto csr = detail::as_csr(exec, a);
+  return detail::conversions_for<A>::detect_block_size(exec, csr);
 }
 
 // The rest take the four sparse formats.
@@ -139,7 +143,8 @@ int detect_block_size(const detail::exec_of<A>& exec, const A& a) {
 template <class A, class = typename A::index_type>
 void to_dense(const detail::exec_of<A>& exec, const A& a,
               matrix_view<detail::value_of<A>, detail::space_of<A>> dense) {
-  detail::conversions_for<A>::to_dense(exec, detail::as_csr(exec, a), dense);
+  const auto csr = detail::as_csr(exec, a);
+  detail::conversions_for<A>::to_dense(exec, csr, dense);
 }
 
 template <class A, class = typename A::index_type>

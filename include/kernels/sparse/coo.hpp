@@ -116,13 +116,14 @@ class KERNELS_API coo_matrix {
     return {rows_, cols_, nnz(), row_indices_.data(), column_indices_.data(), values_.data()};
   }
   operator coo_view<T, Space, Index, Offset>() & { return view(); }
-  operator coo_view<const T, Space, Index, Offset>() const { return view(); }
+  operator coo_view<const T, Space, Index, Offset>() const& { return view(); }
 
   // These views would outlive a temporary.
   void row_indices() const&& = delete;
   void column_indices() const&& = delete;
   void values() const&& = delete;
   void view() const&& = delete;
+  operator coo_view<const T, Space, Index, Offset>() const&& = delete;
 
   /// A temporary lives on until the copy is done.
   template <class To, class Exec, class U, class From, class I, class O>

@@ -106,13 +106,14 @@ class KERNELS_API csc_matrix {
     return {rows(), cols(), nnz(), column_offsets().data(), row_indices().data(), values().data()};
   }
   operator csc_view<T, Space, Index, Offset>() & { return view(); }
-  operator csc_view<const T, Space, Index, Offset>() const { return view(); }
+  operator csc_view<const T, Space, Index, Offset>() const& { return view(); }
 
   // These views would outlive a temporary.
   void column_offsets() const&& = delete;
   void row_indices() const&& = delete;
   void values() const&& = delete;
   void view() const&& = delete;
+  operator csc_view<const T, Space, Index, Offset>() const&& = delete;
 
  private:
   transpose_type transpose_;

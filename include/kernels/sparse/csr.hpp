@@ -143,13 +143,14 @@ class KERNELS_API csr_matrix {
     return {rows(), cols(), nnz(), row_offsets_.data(), column_indices_.data(), values_.data()};
   }
   operator csr_view<T, Space, Index, Offset>() & { return view(); }
-  operator csr_view<const T, Space, Index, Offset>() const { return view(); }
+  operator csr_view<const T, Space, Index, Offset>() const& { return view(); }
 
   // These views would outlive a temporary.
   void row_offsets() const&& = delete;
   void column_indices() const&& = delete;
   void values() const&& = delete;
   void view() const&& = delete;
+  operator csr_view<const T, Space, Index, Offset>() const&& = delete;
 
  private:
   friend struct detail::csr_access;

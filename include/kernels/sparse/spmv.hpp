@@ -31,6 +31,8 @@ namespace detail {
 /// A plan inside a preconditioner may read its values in place, and its owner keeps calls apart.
 enum class plan_owner : int { caller, library };
 
+template <class State>
+struct slot;
 template <class T, class Space>
 class stored_matrix;
 
@@ -114,8 +116,7 @@ void residual(const detail::exec_of<A>& exec, const A& a, const B& b, const X& x
 }
 
 /// A matrix in one mode, inspected once and repacked for many products. It is a snapshot of the
-/// values, unless it has `low_memory`. The matrix must outlive the plan. Only making it allocates
-/// or waits.
+/// values, unless it has `low_memory`. Only making it allocates or waits.
 template <class T, class Space, class Index = std::int32_t, class Offset = Index>
 class KERNELS_API spmv_plan {
   static_assert(detail::require_sparse<T, Space, Index, Offset>);
@@ -206,7 +207,11 @@ class KERNELS_API spmv_plan {
   }
 
   struct state;
-  std::unique_ptr<state> state_;
+  explicit spmv_plan(std::shared_ptr<detail::slot<state>> shared) noexcept;
+  /// A second handle, for a solver to keep.
+  friend spmv_plan shared_handle(const spmv_plan& plan) { return spmv_plan(plan.state_); }
+
+  std::shared_ptr<detail::slot<state>> state_;
 };
 
 template <class Exec, class A>

@@ -14,6 +14,10 @@
 #include <kernels/sparse/bsr.hpp>
 
 namespace kernels {
+namespace detail {
+template <class State>
+struct slot;
+}  // namespace detail
 
 struct KERNELS_API triangular_options {
   /// Whether the plan solves with the triangle, its transpose, its adjoint or its conjugate.
@@ -24,7 +28,7 @@ struct KERNELS_API triangular_options {
 };
 
 /// One half of a square matrix, analysed once and repacked for many solves. Entries in the other
-/// half are ignored. The matrix must outlive the plan.
+/// half are ignored.
 template <class T, class Space, class Index = std::int32_t, class Offset = Index>
 class KERNELS_API triangular_plan {
   static_assert(detail::require_sparse<T, Space, Index, Offset>);
@@ -57,6 +61,10 @@ class KERNELS_API triangular_plan {
   /// Throws `singular_error` at the first diagonal entry that cannot be inverted. Waits.
   void check(const exec_type& exec) const;
 
+  /// As they were given; CSR has blocks of size 1.
+  bsr_view<const T, Space, Index, Offset> matrix() const;
+  triangle part() const;
+  triangular_options options() const;
   std::int64_t rows() const;
   std::int64_t cols() const;
   /// The rows in the longest chain of which each needs the last; 0 with `sweeps`.
@@ -69,7 +77,13 @@ class KERNELS_API triangular_plan {
   void run(const exec_type& exec, matrix_view<const T, Space> b, matrix_view<T, Space> x) const;
 
   struct state;
-  std::unique_ptr<state> state_;
+  explicit triangular_plan(std::shared_ptr<detail::slot<state>> shared) noexcept;
+  /// A second handle, for a solver to keep.
+  friend triangular_plan shared_handle(const triangular_plan& plan) {
+    return triangular_plan(plan.state_);
+  }
+
+  std::shared_ptr<detail::slot<state>> state_;
 };
 
 template <class Exec, class A>

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <string>
 
+#include "core/memory/array_watch.hpp"
 #include "core/message.hpp"
 #include "core/runtime/tasks.hpp"
 #include "core/scalar.hpp"
@@ -34,7 +35,10 @@ buffer::buffer(const exec_base& exec, const buffer_request& request)
           {impl::state_of(exec),
            {request.label, request.kind, requested_bytes(request), request.alignment}}}) {}
 
-buffer::~buffer() { delete allocation_; }
+buffer::~buffer() {
+  if (data() != nullptr) impl::array_watch::note_freed(data(), allocation_->block.need.bytes);
+  delete allocation_;
+}
 
 void* buffer::data() const noexcept {
   return allocation_ == nullptr ? nullptr : allocation_->block.data;

@@ -12,8 +12,7 @@ namespace kernels::impl::amg {
 
 template <class T, class Space>
 multigrid_engine<T, Space>& multigrid_of(const preconditioner<T, Space>& m) {
-  auto* const engine = dynamic_cast<multigrid_engine<T, Space>*>(
-      &alive(amg_name, detail::solver_access::engine_of(m)));
+  auto* const engine = dynamic_cast<multigrid_engine<T, Space>*>(&alive(amg_name, m.slot()));
   if (engine == nullptr)
     fail(amg_name, "another kind of preconditioner was moved into this object");
   return *engine;
@@ -52,8 +51,8 @@ preconditioner<T, Space> amg_maker<T, Space, Index, Offset>::make(
                a.rows(), " rows");
   }
   impl::amg::check_near_null_space(near_null_space, a.rows());
-  return impl::preconditioner_with<impl::amg::amg_engine<T, Space, Index, Offset>>(
-      exec, a, near_null_space, chosen);
+  return impl::preconditioner_with<impl::amg::amg_engine>(exec, impl::amg::amg_name, a,
+                                                          near_null_space, chosen);
 }
 
 template <class T, class Space>

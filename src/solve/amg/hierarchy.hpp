@@ -81,9 +81,9 @@ class amg_engine final : public multigrid_engine<T, Space> {
   using typename base::exec_type, typename base::input, typename base::output;
 
   /// The levels come with the first `update_values`, since their patterns depend on values.
-  amg_engine(const exec_type& exec, bsr_view<const T, Space, Index, Offset> a,
+  amg_engine(const exec_type& exec, const char* name, bsr_view<const T, Space, Index, Offset> a,
              given near_null_space, const amg_options& options)
-      : base(amg_name, a.rows()),
+      : base(name, a.rows()),
         options_(options),
         a_(exec, amg_name, sorted_and_merged(exec, amg_name, expanded(exec, amg_name, native(a))),
            native(a).values),

@@ -4,19 +4,10 @@
 #include <cmath>
 
 #include "core/message.hpp"
+#include "solve/amg/entry.hpp"
 
 namespace kernels::impl::amg {
 namespace {
-
-void check_within(const char* name, int value, int least, int most) {
-  if (value < least || value > most)
-    fail(amg_name, name, " must be from ", least, " to ", most, ", but is ", value);
-}
-
-template <class Choice>
-void check_enumerator(const char* type, Choice choice, Choice last) {
-  if (choice < Choice{} || choice > last) fail(amg_name, int(choice), " is not an ", type);
-}
 
 std::string flush_right(const std::string& text, std::size_t width) {
   return std::string(width - std::min(width - 1, text.size()), ' ') + text;
@@ -31,21 +22,13 @@ std::string table_row(const std::string& level, const std::string& rows, const s
 }  // namespace
 
 void check_options(const amg_options& options) {
-  check_within("block_size", options.block_size, 0, most_node_unknowns);
-  check_enumerator("amg_aggregation", options.aggregation, amg_aggregation::plain);
-  check_enumerator("amg_cycle", options.cycle, amg_cycle::w);
-  check_enumerator("amg_smoother", options.smoother, amg_smoother::gauss_seidel);
-  check_within("smoothing_steps", options.smoothing_steps, 1, most_smoothing_steps);
-  check_within("coarsest_rows", options.coarsest_rows, 1, most_dense_rows);
-  check_within("folded_rows", options.folded_rows, 0, most_dense_rows);
-  if (std::isnan(options.strength_threshold) || options.strength_threshold < 0 ||
-      options.strength_threshold > 1) {
-    fail(amg_name, "strength_threshold must be from 0 to 1");
-  }
+  amg_options checked = options;
+  check_rows(amg_name, entry::rows(checked));
 }
 
 void check_update(amg_update what) {
-  check_enumerator("amg_update", what, amg_update::keep_prolongators);
+  if (what != amg_update::all && what != amg_update::keep_prolongators)
+    fail(amg_name, int(what), " is not an amg_update");
 }
 
 std::size_t bytes_of_levels(const std::vector<amg_level>& levels) {

@@ -59,7 +59,6 @@ class amg_smoothing {
   using exec_type = typename Space::exec;
   using input = matrix_view<const T, Space>;
   using output = matrix_view<T, Space>;
-  using access = detail::solver_access;
 
  public:
   /// A level without a plan has many columns, which Gauss–Seidel does not take. Waits.
@@ -73,8 +72,8 @@ class amg_smoothing {
         needs_radius_(kind_ == amg_smoother::chebyshev ||
                       options.aggregation == amg_aggregation::smoothed),
         needs_float_(is_planned && options.float_values),
-        jacobi_(preconditioner_with<precondition::jacobi_engine<T, Space, Index, Offset>>(
-            exec, amg_name, detail::as_blocks(matrix), false)),
+        jacobi_(preconditioner_with<precondition::jacobi_engine>(exec, amg_name,
+                                                                 detail::as_blocks(matrix), false)),
         inverse_norms_(exec, amg_name, kind_ == amg_smoother::l1_jacobi ? matrix.rows() : 0) {}
 
   void update_diagonal(const exec_type& exec) { jacobi_.update_values(exec); }
@@ -123,7 +122,9 @@ class amg_smoothing {
     relax_from_zero(exec, omega, native(diagonal).data, native(b), native(next));
   }
 
-  vector_view<const T, Space> inverse_diagonal() const { return access::diagonal_of(jacobi_); }
+  vector_view<const T, Space> inverse_diagonal() const {
+    return alive(amg_name, jacobi_.slot()).diagonal();
+  }
   /// Bounds the spectrum of D⁻¹·A.
   double radius() const { return radius_; }
   std::size_t bytes() const {

@@ -1,7 +1,7 @@
-// The names of solvers and preconditioners, and which of them suit a matrix.
+// Which solver and preconditioner "auto" stands for, and which choices are refused.
 #pragma once
 
-#include <string_view>
+#include <cstdint>
 
 #include <kernels/solve/make_solver.hpp>
 
@@ -15,14 +15,13 @@ struct diagonal_survey {
   }
 };
 
-/// Refuses unknown names, and a solver with a preconditioner that cannot suit it.
-void check_names(const solver_choice& choice);
-void check_lone_preconditioner(const solver_choice& choice);
-void check_near_null_use(const char* operation, const solver_choice& choice, std::int64_t vectors);
-
 /// `is_hermitian` counts only for a positive diagonal, and an "auto" solver.
-solver_choice without_auto(solver_choice choice, diagonal_survey diagonal, bool is_hermitian);
+solver_settings without_auto(solver_settings settings, diagonal_survey diagonal, bool is_hermitian);
+/// The same where the entries are unknown. It refuses what needs them.
+solver_settings for_operators(solver_settings settings, bool preconditioner_varies);
 
-detail::solver_method method_named(std::string_view name);
+void check_lone_preconditioner(const solver_settings& settings);
+void check_near_null_use(const char* operation, const solver_settings& settings,
+                         std::int64_t vectors);
 
 }  // namespace kernels::impl::choose

@@ -13,8 +13,9 @@
 #include "core/parallel/teams.hpp"
 #include "solve/krylov/bicgstab.hpp"
 #include "solve/krylov/cg.hpp"
+#include "solve/krylov/checks.hpp"
 #include "solve/krylov/gmres.hpp"
-#include "solve/krylov/solver.hpp"
+#include "solve/krylov/passes.hpp"
 #include "sparse/format/inverse_diagonal.hpp"
 #include "sparse/format/unvalidated.hpp"
 
@@ -229,7 +230,7 @@ struct solve_member {
     solve_goal own_goal = goal;
     if (is_singular) own_goal.max_iterations = 0;  // which still finds the guess's residual
     const auto solve_in = [&](member_context<Team, T> own) {
-      return cycles<member_context<Team, T>, Method, T>(
+      return passes<member_context<Team, T>, Method, T>(
                  own, method, own_goal, {b.data + member * b.col_stride, b.row_stride},
                  {x.data + member * x.col_stride, x.row_stride})
           .solve();
@@ -254,16 +255,19 @@ namespace kernels {
 
 template <class T, class Space, class Index, class Offset>
 void detail::batched_solvers<T, Space, Index, Offset>::solve(
-    const typename Space::exec& exec, solver_method method,
+    const typename Space::exec& exec, batch_method method,
     csr_pattern<Space, Index, Offset> pattern, matrix_view<const T, Space> values,
     matrix_view<const T, Space> b, matrix_view<T, Space> x,
     vector_view<member_result, Space> results, const batch_solver_options& options) {
   using scalar = impl::native_t<T, Space>;
-  const std::string name = impl::concat("batched::", impl::krylov::name_of(method));
+  const std::string name = method == batch_method::cg      ? "batched::cg"
+                           : method == batch_method::gmres ? "batched::gmres"
+                                                           : "batched::bicgstab";
   const std::int64_t n = pattern.rows(), members = b.extent(1);
-  const impl::krylov::solve_goal goal{options.tolerance, options.absolute_tolerance,
-                                      options.max_iterations};
-  impl::krylov::check_goal(name, goal);
+  const impl::krylov::solve_goal goal = impl::krylov::checked_goal<T>(
+      name, {options.tolerance, options.absolute_tolerance, options.max_iterations});
+  std::int64_t restart = options.restart;
+  impl::krylov::restart_row(restart).check(name);
   if (options.preconditioner < batch_preconditioner::jacobi ||
       options.preconditioner > batch_preconditioner::none) {
     impl::fail(name, static_cast<int>(options.preconditioner), " is not a batch_preconditioner");
@@ -295,14 +299,15 @@ void detail::batched_solvers<T, Space, Index, Offset>::solve(
         impl::native(results),
         goal,
         {n, options.preconditioner == batch_preconditioner::jacobi,
-         impl::krylov::basis_size(name, method, options.restart, options.max_iterations, n)},
+         method == batch_method::gmres
+             ? impl::krylov::basis_size(name, restart, options.max_iterations, n)
+             : 0},
         fault.reporter()};
     impl::for_each_team(exec, name.c_str(), members, work.bytes(), work);
     fault.throw_on_host();
   };
-  if (method == solver_method::cg)
-    return run.template operator()<impl::krylov::cg_method<scalar>>();
-  if (method == solver_method::gmres)
+  if (method == batch_method::cg) return run.template operator()<impl::krylov::cg_method<scalar>>();
+  if (method == batch_method::gmres)
     return run.template operator()<impl::krylov::gmres_method<scalar>>();
   run.template operator()<impl::krylov::bicgstab_method<scalar>>();
 }

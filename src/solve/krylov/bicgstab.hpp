@@ -55,7 +55,7 @@ KERNELS_HOST_DEVICE wide_t<T> product_in(const totals<3>& sums) {
 }
 
 template <class T>
-struct bicgstab_vectors : cycle_vectors<T> {
+struct bicgstab_vectors : pass_vectors<T> {
   T *shadow, *p, *q, *t, *z;  ///< q = A·M⁻¹·p and t = A·M⁻¹·r
 };
 
@@ -177,9 +177,10 @@ struct bicgstab_method {
     context.sum("bicgstab omega", bicgstab_omega<T>{scalars, v.t, v.r});
     context.sum("bicgstab advance", bicgstab_advance<T>{scalars, v, z, true});
   }
+};
 
-  template <class Context>
-  KERNELS_HOST_DEVICE void finish(Context& /*context*/) const {}
+struct bicgstab_entry : method_entry<bicgstab_method> {
+  static method_info info() { return {"bicgstab", "BiCGStab, for any matrix, in little memory"}; }
 };
 
 }  // namespace kernels::impl::krylov

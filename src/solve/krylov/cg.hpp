@@ -51,7 +51,7 @@ struct cg_rho {
 template <class T>
 struct cg_advance {
   const cg_scalars* scalars;
-  cycle_vectors<T> v;
+  pass_vectors<T> v;
   preconditioned<T> z;
   T* p;
   part_t<T> alpha{}, beta{};
@@ -129,7 +129,7 @@ struct cg_method {
   static constexpr bool lowers_error = true;
   static constexpr weighting takes_weights = weighting::in_norm;
 
-  cycle_vectors<T> v;
+  pass_vectors<T> v;
   T *p, *q;  ///< z shares its memory with q
   cg_scalars* scalars;
   double* coefficients = nullptr;  ///< unless null, gets each iteration's alpha and beta
@@ -176,6 +176,12 @@ struct cg_method {
   template <class Context>
   KERNELS_HOST_DEVICE void finish(Context& context) const {
     context.each("cg advance", cg_advance<T>{scalars, v, {nullptr}, p});
+  }
+};
+
+struct cg_entry : method_entry<cg_method> {
+  static method_info info() {
+    return {"cg", "Conjugate gradients, for a definite Hermitian matrix", {.needs_symmetry = true}};
   }
 };
 

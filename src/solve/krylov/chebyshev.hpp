@@ -40,7 +40,7 @@ struct chebyshev_begin {
 template <class T>
 struct chebyshev_advance {
   const chebyshev_scalars* scalars;
-  cycle_vectors<T> v;
+  pass_vectors<T> v;
   preconditioned<T> z;
   T* p;
   part_t<T> momentum{}, step{};
@@ -87,18 +87,21 @@ struct chebyshev_method {
   static constexpr double estimate_reduction = 1e-4;
 
   cg_method<T> cg;  ///< whose vectors it shares
-  cycle_vectors<T> v;
+  pass_vectors<T> v;
   chebyshev_scalars* scalars;
-  spectrum_bounds given{};
+  spectrum_bounds given;
 
   chebyshev_method(carver& memory, method_shape shape)
-      : cg(memory, shape), v(cg.v), scalars(memory.take<chebyshev_scalars>(1)) {
+      : cg(memory, shape),
+        v(cg.v),
+        scalars(memory.take<chebyshev_scalars>(1)),
+        given(shape.spectrum) {
     cg.coefficients = memory.take<double>(std::int64_t{2} * most_estimate_steps);
   }
 
   T* spare() const { return cg.p; }
 
-  /// Each cycle estimates from its own residual, so one that has diverged finds what it missed.
+  /// Each pass estimates from its own residual, so one that has diverged finds what it missed.
   template <class Context>
   void start(Context& context, const iteration_state& first) const {
     chebyshev_scalars begun{first, {given}};
@@ -107,7 +110,7 @@ struct chebyshev_method {
       const spectrum_estimate found =
           estimate_by_cg(context, cg, first.residual, most_estimate_steps, estimate_reduction);
       context.each("solver copy", copy_entry<T>{v.kept, {v.r, 1}});
-      context.each("solver start", begin_cycle<T>{v, 1});
+      context.each("solver start", begin_pass<T>{v, 1});
       begun.recurrence = {with_margin(found.bounds)};
       if (found.failure != halt::running) begun.stop(found.failure);
     }
@@ -121,9 +124,23 @@ struct chebyshev_method {
     context.multiply({cg.p, 1}, cg.q);
     context.sum("chebyshev residual", chebyshev_residual<T>{scalars, cg.q, context.weights(), v.r});
   }
+};
 
-  template <class Context>
-  void finish(Context& /*context*/) const {}
+struct chebyshev_entry : method_entry<chebyshev_method> {
+  static method_info info() {
+    return {"chebyshev",
+            "Chebyshev's iteration, for a definite Hermitian matrix",
+            {.needs_symmetry = true}};
+  }
+  static option_rows rows(solver_options& own) {
+    return {option::real("spectrum.lowest", own.spectrum.lowest, interval::finite(),
+                         "A lower bound of the eigenvalues of inv(M)*A; two zeros are estimated"),
+            option::real("spectrum.highest", own.spectrum.highest, interval::finite(),
+                         "An upper bound of the eigenvalues of inv(M)*A")};
+  }
+  static void complete(method_shape& shape, const solver_options& options) {
+    shape.spectrum = options.spectrum;
+  }
 };
 
 }  // namespace kernels::impl::krylov

@@ -1,32 +1,41 @@
 // The context of iteration.hpp for one large system: each piece of vector work is a kernel on the
-// instance. The loop runs in a graph where it can, and is otherwise driven from the host.
+// instance.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include <kernels/solve/operator.hpp>
+
 #include "core/checks.hpp"
-#include "solve/access.hpp"
+#include "solve/krylov/loop_driver.hpp"
 #include "solve/krylov/orthogonalization.hpp"
-#include "solve/preconditioner.hpp"
 #include "sparse/spmv/stored_matrix.hpp"
-#ifdef __CUDACC__
-#include "core/parallel/loop_cuda.hpp"
-#endif
 
 namespace kernels::impl::krylov {
 
-namespace cuda_tuning {
-inline constexpr int cheap_steps_per_trip = 4;
-inline constexpr std::int64_t most_cheap_rows = 1 << 19;
-static_assert(history_ring % cheap_steps_per_trip == 0);
-}  // namespace cuda_tuning
+/// A, and M if there is one.
+template <class T, class Space>
+struct system_operators {
+  using op = linear_operator<T, Space>;
+
+  system_operators(const op& matrix, const op* preconditioner) : a(matrix) {
+    if (preconditioner != nullptr) m = *preconditioner;
+  }
+  system_operators in_mode(const typename Space::exec& exec, mode how) const {
+    system_operators other(a.in_mode(exec, how), nullptr);
+    if (m) other.m = m->in_mode(exec, how);
+    return other;
+  }
+
+  op a;
+  std::optional<op> m;
+};
 
 /// With a hook, one launch leaves its sum in `shared`, and a second one finishes with the total.
 template <class Element>
@@ -66,20 +75,20 @@ class system_context {
   using exec_type = typename Space::exec;
   using scalar = native_t<T, Space>;
   using memory = workspace_of<Space>;
-  using access = detail::solver_access;
 
  public:
   using op = linear_operator<T, Space>;
 
   /// `restart` is 0 for a method without a basis.
-  system_context(const exec_type& exec, op a, const op* m, solver_options options, int restart)
-      : a_(std::move(a)),
-        m_(m == nullptr ? std::nullopt : std::optional(*m)),
-        options_(std::move(options)),
+  system_context(const exec_type& exec, const system_operators<T, Space>& system,
+                 const solver_options& options, int restart)
+      : driver(exec, options),
+        system_(system),
+        rows_(system.a.rows()),
+        options_(options),
         reducer_(exec, rows()),
         basis_products_(exec, rows(), restart),
-        shared_sums_(exec, "solver sums", sizeof(totals<3>) / sizeof(double)),
-        history_ring_(exec, "solver history", options_.keep_history ? history_ring : 0) {
+        shared_sums_(exec, "solver sums", sizeof(totals<3>) / sizeof(double)) {
     reduce(exec, "solver norm", 0,
            dense::square_term<scalar>{});  // so that no solve grows scratch space
   }
@@ -87,57 +96,57 @@ class system_context {
   /// For the length of one solve.
   void begin(const exec_type& exec, const solve_monitor& monitor, std::int64_t column) {
     exec_ = &exec;
-    monitor_ = &monitor;
-    column_ = column;
-    const auto diagonal = m_ ? access::diagonal_of(*m_) : vector_view<const T, Space>();
-    if (diagonal.size() != 0 && diagonal.size() != rows()) {
+    driver.begin(monitor, column);
+    if (system_.m && system_.m->rows() != rows()) {
       fail("solve", "A has ", rows(), " rows, but the preconditioner was replaced by one of ",
-           diagonal.size());
+           system_.m->rows());
     }
+    const auto diagonal =
+        system_.m ? system_.m->engine().diagonal() : vector_view<const T, Space>();
     diagonal_ = diagonal.size() == 0 ? nullptr : reinterpret_cast<const scalar*>(diagonal.data());
     if (has_hook()) diagonal_ = nullptr;  // fusing joins sums, and other processes might not
     weights_ = nullptr;
     has_weighted_rows_ = false;
-    history.clear();
   }
   /// After `begin`. With an M, `extra` is room for a vector; without, it is null or a diagonal that
   /// takes M's place.
   void weigh_rows(const real_t<T>* weights, scalar* extra) {
     weights_ = weights;
     unweighted_ = extra;
-    if (weights != nullptr && !m_) diagonal_ = extra;
+    if (weights != nullptr && !system_.m) diagonal_ = extra;
   }
   void apply_weights_to_rows(bool applies) { has_weighted_rows_ = applies; }
 
   const exec_type& exec() const { return *exec_; }
   const solver_options& options() const { return options_; }
-  std::int64_t rows() const { return a_.rows(); }
-  detail::stored_matrix<T, Space>* stored_matrix() const { return access::stored_of(a_); }
+  std::int64_t rows() const { return rows_; }
+  const system_operators<T, Space>& system() const { return system_; }
+  detail::stored_matrix<T, Space>* stored_matrix() const { return system_.a.engine().stored(); }
   bool has_hook() const { return static_cast<bool>(options_.sum_across_processes); }
-  bool has_preconditioner() const { return m_.has_value(); }
-  bool is_preconditioned() const { return m_ || diagonal_ != nullptr; }
+  bool has_preconditioner() const { return system_.m.has_value(); }
+  bool is_preconditioned() const { return system_.m || diagonal_ != nullptr; }
   const scalar* diagonal() const { return diagonal_; }
   const real_t<T>* weights() const { return weights_; }
 
   void multiply_exactly(strided<const scalar> x, scalar* y) const {
     auto* const stored = stored_matrix();
-    if (stored == nullptr) return apply(a_, x, y);
+    if (stored == nullptr) return apply(system_.a, x, y);
     stored->multiply_exactly(exec(), as_view(x), as_view(y));
   }
   /// With weights in the rows, these two are W·A and (W·M)⁻¹.
   void multiply(strided<const scalar> x, scalar* y) const {
-    apply(a_, x, y);
+    apply(system_.a, x, y);
     if (has_weighted_rows_) each("row weights", apply_weight<scalar>{weights_, y});
   }
   const scalar* precondition(const scalar* x, scalar* y) const {
-    if (!m_) return x;
+    if (!system_.m) return x;
     if (has_weighted_rows_) {
       each("row weights",
            remove_weight<scalar>{weights_, diagonal_, x, diagonal_ == nullptr ? unweighted_ : y});
       if (diagonal_ != nullptr) return y;
       x = unweighted_;
     }
-    apply(*m_, {x, 1}, y);
+    apply(*system_.m, {x, 1}, y);
     return y;
   }
 
@@ -189,44 +198,43 @@ class system_context {
 
   /// Runs the method until it halts. Waits.
   template <class Method>
-  iteration_state iterate(Method& method, iteration_state first) {
-    if (*monitor_) first.pause_interval = options_.monitor_interval;
-    if (options_.keep_history) first.history = history_ring_.data();
-    return iterate_unwatched(method, first);
+  iteration_state iterate(Method& method, const iteration_state& first) {
+    return iterate_unwatched(method, driver.watched(first));
   }
   template <class Method>
   iteration_state iterate_unwatched(Method& method, const iteration_state& first) {
-    method.start(*this, first);
-    return run(method.scalars, first, [&] { method.step(*this); });
+    const exec_type& own = exec();
+    if constexpr (requires { method.correct(*this, first); }) {
+      method.correct(*this, first);
+      return driver.look(own, method.scalars, first);
+    } else {
+      method.start(*this, first);
+      const auto step = [&](const exec_type& on) {
+        exec_ = &on;
+        try {
+          method.step(*this);
+        } catch (...) {
+          exec_ = &own;  // the host's loop may take over from a capture that failed
+          throw;
+        }
+        exec_ = &own;
+      };
+      return driver.run(own, method.scalars, first, step, kind_of_step());
+    }
   }
 
   /// Waits.
   template <class Value>
   std::vector<Value> download(const Value* values, std::int64_t count) const {
-    std::vector<Value> copied(static_cast<std::size_t>(count));
-    copy(exec(), vector_view<const Value, memory>(values, count),
-         vector_view<Value, host_space>(copied.data(), count));
-    exec().fence("solver");
-    return copied;
+    return krylov::download<memory>(exec(), values, count);
   }
 
-  void update_matrix(const exec_type& exec) const { access::update_values(exec, a_); }
-  /// `missed` is the hash of values that the caller did not announce.
-  void update_preconditioner(const exec_type& exec, std::optional<std::uint64_t> missed) const {
-    if (!m_) return;
-    const auto* const ours = access::preconditioner_of(*m_);
-    if (ours == nullptr || !missed) return access::update_values(exec, *m_);
-    alive("preconditioner", access::engine_of(*ours)).update_values(exec, missed);
-  }
-  std::string describe_preconditioner() const { return m_ ? access::describe(*m_) : ""; }
   std::size_t bytes() const {
-    return reducer_.workspace_bytes() + basis_products_.bytes() +
-           bytes_of(shared_sums_, history_ring_);
+    return reducer_.workspace_bytes() + basis_products_.bytes() + bytes_of(shared_sums_) +
+           driver.bytes();
   }
 
-  std::vector<double> history;  ///< of this solve's iterations
-  bool may_capture = true;
-  std::int64_t least_batch = 1;  ///< the steps between two waits, without a graph
+  loop_driver<memory> driver;
 
  private:
   vector_view<const T, Space> as_view(strided<const scalar> x) const {
@@ -234,7 +242,9 @@ class system_context {
   }
   vector_view<T, Space> as_view(scalar* y) const { return {reinterpret_cast<T*>(y), rows()}; }
   void apply(const op& what, strided<const scalar> x, scalar* y) const {
-    what.apply(exec(), as_view(x), as_view(y));
+    const vector_view<const T, Space> from = as_view(x);
+    const vector_view<T, Space> to = as_view(y);
+    what.engine().apply(exec(), mode::plain, detail::as_matrix(from), detail::as_matrix(to));
   }
 
   template <class Real>
@@ -249,96 +259,23 @@ class system_context {
     exec().fence("solver sums");
   }
 
-  iteration_state run(const iteration_state* state, iteration_state seen,
-                      const std::function<void()>& step) {
-    forget_graph();
-    while (seen.running()) {
-      const std::int64_t done = seen.iterations;
-      seen = take_steps(state, seen, step);
-      if (seen.history != nullptr && seen.goes_on == 0) read_history(seen);
-      if (seen.iterations == done || seen.iterations % seen.pause_interval != 0) continue;
-      const bool goes_on =
-          (*monitor_)({seen.iterations, seen.residual * seen.to_relative, column_});
-      if (!goes_on && (seen.running() || seen.reason == halt::reached_target))
-        seen.reason = halt::stopped;
-    }
-    return seen;
+  step_kind kind_of_step() const {
+    const auto& [a, m] = system_;
+    return {.fits_graph = options_.use_cuda_graph && !has_hook() && a.engine().is_capturable() &&
+                          (!m || m->engine().is_capturable()),
+            .waits = has_hook() || a.engine().varies() || (m && m->engine().varies()),
+            .has_cheap_preconditioner = !m || diagonal_ != nullptr,
+            .rows = rows()};
   }
 
-  /// What has not been read lies in one piece of the ring, but for a last entry at its start.
-  void read_history(const iteration_state& seen) {
-    while (std::ssize(history) < seen.iterations) {
-      const std::int64_t first = (std::ssize(history) + 1) % history_ring;
-      const std::vector<double> part =
-          download(seen.history + first,
-                   std::min(seen.iterations - std::ssize(history), history_ring - first));
-      history.insert(history.end(), part.begin(), part.end());
-    }
-  }
-
-#ifdef __CUDACC__
-  iteration_state take_steps(const iteration_state* state, const iteration_state& seen,
-                             const std::function<void()>& step) {
-    enqueue_steps(state, seen, step);
-    return fetch<memory>(exec(), "solver", state);
-  }
-
-  void enqueue_steps(const iteration_state* state, const iteration_state& seen,
-                     const std::function<void()>& step) {
-    const std::int64_t done = seen.iterations;
-    if (may_capture && options_.use_cuda_graph && !has_hook() && access::is_capturable(a_) &&
-        (!m_ || access::is_capturable(*m_))) {
-      // Only a trip's end can pause, so trips must be in step with the pauses.
-      const int trip = steps_per_trip(seen);
-      const exec_type& own = exec();
-      const auto take_trip = [&](const cuda_exec& on) {
-        exec_ = &on;
-        for (auto i = done % trip; i < trip; ++i) step();
-        exec_ = &own;
-      };
-      if (done % trip != 0) return take_trip(own);
-      if (loop_.run(own, "solver loop", &state->goes_on, take_trip)) return;
-      exec_ = &own;
-    }
-    // Steps past the end cost their products, so they stay a small share of the work done.
-    const std::int64_t batch =
-        std::min({has_hook() ? 1 : std::max(least_batch, std::min<std::int64_t>(done / 8, 32)),
-                  seen.limit - done, seen.pause_interval - done % seen.pause_interval,
-                  history_ring - done % history_ring});
-    for (std::int64_t i = 0; i < batch; ++i) step();
-  }
-
-  /// Where steps are cheap, going round the loop costs more than a few steps past its end.
-  int steps_per_trip(const iteration_state& seen) const {
-    constexpr int steps = cuda_tuning::cheap_steps_per_trip;
-    const bool are_cheap = rows() <= cuda_tuning::most_cheap_rows && (!m_ || diagonal_ != nullptr);
-    return are_cheap && (seen.pause_interval == INT64_MAX || seen.pause_interval % steps == 0)
-               ? steps
-               : 1;
-  }
-
-  void forget_graph() { loop_.expect_change(); }
-
-  device_loop loop_;
-#else
-  static void forget_graph() {}
-  static iteration_state take_steps(const iteration_state* state, const iteration_state& /*seen*/,
-                                    const std::function<void()>& step) {
-    if (state->running()) step();
-    return *state;
-  }
-#endif
-
-  op a_;
-  std::optional<op> m_;
+  system_operators<T, Space> system_;
+  std::int64_t rows_;
   solver_options options_;
   reducer<Space> reducer_;
   basis_products<exec_type, scalar> basis_products_;
-  vector<double, memory> shared_sums_, history_ring_;
+  vector<double, memory> shared_sums_;
 
   const exec_type* exec_ = nullptr;
-  const solve_monitor* monitor_ = nullptr;
-  std::int64_t column_ = 0;
   const scalar* diagonal_ = nullptr;
   const real_t<T>* weights_ = nullptr;
   bool has_weighted_rows_ = false;

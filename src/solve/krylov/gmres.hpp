@@ -9,6 +9,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "solve/krylov/checks.hpp"
 #include "solve/krylov/iteration.hpp"
 
 namespace kernels::impl::krylov {
@@ -202,7 +203,7 @@ struct gmres_method {
   static constexpr bool lowers_error = false;
   static constexpr weighting takes_weights = weighting::in_rows;
 
-  cycle_vectors<T> v;  ///< r serves as w, the vector on its way into the basis
+  pass_vectors<T> v;  ///< r serves as w, the vector on its way into the basis
   T *newest, *z;
   gmres_scalars* scalars;
   gmres_problem<T> problem;
@@ -258,6 +259,26 @@ struct gmres_method {
     context.each("gmres finish", gmres_add_rest<T>{scalars, directions, problem.solution, v.d});
     if (!is_flexible && context.is_preconditioned())
       context.each("solver copy", copy_entry<T>{context.precondition(v.d, z), {v.d, 1}});
+  }
+};
+
+struct gmres_entry : method_entry<gmres_method> {
+  static method_info info() { return {"gmres", "Restarted GMRES, for any matrix"}; }
+  static option_rows rows(solver_options& own) { return {restart_row(own.restart)}; }
+  static void complete(method_shape& shape, const solver_options& options) {
+    // Under a hook, this process has only some of the rows.
+    shape.restart = basis_size("gmres", options.restart, options.max_iterations,
+                               options.sum_across_processes ? INT64_MAX : shape.rows);
+  }
+};
+
+struct fgmres_entry : gmres_entry {
+  static method_info info() {
+    return {"fgmres", "Flexible GMRES, whose preconditioner may vary", {.is_flexible = true}};
+  }
+  static void complete(method_shape& shape, const solver_options& options) {
+    gmres_entry::complete(shape, options);
+    shape.is_flexible = true;
   }
 };
 

@@ -10,7 +10,9 @@
 //
 // Its scalars stay beside its vectors and are changed by `finish` alone, so the host is not needed
 // between kernels. Once it has halted, those that are still enqueued skip themselves. Between
-// cycles, it lends out a `spare()` vector.
+// passes, it lends out a `spare()` vector.
+//
+// A method has `start` and `step`, and `finish` if d is not complete after the last step.
 #pragma once
 
 #include <cmath>
@@ -24,6 +26,7 @@
 #include "core/scalar.hpp"
 #include "dense/vector/sums.hpp"
 #include "solve/krylov/row_weights.hpp"
+#include "solve/option.hpp"
 
 namespace kernels::impl::krylov {
 
@@ -75,6 +78,11 @@ struct totals {
 /// The host reads the history at least this often.
 inline constexpr std::int64_t history_ring = 1024;
 
+/// An iterate is copied whenever the residual has fallen so many times.
+inline constexpr double gain_worth_keeping = 4;
+/// After such a rise the estimate may fall far below the truth, and must not replace the copy.
+inline constexpr double rise_that_spoils_estimate = 4000;
+
 struct iteration_state {
   halt reason = halt::running;
   int goes_on = 1;     ///< 0 when the host has to look
@@ -88,7 +96,7 @@ struct iteration_state {
   /// Unless 0, the method stops after so many iterations that have not halved its residual.
   std::int64_t patience = 0, halved_at = iterations;
   double halved_to = residual;
-  double operator_size = 0;  ///< a lower bound of its norm, which lasts from cycle to cycle
+  double operator_size = 0;  ///< a lower bound of its norm, which lasts from pass to pass
   double to_relative = 0;
   double* history = nullptr;
 
@@ -103,9 +111,8 @@ struct iteration_state {
     ++iterations;
     residual = norm;
     keeps = norm <= worth_keeping;
-    if (keeps) worth_keeping = norm / 4, has_kept = true;
-    // After such a rise the estimate may fall far below the truth, and must not replace the copy.
-    if (has_kept && norm > 4000 * worth_keeping) worth_keeping = 0;
+    if (keeps) worth_keeping = norm / gain_worth_keeping, has_kept = true;
+    if (has_kept && norm > rise_that_spoils_estimate * worth_keeping) worth_keeping = 0;
     if (history != nullptr) history[iterations % history_ring] = norm * to_relative;
     const bool fills_history = history != nullptr && iterations % history_ring == 0;
     goes_on = fills_history || iterations % pause_interval == 0 ? 0 : 1;
@@ -164,15 +171,27 @@ struct method_shape {
   bool is_preconditioned;
   int restart = 0;
   bool is_flexible = false;
+  spectrum_bounds spectrum = {};
+};
+
+/// The base of a method's entry in the catalogue.
+template <template <class> class Method>
+struct method_entry {
+  template <class T>
+  using method = Method<T>;
+  /// Beside the options that all solvers have.
+  static option_rows rows(solver_options& /*own*/) { return {}; }
+  /// Adds to the shape what the method takes from the options.
+  static void complete(method_shape& /*shape*/, const solver_options& /*options*/) {}
 };
 
 /// The vectors that every method has.
 template <class T>
-struct cycle_vectors {
+struct pass_vectors {
   T *r, *d;
   T* kept;  ///< an earlier d with a small residual; null if the residual cannot rise
 
-  KERNELS_HOST_DEVICE cycle_vectors(carver& memory, std::int64_t rows, bool keeps)
+  KERNELS_HOST_DEVICE pass_vectors(carver& memory, std::int64_t rows, bool keeps)
       : r(memory.take<T>(rows)),
         d(memory.take<T>(rows)),
         kept(keeps ? memory.take<T>(rows) : nullptr) {}
@@ -207,6 +226,13 @@ struct set_scalars {
   Scalars* scalars;
   iteration_state first;
   KERNELS_HOST_DEVICE void operator()(std::int64_t /*unused*/) const { *scalars = Scalars{first}; }
+};
+
+template <class To, class From>
+struct convert_entry {
+  const From* from;
+  To* to;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t i) const { to[i] = converted<To>(from[i]); }
 };
 
 template <class T>

@@ -1,5 +1,5 @@
-// The top of a spectrum, for other families. The body is in linear_solver.hpp, so that they do not
-// compile CG's kernels.
+// The top of a spectrum, for other families. The body is in spectrum_estimate.hpp, so that they do
+// not compile CG's kernels.
 #pragma once
 
 #include <cmath>

@@ -52,7 +52,7 @@ struct minres_scalars : iteration_state {
 };
 
 template <class T>
-struct minres_vectors : cycle_vectors<T> {
+struct minres_vectors : pass_vectors<T> {
   T *u, *last_u, *y, *basis, *direction, *last_direction;
 };
 
@@ -200,9 +200,12 @@ struct minres_method {
     context.sum("minres advance",
                 minres_advance<T>{scalars, v, find_beta(context, v.u), context.weights()});
   }
+};
 
-  template <class Context>
-  void finish(Context& /*context*/) const {}
+struct minres_entry : method_entry<minres_method> {
+  static method_info info() {
+    return {"minres", "MINRES, for any Hermitian matrix", {.needs_symmetry = true}};
+  }
 };
 
 }  // namespace kernels::impl::krylov

@@ -1,4 +1,4 @@
-// The vector work between a method's cycles.
+// The vector work between a method's passes.
 #pragma once
 
 #include <cstdint>
@@ -20,8 +20,8 @@ struct true_residual {
 };
 
 template <class T>
-struct begin_cycle {
-  cycle_vectors<T> v;
+struct begin_pass {
+  pass_vectors<T> v;
   part_t<T> scale;
   KERNELS_HOST_DEVICE void operator()(std::int64_t i) const {
     v.r[i] *= scale;
@@ -30,10 +30,10 @@ struct begin_cycle {
   }
 };
 
-/// As `begin_cycle`, for weighted rows.
+/// As `begin_pass`, for weighted rows.
 template <class T>
-struct begin_weighted_cycle {
-  cycle_vectors<T> v;
+struct begin_weighted_pass {
+  pass_vectors<T> v;
   double scale;
   const part_t<T>* weights;  ///< null for `weighting::in_norm`
   strided<const T> b;

@@ -1,6 +1,6 @@
 // What stands between a method and its caller. A method's residual drifts from the true one, so
-// each *cycle* of its iterations ends with a recomputed residual. Only that one decides; if it
-// falls short, the next cycle starts from it. x changes only between cycles, and never to anything
+// each *pass* of its iterations ends with a recomputed residual. Only that one decides; if it
+// falls short, the next pass starts from it. x changes only between passes, and never to anything
 // worse unless the method was cut short on a sound path.
 #pragma once
 
@@ -18,13 +18,16 @@ struct solve_outcome {
   double relative_residual = 0, scaled_residual = 0, first_scaled_residual = 0;
 };
 
+template <class Method, class Context>
+concept has_finish = requires(Method& method, Context& context) { method.finish(context); };
+
 /// Beside that of iteration.hpp, the context has `norm`, `iterate`, `iterate_unwatched`,
 /// `apply_weights_to_rows`, and `multiply_exactly`, which is by the caller's A: neither weighted
 /// nor rounded.
 template <class Context, class Method, class T>
-class cycles {
+class passes {
  public:
-  KERNELS_HOST_DEVICE cycles(Context& context, Method& method, solve_goal goal, strided<const T> b,
+  KERNELS_HOST_DEVICE passes(Context& context, Method& method, solve_goal goal, strided<const T> b,
                              strided<T> x)
       : context_(context), method_(method), test_{goal}, b_(b), x_(x) {}
 
@@ -43,7 +46,7 @@ class cycles {
     patience_ = may_weigh_rows && is_weighted() ? first_patience : 0;
     context_.apply_weights_to_rows(may_weigh_rows && is_weighted());
     while (reason == halt::running && !test_.is_met(r_norm_)) {
-      reason = last_.iterations < test_.goal.max_iterations ? run_cycle() : halt::out_of_iterations;
+      reason = last_.iterations < test_.goal.max_iterations ? run_pass() : halt::out_of_iterations;
       if (is_weighted() && is_stuck(reason) && !test_.is_met(r_norm_))
         reason = after_being_stuck(reason);
     }
@@ -103,16 +106,16 @@ class cycles {
   KERNELS_HOST_DEVICE bool has_small_error() {
     constexpr double left_over = 0.01;  // of about 1.5 that the vector has in any one direction
     constexpr double most_error_over_tolerance = 100;
-    const cycle_vectors<T>& v = method_.v;
+    const pass_vectors<T>& v = method_.v;
     const double start =
         context_.norm(random_residual<T>{v.r, may_weigh_rows ? nullptr : context_.weights()});
-    context_.each("solver start", begin_cycle<T>{v, 1});
+    context_.each("solver start", begin_pass<T>{v, 1});
     const iteration_state end =
         context_.iterate_unwatched(method_, {.limit = 3 * last_.iterations + first_patience,
                                              .residual = start,
                                              .target = left_over,
                                              .give_up = start / epsilon});
-    method_.finish(context_);
+    complete_correction();
     if (!(end.residual <= left_over)) return false;
     const double inverse_norm = context_.norm(dense::square_term<T>{{v.d, 1}});
     const double x_norm = context_.norm(dense::square_term<T>{guess()});
@@ -172,34 +175,33 @@ class cycles {
     const double unscale = std::ldexp(1.0, larger(-farthest, smaller(std::ilogb(size), farthest)));
     if (is_weighted() && !has_plain_rows()) {
       context_.each("solver start",
-                    begin_weighted_cycle<T>{method_.v, 1 / unscale,
-                                            may_weigh_rows ? context_.weights() : nullptr, b_});
+                    begin_weighted_pass<T>{method_.v, 1 / unscale,
+                                           may_weigh_rows ? context_.weights() : nullptr, b_});
     } else {
-      context_.each("solver start", begin_cycle<T>{method_.v, static_cast<part_t<T>>(1 / unscale)});
+      context_.each("solver start", begin_pass<T>{method_.v, static_cast<part_t<T>>(1 / unscale)});
     }
     return unscale;
   }
 
   KERNELS_HOST_DEVICE iteration_state first_state(double unscale) const {
     const double start = watched(r_norm_) / unscale;
-    // A later cycle aims lower, since the tolerance has been missed once.
+    // A later pass aims lower, since the tolerance has been missed once.
     const double margin = last_.iterations == 0 ? 1 : 0.5;
     const two_norms aims = test_.aims(r_norm_);
     // A method that knows only one norm expects the other to fall alike.
     const bool knows_both = is_weighted() && !may_weigh_rows;
     const double aim = knows_both ? 0 : margin * smaller(aims.plain, aims.scaled);
-    return {
-        .iterations = last_.iterations,
-        .limit = test_.goal.max_iterations,
-        .residual = start,
-        .target = larger(aim, double{epsilon}) * start,  // no cycle gains more digits than T has
-        .give_up = Method::lowers_error ? double{INFINITY} : start / epsilon,
-        .worth_keeping = start / 4,
-        .scaled_target = knows_both ? margin * aims.scaled * start : 0,
-        .plain_target = margin * aims.plain * (r_norm_.plain / unscale),
-        .patience = patience_,
-        .operator_size = last_.operator_size,
-        .to_relative = unscale / watched(test_.b)};
+    return {.iterations = last_.iterations,
+            .limit = test_.goal.max_iterations,
+            .residual = start,
+            .target = larger(aim, double{epsilon}) * start,  // no pass gains more digits than T has
+            .give_up = Method::lowers_error ? double{INFINITY} : start / epsilon,
+            .worth_keeping = start / gain_worth_keeping,
+            .scaled_target = knows_both ? margin * aims.scaled * start : 0,
+            .plain_target = margin * aims.plain * (r_norm_.plain / unscale),
+            .patience = patience_,
+            .operator_size = last_.operator_size,
+            .to_relative = unscale / watched(test_.b)};
   }
 
   KERNELS_HOST_DEVICE bool is_better(two_norms norm, two_norms other) const {
@@ -207,7 +209,7 @@ class cycles {
     return test_.is_met(norm) || test_.worse_relative(norm) < test_.worse_relative(other);
   }
 
-  /// Once the scaled residual is small enough, cycles go on for the plain one only while they gain
+  /// Once the scaled residual is small enough, passes go on for the plain one only while they gain
   /// more than rounding could by chance.
   KERNELS_HOST_DEVICE bool is_progress(two_norms norm) const {
     constexpr double any_gain = 0.999, clear_gain = 0.75;
@@ -218,45 +220,76 @@ class cycles {
            (test_.meets_scaled(norm) && norm.plain < clear_gain * least_.plain);
   }
 
-  /// Returns why no further cycle should follow, or `running`.
   KERNELS_EITHER_SIDE
-  KERNELS_HOST_DEVICE halt run_cycle() {
+  KERNELS_HOST_DEVICE void complete_correction() {
+    if constexpr (has_finish<Method, Context>) method_.finish(context_);
+  }
+
+  /// Returns why no further pass should follow, or `running`.
+  KERNELS_EITHER_SIDE
+  KERNELS_HOST_DEVICE halt run_pass() {
     const double unscale = begin();
-    const cycle_vectors<T>& v = method_.v;
     last_ = context_.iterate(method_, first_state(unscale));
-    method_.finish(context_);
+    complete_correction();
 
-    halt reason = last_.reason;
-    trial best = try_out(v.d, unscale);
-    if (!is_finite(best.norm.scaled) && reason == halt::reached_target) reason = halt::non_finite;
+    const trial last = try_out(method_.v.d, unscale);
+    const halt reason = last_.reason == halt::reached_target && !is_finite(last.norm.scaled)
+                            ? halt::non_finite
+                            : last_.reason;
+    if (was_cut_short_on_sound_path(last, unscale)) {
+      accept(last);
+      return reason;
+    }
+    if (method_.v.kept == nullptr || is_good_enough(last, reason)) return conclude(last, reason);
+
+    const trial kept = try_out(method_.v.kept, unscale);
+    if (!is_finite(last.norm.scaled) || is_better(kept.norm, last.norm))
+      return conclude(kept, reason);
+    const halt next = conclude(last, reason);
+    if (next == halt::running) residual_of(guess());  // r was that of the kept iterate
+    return next;
+  }
+
+  /// CG lowers the error while its residual may rise. So when a limit or a monitor stops it, its
+  /// last iterate is the best, unless its estimate has drifted or its residual has soared.
+  KERNELS_HOST_DEVICE bool was_cut_short_on_sound_path(const trial& last, double unscale) const {
+    constexpr double most_drift = 0.5, most_rise_above_kept = 16;
+    if (!Method::lowers_error) return false;
+    if (last_.reason != halt::out_of_iterations && last_.reason != halt::stopped) return false;
     const double estimate = last_.residual * unscale;
-    // A residual may rise far above the first, but not far above one that was worth keeping.
-    const double most_rise = last_.has_kept ? 16 : 1 / std::sqrt(epsilon);
-    const bool is_sound = Method::lowers_error &&
-                          (reason == halt::out_of_iterations || reason == halt::stopped) &&
-                          std::fabs(watched(best.norm) - estimate) <= estimate / 2 &&
-                          last_.residual <= most_rise * last_.worth_keeping;
-    const bool tries_kept =
-        v.kept != nullptr && !is_sound && !test_.is_met(best.norm) &&
-        !(reason == halt::reached_target && is_better(best.norm, r_norm_) && !best.is_noise);
-    if (tries_kept) {
-      const trial kept = try_out(v.kept, unscale);
-      if (!is_finite(best.norm.scaled) || is_better(kept.norm, best.norm)) best = kept;
-    }
+    const double most_rise = last_.has_kept ? most_rise_above_kept : 1 / std::sqrt(epsilon);
+    return std::fabs(watched(last.norm) - estimate) <= most_drift * estimate &&
+           last_.residual <= most_rise * last_.worth_keeping;
+  }
 
+  /// Whether the iterate that the method kept on its way need not be tried too.
+  KERNELS_HOST_DEVICE bool is_good_enough(const trial& last, halt reason) const {
+    return test_.is_met(last.norm) ||
+           (reason == halt::reached_target && is_better(last.norm, r_norm_) && !last.is_noise);
+  }
+
+  /// Takes the pass's best iterate if it improves x. Another pass follows if this one made progress
+  /// and ended in a way that a fresh start can mend.
+  KERNELS_EITHER_SIDE
+  KERNELS_HOST_DEVICE halt conclude(const trial& best, halt reason) {
     const bool gains = is_progress(best.norm) && !best.is_noise;
-    if (is_better(best.norm, r_norm_) || is_sound) {
-      context_.each("solver copy", copy_entry<T>{best.x, x_});
-      r_norm_ = best.norm;
-      least_ = test_.meets_scaled(least_) ? two_norms{smaller(least_.plain, r_norm_.plain),
-                                                      smaller(least_.scaled, r_norm_.scaled)}
-                                          : r_norm_;
-    }
-    const bool may_recover = reason == halt::reached_target || reason == halt::singular ||
-                             reason == halt::lost_direction || reason == halt::diverged;
-    if (!gains || !may_recover) return reason == halt::reached_target ? halt::rounding : reason;
-    if (tries_kept && best.x == v.d) residual_of(guess());
-    return halt::running;
+    if (is_better(best.norm, r_norm_)) accept(best);
+    if (gains && may_recover_from(reason)) return halt::running;
+    return reason == halt::reached_target ? halt::rounding : reason;
+  }
+
+  KERNELS_HOST_DEVICE static bool may_recover_from(halt reason) {
+    return reason == halt::reached_target || reason == halt::singular ||
+           reason == halt::lost_direction || reason == halt::diverged;
+  }
+
+  KERNELS_EITHER_SIDE
+  KERNELS_HOST_DEVICE void accept(const trial& best) {
+    context_.each("solver copy", copy_entry<T>{best.x, x_});
+    r_norm_ = best.norm;
+    least_ = test_.meets_scaled(least_) ? two_norms{smaller(least_.plain, r_norm_.plain),
+                                                    smaller(least_.scaled, r_norm_.scaled)}
+                                        : r_norm_;
   }
 
   Context& context_;

@@ -1,21 +1,14 @@
-// Iterative refinement: a cycle is one solve in single precision.
+// Iterative refinement: a pass is one solve in single precision.
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
+#include <utility>
 
-#include <kernels/solve/linear_solver.hpp>
-
-#include "solve/krylov/iteration.hpp"
+#include "solve/krylov/engine.hpp"
 
 namespace kernels::impl::krylov {
-
-template <class To, class From>
-struct convert_entry {
-  const From* from;
-  To* to;
-  KERNELS_HOST_DEVICE void operator()(std::int64_t i) const { to[i] = converted<To>(from[i]); }
-};
 
 struct refinement_report {
   iteration_state* scalars;
@@ -35,12 +28,12 @@ struct refinement_method {
   static constexpr bool lowers_error = false;
   static constexpr weighting takes_weights = weighting::in_norm;
 
-  cycle_vectors<scalar> v;
+  pass_vectors<scalar> v;
   std::int64_t rows;
   scalar* spare_vector;
   native_single *inner_b, *inner_x;
   iteration_state* scalars;
-  detail::inner_solver<T, Space> inner{};
+  shared_slot<detail::solver_engine<single, Space>> inner{};
   std::int64_t inner_iterations = 0;
   std::string inner_hint{};
 
@@ -54,26 +47,28 @@ struct refinement_method {
 
   scalar* spare() const { return spare_vector; }
 
-  /// It does all the work, since the inner solver waits.
+  detail::solver_engine<single, Space>& inner_engine() const {
+    return alive("linear_solver", inner);
+  }
+
+  /// A whole pass at once, since the inner solver waits.
   template <class Context>
-  void start(Context& context, const iteration_state& first) {
+  void correct(Context& context, const iteration_state& first) {
     const char* const label = "refinement";
     context.once(label, set_scalars<iteration_state>{scalars, first});
     context.each(label, convert_entry<native_single, scalar>{v.r, inner_b});
     context.each(label, convert_entry<native_single, scalar>{v.d, inner_x});
+    auto& solver = inner_engine();
     const solve_result solved =
-        inner.solve(context.exec(), {reinterpret_cast<single*>(inner_b), rows},
-                    {reinterpret_cast<single*>(inner_x), rows});
+        solver
+            .solve(context.exec(), {reinterpret_cast<single*>(inner_b), rows, 1},
+                   {reinterpret_cast<single*>(inner_x), rows, 1}, detail::first_guess::given, {})
+            .front();
     context.each(label, convert_entry<scalar, native_single>{inner_x, v.d});
     inner_iterations += solved.iterations;
     inner_hint = solved.hint;
     context.once(label, refinement_report{scalars, solved.scaled_residual, reason_from(solved)});
   }
-
-  template <class Context>
-  void step(Context& /*context*/) const {}
-  template <class Context>
-  void finish(Context& /*context*/) const {}
 
   /// An inner solve that halves the residual is of use, however it ended.
   static halt reason_from(const solve_result& solved) {
@@ -89,6 +84,70 @@ struct refinement_method {
         return halt::inner_failure;
     }
   }
+};
+
+template <class T, class Space>
+class refinement_engine final : public iterative_engine<T, Space> {
+  using base = iterative_engine<T, Space>;
+  using inner_slot = shared_slot<detail::solver_engine<detail::single_t<T>, Space>>;
+  using made = std::unique_ptr<detail::solver_engine<T, Space>>;
+  static constexpr const char* label = "iterative_refinement";
+
+ public:
+  using typename base::exec_type;
+
+  static made make(const exec_type& exec, const linear_operator<T, Space>& a, inner_slot inner,
+                   const solver_options& options) {
+    const system_operators<T, Space> system(a, nullptr);
+    check_options(label, options);
+    check_operators(label, system);
+    if (const std::int64_t rows = alive(label, inner).rows(); rows != a.rows())
+      fail(label, "A has ", a.rows(), " rows, but the inner solver has ", rows);
+    return std::make_unique<refinement_engine>(exec, system, std::move(inner), options);
+  }
+
+  refinement_engine(const exec_type& exec, const system_operators<T, Space>& system,
+                    inner_slot inner, const solver_options& options)
+      : base(exec, {label, {}}, system, options, 0),
+        method_(this->carve_method(exec, [&](carver& memory) {
+          return refinement_method<T, Space>(memory, {system.a.rows(), false});
+        })) {
+    method_.inner = std::move(inner);
+  }
+
+  made remade(const exec_type& exec, mode how) const override {
+    return make(exec, this->system().a.in_mode(exec, how),
+                slot_with(method_.inner_engine().remade(exec, how)), this->options());
+  }
+  std::string describe_preconditioner() const override {
+    return method_.inner_engine().describe_preconditioner();
+  }
+  bool uses(const void* slot) const override {
+    const auto& inner = method_.inner;
+    return base::uses(slot) || slot == inner.get() || (inner->state && inner->state->uses(slot));
+  }
+
+ private:
+  typename base::lent_vectors lend_vectors() override { return this->vectors_of(method_, false); }
+
+  solve_result solve_column(vector_view<const T, Space> b, vector_view<T, Space> x) override {
+    method_.inner_iterations = 0;
+    method_.inner_hint.clear();
+    solve_result result = this->solve_by(method_, b, x);
+    result.inner_iterations = method_.inner_iterations;
+    if (!result.converged() && !method_.inner_hint.empty())
+      result.hint += ". The inner solver says: " + method_.inner_hint;
+    return result;
+  }
+
+  void update_preconditioner(const exec_type& exec,
+                             std::optional<std::uint64_t> /*missed*/) override {
+    method_.inner_engine().update_values(exec);
+  }
+  /// The inner solver's matrix is a copy of A.
+  bool may_lag() const override { return false; }
+
+  refinement_method<T, Space> method_;
 };
 
 }  // namespace kernels::impl::krylov

@@ -182,4 +182,20 @@ class block_jacobi_engine final : public detail::preconditioner_engine<T, Space>
   diagonal_blocks<scalar> blocks_{};
 };
 
+inline option block_size_row(int& field) {
+  return option::integer("block_size", field, 0, most_block_rows,
+                         "The unknowns at each node; with 0, the matrix decides");
+}
+
+struct block_jacobi_entry {
+  struct options {
+    int block_size = 0;
+  };
+  static method_info info() { return {"block-jacobi", "The blocks on the diagonal"}; }
+  static option_rows rows(options& own) { return {block_size_row(own.block_size)}; }
+  static auto make(const auto& given, const options& own) {
+    return block_jacobi(given.exec, given.a, own.block_size);
+  }
+};
+
 }  // namespace kernels::impl::precondition

@@ -13,9 +13,12 @@
 
 namespace kernels::impl::precondition {
 
-inline void check_options(const char* name, const gauss_seidel_options& options) {
-  if (std::isnan(options.omega) || options.omega <= 0 || options.omega >= 2)
-    fail(name, "omega must lie between 0 and 2");
+inline option omega_row(double& field) {
+  return option::real("omega", field, interval::between(0, 2), "The relaxation factor");
+}
+
+inline void check_options(const char* name, gauss_seidel_options options) {
+  omega_row(options.omega).check(name);
   const int direction = static_cast<int>(options.direction);
   if (direction < 0 || direction > 2) fail(name, direction, " is not a sweep_direction");
 }
@@ -104,6 +107,33 @@ class gauss_seidel_engine final : public detail::preconditioner_engine<T, Space>
   vector<Index, workspace_of<Space>> colors_;
   std::int64_t color_count_ = 0;
   std::array<sweeps, 2> sweeps_;
+};
+
+template <sweep_direction Direction>
+struct gauss_seidel_entry : without_options {
+  static method_info info() {
+    if (Direction == sweep_direction::symmetric)
+      return {"gauss-seidel", "A symmetric multicolour Gauss-Seidel sweep"};
+    return {"forward-gauss-seidel", "The forward half of that sweep", {.is_one_sided = true}};
+  }
+  static auto make(const auto& given, options /*none*/) {
+    return gauss_seidel(given.exec, given.a, {Direction});
+  }
+};
+
+template <sweep_direction Direction>
+struct sor_entry {
+  struct options {
+    double omega = 1.2;
+  };
+  static method_info info() {
+    if (Direction == sweep_direction::symmetric) return {"ssor", "A symmetric sweep of SOR"};
+    return {"sor", "A forward sweep of multicolour SOR", {.is_one_sided = true}};
+  }
+  static option_rows rows(options& own) { return {omega_row(own.omega)}; }
+  static auto make(const auto& given, const options& own) {
+    return gauss_seidel(given.exec, given.a, {Direction, own.omega});
+  }
 };
 
 }  // namespace kernels::impl::precondition

@@ -34,7 +34,6 @@ class jacobi_engine final : public detail::preconditioner_engine<T, Space> {
                 bool takes_norms)
       : base(name, a.rows()), a_(a), takes_norms_(takes_norms), inverse_(exec, name, a.rows()) {}
 
-  input diagonal() override { return inverse_.view(); }
   std::size_t bytes() const override { return bytes_of(inverse_); }
 
  private:
@@ -51,6 +50,7 @@ class jacobi_engine final : public detail::preconditioner_engine<T, Space> {
     check_inverses(exec, name, inverse, a_.rows(), "solve without a preconditioner", "the 1-norm");
   }
 
+  input inverse_diagonal() override { return inverse_.view(); }
   bool has_workspace() const override { return false; }
   void solve(const exec_type& exec, bool /*transposed*/, input x, output y) override {
     pointwise_product(exec, inverse_.view(), x, y);
@@ -59,6 +59,16 @@ class jacobi_engine final : public detail::preconditioner_engine<T, Space> {
   bsr_view<const T, Space, Index, Offset> a_;
   bool takes_norms_;
   work_vector<T, Space> inverse_;
+};
+
+struct jacobi_entry : without_options {
+  static method_info info() { return {"jacobi", "The diagonal"}; }
+  static auto make(const auto& given, options /*none*/) { return jacobi(given.exec, given.a); }
+};
+
+struct l1_jacobi_entry : without_options {
+  static method_info info() { return {"l1-jacobi", "The 1-norms of the rows"}; }
+  static auto make(const auto& given, options /*none*/) { return l1_jacobi(given.exec, given.a); }
 };
 
 }  // namespace kernels::impl::precondition

@@ -14,10 +14,28 @@ namespace kernels::impl::precondition {
 inline constexpr int most_polynomial_steps = 1000;
 inline constexpr int polynomial_estimate_steps = 15;
 
-inline void check_options(const char* name, const polynomial_options& options) {
-  if (options.steps < 1 || options.steps > most_polynomial_steps)
-    fail(name, "steps must be from 1 to ", most_polynomial_steps, ", but is ", options.steps);
-  if (!(options.spectrum_ratio >= 1)) fail(name, "spectrum_ratio must be 1 or more");
+struct polynomial_entry {
+  using options = polynomial_options;
+  static method_info info() {
+    return {"chebyshev-polynomial", "A few Chebyshev steps around Jacobi"};
+  }
+  static option_rows rows(options& own) {
+    return {option::integer("polynomial.steps", own.steps, 1, most_polynomial_steps,
+                            "Chebyshev steps; each after the first takes an SpMV"),
+            option::real("polynomial.spectrum.lowest", own.spectrum.lowest, interval::finite(),
+                         "A lower bound of the eigenvalues of inv(D)*A; two zeros are estimated"),
+            option::real("polynomial.spectrum.highest", own.spectrum.highest, interval::finite(),
+                         "An upper bound of the eigenvalues of inv(D)*A"),
+            option::real("polynomial.spectrum_ratio", own.spectrum_ratio, interval::from(1),
+                         "An estimated interval is cut to this ratio of its ends")};
+  }
+  static auto make(const auto& given, const options& own) {
+    return chebyshev_polynomial(given.exec, given.a, own);
+  }
+};
+
+inline void check_options(const char* name, polynomial_options options) {
+  check_rows(name, polynomial_entry::rows(options));
   krylov::check_spectrum(name, options.spectrum);
 }
 

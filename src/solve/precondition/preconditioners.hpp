@@ -9,33 +9,18 @@
 #include "solve/precondition/incomplete_factors.hpp"
 #include "solve/precondition/polynomial.hpp"
 
-namespace kernels::impl::precondition {
-
-template <template <class, class, class, class> class Engine, class T, class Space, class Index,
-          class Offset, class... Arguments>
-preconditioner<T, Space> make_for_matrix(const typename Space::exec& exec, const char* name,
-                                         bsr_view<const T, Space, Index, Offset> a,
-                                         const Arguments&... arguments) {
-  validate_square(name, exec, a);
-  return preconditioner_with<Engine<T, Space, Index, Offset>>(exec, name, a, arguments...);
-}
-
-}  // namespace kernels::impl::precondition
-
 namespace kernels::detail {
 
 template <class T, class Space, class Index, class Offset>
 auto preconditioner_makers<T, Space, Index, Offset>::jacobi(const exec_type& exec, input a)
     -> made {
-  return impl::precondition::make_for_matrix<impl::precondition::jacobi_engine>(exec, "jacobi", a,
-                                                                                false);
+  return impl::make_for_matrix<impl::precondition::jacobi_engine>(exec, "jacobi", a, false);
 }
 
 template <class T, class Space, class Index, class Offset>
 auto preconditioner_makers<T, Space, Index, Offset>::l1_jacobi(const exec_type& exec, input a)
     -> made {
-  return impl::precondition::make_for_matrix<impl::precondition::jacobi_engine>(exec, "l1_jacobi",
-                                                                                a, true);
+  return impl::make_for_matrix<impl::precondition::jacobi_engine>(exec, "l1_jacobi", a, true);
 }
 
 template <class T, class Space, class Index, class Offset>
@@ -43,9 +28,7 @@ auto preconditioner_makers<T, Space, Index, Offset>::block_jacobi(const exec_typ
                                                                   int block_size) -> made {
   const char* const name = "block_jacobi";
   impl::validate_square(name, exec, a);
-  if (block_size < 0 || block_size > impl::precondition::most_block_rows)
-    impl::fail(name, "the block size must be from 0 to ", impl::precondition::most_block_rows,
-               ", but is ", block_size);
+  impl::check_rows(name, {impl::precondition::block_size_row(block_size)});
   if (block_size == 0) {
     block_size = a.block_size() > 1
                      ? a.block_size()
@@ -55,8 +38,7 @@ auto preconditioner_makers<T, Space, Index, Offset>::block_jacobi(const exec_typ
     impl::fail(name, "the block size ", block_size, " does not divide the ", a.rows(), " rows");
   std::vector<std::int64_t> starts;
   for (std::int64_t row = 0; row <= a.rows(); row += block_size) starts.push_back(row);
-  return impl::preconditioner_with<
-      impl::precondition::block_jacobi_engine<T, Space, Index, Offset>>(exec, name, a, starts);
+  return impl::preconditioner_with<impl::precondition::block_jacobi_engine>(exec, name, a, starts);
 }
 
 template <class T, class Space, class Index, class Offset>
@@ -67,7 +49,7 @@ auto preconditioner_makers<T, Space, Index, Offset>::block_jacobi(
   std::vector<Index> on_host(static_cast<std::size_t>(starts.size()));
   copy(exec, starts, vector_view<Index, host_space>(on_host.data(), starts.size()));
   exec.fence(name);
-  return impl::precondition::make_for_matrix<impl::precondition::block_jacobi_engine>(
+  return impl::make_for_matrix<impl::precondition::block_jacobi_engine>(
       exec, name, a, std::vector<std::int64_t>(on_host.begin(), on_host.end()));
 }
 
@@ -76,8 +58,7 @@ auto preconditioner_makers<T, Space, Index, Offset>::gauss_seidel(
     const exec_type& exec, input a, const gauss_seidel_options& options) -> made {
   const char* const name = "gauss_seidel";
   impl::precondition::check_options(name, options);
-  return impl::precondition::make_for_matrix<impl::precondition::gauss_seidel_engine>(exec, name, a,
-                                                                                      options);
+  return impl::make_for_matrix<impl::precondition::gauss_seidel_engine>(exec, name, a, options);
 }
 
 template <class T, class Space, class Index, class Offset>
@@ -86,8 +67,7 @@ auto preconditioner_makers<T, Space, Index, Offset>::polynomial(const exec_type&
     -> made {
   const char* const name = "chebyshev_polynomial";
   impl::precondition::check_options(name, options);
-  return impl::precondition::make_for_matrix<impl::precondition::polynomial_engine>(exec, name, a,
-                                                                                    options);
+  return impl::make_for_matrix<impl::precondition::polynomial_engine>(exec, name, a, options);
 }
 
 template <class T, class Space, class Index, class Offset>
@@ -99,8 +79,7 @@ auto preconditioner_makers<T, Space, Index, Offset>::factors(const exec_type& ex
                            : kind == factor_kind::cholesky ? "ic"
                                                            : "ilut";
   impl::precondition::check_options(name, options);
-  return impl::precondition::make_for_matrix<impl::precondition::factors_engine>(exec, name, a,
-                                                                                 kind, options);
+  return impl::make_for_matrix<impl::precondition::factors_engine>(exec, name, a, kind, options);
 }
 
 }  // namespace kernels::detail

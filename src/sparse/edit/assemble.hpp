@@ -73,6 +73,7 @@ add_plan<T, Space, Index, Offset>::add_plan(const typename Space::exec& exec, T 
                               impl::pattern_merger<Space, Index, Offset>::united(
                                   exec, "add", impl::native_pattern(a), impl::native_pattern(b)));
   made->items = {impl::native(a.values()), false, a.nnz(), impl::native(b.values()).data};
+  made->operands.add(a, b);
   this->state_ = std::move(made);
   update_values(exec, alpha, beta);
   exec.fence("add");
@@ -80,13 +81,13 @@ add_plan<T, Space, Index, Offset>::add_plan(const typename Space::exec& exec, T 
 
 template <class T, class Space, class Index, class Offset>
 void add_plan<T, Space, Index, Offset>::update_values(const typename Space::exec& exec) {
-  static_cast<state&>(impl::alive("add", this->state_)).refresh(exec);
+  impl::refreshable<state>("add", this->state_).refresh(exec);
 }
 
 template <class T, class Space, class Index, class Offset>
 void add_plan<T, Space, Index, Offset>::update_values(const typename Space::exec& exec, T alpha,
                                                       T beta) {
-  auto& plan = static_cast<state&>(impl::alive("add", this->state_));
+  auto& plan = impl::refreshable<state>("add", this->state_);
   plan.items.alpha = impl::scalar_cast<impl::native_t<T, Space>>(alpha);
   plan.items.beta = impl::scalar_cast<impl::native_t<T, Space>>(beta);
   plan.refresh(exec);
@@ -108,6 +109,7 @@ transpose_plan<T, Space, Index, Offset>::transpose_plan(
       impl::pattern_merger<Space, Index, Offset>::oriented(
           exec, "transpose", impl::native_pattern(a), detail::transposes(how)));
   made->items = {impl::native(a.values()), detail::conjugates(how)};
+  made->operands.add(a);
   this->state_ = std::move(made);
   update_values(exec);
   exec.fence("transpose");
@@ -115,7 +117,7 @@ transpose_plan<T, Space, Index, Offset>::transpose_plan(
 
 template <class T, class Space, class Index, class Offset>
 void transpose_plan<T, Space, Index, Offset>::update_values(const typename Space::exec& exec) {
-  static_cast<state&>(impl::alive("transpose", this->state_)).refresh(exec);
+  impl::refreshable<state>("transpose", this->state_).refresh(exec);
 }
 
 template <class T, class Space, class Index, class Offset>
@@ -155,13 +157,13 @@ assembly_plan<T, Space, Index, Offset>::assembly_plan(
 template <class T, class Space, class Index, class Offset>
 void assembly_plan<T, Space, Index, Offset>::set_values(const typename Space::exec& exec,
                                                         vector_view<const T, Space> values) {
-  static_cast<state&>(impl::alive("assembly_plan", this->state_)).take(exec, values, false);
+  impl::refreshable<state>("assembly_plan", this->state_).take(exec, values, false);
 }
 
 template <class T, class Space, class Index, class Offset>
 void assembly_plan<T, Space, Index, Offset>::add_values(const typename Space::exec& exec,
                                                         vector_view<const T, Space> values) {
-  static_cast<state&>(impl::alive("assembly_plan", this->state_)).take(exec, values, true);
+  impl::refreshable<state>("assembly_plan", this->state_).take(exec, values, true);
 }
 
 }  // namespace kernels

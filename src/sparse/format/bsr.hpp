@@ -52,4 +52,13 @@ void validate_pattern(const char* operation, const typename Space::exec& exec,
                                                          a.block_size(), a.block_layout());
 }
 
+/// Checks a square matrix and its indices. Waits.
+template <class T, class Space, class Index, class Offset>
+void validate_square(const char* operation, const typename Space::exec& exec,
+                     const bsr_view<const T, Space, Index, Offset>& a) {
+  check_matrix(operation, a);
+  check_square(operation, a.rows(), a.cols());
+  validate_pattern(operation, exec, a);
+}
+
 }  // namespace kernels::impl

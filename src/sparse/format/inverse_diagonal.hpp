@@ -47,8 +47,9 @@ inline constexpr const char* not_invertible = "is zero, missing, not finite or t
 template <class Exec, class T>
 first_index first_unusable_inverse(const Exec& exec, const char* label, const T* inverse,
                                    std::int64_t rows) {
-  return find_first(exec, label, rows,
-                    [=] KERNELS_ON_BACKEND(std::int64_t i) { return !is_usable_inverse(inverse[i]); });
+  return find_first(exec, label, rows, [=] KERNELS_ON_BACKEND(std::int64_t i) {
+    return !is_usable_inverse(inverse[i]);
+  });
 }
 
 /// Throws `singular_error` for the first row whose inverse cannot be used. Waits.
@@ -57,15 +58,6 @@ void check_inverses(const Exec& exec, const char* operation, const T* inverse, s
                     const char* advice, const char* what = "the diagonal entry") {
   const first_index row = first_unusable_inverse(exec, operation, inverse, rows);
   if (row.found()) refuse_row(operation, what, row.index, not_invertible, advice);
-}
-
-/// Checks a square matrix and its indices. Waits.
-template <class T, class Space, class Index, class Offset>
-void validate_square(const char* operation, const typename Space::exec& exec,
-                     const bsr_view<const T, Space, Index, Offset>& a) {
-  check_matrix(operation, a);
-  check_square(operation, a.rows(), a.cols());
-  validate_pattern(operation, exec, a);
 }
 
 }  // namespace kernels::impl

@@ -7,7 +7,19 @@
 #include <kernels/sparse/detail/matrix_plan.hpp>
 
 #include "core/checks.hpp"
+#include "core/memory/array_watch.hpp"
 #include "core/visibility.hpp"
+
+namespace kernels::impl {
+
+/// The state of a plan that is about to read its operands again.
+template <class State, class Holder>
+State& refreshable(const char* operation, const std::unique_ptr<Holder>& holder) {
+  alive(operation, holder).operands.check(operation);
+  return static_cast<State&>(*holder);
+}
+
+}  // namespace kernels::impl
 
 namespace kernels::detail {
 
@@ -20,6 +32,7 @@ struct KERNELS_PRIVATE matrix_plan<T, Space, Index, Offset>::holder {
   virtual std::size_t bytes() const = 0;
 
   csr_matrix<T, Space, Index, Offset> result;
+  impl::array_watch operands;
 };
 
 template <class T, class Space, class Index, class Offset>

@@ -119,12 +119,13 @@ spgemm_plan<T, Space, Index, Offset>::spgemm_plan(const typename Space::exec& ex
   auto made = std::make_unique<state>(exec, "spgemm", a, b, options);
   made->result = made->product.template find_pattern<Space>(exec, options.keep_positions);
   impl::spgemm::finish_product_plan(exec, "spgemm", *made, options);
+  made->operands.add(a, b);
   this->state_ = std::move(made);
 }
 
 template <class T, class Space, class Index, class Offset>
 void spgemm_plan<T, Space, Index, Offset>::update_values(const typename Space::exec& exec) {
-  static_cast<state&>(impl::alive("spgemm", this->state_)).refresh(exec);
+  impl::refreshable<state>("spgemm", this->state_).refresh(exec);
 }
 
 template <class T, class Space, class Index, class Offset>
@@ -154,18 +155,19 @@ jacobi_spgemm_plan<T, Space, Index, Offset>::jacobi_spgemm_plan(
   made->set_omega(omega);
   made->result = made->product.template find_pattern<Space>(exec, options.keep_positions);
   impl::spgemm::finish_product_plan(exec, operation, *made, options);
+  made->operands.add(a, b, inverse_diagonal);
   this->state_ = std::move(made);
 }
 
 template <class T, class Space, class Index, class Offset>
 void jacobi_spgemm_plan<T, Space, Index, Offset>::update_values(const typename Space::exec& exec) {
-  static_cast<state&>(impl::alive("jacobi_spgemm", this->state_)).refresh(exec);
+  impl::refreshable<state>("jacobi_spgemm", this->state_).refresh(exec);
 }
 
 template <class T, class Space, class Index, class Offset>
 void jacobi_spgemm_plan<T, Space, Index, Offset>::update_values(const typename Space::exec& exec,
                                                                 T omega) {
-  static_cast<state&>(impl::alive("jacobi_spgemm", this->state_)).set_omega(omega);
+  impl::refreshable<state>("jacobi_spgemm", this->state_).set_omega(omega);
   update_values(exec);
 }
 
@@ -216,12 +218,13 @@ triple_product_plan<T, Space, Index, Offset>::triple_product_plan(
   impl::validate_operands(operation, exec, "P", p, "A", a);
   auto made = std::make_unique<state>(exec, p, a, options);
   impl::spgemm::finish_product_plan(exec, operation, *made, options);
+  made->operands.add(p, a);
   this->state_ = std::move(made);
 }
 
 template <class T, class Space, class Index, class Offset>
 void triple_product_plan<T, Space, Index, Offset>::update_values(const typename Space::exec& exec) {
-  static_cast<state&>(impl::alive("triple_product", this->state_)).refresh(exec);
+  impl::refreshable<state>("triple_product", this->state_).refresh(exec);
 }
 
 }  // namespace kernels

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "core/memory/array_watch.hpp"
 #include "core/memory/use_guard.hpp"
 #include "sparse/format/fingerprint.hpp"
 #include "sparse/format/row_sizes.hpp"
@@ -26,6 +27,7 @@ class plan_state : public detail::stored_matrix<T, Space> {
         options(chosen),
         is_callers_(owner == detail::plan_owner::caller),
         dots_(exec, detail::transposes(options.mode) ? a.cols() : a.rows()) {
+    if (is_callers_) watch.add(a);
     if (is_callers_) known_ = fingerprint_of(exec, "spmv_plan", native(a));
     if (a.nnz() == 0) return;
     engine = make_engine(exec, native(a), options,
@@ -33,6 +35,7 @@ class plan_state : public detail::stored_matrix<T, Space> {
   }
 
   void run(const exec_type& exec, const detail::spmv_operands<T, Space>& operands) {
+    watch.check("spmv_plan");
     check_operands(options.mode, a, operands);
     const auto p = product_of(options.mode, operands);
     dot_request<scalar> dot;
@@ -50,6 +53,7 @@ class plan_state : public detail::stored_matrix<T, Space> {
 
   /// A hash would double its time, so it leaves to `follow` to find out what it has copied.
   void update_values(const exec_type& exec) {
+    watch.check("spmv_plan");
     holds_known_values_ = false;
 #ifdef __CUDACC__
     is_updated_by_graph_ = is_updated_by_graph_ || is_capturing(exec.stream(), "update_values");
@@ -57,7 +61,10 @@ class plan_state : public detail::stored_matrix<T, Space> {
     if (engine) engine->update_values(exec);
   }
 
-  vector_view<const T, Space> values() const final { return a.values(); }
+  vector_view<const T, Space> values() const final {
+    watch.check("spmv_plan");
+    return a.values();
+  }
 
   detail::matrix_version version() final {
     const std::scoped_lock lock(guard_.mutex);
@@ -66,6 +73,7 @@ class plan_state : public detail::stored_matrix<T, Space> {
 
   detail::matrix_version follow(const exec_type& exec, const char* operation,
                                 bool is_announced) final {
+    watch.check("spmv_plan");
     const fingerprint now = fingerprint_of(exec, operation, native(a));
     if (now.pattern != known_.pattern) {
       fail(operation, "the matrix's pattern, or the order within its rows, has changed since the ",
@@ -111,6 +119,7 @@ class plan_state : public detail::stored_matrix<T, Space> {
   const bsr_view<const T, Space, Index, Offset> a;
   const spmv_options options;
   engine_pointer engine;  ///< null for a matrix without entries
+  array_watch watch;
 
  private:
   bool is_callers_;

@@ -6,6 +6,7 @@
 
 #include <kernels/sparse/spmv.hpp>
 
+#include "core/slot.hpp"
 #include "sparse/spmv/plan_state.hpp"
 
 namespace kernels {
@@ -48,7 +49,7 @@ spmv_plan<T, Space, Index, Offset>::spmv_plan(const exec_type& exec,
   impl::spmv::check_options(options);
   impl::check_matrix("spmv_plan", a);
   impl::validate_pattern("spmv_plan", exec, a);
-  state_ = std::make_unique<state>(exec, a, options, owner);
+  state_ = impl::slot_with(std::make_unique<state>(exec, a, options, owner));
   exec.fence("spmv_plan");  // so that any instance may apply the plan
 }
 
@@ -62,7 +63,14 @@ template <class T, class Space, class Index, class Offset>
 spmv_plan<T, Space, Index, Offset>::spmv_plan(spmv_plan&&) noexcept = default;
 
 template <class T, class Space, class Index, class Offset>
-auto spmv_plan<T, Space, Index, Offset>::operator=(spmv_plan&&) noexcept -> spmv_plan& = default;
+auto spmv_plan<T, Space, Index, Offset>::operator=(spmv_plan&& other) noexcept -> spmv_plan& {
+  impl::assign(state_, std::move(other.state_));
+  return *this;
+}
+
+template <class T, class Space, class Index, class Offset>
+spmv_plan<T, Space, Index, Offset>::spmv_plan(impl::shared_slot<state> shared) noexcept
+    : state_(std::move(shared)) {}
 
 template <class T, class Space, class Index, class Offset>
 spmv_plan<T, Space, Index, Offset>::~spmv_plan() = default;
@@ -85,7 +93,9 @@ detail::stored_matrix<T, Space>* spmv_plan<T, Space, Index, Offset>::stored() co
 
 template <class T, class Space, class Index, class Offset>
 bsr_view<const T, Space, Index, Offset> spmv_plan<T, Space, Index, Offset>::matrix() const {
-  return impl::alive("spmv_plan", state_).a;
+  const state& plan = impl::alive("spmv_plan", state_);
+  plan.watch.check("spmv_plan");
+  return plan.a;
 }
 
 template <class T, class Space, class Index, class Offset>

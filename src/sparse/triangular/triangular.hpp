@@ -5,8 +5,10 @@
 
 #include <kernels/sparse/triangular.hpp>
 
+#include "core/memory/array_watch.hpp"
 #include "core/memory/use_guard.hpp"
 #include "core/mode_checks.hpp"
+#include "core/slot.hpp"
 #include "sparse/format/inverse_diagonal.hpp"
 #include "sparse/triangular/substitution.hpp"
 
@@ -26,11 +28,13 @@ struct KERNELS_PRIVATE triangular_plan<T, Space, Index, Offset>::state {
   static constexpr const char* name = "triangular_plan";
 
   bsr_view<const T, Space, Index, Offset> a;
-  bool conjugates;
+  triangle part;
+  triangular_options options;
   impl::triangular::substitution<T, Space, Index, Offset> strict;
   impl::work_vector<T, Space> inverse_diagonal;  ///< empty for a unit diagonal
   impl::first_index singular_row{};              ///< on the host; a GPU finds it as it solves
   impl::use_guard guard{};
+  impl::array_watch watch{};
 
   impl::native_t<T, Space>* inverse() { return impl::native(inverse_diagonal.view()).data; }
 };
@@ -44,15 +48,17 @@ triangular_plan<T, Space, Index, Offset>::triangular_plan(const exec_type& exec,
   impl::check_choices(name, part, options.mode, options.diagonal);
   impl::triangular::check_sweeps(name, "sweeps", options.sweeps);
   impl::validate_square(name, exec, a);
-  state_.reset(
+  state_ = impl::slot_with(std::unique_ptr<state>(
       new state{a,
-                detail::conjugates(options.mode),
+                part,
+                options,
                 {exec,
                  name,
                  impl::arrange(exec, name, impl::native(a), options.mode),
                  {detail::transposes(options.mode) ? impl::triangular::other_half(part) : part},
                  options.sweeps},
-                {exec, name, options.diagonal == diagonal_kind::unit ? 0 : a.rows()}});
+                {exec, name, options.diagonal == diagonal_kind::unit ? 0 : a.rows()}}));
+  state_->state->watch.add(a);
   update_values(exec);
   check(exec);
 }
@@ -61,8 +67,15 @@ template <class T, class Space, class Index, class Offset>
 triangular_plan<T, Space, Index, Offset>::triangular_plan(triangular_plan&&) noexcept = default;
 
 template <class T, class Space, class Index, class Offset>
-auto triangular_plan<T, Space, Index, Offset>::operator=(triangular_plan&&) noexcept
-    -> triangular_plan& = default;
+auto triangular_plan<T, Space, Index, Offset>::operator=(triangular_plan&& other) noexcept
+    -> triangular_plan& {
+  impl::assign(state_, std::move(other.state_));
+  return *this;
+}
+
+template <class T, class Space, class Index, class Offset>
+triangular_plan<T, Space, Index, Offset>::triangular_plan(impl::shared_slot<state> shared) noexcept
+    : state_(std::move(shared)) {}
 
 template <class T, class Space, class Index, class Offset>
 triangular_plan<T, Space, Index, Offset>::~triangular_plan() = default;
@@ -72,6 +85,7 @@ void triangular_plan<T, Space, Index, Offset>::run(const exec_type& exec,
                                                    matrix_view<const T, Space> b,
                                                    matrix_view<T, Space> x) const {
   state& plan = impl::alive(state::name, state_);
+  plan.watch.check(state::name);
   impl::check_shaped(state::name, "A",
                      matrix_view<const T, Space>::strided(nullptr, {rows(), rows()}, {}), "b", b,
                      rows(), b.extent(1));
@@ -93,10 +107,11 @@ void triangular_plan<T, Space, Index, Offset>::run(const exec_type& exec,
 template <class T, class Space, class Index, class Offset>
 void triangular_plan<T, Space, Index, Offset>::update_values(const exec_type& exec) {
   state& plan = impl::alive(state::name, state_);
-  const auto a = impl::native(plan.a);
-  plan.strict.update_values(exec, a.values, plan.conjugates);
+  const auto a = impl::native(matrix());
+  plan.strict.update_values(exec, a.values, detail::conjugates(plan.options.mode));
   if (plan.inverse_diagonal.size() == 0) return;
-  impl::invert_diagonal(exec, state::name, a, plan.inverse(), 1, plan.conjugates);
+  impl::invert_diagonal(exec, state::name, a, plan.inverse(), 1,
+                        detail::conjugates(plan.options.mode));
   if constexpr (Space::kind == memory_kind::host)
     plan.singular_row = impl::first_unusable_inverse(exec, state::name, plan.inverse(), rows());
 }
@@ -107,6 +122,23 @@ void triangular_plan<T, Space, Index, Offset>::check(const exec_type& exec) cons
   const impl::first_index row =
       impl::first_unusable_inverse(exec, state::name, plan.inverse(), plan.inverse_diagonal.size());
   if (row.found()) impl::triangular::refuse_triangle(state::name, row.index);
+}
+
+template <class T, class Space, class Index, class Offset>
+bsr_view<const T, Space, Index, Offset> triangular_plan<T, Space, Index, Offset>::matrix() const {
+  const state& plan = impl::alive(state::name, state_);
+  plan.watch.check(state::name);
+  return plan.a;
+}
+
+template <class T, class Space, class Index, class Offset>
+triangle triangular_plan<T, Space, Index, Offset>::part() const {
+  return impl::alive(state::name, state_).part;
+}
+
+template <class T, class Space, class Index, class Offset>
+triangular_options triangular_plan<T, Space, Index, Offset>::options() const {
+  return impl::alive(state::name, state_).options;
 }
 
 template <class T, class Space, class Index, class Offset>

@@ -1,4 +1,4 @@
-#include "solve/krylov/solver.hpp"
+#include "solve/krylov/checks.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -26,32 +26,42 @@ const char* to_string(solve_status status) noexcept {
   return "unknown";
 }
 
-const char* impl::krylov::name_of(detail::solver_method method) {
-  constexpr const char* names[] = {"cg", "minres", "bicgstab", "gmres", "fgmres", "chebyshev"};
-  return names[static_cast<int>(method)];
+}  // namespace kernels
+
+namespace kernels::impl::krylov {
+
+option_rows goal_rows(double& tolerance, double& absolute_tolerance, std::int64_t& max_iterations) {
+  return {option::real("tolerance", tolerance, interval::finite_from(0),
+                       "The relative residual to reach; auto is 1e-8, and in float 1e-4")
+              .automatic(automatic_tolerance),
+          option::real("absolute_tolerance", absolute_tolerance, interval::finite_from(0),
+                       "A norm of the residual that is enough too"),
+          option::integer("max_iterations", max_iterations, 0, "The iteration limit")};
 }
 
-void impl::krylov::check_goal(std::string_view operation, solve_goal goal) {
-  if (!std::isfinite(goal.tolerance) || goal.tolerance < 0)
-    fail(operation, "the tolerance must be a finite number, 0 or more");
-  if (!std::isfinite(goal.absolute_tolerance) || goal.absolute_tolerance < 0)
-    fail(operation, "the absolute tolerance must be a finite number, 0 or more");
-  if (goal.max_iterations < 0)
-    fail(operation, "max_iterations must be 0 or more, but is ", goal.max_iterations);
+option_rows shared_rows(solver_options& own) {
+  return goal_rows(own.tolerance, own.absolute_tolerance, own.max_iterations) +
+         option_rows{option::integer("monitor_interval", own.monitor_interval, 1,
+                                     "Iterations between two calls of a monitor"),
+                     option::flag("keep_history", own.keep_history,
+                                  "Keep each iteration's residual in the result"),
+                     option::flag("use_cuda_graph", own.use_cuda_graph,
+                                  "On a GPU, run the loop in a CUDA graph")};
 }
 
-void impl::krylov::check_options(std::string_view operation, const solver_options& options) {
-  check_goal(operation, {options.tolerance, options.absolute_tolerance, options.max_iterations});
+option restart_row(std::int64_t& field) {
+  return option::integer("restart", field, 1, "Iterations between two restarts");
+}
+
+void check_options(std::string_view operation, solver_options options) {
+  check_rows(operation, shared_rows(options));
+  restart_row(options.restart).check(operation);
   check_spectrum(operation, options.spectrum);
-  if (options.monitor_interval < 1)
-    fail(operation, "monitor_interval must be 1 or more, but is ", options.monitor_interval);
 }
 
-int impl::krylov::basis_size(std::string_view operation, detail::solver_method method,
-                             std::int64_t restart, std::int64_t max_iterations, std::int64_t rows) {
+int basis_size(std::string_view operation, std::int64_t restart, std::int64_t max_iterations,
+               std::int64_t rows) {
   constexpr std::int64_t most_vectors = 20000;
-  if (restart < 1) fail(operation, "restart must be 1 or more, but is ", restart);
-  if (method != detail::solver_method::gmres && method != detail::solver_method::fgmres) return 0;
   const std::int64_t size = std::max<std::int64_t>(1, std::min({restart, max_iterations, rows}));
   if (size > most_vectors)
     fail(operation, "a basis of ", size, " vectors is too long; set restart to at most ",
@@ -59,9 +69,9 @@ int impl::krylov::basis_size(std::string_view operation, detail::solver_method m
   return static_cast<int>(size);
 }
 
-std::string impl::krylov::hint_for(std::string_view solver, halt reason) {
-  const bool restarts = solver == "gmres" || solver == "fgmres";
-  const bool needs_symmetry = solver == "cg" || solver == "minres" || solver == "chebyshev";
+std::string hint_for(const method_info& method, halt reason) {
+  const std::string& solver = method.name;
+  const bool restarts = solver.ends_with("gmres"), needs_symmetry = method.traits.needs_symmetry;
   switch (reason) {
     case halt::out_of_iterations:
       return concat("allow more iterations", restarts ? ", a longer restart" : "",
@@ -110,4 +120,4 @@ std::string impl::krylov::hint_for(std::string_view solver, halt reason) {
   }
 }
 
-}  // namespace kernels
+}  // namespace kernels::impl::krylov

@@ -1,0 +1,42 @@
+// Multigrid in the catalogue.
+#pragma once
+
+#include "solve/amg/settings.hpp"
+#include "solve/option.hpp"
+#include "solve/preconditioner.hpp"
+
+namespace kernels::impl::amg {
+
+struct entry {
+  using options = amg_options;
+  static method_info info() {
+    return {amg_name, "A cycle of algebraic multigrid", {.takes_near_null_space = true}};
+  }
+  static option_rows rows(options& own) {
+    return {option::integer("block_size", own.block_size, 0, most_node_unknowns,
+                            "The unknowns at each node"),
+            option::word("amg.aggregation", own.aggregation, {"smoothed", "plain"},
+                         "Whether the prolongator is smoothed"),
+            option::word("amg.cycle", own.cycle, {"v", "w"}, "The shape of the cycle"),
+            option::word("amg.smoother", own.smoother, {"chebyshev", "l1-jacobi", "gauss-seidel"},
+                         "The smoother"),
+            option::integer("amg.smoothing_steps", own.smoothing_steps, 1, most_smoothing_steps,
+                            "Steps before the coarse correction, and again after it"),
+            option::integer("amg.coarsest_rows", own.coarsest_rows, 1, most_dense_rows,
+                            "A level of up to so many rows is inverted"),
+            option::integer("amg.folded_rows", own.folded_rows, 0, most_dense_rows,
+                            "Levels of up to so many rows become one dense matrix; with 0, the "
+                            "backend decides"),
+            option::flag("amg.float_values", own.float_values, "Keep the levels' values in float"),
+            option::real("amg.strength_threshold", own.strength_threshold, {0, 1},
+                         "A strong connection's share of its row's strongest")};
+  }
+  /// nvcc cannot deduce the types of a class whose name is qualified.
+  template <class T, class Space, class Index, class Offset>
+  static auto make(const preconditioner_request<T, Space, Index, Offset>& given,
+                   const options& own) {
+    return kernels::amg<T, Space>(given.exec, given.a, given.near_null_space, own);
+  }
+};
+
+}  // namespace kernels::impl::amg

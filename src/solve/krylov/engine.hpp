@@ -1,0 +1,281 @@
+// The engine of every iterative solver. It keeps the operators in step with the caller's matrix,
+// weighs the rows, and has a method solve for each column.
+#pragma once
+
+#include <atomic>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <kernels/dense/vector.hpp>
+
+#include "solve/krylov/checks.hpp"
+#include "solve/krylov/context.hpp"
+#include "solve/krylov/passes.hpp"
+#include "solve/krylov/spectrum.hpp"
+#include "solve/krylov/weight_survey.hpp"
+#include "solve/solver.hpp"
+
+namespace kernels::impl::krylov {
+
+template <class T, class Space>
+void check_operators(const std::string& name, const system_operators<T, Space>& system) {
+  const auto& [a, m] = system;
+  if (a.rows() < 0) fail(name, "the operator's order is ", a.rows());
+  // So that no workspace's size can wrap.
+  if (a.rows() > std::int64_t{1} << 42)
+    fail<size_error>(name, "the operator's order is ", a.rows(), ", and the limit is 2^42");
+  check_square(name, a.rows(), a.cols());
+  if (m && (m->rows() != a.rows() || m->cols() != a.rows())) {
+    fail(name, "A is ", a.rows(), " x ", a.cols(), ", but the preconditioner is ", m->rows(), " x ",
+         m->cols());
+  }
+}
+
+/// Refuses a second call on a solver, from another thread or from its own operators.
+class sole_call {
+ public:
+  sole_call(const char* name, std::atomic<bool>& is_busy) : is_busy_(is_busy) {
+    if (is_busy.exchange(true))
+      fail(name, "this solver is in another call; give each thread a solver of its own");
+  }
+  sole_call(const sole_call&) = delete;
+  sole_call& operator=(const sole_call&) = delete;
+  ~sole_call() { is_busy_ = false; }
+
+ private:
+  std::atomic<bool>& is_busy_;
+};
+
+/// Allocates `block`, and returns the method that lives in it.
+template <class Memory, class Carve>
+auto carved(const typename Memory::exec& exec, const char* label, vector<std::byte, Memory>& block,
+            const Carve& carve) {
+  constexpr std::int64_t alignment = 256;
+  carver counting(nullptr, alignment);
+  carve(counting);
+  // A GPU may apply an operator to vectors that a halted method never wrote. On the host, the first
+  // write places the pages.
+  if (Memory::kind == memory_kind::host) {
+    make_room(exec, block, label, counting.used());
+  } else {
+    block = {exec, label, counting.used()};
+  }
+  carver memory(block.data(), alignment);
+  return carve(memory);
+}
+
+template <class T, class Space>
+class iterative_engine : public detail::solver_engine<T, Space> {
+  using base = detail::solver_engine<T, Space>;
+
+ public:
+  using typename base::exec_type, typename base::input, typename base::output;
+
+  /// The operators and options have been checked. `restart` is 0 for a method without a basis.
+  iterative_engine(const exec_type& exec, method_info info,
+                   const system_operators<T, Space>& system, const solver_options& options,
+                   int restart)
+      : info_(std::move(info)),
+        goal_(checked_goal<T>(
+            name(), {options.tolerance, options.absolute_tolerance, options.max_iterations})),
+        context_(exec, system, options, restart) {
+    if (auto* const stored = context_.stored_matrix()) followed_ = stored->version();
+  }
+
+  std::vector<solve_result> solve(const exec_type& exec, input b, output x,
+                                  detail::first_guess guess, const solve_monitor& monitor) final {
+    check_operands(b, x);
+    const sole_call only(name(), is_busy_);
+    const std::optional<std::uint64_t> values_hash = follow_matrix(exec, false);
+    context_.begin(exec, monitor, 0);
+    // Under a hook, the other processes' operators may not be plans.
+    survey_.update(context_, context_.has_hook() ? std::nullopt : values_hash, lend_vectors());
+    if (guess == detail::first_guess::none) fill(exec, x, T{});
+
+    std::vector<solve_result> results;
+    results.reserve(static_cast<std::size_t>(b.extent(1)));
+    for (std::int64_t j = 0; j < b.extent(1); ++j) {
+      context_.begin(exec, monitor, j);
+      context_.weigh_rows(survey_.weights(), survey_.extra_vector());
+      results.push_back(solve_column(b.column(j), x.column(j)));
+      if (guess == detail::first_guess::none && results.back().status == solve_status::non_finite)
+        fill(exec, x.column(j), T{std::numeric_limits<real_t<T>>::quiet_NaN()});
+    }
+    return results;
+  }
+
+  void set_tolerances(double tolerance, double absolute_tolerance,
+                      std::int64_t max_iterations) final {
+    goal_ = checked_goal<T>(name(), {tolerance, absolute_tolerance, max_iterations});
+  }
+  void update_values(const exec_type& exec) final {
+    const sole_call only(name(), is_busy_);
+    follow_matrix(exec, true);
+  }
+
+  std::int64_t rows() const final { return context_.rows(); }
+  std::size_t bytes() const final { return bytes_of(block_) + context_.bytes() + survey_.bytes(); }
+  std::string describe() const final {
+    const std::string inner = this->describe_preconditioner();
+    return concat(name(), ": ", bytes(), " bytes", inner.empty() ? "" : "\nwith ", inner);
+  }
+  std::string describe_preconditioner() const override {
+    return system().m ? system().m->describe() : "";
+  }
+  bool uses(const void* slot) const override {
+    return system().a.engine().uses(slot) || (system().m && system().m->engine().uses(slot));
+  }
+
+ protected:
+  using lent_vectors = typename weight_survey<T, Space>::lent_vectors;
+
+  virtual lent_vectors lend_vectors() = 0;
+  virtual solve_result solve_column(vector_view<const T, Space> b, vector_view<T, Space> x) = 0;
+  /// `missed` is the hash of values that the caller did not announce.
+  virtual void update_preconditioner(const exec_type& exec, std::optional<std::uint64_t> missed) {
+    if (!system().m) return;
+    if (missed) return system().m->engine().catch_up(exec, *missed);
+    system().m->update_values(exec);
+  }
+  /// Whether the preconditioner may stay as it is when the plan is given new values.
+  virtual bool may_lag() const { return true; }
+
+  template <class Method>
+  lent_vectors vectors_of(const Method& method, bool may_take_diagonal) const {
+    return {method.spare(), method.v.r, reinterpret_cast<real_t<T>*>(method.v.d),
+            may_take_diagonal ? reinterpret_cast<real_t<T>*>(method.v.kept) : nullptr};
+  }
+
+  template <class Method>
+  solve_result solve_by(Method& method, vector_view<const T, Space> b, vector_view<T, Space> x) {
+    const solve_outcome end = passes(context_, method, goal_, native(b), native(x)).solve();
+    context_.exec().fence(name());
+    solve_result result{.status = status_of(end.reason),
+                        .iterations = end.iterations,
+                        .relative_residual = end.relative_residual,
+                        .hint = hint_for(info_, end.reason),
+                        .scaled_residual = end.scaled_residual};
+    if (context_.options().keep_history) {
+      result.history = std::move(context_.driver.history);
+      result.history.insert(result.history.begin(), end.first_scaled_residual);
+    }
+    return result;
+  }
+
+  const char* name() const { return info_.name.c_str(); }
+  const system_operators<T, Space>& system() const { return context_.system(); }
+  /// With the tolerances as they are now.
+  solver_options options() const {
+    solver_options now = context_.options();
+    now.tolerance = goal_.tolerance;
+    now.absolute_tolerance = goal_.absolute_tolerance;
+    now.max_iterations = goal_.max_iterations;
+    return now;
+  }
+
+  /// Gives the method its memory.
+  template <class Carve>
+  auto carve_method(const exec_type& exec, const Carve& carve) {
+    auto method = carved(exec, name(), block_, carve);
+    exec.fence(name());  // so that any instance may solve
+    return method;
+  }
+
+ private:
+  void check_operands(input b, output x) const {
+    const std::int64_t n = rows();
+    const auto a = input::strided(nullptr, {n, n}, {});
+    if (system().a.rows() != n || system().a.cols() != n) {
+      fail(name(), "it was made for ", n, " rows, but A was replaced by a matrix of ",
+           system().a.rows(), " x ", system().a.cols());
+    }
+    check_shaped(name(), "A", a, "b", b, n, b.extent(1));
+    check_shaped(name(), "A", a, "x", x, n, x.extent(1));
+    check_same_shape(name(), "b", b, "x", x);
+    check_disjoint(name(), "b", b, "x", x);
+    if (const auto* const stored = context_.stored_matrix())
+      check_disjoint(name(), "A's value array", stored->values(), "x", x);
+  }
+
+  /// Brings a plan up to date, and the preconditioner too if an `update_values` was missed. Returns
+  /// the hash of the plan's values.
+  std::optional<std::uint64_t> follow_matrix(const exec_type& exec, bool is_announced) {
+    auto* const stored = context_.stored_matrix();
+    if (stored == nullptr) {
+      if (is_announced) system().a.update_values(exec), update_preconditioner(exec, {});
+      return {};
+    }
+    const detail::matrix_version now = stored->follow(exec, name(), is_announced);
+    // A plan that was assigned anew counts from 0.
+    const bool has_missed =
+        now.missed_updates != followed_.missed_updates && now.missed_updates != 0;
+    if (is_announced) {
+      update_preconditioner(exec, {});
+    } else if (has_missed || (!may_lag() && now.values_hash != followed_.values_hash)) {
+      update_preconditioner(exec, now.values_hash);
+    }
+    followed_ = now;
+    return now.values_hash;
+  }
+
+  method_info info_;
+  solve_goal goal_;
+  system_context<T, Space> context_;
+  vector<std::byte, workspace_of<Space>> block_;
+  weight_survey<T, Space> survey_;
+  detail::matrix_version followed_{};  ///< the plan's, when this solver last looked
+  std::atomic<bool> is_busy_ = false;
+};
+
+/// The solver of one entry of the catalogue.
+template <class Entry, class T, class Space>
+class krylov_engine final : public iterative_engine<T, Space> {
+  using base = iterative_engine<T, Space>;
+  using method_type = typename Entry::template method<native_t<T, Space>>;
+
+ public:
+  using typename base::exec_type;
+
+  static std::unique_ptr<detail::solver_engine<T, Space>> make(
+      const exec_type& exec, const system_operators<T, Space>& system,
+      const solver_options& options) {
+    const std::string name = Entry::info().name;
+    check_options(name, options);
+    check_operators(name, system);
+    method_shape shape{system.a.rows(), system.m.has_value()};
+    Entry::complete(shape, options);
+    return std::make_unique<krylov_engine>(exec, system, options, shape);
+  }
+
+  krylov_engine(const exec_type& exec, const system_operators<T, Space>& system,
+                const solver_options& options, method_shape shape)
+      : base(exec, Entry::info(), system, options, shape.restart),
+        // CG, MINRES and Chebyshev cannot scale rows, so without M they may take a diagonal. Bounds
+        // that were given are for A itself.
+        may_take_diagonal_(method_type::takes_weights == weighting::in_norm && !system.m &&
+                           !is_given(shape.spectrum)),
+        method_(
+            this->carve_method(exec, [&](carver& memory) { return method_type(memory, shape); })) {}
+
+  std::unique_ptr<detail::solver_engine<T, Space>> remade(const exec_type& exec,
+                                                          mode how) const override {
+    return make(exec, this->system().in_mode(exec, how), this->options());
+  }
+
+ private:
+  typename base::lent_vectors lend_vectors() override {
+    return this->vectors_of(method_, may_take_diagonal_);
+  }
+  solve_result solve_column(vector_view<const T, Space> b, vector_view<T, Space> x) override {
+    return this->solve_by(method_, b, x);
+  }
+
+  bool may_take_diagonal_;
+  method_type method_;
+};
+
+}  // namespace kernels::impl::krylov
