@@ -1,4 +1,10 @@
 add_script(links links.sh)
 if(KERNELS_HAS_DOUBLE AND KERNELS_HAS_INDEX_32)
   add_script(examples examples.sh ${PROJECT_BINARY_DIR}/include SLOW)
+  add_script(worked_example worked_example.sh ${PROJECT_BINARY_DIR} SLOW)
 endif()
+
+add_executable(kernels-settings-page settings_page.cpp)
+kernels_set_flags(kernels-settings-page)
+target_link_libraries(kernels-settings-page PRIVATE kernels-under-test)
+add_script(settings settings.sh $<TARGET_FILE:kernels-settings-page>)
