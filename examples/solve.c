@@ -51,12 +51,15 @@ int main(void) {
   check(kernels_plan_result(assembly, &a));
   check(kernels_plan_create_spmv(exec, a, NULL, &product));
 
-  kernels_solver_options options;
+  kernels_settings settings;
   kernels_solver solver;
   kernels_solve_result result;
-  check(kernels_solver_options_init(&options, sizeof options));
-  options.tolerance = 1e-9;
-  check(kernels_solver_create(exec, product, "cg", "amg", &options, &solver));
+  check(kernels_settings_create(&settings));
+  check(kernels_settings_set(settings, "solver", "cg"));
+  check(kernels_settings_set(settings, "preconditioner", "amg"));
+  check(kernels_settings_set_number(settings, "tolerance", 1e-9));
+  check(kernels_solver_from_settings(exec, product, settings, &solver));
+  check(kernels_settings_destroy(settings));
   check(kernels_solver_solve(exec, solver, b, x, &result));
   if (result.status != KERNELS_CONVERGED) {
     fprintf(stderr, "not converged: %s\n", result.hint);

@@ -7,8 +7,7 @@ program solve
   integer(c_int64_t), parameter :: n = 1000
   integer(c_int32_t), target :: offsets(n + 1), columns(3*n - 2)
   real(c_double), target :: values(3*n - 2), b(n), u(n)
-  type(c_ptr) :: exec, a, plan, solver
-  type(kernels_solver_options) :: options
+  type(c_ptr) :: exec, a, plan, settings, solver
   type(kernels_solve_result) :: result
   integer :: i, j, k
 
@@ -29,9 +28,12 @@ program solve
   call check(kernels_sparse_matrix_create_csr(exec, n, n, kernels_host_vector(offsets), &
                                        kernels_host_vector(columns), kernels_host_vector(values), 1, a))
   call check(kernels_plan_create_spmv(exec, a, plan=plan))
-  call check(kernels_solver_options_init(options, c_sizeof(options)))
-  options%tolerance = 1d-9
-  call check(kernels_solver_create(exec, plan, 'cg'//c_null_char, 'amg'//c_null_char, options, solver))
+  call check(kernels_settings_create(settings))
+  call check(kernels_settings_set(settings, 'solver'//c_null_char, 'cg'//c_null_char))
+  call check(kernels_settings_set(settings, 'preconditioner'//c_null_char, 'amg'//c_null_char))
+  call check(kernels_settings_set_number(settings, 'tolerance'//c_null_char, 1d-9))
+  call check(kernels_solver_from_settings(exec, plan, settings, solver))
+  call check(kernels_settings_destroy(settings))
   call check(kernels_solver_solve(exec, solver, kernels_host_vector(b), kernels_host_vector(u), result))
   if (result%status /= KERNELS_CONVERGED) error stop kernels_string(result%hint)
   print '(i0, a, f0.1)', result%iterations, ' iterations on the host: u(500) = ', u(500)

@@ -85,6 +85,7 @@ endif()
 set(calling_tests
     capi/errors_test.cpp
     capi/kernels_test.cpp
+    capi/settings_test.cpp
     capi/solver_test.cpp
     dense/batched_test.cpp
     dense/factor_test.cpp

@@ -27,6 +27,13 @@ module kernels
     enumerator :: KERNELS_LOWER = 0, KERNELS_UPPER = 1
     enumerator :: KERNELS_STORED_DIAGONAL = 0, KERNELS_UNIT_DIAGONAL = 1
   end enum
+  enum, bind(c)  ! kernels_method_kind
+    enumerator :: KERNELS_SOLVER_METHOD = 0, KERNELS_PRECONDITIONER_METHOD = 1
+  end enum
+  enum, bind(c)  ! kernels_option_kind
+    enumerator :: KERNELS_REAL_OPTION = 0, KERNELS_INTEGER_OPTION = 1, KERNELS_FLAG_OPTION = 2, &
+        KERNELS_WORD_OPTION = 3, KERNELS_GROUP_OPTION = 4
+  end enum
   enum, bind(c)  ! kernels_amg_aggregation
     enumerator :: KERNELS_AMG_SMOOTHED = 0, KERNELS_AMG_PLAIN = 1
   end enum
@@ -88,6 +95,24 @@ module kernels
     integer(c_size_t) :: size
     integer(c_int) :: a_mode, b_mode
     integer(c_int) :: keep_positions, symbolic_only
+  end type
+
+  type, bind(c) :: kernels_method_info
+    type(c_ptr) :: name, help
+    integer(c_int) :: needs_symmetry, is_flexible
+    integer(c_int) :: is_one_sided, varies, takes_near_null_space
+  end type
+
+  type, bind(c) :: kernels_text_list
+    type(c_ptr) :: texts
+    integer(c_int) :: count
+  end type
+
+  type, bind(c) :: kernels_option_info
+    type(c_ptr) :: key, help
+    integer(c_int) :: kind
+    type(c_ptr) :: default_value, range
+    type(kernels_text_list) :: words, solvers, preconditioners
   end type
 
   type, bind(c) :: kernels_solver_options
@@ -425,10 +450,89 @@ module kernels
       import
       type(c_ptr), value :: plan
     end function
+    integer(c_int) function kernels_method_count(kind, count) bind(c)
+      import
+      integer(c_int), value :: kind
+      integer(c_int), intent(out) :: count
+    end function
+    integer(c_int) function kernels_method_get_info(kind, index, info) bind(c)
+      import
+      integer(c_int), value :: kind, index
+      type(kernels_method_info), intent(out) :: info
+    end function
+    integer(c_int) function kernels_option_count(count) bind(c)
+      import
+      integer(c_int), intent(out) :: count
+    end function
+    integer(c_int) function kernels_option_get_info(index, info) bind(c)
+      import
+      integer(c_int), value :: index
+      type(kernels_option_info), intent(out) :: info
+    end function
+    integer(c_int) function kernels_settings_create(settings) bind(c)
+      import
+      type(c_ptr), intent(out) :: settings
+    end function
+    integer(c_int) function kernels_settings_copy(settings, copy) bind(c)
+      import
+      type(c_ptr), value :: settings
+      type(c_ptr), intent(out) :: copy
+    end function
+    integer(c_int) function kernels_settings_set(settings, key, value) bind(c)
+      import
+      type(c_ptr), value :: settings
+      character(kind=c_char), intent(in) :: key(*), value(*)
+    end function
+    integer(c_int) function kernels_settings_set_number(settings, key, value) bind(c)
+      import
+      type(c_ptr), value :: settings
+      character(kind=c_char), intent(in) :: key(*)
+      real(c_double), value :: value
+    end function
+    integer(c_int) function kernels_settings_set_sum_across_processes(settings, sum, context) bind(c)
+      import
+      type(c_ptr), value :: settings, context
+      type(c_funptr), value :: sum
+    end function
+    integer(c_int) function kernels_settings_set_near_null_space(settings, columns) bind(c)
+      import
+      type(c_ptr), value :: settings
+      type(kernels_vector), value :: columns
+    end function
+    integer(c_int) function kernels_settings_has(settings, key, is_given) bind(c)
+      import
+      type(c_ptr), value :: settings
+      character(kind=c_char), intent(in) :: key(*)
+      integer(c_int), intent(out) :: is_given
+    end function
+    integer(c_int) function kernels_settings_get(settings, key, value) bind(c)
+      import
+      type(c_ptr), value :: settings
+      character(kind=c_char), intent(in) :: key(*)
+      type(c_ptr), intent(out) :: value
+    end function
+    integer(c_int) function kernels_settings_describe(settings, text) bind(c)
+      import
+      type(c_ptr), value :: settings
+      type(c_ptr), intent(out) :: text
+    end function
+    integer(c_int) function kernels_settings_check(settings) bind(c)
+      import
+      type(c_ptr), value :: settings
+    end function
+    integer(c_int) function kernels_settings_destroy(settings) bind(c)
+      import
+      type(c_ptr), value :: settings
+    end function
     integer(c_int) function kernels_solver_options_init(options, size) bind(c)
       import
       type(kernels_solver_options), intent(out) :: options
       integer(c_size_t), value :: size
+    end function
+    integer(c_int) function kernels_preconditioner_from_settings(exec, a, settings, m) bind(c)
+      import
+      type(c_ptr), value :: exec, a, settings
+      type(c_ptr), intent(out) :: m
     end function
     integer(c_int) function kernels_preconditioner_create(exec, a, name, options, m) bind(c)
       import
@@ -479,6 +583,16 @@ module kernels
     integer(c_int) function kernels_operator_destroy(op) bind(c)
       import
       type(c_ptr), value :: op
+    end function
+    integer(c_int) function kernels_solver_from_settings(exec, plan, settings, solver) bind(c)
+      import
+      type(c_ptr), value :: exec, plan, settings
+      type(c_ptr), intent(out) :: solver
+    end function
+    integer(c_int) function kernels_solver_from_settings_for_operators(exec, a, m, settings, solver) bind(c)
+      import
+      type(c_ptr), value :: exec, a, m, settings
+      type(c_ptr), intent(out) :: solver
     end function
     integer(c_int) function kernels_solver_create(exec, plan, solver_name, preconditioner_name, &
         options, solver) bind(c)

@@ -267,9 +267,82 @@ kernels_status kernels_plan_result(kernels_plan plan, kernels_sparse_matrix* res
 kernels_status kernels_plan_describe(kernels_plan plan, const char** text);
 kernels_status kernels_plan_destroy(kernels_plan plan);
 
-/* ---- Preconditioners ---- */
+/* ---- The catalogue of methods and options. Its texts last as long as the library. ---- */
 
-typedef struct kernels_preconditioner_handle* kernels_preconditioner;
+typedef KERNELS_C_ENUM(kernels_method_kind) {
+  KERNELS_SOLVER_METHOD = 0,
+  KERNELS_PRECONDITIONER_METHOD = 1
+} kernels_method_kind;
+
+typedef struct kernels_method_info {
+  const char* name;
+  const char* help;
+  int needs_symmetry, is_flexible;                 /* of a solver */
+  int is_one_sided, varies, takes_near_null_space; /* of a preconditioner */
+} kernels_method_info;
+
+typedef KERNELS_C_ENUM(kernels_option_kind) {
+  KERNELS_REAL_OPTION = 0,
+  KERNELS_INTEGER_OPTION = 1,
+  KERNELS_FLAG_OPTION = 2,
+  KERNELS_WORD_OPTION = 3,
+  KERNELS_GROUP_OPTION = 4 /* has no value; any key may follow its key and a dot */
+} kernels_option_kind;
+
+typedef struct kernels_text_list {
+  const char* const* texts;
+  int count;
+} kernels_text_list;
+
+typedef struct kernels_option_info {
+  const char* key;
+  const char* help;
+  kernels_option_kind kind;
+  const char* default_value;
+  const char* range; /* for people */
+  kernels_text_list words;
+  /* The methods that take the option. Both are empty if it holds whatever the methods. */
+  kernels_text_list solvers, preconditioners;
+} kernels_option_info;
+
+kernels_status kernels_method_count(kernels_method_kind kind, int* count);
+kernels_status kernels_method_get_info(kernels_method_kind kind, int index,
+                                       kernels_method_info* info);
+kernels_status kernels_option_count(int* count);
+/* "solver" and "preconditioner" come first. */
+kernels_status kernels_option_get_info(int index, kernels_option_info* info);
+
+/* ---- Settings: a solver, its preconditioner and their options, by the catalogue's keys ---- */
+
+typedef struct kernels_settings_handle* kernels_settings;
+
+/* Replaces each number by its sum over all processes. Returns 0 on success. */
+typedef int (*kernels_sum_function)(void* context, double* sums, int64_t count);
+
+kernels_status kernels_settings_create(kernels_settings* settings);
+kernels_status kernels_settings_copy(kernels_settings settings, kernels_settings* copy);
+/* An unknown key, or a value outside its range, is an error that changes nothing. */
+kernels_status kernels_settings_set(kernels_settings settings, const char* key, const char* value);
+/* A flag takes 0 or 1. */
+kernels_status kernels_settings_set_number(kernels_settings settings, const char* key,
+                                           double value);
+/* A null function removes it. */
+kernels_status kernels_settings_set_sum_across_processes(kernels_settings settings,
+                                                         kernels_sum_function sum, void* context);
+/* The columns, one after another; an empty vector removes them. They are not copied here, but when
+ * a solver or preconditioner is made. */
+kernels_status kernels_settings_set_near_null_space(kernels_settings settings,
+                                                    kernels_vector columns);
+kernels_status kernels_settings_has(kernels_settings settings, const char* key, int* is_given);
+/* The value that was given, or else the default. */
+kernels_status kernels_settings_get(kernels_settings settings, const char* key, const char** value);
+/* A line "key=value" for each option that was given. */
+kernels_status kernels_settings_describe(kernels_settings settings, const char** text);
+/* Refuses a solver that cannot work with its preconditioner, and an option that neither takes. */
+kernels_status kernels_settings_check(kernels_settings settings);
+kernels_status kernels_settings_destroy(kernels_settings settings);
+
+/* ---- The same as a struct, which has the options of release 0.1 only ---- */
 
 typedef KERNELS_C_ENUM(kernels_amg_aggregation) {
   KERNELS_AMG_SMOOTHED = 0,
@@ -283,9 +356,6 @@ typedef KERNELS_C_ENUM(kernels_amg_smoother) {
   KERNELS_AMG_L1_JACOBI = 1,
   KERNELS_AMG_GAUSS_SEIDEL = 2
 } kernels_amg_smoother;
-
-/* Replaces each number by its sum over all processes. Returns 0 on success. */
-typedef int (*kernels_sum_function)(void* context, double* sums, int64_t count);
 
 /* The fields of the C++ `solver_choice` and of its parts. */
 typedef struct kernels_solver_options {
@@ -312,7 +382,15 @@ typedef struct kernels_solver_options {
 
 kernels_status kernels_solver_options_init(kernels_solver_options* options, size_t size);
 
-/* `name` is "jacobi", "ilu", "amg" or another of docs/preconditioners.md. */
+/* ---- Preconditioners ---- */
+
+typedef struct kernels_preconditioner_handle* kernels_preconditioner;
+
+/* The key "preconditioner" names it. The settings are not needed afterwards. */
+kernels_status kernels_preconditioner_from_settings(kernels_exec exec, kernels_sparse_matrix a,
+                                                    kernels_settings settings,
+                                                    kernels_preconditioner* m);
+/* The same from a name, such as "ilu", and options that may be null. */
 kernels_status kernels_preconditioner_create(kernels_exec exec, kernels_sparse_matrix a,
                                              const char* name,
                                              const kernels_solver_options* options,
@@ -373,11 +451,18 @@ typedef struct kernels_solve_progress {
 /* Returns 0 to go on. Anything else is no error, but ends the solve as KERNELS_STOPPED. */
 typedef int (*kernels_monitor_function)(void* context, const kernels_solve_progress* progress);
 
-/* For an SpMV plan. Either name may be "auto", which null stands for. */
+/* For an SpMV plan. The settings are not needed afterwards. */
+kernels_status kernels_solver_from_settings(kernels_exec exec, kernels_plan plan,
+                                            kernels_settings settings, kernels_solver* solver);
+/* `m` may be null. The settings name no preconditioner, and the solver "auto" is GMRES. */
+kernels_status kernels_solver_from_settings_for_operators(kernels_exec exec, kernels_operator a,
+                                                          kernels_operator m,
+                                                          kernels_settings settings,
+                                                          kernels_solver* solver);
+/* The same two from names and options. A null name is "auto", and null options are the defaults. */
 kernels_status kernels_solver_create(kernels_exec exec, kernels_plan plan, const char* solver_name,
                                      const char* preconditioner_name,
                                      const kernels_solver_options* options, kernels_solver* solver);
-/* `m` may be null. "auto" is GMRES. */
 kernels_status kernels_solver_create_for_operators(kernels_exec exec, kernels_operator a,
                                                    kernels_operator m, const char* solver_name,
                                                    const kernels_solver_options* options,

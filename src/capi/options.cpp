@@ -28,6 +28,7 @@ void for_each_field(kernels_spgemm_options& c, spgemm_options& own, const Visit&
   visit(c.symbolic_only, own.symbolic_only);
 }
 
+/// This list is closed: a new option needs only its row in the catalogue.
 template <class Visit>
 void for_each_field(kernels_solver_options& c, solver_choice& own, const Visit& visit) {
   visit(c.tolerance, own.iteration.tolerance);
@@ -105,18 +106,18 @@ spgemm_options converted(const kernels_spgemm_options* options) {
   return read<spgemm_options>(options);
 }
 
-named_choice::named_choice(const char* solver, const char* preconditioner,
-                           const kernels_solver_options* options)
-    : choice(read<solver_choice>(options)),
-      near_null_space(options == nullptr ? kernels_vector{} : options->amg_near_null_space) {
+kernels_settings_handle converted(const char* solver, const char* preconditioner,
+                                  const kernels_solver_options* options) {
+  auto choice = read<solver_choice>(options);
   if (solver != nullptr) choice.solver = solver;
   if (preconditioner != nullptr) choice.preconditioner = preconditioner;
-  if (options == nullptr || options->sum_across_processes == nullptr) return;
-  choice.iteration.sum_across_processes = [sum = options->sum_across_processes,
-                                           context = options->sum_context](auto sums) {
-    const callback_watch watch;
-    watch.check("sum_across_processes", sum(context, sums.data(), sums.size()));
-  };
+  kernels_settings_handle made{{}, detail::settings_of(choice)};
+  if (options != nullptr) {
+    made.settings.sum_across_processes =
+        hook_for(options->sum_across_processes, options->sum_context);
+    made.near_null_space = options->amg_near_null_space;
+  }
+  return made;
 }
 
 }  // namespace kernels::capi

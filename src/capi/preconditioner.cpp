@@ -1,7 +1,34 @@
 #include "capi/handles.hpp"
 #include "capi/options.hpp"
 
+namespace kernels::capi {
+namespace {
+
+kernels_preconditioner new_preconditioner(kernels_exec exec, kernels_sparse_matrix a,
+                                          const kernels_settings_handle& chosen) {
+  kernels_preconditioner made = nullptr;
+  with_sparse_types(held(a, "a").types(), [&]<class T, class Space, class... Indices>() {
+    auto object =
+        make_preconditioner(exec_for<Space>(exec), view_of<T, Space, Indices...>(a->arrays),
+                            chosen.settings, near_null_space_of<T, Space>(chosen, a->arrays.rows));
+    made = new kernels_preconditioner_handle{{}, a->types(), shared(std::move(object), a->owner)};
+  });
+  return made;
+}
+
+}  // namespace
+}  // namespace kernels::capi
+
 using namespace kernels::capi;
+
+kernels_status kernels_preconditioner_from_settings(kernels_exec exec, kernels_sparse_matrix a,
+                                                    kernels_settings settings,
+                                                    kernels_preconditioner* m) {
+  return guarded(__func__, [&] {
+    auto& made = cleared(m, "m");
+    made = new_preconditioner(exec, a, held(settings, "settings"));
+  });
+}
 
 kernels_status kernels_preconditioner_create(kernels_exec exec, kernels_sparse_matrix a,
                                              const char* name,
@@ -9,13 +36,7 @@ kernels_status kernels_preconditioner_create(kernels_exec exec, kernels_sparse_m
                                              kernels_preconditioner* m) {
   return guarded(__func__, [&] {
     auto& made = cleared(m, "m");
-    const named_choice named(nullptr, &given(name, "name"), options);
-    with_sparse_types(held(a, "a").types(), [&]<class T, class Space, class... Indices>() {
-      auto object = kernels::make_preconditioner(
-          exec_for<Space>(exec), view_of<T, Space, Indices...>(a->arrays), named.choice,
-          named.vectors<T, Space>(a->arrays.rows));
-      made = new kernels_preconditioner_handle{{}, a->types(), shared(std::move(object), a->owner)};
-    });
+    made = new_preconditioner(exec, a, converted(nullptr, &given(name, "name"), options));
   });
 }
 

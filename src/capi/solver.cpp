@@ -19,10 +19,66 @@ solve_result solve_contiguously(const typename Space::exec& exec, linear_solver<
   return result;
 }
 
+kernels_solver new_solver(kernels_exec exec, kernels_plan plan,
+                          const kernels_settings_handle& chosen) {
+  kernels_solver made = nullptr;
+  with_plan<plan_kind::spmv>(plan, [&]<class T, class Space>(auto& a) {
+    // C has a status of its own for a type that was not built.
+    if (chosen.settings.get("refine_from_float") == "true")
+      with_dense_types(
+          {std::is_floating_point_v<T> ? KERNELS_FLOAT : KERNELS_COMPLEX_FLOAT, plan->types.space},
+          []<class...>() {});
+    auto object = make_solver(exec_for<Space>(exec), a, chosen.settings,
+                              near_null_space_of<T, Space>(chosen, a.rows()));
+    made = new kernels_solver_handle{{}, plan->types, shared(std::move(object), plan->object)};
+  });
+  return made;
+}
+
+kernels_solver new_solver(kernels_exec exec, kernels_operator a, kernels_operator m,
+                          const solver_settings& settings) {
+  kernels_solver made = nullptr;
+  with_object<linear_operator>(a, "a", [&]<class T, class Space, class Op>(Op& op) {
+    const auto& own = exec_for<Space>(exec);
+    if (m == nullptr) {
+      made = new kernels_solver_handle{
+          {}, a->types, shared(make_solver(own, op, settings), a->object)};
+      return;
+    }
+    const type_codes types = held(m, "m").types;
+    check_vector({types.scalar, types.space, nullptr, 0, 0}, "m", code_of<T>, space_code_of<Space>);
+    auto object = make_solver(own, op, object_in<Op>(*m), settings);
+    made = new kernels_solver_handle{{}, types, shared(std::move(object), a->object, m->object)};
+  });
+  return made;
+}
+
 }  // namespace
 }  // namespace kernels::capi
 
 using namespace kernels::capi;
+
+kernels_status kernels_solver_from_settings(kernels_exec exec, kernels_plan plan,
+                                            kernels_settings settings, kernels_solver* solver) {
+  return guarded(__func__, [&] {
+    auto& made = cleared(solver, "solver");
+    made = new_solver(exec, plan, held(settings, "settings"));
+  });
+}
+
+kernels_status kernels_solver_from_settings_for_operators(kernels_exec exec, kernels_operator a,
+                                                          kernels_operator m,
+                                                          kernels_settings settings,
+                                                          kernels_solver* solver) {
+  return guarded(__func__, [&] {
+    auto& made = cleared(solver, "solver");
+    if (held(settings, "settings").near_null_space.size != 0)
+      refuse(KERNELS_ARGUMENT_ERROR,
+             "a solver for operators makes no preconditioner, so it has no use for the near-null "
+             "space");
+    made = new_solver(exec, a, m, settings->settings);
+  });
+}
 
 kernels_status kernels_solver_create(kernels_exec exec, kernels_plan plan, const char* solver_name,
                                      const char* preconditioner_name,
@@ -30,16 +86,7 @@ kernels_status kernels_solver_create(kernels_exec exec, kernels_plan plan, const
                                      kernels_solver* solver) {
   return guarded(__func__, [&] {
     auto& made = cleared(solver, "solver");
-    const named_choice named(solver_name, preconditioner_name, options);
-    with_plan<plan_kind::spmv>(plan, [&]<class T, class Space>(auto& a) {
-      if (named.choice.refine_from_float)
-        with_dense_types({std::is_floating_point_v<T> ? KERNELS_FLOAT : KERNELS_COMPLEX_FLOAT,
-                          plan->types.space},
-                         []<class...>() {});
-      auto object = kernels::make_solver(exec_for<Space>(exec), a, named.choice,
-                                         named.vectors<T, Space>(a.rows()));
-      made = new kernels_solver_handle{{}, plan->types, shared(std::move(object), plan->object)};
-    });
+    made = new_solver(exec, plan, converted(solver_name, preconditioner_name, options));
   });
 }
 
@@ -49,20 +96,7 @@ kernels_status kernels_solver_create_for_operators(kernels_exec exec, kernels_op
                                                    kernels_solver* solver) {
   return guarded(__func__, [&] {
     auto& made = cleared(solver, "solver");
-    const named_choice named(solver_name, nullptr, options);
-    with_object<kernels::linear_operator>(a, "a", [&]<class T, class Space, class Op>(Op& op) {
-      const auto& own = exec_for<Space>(exec);
-      if (m == nullptr) {
-        made = new kernels_solver_handle{
-            {}, a->types, shared(kernels::make_solver(own, op, named.choice), a->object)};
-        return;
-      }
-      const type_codes types = held(m, "m").types;
-      check_vector({types.scalar, types.space, nullptr, 0, 0}, "m", code_of<T>,
-                   space_code_of<Space>);
-      auto object = kernels::make_solver(own, op, object_in<Op>(*m), named.choice);
-      made = new kernels_solver_handle{{}, types, shared(std::move(object), a->object, m->object)};
-    });
+    made = new_solver(exec, a, m, converted(solver_name, nullptr, options).settings);
   });
 }
 

@@ -81,6 +81,14 @@ struct c_matrix : owned<kernels_sparse_matrix, kernels_sparse_matrix_destroy> {
   }
 };
 
+struct c_settings : owned<kernels_settings, kernels_settings_destroy> {
+  explicit c_settings(const kernels::solver_settings& same = {}) {
+    succeed(kernels_settings_create(&handle));
+    for (const auto& [key, value] : same.given())
+      succeed(kernels_settings_set(handle, key.c_str(), value.c_str()));
+  }
+};
+
 inline kernels_solver_options default_options() {
   kernels_solver_options options;
   succeed(kernels_solver_options_init(&options, sizeof options));

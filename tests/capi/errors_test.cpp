@@ -73,6 +73,11 @@ TEST_CASE("a null handle or a spoilt vector gives a status", "[capi]") {
   kernels_preconditioner m = nullptr;
   kernels_operator op = nullptr;
   kernels_solver solver = nullptr;
+  const c_settings settings;
+  kernels_settings copy = nullptr;
+  kernels_method_info method;
+  kernels_option_info option;
+  int count = 0;
   kernels_exec_info info;
   kernels_csr_arrays arrays;
   kernels_solve_result result;
@@ -109,6 +114,23 @@ TEST_CASE("a null handle or a spoilt vector gives a status", "[capi]") {
   check_each_spoilt(kernels_plan_spmv, s.on, s.plan, one, s.x, one, s.y, s.y);
   check_each_spoilt(kernels_plan_update_values, s.on, s.plan);
   check_each_spoilt(kernels_plan_describe, s.plan, &text);
+  check_each_spoilt(kernels_method_count, KERNELS_SOLVER_METHOD, &count);
+  check_each_spoilt(kernels_method_get_info, KERNELS_SOLVER_METHOD, 0, &method);
+  check_each_spoilt(kernels_option_count, &count);
+  check_each_spoilt(kernels_option_get_info, 0, &option);
+  check_each_spoilt(kernels_settings_create, &copy);
+  check_each_spoilt(kernels_settings_copy, settings, &copy);
+  check_each_spoilt(kernels_settings_set, settings, "solver", "cg");
+  check_each_spoilt(kernels_settings_set_number, settings, "tolerance", 1);
+  check_each_spoilt(kernels_settings_set_sum_across_processes, settings, nullptr, nullptr);
+  check_each_spoilt(kernels_settings_has, settings, "solver", &count);
+  check_each_spoilt(kernels_settings_get, settings, "solver", &text);
+  check_each_spoilt(kernels_settings_describe, settings, &text);
+  check_each_spoilt(kernels_settings_check, settings);
+  check_each_spoilt(kernels_preconditioner_from_settings, s.on, s.a, settings, &m);
+  check_each_spoilt(kernels_solver_from_settings, s.on, s.plan, settings, &solver);
+  check_each_spoilt(kernels_solver_from_settings_for_operators, s.on, s.op, nullptr, settings,
+                    &solver);
   check_each_spoilt(kernels_preconditioner_create, s.on, s.a, "ilu", nullptr, &m);
   check_each_spoilt(kernels_preconditioner_apply, s.on, s.m, KERNELS_PLAIN, s.x, s.y);
   check_each_spoilt(kernels_preconditioner_update_values, s.on, s.m);
@@ -123,7 +145,7 @@ TEST_CASE("a null handle or a spoilt vector gives a status", "[capi]") {
   check_each_spoilt(kernels_solver_solve, s.on, s.solver, s.x, s.y, &result);
   check_each_spoilt(kernels_solver_update_values, s.on, s.solver);
   check_each_spoilt(kernels_solver_describe_preconditioner, s.solver, &text);
-  CHECK((!part && !a && !plan && !m && !op && !solver));
+  CHECK((!part && !a && !plan && !m && !op && !solver && !copy));
   CHECK(download(s.second) == list<any_scalar>{3, 4});
 }
 

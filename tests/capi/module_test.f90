@@ -31,7 +31,10 @@ program module_test
   type(record), target :: records(2)
   complex(c_double_complex), target :: packed(2)
   procedure(kernels_apply_function), pointer :: apply
-  type(c_ptr) :: exec, op, solver
+  type(c_ptr) :: exec, op, solver, settings, text
+  type(c_ptr), pointer :: texts(:)
+  type(kernels_method_info) :: method
+  type(kernels_option_info) :: option
   type(kernels_number) :: total
   type(kernels_vector) :: copy
   type(kernels_spmv_options) :: spmv
@@ -77,6 +80,22 @@ program module_test
   call succeed(kernels_solver_solve(exec, solver, kernels_host_vector(b), kernels_host_vector(x), result))
   call expect(result%status == KERNELS_CONVERGED .and. result%iterations == 3 .and. calls > 3, 'a solve')
   call expect(maxval(abs(x - [1, 2, 3])) < 1d-10 .and. len(kernels_string(result%hint)) == 0, 'a solution')
+  call succeed(kernels_solver_destroy(solver))
+
+  call succeed(kernels_method_get_info(KERNELS_SOLVER_METHOD, 0, method))
+  call expect(kernels_string(method%name) == 'cg' .and. method%needs_symmetry == 1, 'a method')
+  call succeed(kernels_option_get_info(0, option))
+  call c_f_pointer(option%words%texts, texts, [option%words%count])
+  call expect(option%kind == KERNELS_WORD_OPTION .and. kernels_string(texts(2)) == 'cg', 'an option')
+  call succeed(kernels_settings_create(settings))
+  call succeed(kernels_settings_set_number(settings, 'max_iterations'//c_null_char, 2d0))
+  call succeed(kernels_settings_get(settings, 'max_iterations'//c_null_char, text))
+  call expect(kernels_string(text) == '2', 'a setting')
+  call succeed(kernels_solver_from_settings_for_operators(exec, op, c_null_ptr, settings, solver))
+  call succeed(kernels_settings_destroy(settings))
+  x = 0
+  call succeed(kernels_solver_solve(exec, solver, kernels_host_vector(b), kernels_host_vector(x), result))
+  call expect(result%status == KERNELS_ITERATION_LIMIT .and. result%iterations == 2, 'a limit')
   call succeed(kernels_solver_destroy(solver))
   call succeed(kernels_operator_destroy(op))
   call succeed(kernels_exec_destroy(exec))

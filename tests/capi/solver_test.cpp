@@ -66,6 +66,72 @@ TEMPLATE_LIST_TEST_CASE("C's solvers and preconditioners are those of make_solve
   }
 }
 
+TEST_CASE("C's settings make every method of the catalogue", "[capi]") {
+  using T = any_scalar;
+  const c_exec on;
+  const auto a = generated<T>("poisson-8").in_space<any_types>();
+  const list<T> b = random_values<T>(512, 1);
+  const c_matrix matrix(on, a);
+  const kernels::spmv_plan own_plan(exec(), a);
+  c_plan plan;
+  c_operator product;
+  succeed(kernels_plan_create_spmv(on, matrix, nullptr, &plan.handle));
+  succeed(kernels_operator_from_plan(plan, &product.handle));
+  const auto check_same = [&](kernels_solver solver, auto own) {
+    vector<T> x(exec(), "x", 512);
+    const auto expected = own.solve(exec(), upload(b), x);
+    const c_solution<T> found(on, solver, b);
+    CHECK((found.iterations == expected.iterations && found.x == download(x)));
+  };
+  const kernels::solver_settings brief{{"max_iterations", 3}, {"use_cuda_graph", uses_graph()}};
+
+  for (const kernels::method_info& method : kernels::preconditioner_catalogue()) {
+    CAPTURE(method.name);
+    const auto own = kernels::solver_settings(brief).set("preconditioner", method.name);
+    c_solver solver;
+    c_preconditioner m;
+    succeed(kernels_solver_from_settings(on, plan, c_settings(own), &solver.handle));
+    check_same(solver, make_solver(exec(), own_plan, own));
+    const kernels::solver_settings alone{{"preconditioner", method.name}};
+    succeed(kernels_preconditioner_from_settings(on, matrix, c_settings(alone), &m.handle));
+    const char* text = nullptr;
+    succeed(kernels_preconditioner_describe(m, &text));
+    CHECK(text == make_preconditioner(exec(), a, alone).describe());
+  }
+
+  for (const kernels::method_info& method : kernels::solver_catalogue()) {
+    CAPTURE(method.name);
+    auto own = kernels::solver_settings(brief).set("solver", method.name);
+    own.sum_across_processes = [](auto /*sums*/) {};
+    const c_settings settings(own);
+    int sums = 0;
+    const auto count = [](void* context, double*, int64_t) {
+      return ++*static_cast<int*>(context), 0;
+    };
+    succeed(kernels_settings_set_sum_across_processes(settings, count, &sums));
+    c_solver solver;
+    succeed(
+        kernels_solver_from_settings_for_operators(on, product, nullptr, settings, &solver.handle));
+    check_same(solver, make_solver(exec(), kernels::linear_operator<T, space>(own_plan), own));
+    CHECK(sums > 0);
+  }
+
+  const auto modes = upload(random_values<T>(1024, 2));
+  const auto multigrid = kernels::solver_settings(brief).set("preconditioner", "amg");
+  const c_settings settings(multigrid);
+  c_solver solver, refused;
+  succeed(kernels_settings_set_near_null_space(settings, c_vector(modes)));
+  succeed(kernels_solver_from_settings(on, plan, settings, &solver.handle));
+  check_same(solver, make_solver(exec(), own_plan, multigrid,
+                                 kernels::matrix_view<const T, space>(modes.data(), 512, 2)));
+  check_fails(
+      kernels_solver_from_settings_for_operators(on, product, nullptr, settings, &refused.handle),
+      "no use for the near-null space");
+  succeed(kernels_settings_set_near_null_space(settings, c_vector(modes.view().slice(0, 600))));
+  check_fails(kernels_solver_from_settings(on, plan, settings, &refused.handle),
+              "it has 600 entries");
+}
+
 TEST_CASE("each of C's solver options reaches its namesake", "[capi]") {
   using T = any_scalar;
   const c_exec on;
@@ -104,7 +170,7 @@ TEST_CASE("each of C's solver options reaches its namesake", "[capi]") {
 
   for (const std::string& name : kernels::preconditioner_names()) {
     CAPTURE(name);
-    own.solver = name == "jacobi" ? "chebyshev" : "gmres";
+    own.solver = name == "jacobi" ? "chebyshev" : "fgmres";
     own.preconditioner = name;
     const kernels::matrix_view<const T, space> vectors(modes.data(), 512, name == "amg" ? 2 : 0);
     c.amg_near_null_space = c_vector(modes.view().slice(0, vectors.size()));
