@@ -38,7 +38,7 @@ if(TARGET kernels-tool)
     set_target_properties(kernels-tool PROPERTIES INSTALL_RPATH "$ORIGIN/${kernels_to_lib}")
   endif()
   install(TARGETS kernels-tool)
-  install(FILES ${PROJECT_SOURCE_DIR}/src/tool/kernels.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES ${PROJECT_BINARY_DIR}/kernels.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endif()
 
 if(TARGET kernels-petsc)

@@ -3,9 +3,8 @@
 #include <cstdint>
 #include <string>
 
-#include <kernels/solve/make_solver.hpp>
-
 #include "report.hpp"
+#include "typed_settings.hpp"
 
 namespace kernels::tool {
 
@@ -21,8 +20,7 @@ struct request {
   std::string history;
   std::string near_null_space, coordinates;
   std::string reorder = "none";
-  solver_choice choice;
-  bool sets_restart = false;
+  typed_settings settings;
 };
 
 struct outcome {

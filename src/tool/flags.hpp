@@ -2,9 +2,10 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
-#include <cmath>
 #include <filesystem>
+#include <functional>
+#include <iomanip>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,7 @@
 
 #include "commands.hpp"
 #include "file_names.hpp"
+#include "option_text.hpp"
 
 namespace kernels::tool {
 
@@ -36,62 +38,38 @@ inline std::string check_output(const std::string& path) {
   return check_not_empty(path);
 }
 
-inline void add_number(CLI::App& app, const char* name, double& number, const char* meaning) {
-  app.add_option(name, number, meaning)->check(check_not_empty)->capture_default_str();
-}
-
-/// Read as a real number, so that 1e4 works and 010 is not octal.
-template <class Integer>
-void add_count(CLI::App& app, const char* name, Integer& count, const char* meaning) {
-  const auto set = [name, &count](double number) {
-    constexpr bool is_wide = sizeof(Integer) == 8;
-    if (number < 0 || number > (is_wide ? 1e18 : 1e9) || number != std::floor(number)) {
-      throw CLI::ValidationError(
-          name, std::string("must be a whole number from 0 to ") + (is_wide ? "1e18" : "1e9"));
+inline void add_setting_flags(CLI::App& solve) {
+  const char* const heading = "Settings";
+  std::string set_help = "Any setting by its key, such as max_iterations=500. May be repeated.";
+  for (const option_info& option : option_catalogue()) {
+    if (option.kind == option_kind::group) {
+      set_help += "\n" + option.key + ".KEY: " + explanation_of(option);
+    } else if (option.kind == option_kind::flag) {
+      const std::string help = explanation_of(option);
+      solve.add_flag(flag_of(option.key), help)->group(heading);
+    } else {
+      solve.add_option(flag_of(option.key))
+          ->description(explanation_of(option))
+          ->type_name(placeholder_of(option.kind))
+          ->group(heading);
     }
-    count = static_cast<Integer>(number);
-  };
-  app.add_option_function<double>(name, set, meaning)
-      ->check(check_not_empty)
-      ->type_name("INT")
-      ->default_str(std::to_string(count));
+  }
+  solve.add_option("--set")
+      ->description(set_help)
+      ->type_name("KEY=VALUE")
+      ->take_all()
+      ->group(heading);
 }
 
-/// The names are in the order of the enumerators, and the first is the default.
-template <class Choice>
-void add_choice(CLI::App& app, const char* name, Choice& choice,
-                const std::vector<std::string>& names, const char* meaning) {
-  const auto set = [names, &choice](const std::string& given) {
-    choice = static_cast<Choice>(std::ranges::find(names, given) - names.begin());
-  };
-  app.add_option_function<std::string>(name, set, meaning)
-      ->check(CLI::IsMember(names))
-      ->default_str(names.front());
-}
-
-inline void add_multigrid_flags(CLI::App& solve, request& what) {
-  amg_options& options = what.choice.amg;
-  solve
-      .add_option("--near-null-space", what.near_null_space,
-                  "For amg: a file of columns that A nearly annuls")
-      ->check(check_not_empty);
-  solve
-      .add_option("--coordinates", what.coordinates,
-                  "For amg in elasticity: a file with a row for each node, or beam-M")
-      ->check(check_not_empty)
-      ->excludes("--near-null-space");
-  add_choice(solve, "--amg-aggregation", options.aggregation, {"smoothed", "plain"}, "For amg");
-  add_choice(solve, "--amg-cycle", options.cycle, {"v", "w"}, "For amg");
-  add_choice(solve, "--amg-smoother", options.smoother, {"chebyshev", "l1-jacobi", "gauss-seidel"},
-             "For amg");
-  add_count(solve, "--amg-smoothing-steps", options.smoothing_steps,
-            "For amg: before and after each correction");
-  add_number(solve, "--amg-strength-threshold", options.strength_threshold,
-             "For amg: a strong link's share of its row's strongest");
+inline std::string list_of_methods(const char* heading, const std::vector<method_info>& methods) {
+  std::ostringstream list;
+  list << heading << ":\n" << std::left;
+  for (const method_info& method : methods)
+    list << "  " << std::setw(27) << method.name << ' ' << method.help << '\n';
+  return list.str() + '\n';
 }
 
 inline void add_solve_flags(CLI::App& solve, request& what) {
-  solver_choice& choice = what.choice;
   solve
       .add_option("--rhs", what.operand,
                   "The file of b, with a column for each system: Matrix Market, plain columns or "
@@ -101,66 +79,73 @@ inline void add_solve_flags(CLI::App& solve, request& what) {
       ->check(check_output);
   solve.add_option("--history", what.history, "Write each iteration's residual here, as CSV")
       ->check(check_output);
-  solve.add_option("--solver", choice.solver, "The method")
-      ->check(CLI::IsMember(solver_names()))
-      ->capture_default_str();
-  solve.add_option("--preconditioner", choice.preconditioner, "The preconditioner")
-      ->check(CLI::IsMember(preconditioner_names()))
-      ->capture_default_str();
   solve.add_option("--reorder", what.reorder, "Renumber the unknowns first")
       ->check(CLI::IsMember({"none", "rcm"}))
       ->capture_default_str();
-  solve.add_flag("--refine-from-float", choice.refine_from_float,
-                 "Solve in float, and refine to double");
-  add_number(solve, "--tolerance", choice.iteration.tolerance, "The relative residual to reach");
-  add_number(solve, "--absolute-tolerance", choice.iteration.absolute_tolerance,
-             "A norm of the residual that is enough too");
-  add_count(solve, "--max-iterations", choice.iteration.max_iterations, "The iteration limit");
-  add_count(solve, "--restart", choice.iteration.restart, "Iterations between restarts of GMRES");
-  add_count(solve, "--block-size", choice.block_size,
-            "For block-jacobi, where 0 detects it, and for amg");
-  add_number(solve, "--omega", choice.omega, "For sor and ssor");
-  add_count(solve, "--polynomial-steps", choice.polynomial.steps, "For chebyshev-polynomial");
-  add_count(solve, "--fill-level", choice.factors.fill_level, "For ilu and ic");
-  add_number(solve, "--relative-shift", choice.factors.relative_shift, "Factor A + this*diag(A)");
-  add_number(solve, "--drop-tolerance", choice.factors.drop_tolerance, "For ilut");
-  add_number(solve, "--fill-ratio", choice.factors.fill_ratio, "For ilut: its entries over A's");
-  add_count(solve, "--triangular-sweeps", choice.factors.triangular_sweeps,
-            "Apply factors by Jacobi sweeps; 0 is exact");
-  add_multigrid_flags(solve, what);
+  solve
+      .add_option("--near-null-space", what.near_null_space,
+                  "For multigrid: a file of columns that A nearly annuls")
+      ->check(check_not_empty);
+  solve
+      .add_option("--coordinates", what.coordinates,
+                  "For multigrid in elasticity: a file with a row for each node, or beam-M")
+      ->check(check_not_empty)
+      ->excludes("--near-null-space");
+  add_setting_flags(solve);
+  solve.footer(list_of_methods("Solvers", solver_catalogue()) +
+               list_of_methods("Preconditioners", preconditioner_catalogue()) + solve.get_footer());
+}
+
+/// --set comes last, so that it overrides a flag.
+inline typed_settings read_settings(const CLI::App& solve) {
+  typed_settings settings;
+  for (const option_info& option : option_catalogue()) {
+    if (option.kind == option_kind::group) continue;
+    const std::string flag = flag_of(option.key);
+    for (const std::string& value : solve.get_option(flag)->results())
+      settings.set(option.key, value, flag);
+  }
+  for (const std::string& pair : solve.get_option("--set")->results()) {
+    const std::size_t sign = pair.find('=');
+    if (sign == std::string::npos) throw CLI::ValidationError("--set " + pair, "needs KEY=VALUE");
+    const std::string key = pair.substr(0, sign);
+    settings.set(key, pair.substr(sign + 1), "--set " + key);
+  }
+  return settings;
+}
+
+inline void check_near_null_space_flags(const CLI::App& solve, const request& what) {
+  const solver_settings& settings = what.settings.values();
+  const std::string group = near_null_space_group(settings);
+  const bool is_taken = takes_near_null_space(settings.get(group + "preconditioner"));
+  const auto check_order = [&](const std::string& flag) {
+    if (what.reorder != "none")
+      throw CLI::ValidationError(
+          flag, "holds for the given order of the unknowns, which --reorder changes");
+  };
+  for (const char* flag : {"--near-null-space", "--coordinates"}) {
+    if (solve.count(flag) == 0) continue;
+    if (!is_taken) {
+      std::vector<std::string> takers = preconditioner_names();
+      std::erase_if(takers, std::not_fn(takes_near_null_space));
+      throw CLI::ValidationError(
+          flag, "needs " + way_to_choose(group, "preconditioner", listed(takers, "or")));
+    }
+    check_order(flag);
+  }
+  if (is_taken && settings.has(group + "block_size"))
+    check_order(what.settings.spelling_of(group + "block_size"));
 }
 
 /// Refuses a flag that would have no effect. What `auto` chooses is checked once it is known.
 inline void check_solve_flags(const CLI::App& solve, const request& what) {
-  const auto only_for = [&](const char* flag, const char* kind, const std::string& chosen,
-                            const std::vector<std::string>& names) {
-    std::string list;
-    for (const std::string& name : names) {
-      if (name == chosen) return;
-      list += (list.empty() ? "" : " or ") + name;
-    }
-    if (solve.count(flag) != 0) throw CLI::ValidationError(flag, "needs " + (kind + (" " + list)));
-  };
-  only_for("--restart", "--solver", what.choice.solver, {"gmres", "fgmres", "auto"});
-  const auto only_with = [&](const char* flag, const std::vector<std::string>& names) {
-    only_for(flag, "--preconditioner", what.choice.preconditioner, names);
-  };
-  only_with("--block-size", {"block-jacobi", "amg"});
-  only_with("--omega", {"sor", "ssor"});
-  only_with("--polynomial-steps", {"chebyshev-polynomial"});
-  only_with("--fill-level", {"ilu", "ic"});
-  only_with("--relative-shift", {"ilu", "ic", "ilut"});
-  only_with("--triangular-sweeps", {"ilu", "ic", "ilut"});
-  only_with("--drop-tolerance", {"ilut"});
-  only_with("--fill-ratio", {"ilut"});
-  for (const char* flag : {"--near-null-space", "--coordinates", "--amg-aggregation", "--amg-cycle",
-                           "--amg-smoother", "--amg-smoothing-steps", "--amg-strength-threshold"})
-    only_with(flag, {"amg"});
-  for (const char* flag : {"--near-null-space", "--coordinates", "--block-size"}) {
-    if (what.choice.preconditioner == "amg" && what.reorder != "none" && solve.count(flag) != 0)
-      throw CLI::ValidationError(
-          flag, "holds for the given order of the unknowns, which --reorder changes");
-  }
+  const solver_settings& settings = what.settings.values();
+  what.settings.check_all_used(settings);
+  check_near_null_space_flags(solve, what);
+  if (!what.history.empty() && settings.get("keep_history") == "false")
+    throw CLI::ValidationError(
+        "--history",
+        "needs the history, which " + what.settings.spelling_of("keep_history") + " turns off");
 }
 
 }  // namespace kernels::tool

@@ -73,8 +73,10 @@ int run_program(int argc, char** argv) {
     std::cerr << app.help();
     return exit_error;
   }
-  if (solve->parsed()) check_solve_flags(*solve, what);
-  what.sets_restart = solve->count("--restart") != 0;
+  if (solve->parsed()) {
+    what.settings = kernels::tool::read_settings(*solve);
+    check_solve_flags(*solve, what);
+  }
   check_distinct_files(what);
 
   const kernels::tool::outcome done =

@@ -22,9 +22,6 @@ class stopwatch {
 /// One line that follows a solve on a terminal, and is wiped afterwards.
 class progress_line {
  public:
-  /// Rare enough that waiting for the GPU each time does not show in the solve time.
-  static constexpr int interval = 32;
-
   progress_line() = default;
   progress_line(const progress_line&) = delete;
   progress_line& operator=(const progress_line&) = delete;

@@ -34,10 +34,8 @@ class solve_command {
   bool run(inputs& files) {
     matrix<T, Space> b = right_hand_sides(files);
     matrix<T, Space> x(exec_, "solution", a_.cols(), b.extent(1));
-    solver_choice choice = request_.choice;
-    choice.iteration.monitor_interval = progress_line::interval;
-    choice.iteration.keep_history = true;
-    const matrix<T, Space> modes = near_null_space(files, choice.block_size);
+    solver_settings settings = request_.settings.values();
+    const matrix<T, Space> modes = near_null_space(files, settings);
     exec_.fence();
 
     const stopwatch setup;
@@ -48,9 +46,9 @@ class solve_command {
       b = copy_to<Space>(exec_, reordered(b, false));
     }
     const spmv_plan plan(exec_, a_);
-    choice = choose_solver(exec_, plan, choice);
-    check_restart(choice);
-    auto solver = solver_for(plan, choice, modes);
+    settings = choose_solver(exec_, plan, settings);
+    request_.settings.check_all_used(settings);
+    auto solver = solver_for(plan, settings, modes);
     const double setup_seconds = setup.seconds();
 
     const stopwatch solving;
@@ -58,13 +56,10 @@ class solve_command {
         solver.solve(exec_, b.view(), x.view(), progress_line().monitor());
     const double solve_seconds = solving.seconds();
 
-    result_.add("solver", choice.solver);
-    result_.add("preconditioner", choice.preconditioner);
-    if (!choice.reason.empty()) result_.add("reason", choice.reason);
-    if (choice.preconditioner == "amg")
-      result_.add("amg", lines_of(solver.describe_preconditioner()));
+    report_methods(settings, solver.describe_preconditioner());
     if (is_reordered()) result_.add("reorder", request_.reorder);
-    report_solves(solved, choice.refine_from_float, setup_seconds, solve_seconds, result_);
+    report_solves(solved, settings.get("refine_from_float") == "true", setup_seconds, solve_seconds,
+                  result_);
     write_files(x, solved);
     return std::ranges::all_of(solved, &solve_result::converged);
   }
@@ -72,10 +67,14 @@ class solve_command {
  private:
   bool is_reordered() const { return request_.reorder == "rcm"; }
 
-  void check_restart(const solver_choice& chosen) const {
-    if (!request_.sets_restart || chosen.solver == "gmres" || chosen.solver == "fgmres") return;
-    throw argument_error("--restart: needs --solver gmres or fgmres, but auto chose " +
-                         chosen.reason.substr(0, chosen.reason.find(';')));
+  /// A description of one line says little more than the name. Scripts know multigrid's as "amg".
+  void report_methods(const solver_settings& chosen, const std::string& description) {
+    const std::string preconditioner = chosen.get("preconditioner");
+    result_.add("solver", chosen.get("solver"));
+    result_.add("preconditioner", preconditioner);
+    if (!chosen.reason.empty()) result_.add("reason", chosen.reason);
+    if (auto lines = lines_of(description); lines.size() > 1)
+      result_.add(preconditioner == "amg" ? "amg" : "description", std::move(lines));
   }
 
   matrix<T, Space> right_hand_sides(inputs& files) {
@@ -98,12 +97,15 @@ class solve_command {
   }
 
   /// Coordinates also tell the block size.
-  matrix<T, Space> near_null_space(inputs& files, int& block_size) const {
+  matrix<T, Space> near_null_space(inputs& files, solver_settings& settings) const {
     if (files.near_null_space)
       return copy_to<Space>(exec_, files.near_null_space->read_columns<T>(a_.rows()));
     if (!files.coordinates) return {};
     const auto coordinates = copy_to<Space>(exec_, files.coordinates->read_coordinates(a_.rows()));
-    if (block_size == 0) block_size = static_cast<int>(coordinates.extent(1));
+    const std::string group = near_null_space_group(settings), key = "block_size";
+    if (takes_option(settings.get(group + "preconditioner"), key) &&
+        settings.get(group + key) == "0")
+      settings.set(group + key, coordinates.extent(1));
     return rigid_body_modes<T>(exec_, coordinates);
   }
 
@@ -115,10 +117,10 @@ class solve_command {
   }
 
   linear_solver<T, Space> solver_for(const spmv_plan<T, Space, Index, Offset>& plan,
-                                     const solver_choice& choice,
+                                     const solver_settings& settings,
                                      const matrix<T, Space>& modes) const {
     try {
-      return make_solver(exec_, plan, choice, modes);
+      return make_solver(exec_, plan, settings, modes);
     } catch (const singular_error& refusal) {
       if (!is_reordered()) throw;
       const Index row = order_[refusal.row()];

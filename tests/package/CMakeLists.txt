@@ -19,7 +19,7 @@ if(NOT TARGET kernels-tool OR NOT KERNELS_HAS_INDEX_32)
   return()
 endif()
 
-add_script(manual_page manual_page.sh $<TARGET_FILE:kernels-tool-under-test>)
+add_script(manual_page manual_page.sh $<TARGET_FILE:kernels-tool-under-test> ${PROJECT_BINARY_DIR}/kernels.1)
 foreach(space host device)
   add_script(mpi_${space} mpi.sh ${space} $<TARGET_FILE:kernels-under-test> ${PROJECT_BINARY_DIR}/include)
 endforeach()
