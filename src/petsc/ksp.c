@@ -3,7 +3,6 @@
 
 #include <petsc/private/kspimpl.h>
 #include <petsc/private/pcimpl.h>
-#include <string.h>
 
 static PetscErrorCode Report(KSP ksp, PetscInt iterations, PetscReal norm) {
   PetscFunctionBegin;
@@ -193,30 +192,29 @@ static PetscErrorCode ForgetSolver(KSP_Kernels* own) {
 
 static PetscErrorCode KSPSetFromOptions_Kernels(KSP ksp, OptionItems PetscOptionsObject) {
   KSP_Kernels* const own = ksp->data;
-  const KSP_Kernels before = *own;
+  PetscBool have_changed = PETSC_FALSE;
 
   PetscFunctionBegin;
   PetscOptionsHeadBegin(PetscOptionsObject, "libkernels solver options");
-  PetscCall(PetscOptionsString("-ksp_kernels_type",
-                               "cg, minres, bicgstab, gmres, fgmres or chebyshev", NULL, own->name,
-                               own->name, sizeof own->name, NULL));
-  PetscCall(PetscOptionsBoundedInt("-ksp_kernels_restart", "Iterations between restarts of GMRES",
-                                   NULL, own->restart, &own->restart, NULL, 1));
+  PetscCall(
+      KernelsReadOptions(PetscOptionsObject, &kernels_ksp_options, &own->settings, &have_changed));
+  if (have_changed) PetscCall(ForgetSolver(own));
   PetscOptionsHeadEnd();
-  if (strcmp(before.name, own->name) != 0 || before.restart != own->restart)
-    PetscCall(ForgetSolver(own));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode KSPView_Kernels(KSP ksp, PetscViewer viewer) {
   const KSP_Kernels* const own = ksp->data;
   PetscBool is_text = PETSC_FALSE;
+  char name[longest_key];
 
   PetscFunctionBegin;
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &is_text));
   if (!is_text) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscViewerASCIIPrintf(viewer, "  libkernels %s on %s\n", own->name,
-                                   own->backend->description));
+  PetscCall(KernelsChooseSolver(ksp, name));
+  PetscCall(
+      PetscViewerASCIIPrintf(viewer, "  libkernels %s on %s\n", name, own->backend->description));
+  PetscCall(KernelsViewOptions(&kernels_ksp_options, own->settings, viewer));
   if (own->solver && own->parts.matrix == 0)
     PetscCall(PetscViewerASCIIPrintf(viewer, "  calls back into PETSc for the matrix\n"));
   if (own->solver && own->parts.preconditioner == 0)
@@ -237,8 +235,11 @@ static PetscErrorCode KSPReset_Kernels(KSP ksp) {
 }
 
 static PetscErrorCode KSPDestroy_Kernels(KSP ksp) {
+  const KSP_Kernels* const own = ksp->data;
+
   PetscFunctionBegin;
   PetscCall(KSPReset_Kernels(ksp));
+  KernelsCall(kernels_settings_destroy(own->settings));
   PetscCall(PetscFree(ksp->data));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -250,8 +251,9 @@ PetscErrorCode KSPCreate_Kernels(KSP ksp) {
   PetscFunctionBegin;
   PetscCall(KernelsChosenBackend(&backend));
   PetscCall(PetscNew(&own));
-  *own = (KSP_Kernels){.name = "gmres", .restart = 30, .backend = backend};
+  *own = (KSP_Kernels){.backend = backend};
   ksp->data = own;
+  KernelsCall(kernels_settings_create(&own->settings));
   ksp->ops->setup = KSPSetUp_Kernels;
   ksp->ops->solve = KSPSolve_Kernels;
   ksp->ops->buildsolution = KSPBuildSolution_Kernels;

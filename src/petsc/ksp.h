@@ -3,6 +3,7 @@
 #define KERNELS_PETSC_KSP_H
 
 #include "mirror.h"
+#include "options.h"
 
 /* What a solver was made of. The serials are 0 for what PETSc applies, and -1 for nothing. */
 typedef struct {
@@ -11,8 +12,7 @@ typedef struct {
 } SolverParts;
 
 typedef struct {
-  char name[32];
-  PetscInt restart;
+  kernels_settings settings;
   const Backend* backend;
   Mirror mirror;
   Staging staging;
@@ -27,6 +27,12 @@ typedef struct {
   kernels_solve_result result;
 } KSP_Kernels;
 
+PETSC_INTERN const OptionFamily kernels_ksp_options;
+
+/* The type in the options, or for "auto" one that suits the preconditioner. */
+PETSC_INTERN PetscErrorCode KernelsChooseSolver(KSP ksp, char name[longest_key]);
+/* Refuses a solver that cannot work with our preconditioner, which it sees only as an operator. */
+PETSC_INTERN PetscErrorCode KernelsCheckSolverFits(KSP ksp, const char* name);
 PETSC_INTERN PetscErrorCode KernelsReplaceDefaultPC(PC pc);
 /* Brings the solver up to date with the KSP's matrix and preconditioner. */
 PETSC_INTERN PetscErrorCode KernelsPrepareSolver(KSP ksp);

@@ -73,11 +73,12 @@ static PetscErrorCode MakeSolver(KSP ksp, kernels_plan plan, const PC_Kernels* p
   KSP_Kernels* const own = ksp->data;
   kernels_exec exec = own->backend->exec;
   kernels_operator a = NULL, m = NULL;
-  kernels_solver_options options;
+  kernels_settings settings = NULL;
+  char name[longest_key];
 
   PetscFunctionBegin;
-  KernelsCall(kernels_solver_options_init(&options, sizeof options));
-  options.restart = own->restart;
+  PetscCall(KernelsChooseSolver(ksp, name));
+  PetscCall(KernelsCheckSolverFits(ksp, name));
   if (plan) KernelsCall(kernels_operator_from_plan(plan, &a));
   if (!plan) PetscCall(FromCallback(ksp, MultiplyCallback, &a));
   if (pc) {
@@ -86,8 +87,11 @@ static PetscErrorCode MakeSolver(KSP ksp, kernels_plan plan, const PC_Kernels* p
   } else if (own->parts.preconditioner == 0) {
     PetscCall(FromCallback(ksp, PreconditionCallback, &m));
   }
+  KernelsCall(kernels_settings_copy(own->settings, &settings));
+  KernelsCall(kernels_settings_set(settings, "solver", name));
   const kernels_status status =
-      kernels_solver_create_for_operators(exec, a, m, own->name, &options, &own->solver);
+      kernels_solver_from_settings_for_operators(exec, a, m, settings, &own->solver);
+  KernelsCall(kernels_settings_destroy(settings));
   KernelsCall(kernels_operator_destroy(a));
   KernelsCall(kernels_operator_destroy(m));
   KernelsCall(status);

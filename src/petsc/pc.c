@@ -5,6 +5,8 @@
 #include <petsc/private/pcimpl.h>
 #include <string.h>
 
+static const OptionFamily pc_options = {"-pc_kernels_", "preconditioner", "ilu", NULL};
+
 static PetscErrorCode Forget(PC_Kernels* own) {
   PetscFunctionBegin;
   KernelsCall(kernels_preconditioner_destroy(own->made));
@@ -25,39 +27,12 @@ static PetscErrorCode GetBlock(Mat A, Mat* block) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* This rank's rows of the matrix's near-null space, if it has one. */
-static PetscErrorCode UploadNearNullSpace(Mat A, const Backend* backend, kernels_vector* kept) {
-  MatNullSpace space = NULL;
-  PetscBool has_constant = PETSC_FALSE;
-  PetscInt rows = 0, count = 0;
-  const Vec* vectors = NULL;
-  PetscScalar* columns = NULL;
-
-  PetscFunctionBegin;
-  PetscCall(MatGetNearNullSpace(A, &space));
-  if (!space) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatNullSpaceGetVecs(space, &has_constant, &count, &vectors));
-  PetscCall(MatGetLocalSize(A, &rows, NULL));
-  const int64_t given = (int64_t)rows * count, size = given + (has_constant ? rows : 0);
-  PetscCall(PetscMalloc1(size, &columns));
-  for (PetscInt j = 0; j < count; ++j) {
-    const PetscScalar* column = NULL;
-    PetscCall(VecGetArrayRead(vectors[j], &column));
-    PetscCall(PetscArraycpy(columns + (int64_t)j * rows, column, rows));
-    PetscCall(VecRestoreArrayRead(vectors[j], &column));
-  }
-  for (int64_t i = given; i < size; ++i) columns[i] = 1;
-  PetscCall(KernelsUpload(backend, kernels_host_vector(PLUGIN_SCALAR, columns, size), kept));
-  PetscCall(PetscFree(columns));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 /* A soft failure leaves no preconditioner. Infinities then tell every rank's solver. */
 static PetscErrorCode CheckSetUp(PC pc, kernels_status status) {
   PC_Kernels* const own = pc->data;
 
   PetscFunctionBegin;
-  if (status == KERNELS_SINGULAR_ERROR && own->settings.fails_softly && !pc->erroriffailure) {
+  if (status == KERNELS_SINGULAR_ERROR && own->fails_softly && !pc->erroriffailure) {
     PetscCall(PetscInfo(pc, "%s\n", kernels_error_message()));
     pc->failedreason = PC_FACTOR_NUMERIC_ZEROPIVOT;
     PetscCall(Forget(own));
@@ -81,22 +56,24 @@ static PetscErrorCode Refresh(PC pc) {
 static PetscErrorCode Build(PC pc) {
   static PetscInt64 serials = 0;
   PC_Kernels* const own = pc->data;
-  kernels_solver_options options = own->settings.options;
-  PetscInt block_size = 1;
+  kernels_settings settings = NULL;
+  kernels_vector near_null_space = {.data = NULL};
 
   PetscFunctionBegin;
   PetscCall(Forget(own));
   own->serial = ++serials;
   own->pattern = own->mirror.serial;
-  PetscCall(MatGetBlockSize(pc->pmat, &block_size));
-  if (options.block_size == 0 && block_size > 1) options.block_size = (int)block_size;
-  if (strcmp(own->settings.name, "amg") == 0)
-    PetscCall(UploadNearNullSpace(pc->pmat, own->backend, &options.amg_near_null_space));
+  KernelsCall(kernels_settings_copy(own->settings, &settings));
+  const PetscErrorCode code =
+      KernelsAddMatrixSettings(pc->pmat, own->backend, settings, &near_null_space);
+  if (code) KernelsCall(kernels_settings_destroy(settings));
+  PetscCall(code);
   PetscCall(PetscLogEventBegin(kernels_events.pc_set_up, pc, 0, 0, 0));
-  const kernels_status status = kernels_preconditioner_create(
-      own->backend->exec, own->mirror.matrix, own->settings.name, &options, &own->made);
+  const kernels_status status = kernels_preconditioner_from_settings(
+      own->backend->exec, own->mirror.matrix, settings, &own->made);
   PetscCall(PetscLogEventEnd(kernels_events.pc_set_up, pc, 0, 0, 0));
-  KernelsCall(kernels_free(&options.amg_near_null_space));
+  KernelsCall(kernels_settings_destroy(settings));
+  KernelsCall(kernels_free(&near_null_space));
   PetscCall(CheckSetUp(pc, status));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -111,7 +88,7 @@ static PetscErrorCode PCSetUp_Kernels(PC pc) {
   pc->failedreason = PC_NOERROR;
   KernelsMirrorOutdate(&own->mirror);
   PetscCall(KernelsMirrorFollow(&own->mirror, own->backend, block, FOR_PRECONDITIONER));
-  if (own->made && own->pattern == own->mirror.serial && !own->settings.rebuilds) {
+  if (own->made && own->pattern == own->mirror.serial && !own->rebuilds) {
     PetscCall(Refresh(pc));
   } else {
     PetscCall(Build(pc));
@@ -161,16 +138,21 @@ static PetscErrorCode PCApplyTranspose_Kernels(PC pc, Vec x, Vec y) {
 
 static PetscErrorCode PCSetFromOptions_Kernels(PC pc, OptionItems PetscOptionsObject) {
   PC_Kernels* const own = pc->data;
-  const PCSettings before = own->settings;
+  PetscBool have_changed = PETSC_FALSE;
 
   PetscFunctionBegin;
-  PetscCall(KernelsReadPCSettings(&own->settings, PetscOptionsObject));
-  /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding */
-  if (memcmp(&before.options, &own->settings.options, sizeof before.options) != 0 ||
-      strcmp(before.name, own->settings.name) != 0) {
+  PetscOptionsHeadBegin(PetscOptionsObject, "libkernels preconditioner options");
+  PetscCall(KernelsReadOptions(PetscOptionsObject, &pc_options, &own->settings, &have_changed));
+  if (have_changed) {
     PetscCall(Forget(own));
     pc->setupcalled = PETSC_FALSE;
   }
+  PetscCall(PetscOptionsBool("-pc_kernels_rebuild", "Set up anew for new values too", NULL,
+                             own->rebuilds, &own->rebuilds, NULL));
+  PetscCall(PetscOptionsBool("-pc_kernels_fail_softly",
+                             "A zero pivot or NaN fails the solve, and is no error", NULL,
+                             own->fails_softly, &own->fails_softly, NULL));
+  PetscOptionsHeadEnd();
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -178,14 +160,16 @@ static PetscErrorCode PCView_Kernels(PC pc, PetscViewer viewer) {
   const PC_Kernels* const own = pc->data;
   PetscBool is_text = PETSC_FALSE;
   PetscMPIInt ranks = 1;
-  const char* text = "";
+  const char *name = NULL, *text = "";
 
   PetscFunctionBegin;
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &is_text));
   if (!is_text) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)pc), &ranks));
-  PetscCall(PetscViewerASCIIPrintf(viewer, "  libkernels %s on %s\n", own->settings.name,
-                                   own->backend->description));
+  KernelsCall(kernels_settings_get(own->settings, pc_options.type_key, &name));
+  PetscCall(
+      PetscViewerASCIIPrintf(viewer, "  libkernels %s on %s\n", name, own->backend->description));
+  PetscCall(KernelsViewOptions(&pc_options, own->settings, viewer));
   if (ranks > 1)
     PetscCall(
         PetscViewerASCIIPrintf(viewer, "  on each of %d diagonal blocks; rank 0's:\n", ranks));
@@ -209,8 +193,11 @@ static PetscErrorCode PCReset_Kernels(PC pc) {
 }
 
 static PetscErrorCode PCDestroy_Kernels(PC pc) {
+  const PC_Kernels* const own = pc->data;
+
   PetscFunctionBegin;
   PetscCall(PCReset_Kernels(pc));
+  KernelsCall(kernels_settings_destroy(own->settings));
   PetscCall(PetscFree(pc->data));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -222,7 +209,7 @@ PetscErrorCode PCCreate_Kernels(PC pc) {
   PetscFunctionBegin;
   PetscCall(KernelsChosenBackend(&backend));
   PetscCall(PetscNew(&own));
-  *own = (PC_Kernels){.settings = {.name = "ilu"}, .backend = backend};
+  *own = (PC_Kernels){.backend = backend};
   pc->data = own;
   pc->ops->setup = PCSetUp_Kernels;
   pc->ops->apply = PCApply_Kernels;
@@ -231,6 +218,7 @@ PetscErrorCode PCCreate_Kernels(PC pc) {
   pc->ops->view = PCView_Kernels;
   pc->ops->reset = PCReset_Kernels;
   pc->ops->destroy = PCDestroy_Kernels;
-  KernelsCall(kernels_solver_options_init(&own->settings.options, sizeof own->settings.options));
+  KernelsCall(kernels_settings_create(&own->settings));
+  KernelsCall(kernels_settings_set(own->settings, pc_options.type_key, pc_options.usual_type));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -3,15 +3,11 @@
 #define KERNELS_PETSC_PC_H
 
 #include "mirror.h"
+#include "options.h"
 
 typedef struct {
-  char name[32];
+  kernels_settings settings;
   PetscBool rebuilds, fails_softly;
-  kernels_solver_options options;
-} PCSettings;
-
-typedef struct {
-  PCSettings settings;
   const Backend* backend;
   Mirror mirror;
   Staging staging;
@@ -22,7 +18,10 @@ typedef struct {
   PetscInt64 pattern;
 } PC_Kernels;
 
-PETSC_INTERN PetscErrorCode KernelsReadPCSettings(PCSettings* settings,
-                                                  OptionItems PetscOptionsObject);
+/* Sets A's block size, unless the options gave one, and this rank's rows of A's near-null space, if
+ * the preconditioner takes them. Free `near_null_space` once the preconditioner is made. */
+PETSC_INTERN PetscErrorCode KernelsAddMatrixSettings(Mat A, const Backend* backend,
+                                                     kernels_settings settings,
+                                                     kernels_vector* near_null_space);
 
 #endif

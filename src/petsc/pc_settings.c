@@ -1,83 +1,89 @@
-/* The options -pc_kernels_*. */
+/* What a preconditioner takes from its matrix: the block size and the near-null space. */
+#include <string.h>
+
 #include "pc.h"
 
-static PetscErrorCode ReadInt(OptionItems PetscOptionsObject, const char* name, const char* help,
-                              int* value) {
-  PetscInt read = *value;
+/* This rank's rows of the matrix's near-null space, if it has one. */
+static PetscErrorCode UploadNearNullSpace(Mat A, const Backend* backend, kernels_vector* kept) {
+  MatNullSpace space = NULL;
+  PetscBool has_constant = PETSC_FALSE;
+  PetscInt rows = 0, count = 0;
+  const Vec* vectors = NULL;
+  PetscScalar* columns = NULL;
 
   PetscFunctionBegin;
-  PetscCall(PetscOptionsRangeInt(name, help, NULL, read, &read, NULL, 0, INT_MAX));
-  *value = (int)read;
+  PetscCall(MatGetNearNullSpace(A, &space));
+  if (!space) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatNullSpaceGetVecs(space, &has_constant, &count, &vectors));
+  PetscCall(MatGetLocalSize(A, &rows, NULL));
+  const int64_t given = (int64_t)rows * count, size = given + (has_constant ? rows : 0);
+  PetscCall(PetscMalloc1(size, &columns));
+  for (PetscInt j = 0; j < count; ++j) {
+    const PetscScalar* column = NULL;
+    PetscCall(VecGetArrayRead(vectors[j], &column));
+    PetscCall(PetscArraycpy(columns + (int64_t)j * rows, column, rows));
+    PetscCall(VecRestoreArrayRead(vectors[j], &column));
+  }
+  for (int64_t i = given; i < size; ++i) columns[i] = 1;
+  PetscCall(KernelsUpload(backend, kernels_host_vector(PLUGIN_SCALAR, columns, size), kept));
+  PetscCall(PetscFree(columns));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadReal(OptionItems PetscOptionsObject, const char* name, const char* help,
-                               double* value) {
-  PetscReal read = (PetscReal)*value;
-  PetscBool is_set = PETSC_FALSE;
+/* The key of an option of that kind that the preconditioner takes, or null. A null `key` is any. */
+static PetscErrorCode FindOption(const char* preconditioner, kernels_option_kind kind,
+                                 const char* key, const char** found) {
+  int count = 0;
 
   PetscFunctionBegin;
-  PetscCall(PetscOptionsReal(name, help, NULL, read, &read, &is_set));
-  if (is_set) *value = read;
+  *found = NULL;
+  KernelsCall(kernels_option_count(&count));
+  for (int i = 0; i < count && !*found; ++i) {
+    kernels_option_info option;
+    KernelsCall(kernels_option_get_info(i, &option));
+    if (option.kind == kind && (!key || strcmp(option.key, key) == 0) &&
+        KernelsIsListed(option.preconditioners, preconditioner))
+      *found = option.key;
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadMultigrid(OptionItems PetscOptionsObject, kernels_solver_options* own) {
-  static const char* const aggregations[] = {"smoothed", "plain"};
-  static const char* const cycles[] = {"v", "w"};
-  static const char* const smoothers[] = {"chebyshev", "l1-jacobi", "gauss-seidel"};
-  PetscInt aggregation = own->amg_aggregation, cycle = own->amg_cycle, smoother = own->amg_smoother;
-  PetscBool in_float = (PetscBool)own->amg_float_values;
-
+/* A preconditioner with a group hands its near-null space on to the group's preconditioner. */
+static PetscErrorCode FindInnermost(kernels_settings settings, char group[longest_key],
+                                    char name[longest_key], kernels_method_info* method) {
   PetscFunctionBegin;
-  PetscCall(PetscOptionsEList("-pc_kernels_amg_aggregation", "Kind of prolongator", NULL,
-                              aggregations, 2, aggregations[aggregation], &aggregation, NULL));
-  PetscCall(PetscOptionsEList("-pc_kernels_amg_cycle", "Cycle", NULL, cycles, 2, cycles[cycle],
-                              &cycle, NULL));
-  PetscCall(PetscOptionsEList("-pc_kernels_amg_smoother", "Smoother", NULL, smoothers, 3,
-                              smoothers[smoother], &smoother, NULL));
-  PetscCall(PetscOptionsBool("-pc_kernels_amg_float_values", "Keep the levels' values in float",
-                             NULL, in_float, &in_float, NULL));
-  PetscCall(ReadInt(PetscOptionsObject, "-pc_kernels_amg_smoothing_steps",
-                    "Steps before and after the coarse correction", &own->amg_smoothing_steps));
-  PetscCall(ReadInt(PetscOptionsObject, "-pc_kernels_amg_coarsest_rows",
-                    "A level of up to so many rows is inverted", &own->amg_coarsest_rows));
-  PetscCall(ReadReal(PetscOptionsObject, "-pc_kernels_amg_strength_threshold",
-                     "A strong link's share of its row's strongest", &own->amg_strength_threshold));
-  own->amg_aggregation = (kernels_amg_aggregation)aggregation;
-  own->amg_cycle = (kernels_amg_cycle)cycle;
-  own->amg_smoother = (kernels_amg_smoother)smoother;
-  own->amg_float_values = in_float;
-  PetscFunctionReturn(PETSC_SUCCESS);
+  for (group[0] = 0;;) {
+    char key[longest_key];
+    const char* nested = NULL;
+    PetscCall(KernelsGetName(settings, group, "preconditioner", name));
+    PetscCall(KernelsFindPreconditioner(name, method));
+    PetscCall(FindOption(name, KERNELS_GROUP_OPTION, NULL, &nested));
+    if (!nested || !method->takes_near_null_space) PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(KernelsJoinKey(group, nested, key));
+    PetscCall(KernelsJoinKey(key, ".", group));
+  }
 }
 
-PetscErrorCode KernelsReadPCSettings(PCSettings* settings, OptionItems PetscOptionsObject) {
-  kernels_solver_options* const own = &settings->options;
+PetscErrorCode KernelsAddMatrixSettings(Mat A, const Backend* backend, kernels_settings settings,
+                                        kernels_vector* near_null_space) {
+  char group[longest_key], name[longest_key], key[longest_key];
+  kernels_method_info method;
+  const char *size_key = NULL, *given = NULL;
+  PetscInt block_size = 1;
 
   PetscFunctionBegin;
-  PetscOptionsHeadBegin(PetscOptionsObject, "libkernels preconditioner options");
-  PetscCall(PetscOptionsString("-pc_kernels_type", "jacobi, ilu, ic, amg, ...", NULL,
-                               settings->name, settings->name, sizeof settings->name, NULL));
-  PetscCall(PetscOptionsBool("-pc_kernels_rebuild", "Set up anew for new values too", NULL,
-                             settings->rebuilds, &settings->rebuilds, NULL));
-  PetscCall(PetscOptionsBool("-pc_kernels_fail_softly",
-                             "A zero pivot or NaN fails the solve, and is no error", NULL,
-                             settings->fails_softly, &settings->fails_softly, NULL));
-  PetscCall(ReadInt(PetscOptionsObject, "-pc_kernels_block_size",
-                    "For block-jacobi and amg; 0 is the matrix's", &own->block_size));
-  PetscCall(ReadReal(PetscOptionsObject, "-pc_kernels_omega", "For sor and ssor", &own->omega));
-  PetscCall(ReadInt(PetscOptionsObject, "-pc_kernels_polynomial_steps", "For chebyshev",
-                    &own->polynomial_steps));
-  PetscCall(
-      ReadInt(PetscOptionsObject, "-pc_kernels_fill_level", "For ilu and ic", &own->fill_level));
-  PetscCall(ReadReal(PetscOptionsObject, "-pc_kernels_relative_shift", "Factor A + this*diag(A)",
-                     &own->relative_shift));
-  PetscCall(ReadInt(PetscOptionsObject, "-pc_kernels_triangular_sweeps",
-                    "Jacobi sweeps in place of exact triangular solves", &own->triangular_sweeps));
-  PetscCall(
-      ReadReal(PetscOptionsObject, "-pc_kernels_drop_tolerance", "For ilut", &own->drop_tolerance));
-  PetscCall(ReadReal(PetscOptionsObject, "-pc_kernels_fill_ratio", "For ilut", &own->fill_ratio));
-  PetscCall(ReadMultigrid(PetscOptionsObject, own));
-  PetscOptionsHeadEnd();
+  PetscCall(FindInnermost(settings, group, name, &method));
+  PetscCall(FindOption(name, KERNELS_INTEGER_OPTION, "block_size", &size_key));
+  PetscCall(MatGetBlockSize(A, &block_size));
+  if (size_key && block_size > 1) {
+    PetscCall(KernelsJoinKey(group, size_key, key));
+    KernelsCall(kernels_settings_get(settings, key, &given));
+    if (strcmp(given, "0") == 0)
+      KernelsCall(kernels_settings_set_number(settings, key, (double)block_size));
+  }
+  if (method.takes_near_null_space) {
+    PetscCall(UploadNearNullSpace(A, backend, near_null_space));
+    KernelsCall(kernels_settings_set_near_null_space(settings, *near_null_space));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

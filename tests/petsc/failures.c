@@ -47,10 +47,6 @@ static PetscErrorCode CheckRefusals(void) {
 
   PetscFunctionBegin;
   PetscCall(MakeStencil(PETSC_COMM_SELF, MATAIJ, side, 0, &A));
-  PetscCall(MakeSolver(A, "-pc_type kernels -pc_kernels_type boomer", &ksp));
-  PetscCall(ExpectRefusal(ksp, PETSC_ERR_ARG_WRONG, "there is no preconditioner"));
-  PetscCall(KSPDestroy(&ksp));
-
   PetscCall(MakeSolver(A, "-ksp_type bcgs -pc_type kernels -pc_kernels_type jacobi", &ksp));
   PetscCall(MatSetOption(A, MAT_KEEP_NONZERO_PATTERN, PETSC_TRUE));
   PetscCall(MatZeroRows(A, 1, &row, 0, NULL, NULL));

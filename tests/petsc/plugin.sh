@@ -12,7 +12,16 @@ for ranks in "${rank_counts[@]}"; do
   cat output
 done
 
+compile "${warnings[@]}" "$root"/tests/petsc/{options/main,checks}.c "-I$root/include" "$1" "-Wl,-rpath,${1%/*}" -o options_test
+quietly on_ranks 1 ./options_test "${with_plugin[@]}"
+grep 'checks passed' output
+
 if [[ $backend == host ]]; then
+  quietly on_ranks 1 ./options_test "${with_plugin[@]}" -help
+  for line in 'pc_kernels_type <.* ilut, ' 'pc_kernels_inner_amg_cycle <.*v or w' 'ksp_kernels_restart <'; do
+    grep -q "$line" output || fail "-help lacks $line"
+  done
+
   if CUDA_VISIBLE_DEVICES='' ./plugin_test "${with_plugin[@]}" -kernels_backend cuda >output 2>&1; then
     fail "it solved on a GPU that is not there"
   fi

@@ -1,0 +1,63 @@
+/* Which solver -ksp_type kernels takes, and which of the catalogue's options. */
+#include <petsc/private/kspimpl.h>
+#include <petsc/private/pcimpl.h>
+#include <string.h>
+
+#include "ksp.h"
+#include "pc.h"
+
+/* The KSP has its own tolerances, history and PC, and gives the solver operators, which cannot be
+ * rounded to float. */
+static PetscBool IsLeftToLibrary(const char* key) {
+  static const char* const unread[] = {"preconditioner", "tolerance",    "absolute_tolerance",
+                                       "max_iterations", "keep_history", "refine_from_float"};
+  const kernels_text_list list = {unread, (int)PETSC_STATIC_ARRAY_LENGTH(unread)};
+  return (PetscBool)!KernelsIsListed(list, key);
+}
+
+const OptionFamily kernels_ksp_options = {"-ksp_kernels_", "solver", "gmres", IsLeftToLibrary};
+
+/* "none" for a PC that is not ours, since nothing is known of it. */
+static PetscErrorCode GetPreconditionerName(KSP ksp, char name[longest_key]) {
+  PetscBool is_ours = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, "kernels", &is_ours));
+  if (is_ours) {
+    const PC_Kernels* const pc = ksp->pc->data;
+    PetscCall(KernelsGetName(pc->settings, "", "preconditioner", name));
+  } else {
+    PetscCall(PetscStrncpy(name, "none", longest_key));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KernelsChooseSolver(KSP ksp, char name[longest_key]) {
+  const KSP_Kernels* const own = ksp->data;
+  char preconditioner[longest_key];
+  kernels_method_info method;
+
+  PetscFunctionBegin;
+  PetscCall(KernelsGetName(own->settings, "", "solver", name));
+  if (strcmp(name, "auto") != 0) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(GetPreconditionerName(ksp, preconditioner));
+  PetscCall(KernelsFindPreconditioner(preconditioner, &method));
+  PetscCall(
+      PetscStrncpy(name, method.varies ? "fgmres" : kernels_ksp_options.usual_type, longest_key));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KernelsCheckSolverFits(KSP ksp, const char* name) {
+  char preconditioner[longest_key];
+  kernels_settings pair = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(GetPreconditionerName(ksp, preconditioner));
+  KernelsCall(kernels_settings_create(&pair));
+  KernelsCall(kernels_settings_set(pair, "solver", name));
+  KernelsCall(kernels_settings_set(pair, "preconditioner", preconditioner));
+  const kernels_status status = kernels_settings_check(pair);
+  KernelsCall(kernels_settings_destroy(pair));
+  KernelsCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

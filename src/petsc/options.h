@@ -1,0 +1,28 @@
+/* The catalogue's options as -pc_kernels_* and -ksp_kernels_*. */
+#ifndef KERNELS_PETSC_OPTIONS_H
+#define KERNELS_PETSC_OPTIONS_H
+
+#include "catalogue.h"
+
+/* The part of the settings that a PC or a KSP has. */
+typedef struct {
+  /* "-pc_kernels_" */
+  const char* prefix;
+  /* The key that the option "type" sets: "preconditioner" or "solver". */
+  const char* type_key;
+  /* The method whose options are read while the type is "auto". */
+  const char* usual_type;
+  /* Whether the object reads an option that the catalogue ties to no method. Null for none. */
+  PetscBool (*reads_general_option)(const char* key);
+} OptionFamily;
+
+/* Reads the options that the chosen methods take, and leaves all others unread. What an earlier
+ * call read is kept if the methods still take it. An error leaves the settings as they were. */
+PETSC_INTERN PetscErrorCode KernelsReadOptions(OptionItems PetscOptionsObject,
+                                               const OptionFamily* family,
+                                               kernels_settings* settings, PetscBool* have_changed);
+/* A line for each option that was given, but for the type. */
+PETSC_INTERN PetscErrorCode KernelsViewOptions(const OptionFamily* family,
+                                               kernels_settings settings, PetscViewer viewer);
+
+#endif
