@@ -48,9 +48,6 @@ list<std::pair<std::string, kernels::solver_choice>> preconditioner_choices() {
   const auto add = [&](const std::string& name, const std::string& detail = "") -> auto& {
     return all.emplace_back(name + detail, kernels::solver_choice{"gmres", name}).second;
   };
-  for (const char* name :
-       {"jacobi", "l1-jacobi", "sor", "ssor", "chebyshev-polynomial", "ic", "ilut"})
-    add(name);
   add("block-jacobi").block_size = 2;
   add("ilu", " with fill").factors.fill_level = 1;
   add("ilu", " by sweeps").factors.triangular_sweeps = 2;
@@ -63,6 +60,10 @@ list<std::pair<std::string, kernels::solver_choice>> preconditioner_choices() {
                                           .smoother = kernels::amg_smoother::gauss_seidel,
                                           .coarsest_rows = 8,
                                           .folded_rows = 1};
+  for (const std::string& name : fixed_preconditioners()) {
+    const auto is_it = [&](const auto& listed) { return listed.second.preconditioner == name; };
+    if (std::ranges::none_of(all, is_it)) add(name);
+  }
   return all;
 }
 

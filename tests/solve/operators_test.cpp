@@ -65,7 +65,7 @@ TEST_CASE("each allocation of a solver may fail, and rebuilding one leaks nothin
   const auto a = hermitian<T>("grid5-4").in_space();
   const vector<T> b = upload(random_values<T>(16, 1));
   const kernels::spmv_plan plan(exec(), a, {.mode = kernels::mode::transposed});
-  const auto solve_on = [&](const space::exec& on, const char* name) {
+  const auto solve_on = [&](const space::exec& on, const std::string& name) {
     vector<T> x(on, "x", 16);
     std::ignore = kernels::make_solver(on, plan,
                                        {.preconditioner = name,
@@ -75,8 +75,7 @@ TEST_CASE("each allocation of a solver may fail, and rebuilding one leaks nothin
                       .solve(on, b, x);
     return download(on, x);
   };
-  for (const char* name :
-       {"l1-jacobi", "block-jacobi", "sor", "chebyshev-polynomial", "ic", "ilut", "amg"}) {
+  for (const std::string& name : kernels::preconditioner_names()) {
     CAPTURE(name);
     const list<T> expected = solve_on(exec(), name);
     arena memory;
