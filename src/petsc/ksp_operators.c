@@ -4,8 +4,8 @@
 #include <petsc/private/pcimpl.h>
 
 #include "ksp.h"
+#include "mat_mult.h"
 #include "pc.h"
-#include "products.h"
 
 typedef PetscErrorCode (*PetscWork)(KSP ksp, Vec x, Vec y);
 

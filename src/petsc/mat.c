@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "aij.h"
-#include "products.h"
+#include "mat_mult.h"
 
 #define MATSEQAIJKERNELS "seqaijkernels"
 #define MATMPIAIJKERNELS "mpiaijkernels"

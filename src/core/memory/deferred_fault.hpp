@@ -2,7 +2,8 @@
 // host the call itself throws; on a GPU, the next fence of the same stream does.
 //
 //   deferred_fault fault(exec, "scale_columns", refuse_column);
-//   for_each(exec, label, n, [report = fault.reporter()] KERNELS_ON_BACKEND(auto k) { … report(k); });
+//   const fault_reporter report = fault.reporter();
+//   for_each(exec, label, n, [=] KERNELS_ON_BACKEND(auto k) { … report(k); });
 //   fault.throw_on_host();
 #pragma once
 

@@ -65,8 +65,12 @@ void check_lone_preconditioner(const solver_settings& settings) {
 void check_near_null_use(const char* operation, const solver_settings& settings,
                          std::int64_t vectors) {
   const std::string named = settings.get("preconditioner");
-  if (vectors != 0 && !traits_of_preconditioner(named).takes_near_null_space)
-    fail(operation, "a near-null space is for amg, not for ", named);
+  if (vectors == 0 || traits_of_preconditioner(named).takes_near_null_space) return;
+  std::vector<std::string> takers;
+  for (const method_info& each : preconditioner_catalogue()) {
+    if (each.traits.takes_near_null_space) takers.push_back(each.name);
+  }
+  fail(operation, "a near-null space is for ", alternatives(takers), ", not for ", named);
 }
 
 }  // namespace kernels::impl::choose

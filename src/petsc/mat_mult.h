@@ -1,6 +1,6 @@
 /* The products that take the place of a sequential AIJ matrix's own. They run on the host. */
-#ifndef KERNELS_PETSC_PRODUCTS_H
-#define KERNELS_PETSC_PRODUCTS_H
+#ifndef KERNELS_PETSC_MAT_MULT_H
+#define KERNELS_PETSC_MAT_MULT_H
 
 #include "plugin.h"
 

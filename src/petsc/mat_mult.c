@@ -1,6 +1,6 @@
 /* A matrix's mirror is composed with it on first use: PETSc copies and swaps whole matrices, and
  * may leave our products on one that we never saw. */
-#include "products.h"
+#include "mat_mult.h"
 
 #include "aij.h"
 #include "mirror.h"
