@@ -17,15 +17,15 @@ inline constexpr int most_smoothing_steps = 16;
 namespace amg_tuning {
 /// A row whose other entries sum to no more than this share of its diagonal is left out.
 inline constexpr double dominated_share = 0.1;
-/// A link that pushes a smooth vector's entries apart counts with this share of its strength.
+/// A connection that pushes a smooth vector's entries apart counts with this share of its strength.
 inline constexpr double repelling_share = 1.0 / 16;
 inline constexpr int joining_rounds = 2;
-inline constexpr std::int64_t most_weighed_links = 256;
+inline constexpr std::int64_t most_weighed_connections = 256;
 /// A prolongator's row is not smoothed if the matrix's row is longer than both of these.
 inline constexpr std::int64_t hub_entries = 64, hub_over_mean = 16;
-/// Nor is a whole level, if A·P or the coarse matrix would have more links between nodes than so
-/// many times A's.
-inline constexpr double most_half_product_fill = 4, most_coarse_fill = 1;
+/// A level's prolongator is not smoothed at all if A·P or the coarse matrix would have more
+/// connections between nodes than so many times A's.
+inline constexpr double most_ap_fill = 4, most_coarse_fill = 1;
 /// Coarsening stops where the next level would keep more than this share of the rows.
 inline constexpr double most_kept_rows = 0.8;
 /// Lanczos's estimate lies inside the spectrum, so it gets a margin.
@@ -33,7 +33,8 @@ inline constexpr int lanczos_steps = 10;
 inline constexpr double radius_margin = 1.1;
 /// Chebyshev's steps damp the spectrum from its radius down to the radius over this.
 inline constexpr double smoothed_ratio = 6;
-/// Over the radius. Theory has 4/3, for a radius without a margin.
+inline constexpr double l1_jacobi_weight = 4.0 / 3;
+/// The prolongator's omega, times the radius. Theory has 4/3, for a radius without a margin.
 inline constexpr double prolongator_weight = 1.5;
 inline constexpr int folded_rows_on_gpu = 512;
 /// A packed plan has a thread for each row, and so few would leave most of a GPU idle.

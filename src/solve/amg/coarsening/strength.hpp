@@ -1,32 +1,23 @@
-// How strongly the nodes of a level are linked. Link (i, j) has the weight |a_ij·a_ji /
-// (a_ii·a_jj)|, the square of its strength, which is symmetric and which no scaling of rows or
-// columns changes.
+// Strength of connection. Connection (i, j) has the weight |a_ij·a_ji / (a_ii·a_jj)|, the square of
+// its strength, which is symmetric and which no scaling of rows or columns changes.
 #pragma once
 
 #include <cstdint>
 #include <utility>
 
 #include "core/parallel/select.hpp"
-#include "solve/amg/settings.hpp"
+#include "solve/amg/null_space.hpp"
 #include "sparse/merge/merge.hpp"
 
 namespace kernels::impl::amg {
 
-/// A level's one near-null vector. It is all ones if null.
-template <class T>
-struct smooth_vector {
-  const T* entries;
-  KERNELS_HOST_DEVICE T operator[](std::int64_t i) const {
-    return entries == nullptr ? T{1} : entries[i];
-  }
-};
-
-/// The weight of each entry of a sorted matrix. A row that its diagonal dominates has no links,
-/// since smoothing deals with it. Signs mean something only beside a single smooth vector.
+/// The weight of each entry of a sorted matrix. A row that its diagonal dominates has no
+/// connections, since smoothing deals with it. Signs mean something only beside a single smooth
+/// vector.
 template <class Exec, class T, class Index, class Offset>
-work_array<float, Exec> link_weights(const Exec& exec, raw_csr<T, Index, Offset> a,
-                                     const T* inverse_diagonal, smooth_vector<T> smooth,
-                                     bool minds_signs) {
+work_array<float, Exec> connection_weights(const Exec& exec, raw_csr<T, Index, Offset> a,
+                                           const T* inverse_diagonal, smooth_vector<T> smooth,
+                                           bool minds_signs) {
   using real = part_t<T>;
   work_array<real, Exec> factor_table;
   real* const factors = make_room(exec, factor_table, amg_name, a.rows);
@@ -59,19 +50,20 @@ work_array<float, Exec> link_weights(const Exec& exec, raw_csr<T, Index, Offset>
   return table;
 }
 
-/// The links between nodes of several unknowns, whose weights add.
+/// The connections between nodes of several unknowns, whose weights add.
 template <class Exec, class Index, class Offset>
-struct node_links {
+struct node_graph {
   derived_pattern<Exec, Index, Offset> pattern;
   work_array<float, Exec> weights;
 };
 
 template <class Exec, class Index, class Offset>
-node_links<Exec, Index, Offset> joined_links(const Exec& exec, raw_csr<float, Index, Offset> links,
-                                             int block_size) {
-  const std::int64_t nodes = links.rows / block_size;
+node_graph<Exec, Index, Offset> amalgamated(const Exec& exec,
+                                            raw_csr<float, Index, Offset> strengths,
+                                            int block_size) {
+  const std::int64_t nodes = strengths.rows / block_size;
   auto pattern = moved<built_space_on<Exec>>(
-      exec, amg_name, raw_pattern<Index, Offset>(links), nodes, nodes,
+      exec, amg_name, raw_pattern<Index, Offset>(strengths), nodes, nodes,
       [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t column, std::int64_t /*k*/) {
         return entry_position{row / block_size, column / block_size};
       });
@@ -84,34 +76,35 @@ node_links<Exec, Index, Offset> joined_links(const Exec& exec, raw_csr<float, In
                    const std::int64_t end = starts == nullptr ? k + 1 : starts[k + 1];
                    float sum = 0;
                    for (std::int64_t i = starts == nullptr ? k : starts[k]; i < end; ++i)
-                     sum += links.values[items[i]];
+                     sum += strengths.values[items[i]];
                    weights[k] = joined.columns[k] == node ? 0 : sum;
                  });
   pattern.map = {};
   return {std::move(pattern), std::move(table)};
 }
 
-/// Links, and the least weight that each node takes for strong: 0 if it has no link.
+/// Weighted connections, and the least weight that each node takes for strong: 0 if it has none.
 template <class Index, class Offset>
-struct rated_links : raw_csr<float, Index, Offset> {
+struct strength_graph : raw_csr<float, Index, Offset> {
   const float* least;
 
   KERNELS_HOST_DEVICE bool is_strong_for(std::int64_t node, std::int64_t k) const {
     return this->values[k] > 0 && this->values[k] >= least[node];
   }
-  KERNELS_HOST_DEVICE bool has_links(std::int64_t node) const { return least[node] > 0; }
+  KERNELS_HOST_DEVICE bool is_connected(std::int64_t node) const { return least[node] > 0; }
 };
 
 template <class Exec, class Index, class Offset>
-work_array<float, Exec> least_strong_weights(const Exec& exec, raw_csr<float, Index, Offset> links,
+work_array<float, Exec> least_strong_weights(const Exec& exec,
+                                             raw_csr<float, Index, Offset> strengths,
                                              double threshold) {
   const auto share = static_cast<float>(threshold * threshold);
   work_array<float, Exec> table;
-  float* const least = make_room(exec, table, amg_name, links.rows);
+  float* const least = make_room(exec, table, amg_name, strengths.rows);
   reduce_segments(
-      exec, amg_name, rows_of(links),
+      exec, amg_name, rows_of(strengths),
       terms_of<greatest<float>>([=] KERNELS_ON_BACKEND(std::int64_t /*node*/, std::int64_t k) {
-        return greatest<float>{links.values[k]};
+        return greatest<float>{strengths.values[k]};
       }),
       [=] KERNELS_ON_BACKEND(std::int64_t node, greatest<float> strongest) {
         least[node] = strongest.value == 0 ? 0 : larger(share * strongest.value, 0x1p-126F);
