@@ -106,13 +106,15 @@ derived_csr<T, Space, Index, Offset> sorted_csr(const typename Space::exec& exec
       exec, operation, sorted_and_merged(exec, operation, std::move(given)), native(a).values);
 }
 
-/// A valid BSR matrix in CSR rows, in the order of its blocks, for use within one call.
+/// A valid BSR matrix in CSR rows, for use within one call. A copy is sorted and merged, so that
+/// no second one is needed for that. Blocks of size 1 are borrowed as they are.
 template <class T, class Space, class Index, class Offset>
 derived_csr<T, Space, Index, Offset> expanded_csr(const typename Space::exec& exec,
                                                   const char* operation,
                                                   bsr_view<const T, Space, Index, Offset> a) {
-  return derived_once<T, Space>(exec, operation, expanded(exec, operation, native(a)),
-                                native(a).values);
+  auto rows = expanded(exec, operation, native(a));
+  if (a.block_size() > 1) rows = sorted_and_merged(exec, operation, std::move(rows));
+  return derived_once<T, Space>(exec, operation, std::move(rows), native(a).values);
 }
 
 }  // namespace kernels::impl
