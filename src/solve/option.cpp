@@ -26,8 +26,8 @@ namespace {
 double number_in(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   double number = NAN;
-  const char* const end = text.data() + text.size();
-  return std::from_chars(text.data(), end, number).ptr == end ? number : NAN;
+  const auto read = std::from_chars(text.data(), text.data() + text.size(), number);
+  return read.ptr == text.data() + text.size() ? number : NAN;
 }
 
 std::string range_of_reals(interval range) {

@@ -189,7 +189,7 @@ TEST_CASE("multigrid refuses what it cannot handle", "[multigrid]") {
   check_refused("all zeros", [&] { return kernels::amg(exec(), a, upload(list<T>(100))); });
   const kernels::matrix<T, space> wide(exec(), "wide", 100, 65);
   check_refused("64 columns, but has 65", [&] { return kernels::amg(exec(), a, wide); });
-  check_refused("for amg, not for jacobi", [&] {
+  check_refused("for amg or solver, not for jacobi", [&] {
     const kernels::spmv_plan plan(exec(), a);
     kernels::make_solver(exec(), plan, {}, wide);
   });

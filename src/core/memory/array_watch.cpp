@@ -21,10 +21,12 @@ watched_addresses& all_watched() {
   return *all;
 }
 
+void lock_watched() { all_watched().mutex.lock(); }
+void unlock_watched() { all_watched().mutex.unlock(); }
+
 // A forked child must not inherit the lock from a thread that it does not have.
 [[maybe_unused]] const int locks_around_fork =
-    pthread_atfork([] { all_watched().mutex.lock(); }, [] { all_watched().mutex.unlock(); },
-                   [] { all_watched().mutex.unlock(); });
+    pthread_atfork(lock_watched, unlock_watched, unlock_watched);
 
 }  // namespace
 

@@ -45,7 +45,7 @@ class inner_solver_engine final : public detail::preconditioner_engine<T, Space>
   }
   void solve(const exec_type& exec, bool transposed, input x, output y) override {
     copy(exec, x, b_.view());
-    if (transposed) return transposed_->apply(exec, b_.view(), y);
+    if (transposed && transposed_) return transposed_->apply(exec, b_.view(), y);
     solver_.apply(exec, b_.view(), y);
   }
 

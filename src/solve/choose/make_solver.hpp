@@ -37,7 +37,8 @@ preconditioner<T, Space> preconditioner_named(
     for (const option& row : entry.rows(options)) row.read(entry.info().name, settings);
     made.emplace(entry.make(request, options));
   });
-  return std::move(made).value();
+  if (!made) fail("make_preconditioner", "the settings name no preconditioner");
+  return std::move(*made);
 }
 
 template <class T, class Space, class Index, class Offset>

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include <kernels/core/built.hpp>
+
 #include "solve/krylov/iteration.hpp"
 #include "solve/krylov/stopping_test.hpp"
 #include "solve/option.hpp"
@@ -32,6 +34,6 @@ int basis_size(std::string_view operation, std::int64_t restart, std::int64_t ma
                std::int64_t rows);
 
 /// The likely cause, and what to try next.
-std::string hint_for(const method_info& solver, halt reason);
+std::string hint_for(const method_info& method, halt reason);
 
 }  // namespace kernels::impl::krylov
