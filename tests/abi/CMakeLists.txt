@@ -1,7 +1,4 @@
-list(JOIN kernels_scalars , scalars)
-list(JOIN kernels_indices , indices)
-add_script(symbols symbols.sh $<TARGET_FILE:kernels-library> $<BOOL:${KERNELS_ENABLE_CUDA}>
-           $<BOOL:${KERNELS_ENABLE_CUDA_UVM}> $<BOOL:${KERNELS_ETI_ALL_DEVICE_SPACES}> ${scalars} ${indices})
+add_script(symbols symbols.sh $<TARGET_FILE:kernels-library> ${kernels_spaces})
 add_script(dependencies dependencies.sh $<TARGET_FILE:kernels-library>)
 add_script(standard_library standard_library.sh ${PROJECT_BINARY_DIR} SLOW)
 if(NOT KERNELS_ENABLE_CUDA)

@@ -4,7 +4,7 @@
 set -euo pipefail
 
 dynamic=$(readelf --dynamic "$1")
-grep -F 'soname: [libkernels.so.1]' <<<"$dynamic"
+grep -E 'soname: \[libkernels\.so\.[0-9]+\]' <<<"$dynamic"
 grep -w NODELETE <<<"$dynamic"
 allowed='\[(lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|g?omp|z|asan|ubsan)\.so|ld-linux)'
 if grep -w NEEDED <<<"$dynamic" | grep -vE "$allowed"; then

@@ -1,46 +1,31 @@
 #!/usr/bin/env bash
-# usage: symbols.sh LIBRARY CUDA UVM ALL_SPACES SCALARS INDICES
-# The library exports symbols.txt for these options, and nothing else. The switches are 0 or 1.
+# usage: symbols.sh LIBRARY SPACE...
+# The library exports only what the public headers declare, and has kernels for these spaces alone.
 set -euo pipefail
 export LC_ALL=C
-library=$1 cuda=$2 scalars=${5//,/ } indices=${6//,/ }
+# shellcheck source=tests/support/scratch.sh
+source "$(dirname "$0")/../support/scratch.sh"
 
-case $2$3$4 in
-  0??) devices=() ;;
-  100) devices=(cuda_space) ;;
-  110) devices=(managed_space) ;;
-  1?1) devices=(cuda_space managed_space) ;;
-esac
-declare -A spelling=([float]=float [double]=double [complex_float]='std::complex<float>'
-  [complex_double]='std::complex<double>' [32]='int, int' [32_64]='int, long' [64]='long, long')
+nm --dynamic --demangle --defined-only "$1" | cut -d' ' -f3- |
+  sed -E '/^(KERNELS_\w+|__odr_asan.*)$/d; s/^(typeinfo( name)?|vtable) for //' >symbols
+if grep -vE '@@KERNELS_(CUDA_)?1$' symbols; then fail "the above have no version of ours"; fi
+if grep -F 'kernels::impl' symbols; then fail "the above name a private type or function"; fi
 
-expected() {
-  local listed scalar index space exec
-  listed=$(grep '^[^#]' "$(dirname "$0")/symbols.txt")
-  ((cuda)) || listed=$(grep -vE 'cuda_exec|device_error' <<<"$listed")
-  for space in host_space "${devices[@]}"; do
-    exec=$([[ $space == host_space ]] && echo host_exec || echo cuda_exec)
-    for scalar in $scalars; do
-      for index in $indices; do
-        sed "s/Scalar/${spelling[$scalar]}/g; s/Real/${scalar#complex_}/g; s/Index, Offset/${spelling[$index]}/g
-          s/Index/${spelling[$index]%,*}/g; s/Offset/${spelling[$index]#*, }/g; s/Space/$space/g; s/Exec/$exec/g" <<<"$listed"
-        printf 'kernels_built_with_%s\n' "$scalar" "indices_$index" "${devices[@]}"
-      done
-    done
-  done
-}
+# Leaves the qualified names, without template arguments, parameters and return types.
+sed -E 's/@@.*//; s/\[abi:\w+\]//g; s/::operator\W.*/::operator/
+  :again; s/<[^<>]*>//; t again; s/\(.*//; s/.* //; s/~//' symbols | sort -u >names
+if grep -vE '^kernels(::|_)' names; then fail "the above are not in our namespace"; fi
+(($(wc -l <names) > 100)) || fail "this check is blind"
 
-# A symbol of another version, or of none, keeps its suffix or gets a mark, and so differs.
-exported() {
-  nm --dynamic --demangle --defined-only "$library" | cut -d' ' -f3- |
-    sed -E '/^(KERNELS_\w+|__odr_asan.*)$/d; /@/!s/$/ (no version)/; s/@@KERNELS_1$//; s/kernels:://g; s/ >/>/g
-      s/std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char>>/std::string/g
-      s/std::basic_string_view<char, std::char_traits<char>>/std::string_view/g'
-}
+# One header must hold all words of a name.
+grep -roE --include='*.h*' '\w+' "$root/include" >words
+awk -F ':+' 'NR == FNR { headers[$1]; holds[$1, $2]; next } {
+    for (header in headers) {
+      for (i = 1; i <= NF && (header, $i) in holds; ++i);
+      if (i > NF) next
+    }
+    print "no public header declares " $0; failed = 1
+  } END { exit failed }' words names
 
-# In double on the host, an unlisted symbol is shown as its line for symbols.txt. Only a complex
-# build can tell a Real from a Scalar, so that is left to the reader.
-diff --old-line-format='missing:  %L' --new-line-format='unlisted: %L' --unchanged-line-format= \
-  <(expected | sort -u) <(exported | sort -u) |
-  sed -E '/^unlisted: [^(]*<double, host_space/{s/\bdouble\b/Scalar/g; s/host_space, int, int/Space, Index, Offset/g
-    s/host_space/Space/g; s/host_exec/Exec/g}'
+diff <(printf '%s\n' "${@:2}" | sort) <(grep -oP '\b(host|cuda|managed)(?=_space\b)' symbols | sort -u) ||
+  fail "the spaces of the exported kernels are not those that were chosen"

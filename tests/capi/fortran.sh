@@ -31,6 +31,26 @@ diff <(names_in_c) <(names_in_fortran)
 
 flags=(-std=f2018 -Wall -Wextra -Wno-compare-reals -Werror)
 gfortran "${flags[@]}" -c "$module"
+
+# gfortran writes the module's types as C's. Each field has the header's place, size and kind.
+gfortran -fsyntax-only -fc-prototypes "$module" |
+  sed -nE '/^typedef struct/,/^}/{/^\S/s/kernels_/fortran_/; p}' >types.h
+{
+  cat <<'CODE'
+#include <kernels/kernels.h>
+#include "types.h"
+#define IS_REAL(x) _Generic(x, float: 1, double: 1, default: 0)
+#define TRAITS(type, field) sizeof(type), offsetof(type, field), sizeof((type*)0)->field, IS_REAL(((type*)0)->field)
+#define EQUAL(a, b, c, d, e, f, g, h) (a == e && b == f && c == g && d == h)
+#define ALIKE(...) EQUAL(__VA_ARGS__)
+#define CHECK(name, field) _Static_assert(ALIKE(TRAITS(kernels_##name, field), TRAITS(fortran_##name, field)), #name "." #field);
+CODE
+  sed -E 's/\(\*(\w+)\).*/\1;/; s/\[[0-9]+\]//; s/[*;]/ /g' types.h |
+    awk '/^typedef/ { name = substr($3, 9); next } !/^}/ { print "CHECK(" name ", " $NF ")" }'
+} >types.c
+grep -qF 'CHECK(vector, stride)' types.c || fail "this check is blind"
+cc -std=c11 -fsyntax-only "-I$root/include" types.c
+
 for source in tests/capi/module_test.f90 examples/solve.f90; do
   gfortran "${flags[@]}" -c "$root/$source" -o program.o
   gfortran ${CXXFLAGS:-} program.o kernels.o "$1" "-Wl,-rpath,${1%/*}" -o program
