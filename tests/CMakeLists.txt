@@ -253,6 +253,7 @@ endif()
 
 add_subdirectory(abi)
 add_subdirectory(capi)
+add_subdirectory(compatibility)
 add_subdirectory(docs)
 add_subdirectory(headers)
 add_subdirectory(package)

@@ -1,25 +1,28 @@
 #!/usr/bin/env bash
-# usage: examples.sh CONFIGURED_INCLUDE_FOLDER
+# usage: examples.sh CONFIGURED_INCLUDE_FOLDER [FROZEN_FOLDER]
 # Compiles the manual's blocks of C++ and C, among the variables of context.hpp and context.h. Without
-# CUDA, those that need it are left out.
+# CUDA, those that need it are left out. A frozen folder has an earlier release's blocks and context.
 set -euo pipefail
 # shellcheck source=tests/support/scratch.sh
 source "$(dirname "$0")/../support/scratch.sh"
-flags=("-I$root/include" "-I$1" "-I$root/tests/docs")
+frozen=${2:-}
+flags=("-I$root/include" "-I$1" "-I${frozen:-$root/tests/docs}")
+pages=("$root/README.md" "$root"/docs/*.md)
+[[ -z $frozen ]] || pages=("$frozen/manual.md")
 
 # usage: blocks LANGUAGE [LEFT_OUT]
 # A block becomes the body of a function, unless it is a whole program or a type.
 blocks() {
-  awk -v "opening=\`\`\`$1" -v "left_out=${2:-^$}" '
+  awk -v "opening=\`\`\`$1" -v "left_out=${2:-^$}" -v "frozen=$frozen" '
     $0 == opening { inside = 1; text = "#line " FNR + 1 " \"" FILENAME "\"\n"; next }
     inside && $0 == "```" {
       inside = 0
       if (text ~ left_out) next
-      if (text ~ /kernels_solver_solve\(/ && text !~ /KERNELS_CONVERGED/) text = text "#error the status goes unread\n"
+      if (!frozen && text ~ /kernels_solver_solve\(/ && text !~ /KERNELS_CONVERGED/) text = text "#error the status goes unread\n"
       print (text ~ /\n(int main|struct )/ ? text : "void block_" ++count "(void) {\n" text "}")
     }
     inside { text = text $0 "\n" }
-    END { exit count == 0 }' "$root/README.md" "$root"/docs/*.md
+    END { exit count == 0 }' "${pages[@]}"
 }
 
 { echo '#include "context.h"' && blocks c; } >manual.c

@@ -19,10 +19,10 @@ skip() {
 # Runs a command, and shows its output only if it fails.
 quietly() { "$@" >"$work/output" 2>&1 || fail "failed: $*" "$(cat "$work/output")"; }
 
-# usage: copy_examples host|device
+# usage: copy_examples host|device [FOLDER]
 # Puts the examples for that space in app/, and the matrix that they read in a.mtx.
 copy_examples() {
-  cp -r "$root/examples" app
+  cp -r "${2:-$root/examples}" app
   sed -i "s/kernels::device_space;/kernels::$1_space;/" app/*.c*
   printf '%%%%MatrixMarket matrix coordinate real symmetric\n2 2 3\n1 1 4\n2 1 1\n2 2 3\n' >a.mtx
 }
