@@ -49,6 +49,8 @@ option(KERNELS_BUILD_TOOL "Build and install the kernels program" ${PROJECT_IS_T
 option(KERNELS_BUILD_PETSC_PLUGIN "Build and install the plug-in for the PETSc that pkg-config finds" OFF)
 option(KERNELS_BUILD_BENCHMARKS "Build kernels-bench" OFF)
 option(KERNELS_WARNINGS_AS_ERRORS "Stop at a compiler warning" OFF)
+set(KERNELS_JOINED_SPACES "" CACHE STRING "For CI: any of host, cuda, managed, whose kernels then compile as one unit")
+mark_as_advanced(KERNELS_JOINED_SPACES)
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests, which need Catch2" ON)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -76,9 +76,13 @@ function(add_families space)
 endfunction()
 
 # One source for both compilers: g++ gets it in a build without CUDA.
+set(inline_tests heap/heap_test.cpp inline/parallel_test.cpp inline/serial_test.cpp)
 if(KERNELS_ENABLE_CUDA)
-  set_source_files_properties(heap/heap_test.cpp inline/parallel_test.cpp inline/serial_test.cpp
-                              PROPERTIES LANGUAGE CUDA)
+  set_source_files_properties(${inline_tests} PROPERTIES LANGUAGE CUDA)
+  list(APPEND inline_tests inline/thrust_test.cu)
+  if("cuda" IN_LIST KERNELS_JOINED_SPACES)
+    kernels_join(inline_tests ${CMAKE_CURRENT_BINARY_DIR}/joined.cu)
+  endif()
 endif()
 
 # These only call into the library.
@@ -170,10 +174,8 @@ foreach(space IN LISTS kernels_spaces)
     core/profiling_test.cpp
     core/resize_test.cpp
     core/waiting_test.cpp
-    heap/heap_test.cpp
-    inline/parallel_test.cpp
-    inline/serial_test.cpp
-    support/main.cpp)
+    support/main.cpp
+    ${inline_tests})
   set(calls ${program}-calls)
   add_library(${calls} OBJECT ${calling_tests})
   target_compile_options(${calls} PRIVATE -fno-sanitize=undefined) # it would double their compile time
@@ -199,7 +201,6 @@ foreach(space IN LISTS kernels_spaces)
     set_property(TEST ${space}.missing PROPERTY ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${unloadable})
   endif()
   if(KERNELS_ENABLE_CUDA)
-    target_sources(${program} PRIVATE inline/thrust_test.cu)
     target_compile_options(${program} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
     target_link_libraries(${program} PRIVATE managed-stand-in)
   endif()

@@ -25,7 +25,7 @@ project(parent CXX)
 include(CTest)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(RECKLESS)
-  add_compile_options(-Wall -Wextra -Weffc++ -Werror -O1 -ffast-math)
+  add_compile_options(-Wall -Wextra -Weffc++ -Werror -O0 -ffast-math)
   add_compile_definitions(_GLIBCXX_DEBUG CUDA_API_PER_THREAD_DEFAULT_STREAM)
   add_link_options(-ffast-math)
   set(CMAKE_CXX_FLAGS -Ofast)
@@ -81,7 +81,7 @@ if [[ $cuda == ON ]]; then
   if command_for reckless-cuda spmv_cuda | grep -E 'fast_math|ftz|per-thread| -ffast'; then fail "these reach nvcc"; fi
   quietly ninja -C reckless-cuda "$(ninja -C reckless-cuda -t targets all | grep -o '^.*copy_cuda.cu.o')"
 fi
-configure reckless ON -DRECKLESS=ON -DHOST_ONLY=ON
+configure reckless ON -DRECKLESS=ON -DHOST_ONLY=ON -DKERNELS_JOINED_SPACES=host
 quietly cmake --build reckless --target solve
 reckless/solve | grep 'converged in host_space'
 

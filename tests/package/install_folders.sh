@@ -11,7 +11,7 @@ multiarch=$("${CXX:-g++}" -dumpmachine)
 # usage: install_into PREFIX LIBDIR INCLUDEDIR
 install_into() {
   quietly cmake -S "$root" -B "$build" -DBUILD_TESTING=OFF -DKERNELS_ENABLE_CUDA=OFF -DKERNELS_SCALARS=double \
-    -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0 \
+    -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0 -DKERNELS_JOINED_SPACES=host \
     "-DCMAKE_INSTALL_PREFIX=$1" "-DCMAKE_INSTALL_LIBDIR=$2" "-DCMAKE_INSTALL_INCLUDEDIR=$3"
   quietly cmake --build "$build"
   quietly cmake --install "$build"

@@ -116,7 +116,7 @@ csr_matrix<T, Space, Index, Offset> with_threshold_fill(const typename Space::ex
     auto upper = extract_triangle(exec, triangle::upper, w, 1);
     trim_to_budget(exec, label, lower, upper, inverse, budget);
     scale_columns(exec, inverses.view(), lower);
-    const auto candidates = add(exec, 1, a, -1, spgemm(exec, lower, upper));
+    const auto candidates = add(exec, 1, a, -1, kernels::spgemm(exec, lower, upper));
     invert_pivots(exec, label, native(candidates.view()), inverse);
     w = with_largest_fill(exec, label, candidates.view(), native_pattern(std::as_const(a).view()),
                           inverse, options);
