@@ -187,7 +187,7 @@ foreach(space IN LISTS kernels_spaces)
     target_link_libraries(${target} PRIVATE kernels-under-test test-runner)
     if(NOT CMAKE_EXPORT_COMPILE_COMMANDS)
       set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-      target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-shadow>) # lint checks each file alone
+      target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-shadow>) # .ci/catch3 checks each file alone
     endif()
     # Such a program is built only to see that it compiles.
     if(NOT space STREQUAL "host" AND CMAKE_CUDA_FLAGS_RELEASE MATCHES "Ofast-compile")
