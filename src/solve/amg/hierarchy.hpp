@@ -9,7 +9,6 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -62,7 +61,7 @@ struct hierarchy_level {
   coarsest_solver<T, Space> coarsest;
   std::unique_ptr<amg::smoother<T, Space>> smoother;
   std::unique_ptr<amg::coarsening<T, Space, Index, Offset>> coarsening;
-  std::optional<grid_transfer<T, Space, Index, Offset>> transfer;
+  std::unique_ptr<grid_transfer<T, Space, Index, Offset>> transfer;
 };
 
 template <class T, class Space, class Index, class Offset>
@@ -99,8 +98,8 @@ class amg_engine final : public multigrid_engine<T, Space> {
   }
   std::size_t bytes() const override { return bytes_of_levels(levels()); }
   std::string describe() const override {
-    std::vector<std::string> remarks;
-    for (std::size_t i = 0; i < levels_.size(); ++i) remarks.push_back(remarks_on(i));
+    std::vector<std::string> remarks(levels_.size());
+    for (std::size_t i = 0; i < levels_.size(); ++i) remarks[i] = remarks_on(i);
     return describe_levels(options_, near_null_vectors_, levels(), remarks);
   }
 
@@ -169,7 +168,7 @@ class amg_engine final : public multigrid_engine<T, Space> {
 
   void add_level(const exec_type& exec) {
     const std::size_t i = levels_.size();
-    const auto* const from_finer = i == 0 ? nullptr : &*levels_.back().transfer;
+    const auto* const from_finer = i == 0 ? nullptr : levels_.back().transfer.get();
     const auto a = from_finer ? from_finer->coarse_matrix() : a_.view();
     const bool is_coarsest = a.rows() <= options_.coarsest_rows;
     if (i < dense_level_ && (is_coarsest || a.rows() <= options_.folded_rows)) {
@@ -192,8 +191,8 @@ class amg_engine final : public multigrid_engine<T, Space> {
     own.coarsening = make_coarsening(exec, own.system, options_, null_space_);
     while (own.coarsening && !own.transfer) {
       try {
-        own.transfer.emplace(exec, own.system.a, own.scales, *own.coarsening,
-                             options_.float_values);
+        own.transfer = std::make_unique<grid_transfer<T, Space, Index, Offset>>(
+            exec, own.system.a, own.scales, *own.coarsening, options_.float_values);
       } catch (const size_error&) {
         if (!own.coarsening->make_sparser(exec)) throw;
       }

@@ -136,9 +136,9 @@ class aggregation final : public coarsening<T, Space, Index, Offset> {
                         system_.inverse_diagonal());
     }
     const auto p = native(prolongator());
-    adjoint_.emplace(exec, amg_name,
-                     pattern_merger<Space, Index, Offset>::oriented(exec, amg_name, p, true),
-                     p.values, value_storage::conjugated);
+    adjoint_ = std::make_unique<derived_csr<T, Space, Index, Offset>>(
+        exec, amg_name, pattern_merger<Space, Index, Offset>::oriented(exec, amg_name, p, true),
+        p.values, value_storage::conjugated);
   }
 
   matrix filtered() const {
@@ -158,7 +158,7 @@ class aggregation final : public coarsening<T, Space, Index, Offset> {
   work_array<scalar, exec_type> filtered_values_;
   work_array<scalar, exec_type> smooth_vector_;  ///< on which F acts as A does; empty for ones
   std::optional<spgemm::work_product<T, Space, Index, Offset>> smoothed_;
-  std::optional<derived_csr<T, Space, Index, Offset>> adjoint_;
+  std::unique_ptr<derived_csr<T, Space, Index, Offset>> adjoint_;
 };
 
 }  // namespace kernels::impl::amg
