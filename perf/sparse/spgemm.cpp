@@ -28,7 +28,10 @@ template <class Make>
 result measure_making(const char* kernel, const problem& input, const cuda_exec& exec,
                       const rival_run& rival, const Make& make) {
   const pooled_instance pool(exec);
-  check_same(exec, make(pool.exec), rival);
+  {
+    const auto made = make(pool.exec);
+    check_same(exec, made, rival);
+  }
   const double workspace = pool.peak_bytes() - bytes_of(rival.result);
   const double ms = device_ms(exec, repeats, [&] { make(pool.exec); });
   device_matrix kept;

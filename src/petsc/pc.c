@@ -5,6 +5,8 @@
 #include <petsc/private/pcimpl.h>
 #include <string.h>
 
+#include "catalogue.h"
+
 static const OptionFamily pc_options = {"-pc_kernels_", "preconditioner", "ilu", NULL};
 
 static PetscErrorCode Forget(PC_Kernels* own) {
@@ -192,6 +194,26 @@ static PetscErrorCode PCReset_Kernels(PC pc) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* PETSc's GMRES and its like would report convergence for an x that is wrong. */
+static PetscErrorCode PCPreSolve_Kernels(PC pc, KSP ksp, Vec b PETSC_UNUSED, Vec x PETSC_UNUSED) {
+  const PC_Kernels* const own = pc->data;
+  char name[longest_key];
+  kernels_method_info method;
+  PetscBool is_flexible = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  PetscCall(KernelsGetName(own->settings, "", pc_options.type_key, name));
+  PetscCall(KernelsFindPreconditioner(name, &method));
+  if (!method.varies) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp, &is_flexible, KSPFGMRES, KSPGCR, KSPFCG,
+                                      KSPFBCGS, KSPFBCGSR, KSPPIPEFGMRES, KSPPIPEGCR, KSPPIPEFCG,
+                                      KSPRICHARDSON, KSPPREONLY, "none", "kernels", ""));
+  PetscCheck(is_flexible, PetscObjectComm((PetscObject)pc), PETSC_ERR_ARG_INCOMP,
+             "The preconditioner %s varies, so it needs a flexible KSP, such as -ksp_type fgmres",
+             name);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode PCDestroy_Kernels(PC pc) {
   const PC_Kernels* const own = pc->data;
 
@@ -212,6 +234,7 @@ PetscErrorCode PCCreate_Kernels(PC pc) {
   *own = (PC_Kernels){.backend = backend};
   pc->data = own;
   pc->ops->setup = PCSetUp_Kernels;
+  pc->ops->presolve = PCPreSolve_Kernels;
   pc->ops->apply = PCApply_Kernels;
   pc->ops->applytranspose = PCApplyTranspose_Kernels;
   pc->ops->setfromoptions = PCSetFromOptions_Kernels;

@@ -25,7 +25,8 @@ void detail::check_operator_shapes(std::int64_t rows, std::int64_t cols, mode ho
 
 void detail::refuse_operator_mode() {
   impl::fail("linear_operator",
-             "this operator has only the plain mode; give it a member apply(exec, mode, x, y)");
+             "this operator has only the plain mode; give its type has_modes = true and ",
+             "apply(exec, mode, x, y)");
 }
 
 }  // namespace kernels

@@ -68,8 +68,11 @@ option option::flag(const char* key, bool& field, const char* help) {
 option::option(const char* key, const char* help, solver_settings& field)
     : info_{key, help, option_kind::group, {}, "a group of settings"}, group_(&field) {}
 
-option option::group(const char* key, solver_settings& field, const char* help) {
-  return {key, help, field};
+option option::group(const char* key, solver_settings& field,
+                     std::vector<detail::setting_text> defaults, const char* help) {
+  option made(key, help, field);
+  made.group_defaults_ = std::move(defaults);
+  return made;
 }
 
 option option::automatic(double value) && {
@@ -140,6 +143,7 @@ void option::check(std::string_view operation) const {
 
 void option::read(std::string_view operation, const solver_settings& settings) const {
   if (group_ != nullptr) {
+    for (const auto& [key, value] : group_defaults_) group_->set(key, value);
     const solver_settings within = settings.group(info_.key);
     for (const auto& [key, value] : within.given()) group_->set(key, value);
   } else if (settings.has(info_.key)) {

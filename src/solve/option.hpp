@@ -43,12 +43,14 @@ class option {
             field,
             std::move(words)};
   }
-  /// The field keeps those of its own settings that are not given.
-  static option group(const char* key, solver_settings& field, const char* help);
+  /// `defaults` hold within the group, in place of the usual ones.
+  static option group(const char* key, solver_settings& field,
+                      std::vector<detail::setting_text> defaults, const char* help);
   /// Spells this value as "auto".
   option automatic(double value) &&;
 
   const option_info& info() const { return info_; }
+  const std::vector<detail::setting_text>& group_defaults() const { return group_defaults_; }
   /// The field's value, as settings hold it.
   std::string text() const { return text_of(get_()); }
   /// The same for a value that was typed. `key` is for messages.
@@ -82,6 +84,7 @@ class option {
   std::function<void(double)> set_;
   std::optional<double> automatic_;
   solver_settings* group_ = nullptr;
+  std::vector<detail::setting_text> group_defaults_;
 };
 
 using option_rows = std::vector<option>;

@@ -137,6 +137,13 @@ class preconditioner_engine : public operator_engine<T, Space> {
 
 namespace kernels::impl {
 
+inline constexpr std::int64_t most_block_rows = 1024;
+
+inline option block_size_row(int& field) {
+  return option::integer("block_size", field, 0, most_block_rows,
+                         "The unknowns at each node, for amg up to 64; with 0, the matrix decides");
+}
+
 /// What the catalogue hands to a preconditioner's maker.
 template <class T, class Space, class Index, class Offset>
 struct preconditioner_request {

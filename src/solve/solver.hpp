@@ -1,4 +1,4 @@
-// What every solver implements, and the public class around that.
+// The entries of `linear_solver`, which only pass calls on to its engine.
 #pragma once
 
 #include <cstddef>
@@ -11,42 +11,6 @@
 #include <kernels/solve/linear_solver.hpp>
 
 #include "core/slot.hpp"
-
-namespace kernels::detail {
-
-/// Without a guess, `solve` starts from zero, and writes NaN where it has no result.
-enum class first_guess { given, none };
-
-/// As an operator it is A⁻¹, as far as its options let it get from a guess of zero.
-template <class T, class Space>
-class solver_engine : public operator_engine<T, Space> {
- public:
-  using exec_type = typename Space::exec;
-  using input = matrix_view<const T, Space>;
-  using output = matrix_view<T, Space>;
-
-  virtual std::vector<solve_result> solve(const exec_type& exec, input b, output x,
-                                          first_guess guess, const solve_monitor& monitor) = 0;
-  virtual void set_tolerances(double tolerance, double absolute_tolerance,
-                              std::int64_t max_iterations) = 0;
-  virtual std::size_t bytes() const = 0;
-  virtual std::string describe_preconditioner() const = 0;
-  /// A new solver for A in that mode, with the same options.
-  virtual std::unique_ptr<solver_engine> remade(const exec_type& exec, mode how) const = 0;
-
-  std::int64_t cols() const final { return this->rows(); }
-  bool varies() const final { return true; }
-  engine_pointer<T, Space> prepare_mode(const exec_type& exec, mode how) final {
-    if (how == mode::plain) return nullptr;
-    return remade(exec, how);
-  }
-  void apply(const exec_type& exec, mode how, input x, output y) final {
-    if (how != mode::plain) return remade(exec, how)->apply(exec, mode::plain, x, y);
-    solve(exec, x, y, first_guess::none, {});
-  }
-};
-
-}  // namespace kernels::detail
 
 namespace kernels {
 

@@ -10,6 +10,24 @@ static PetscErrorCode ExpectRefusal(KSP ksp, PetscErrorCode expected, const char
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode CheckInflexible(MPI_Comm comm) {
+  Mat A = NULL;
+  Vec b = NULL, x = NULL;
+  KSP ksp = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(MakeStencil(comm, MATAIJ, side, 0, &A));
+  PetscCall(MakeVectors(A, &b, &x));
+  PetscCall(MakeSolver(A, "-ksp_type gmres -pc_type kernels -pc_kernels_type solver", &ksp));
+  PetscCall(CatchErrors());
+  PetscCall(ExpectError(KSPSolve(ksp, b, x), PETSC_ERR_ARG_INCOMP, "needs a flexible KSP"));
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(VecDestroy(&b));
+  PetscCall(VecDestroy(&x));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* One rank's block is singular for a while. */
 static PetscErrorCode CheckSoftFailure(MPI_Comm comm, const char* options) {
   KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
@@ -74,6 +92,7 @@ static PetscErrorCode CheckRefusals(void) {
 
 PetscErrorCode CheckFailures(void) {
   PetscFunctionBegin;
+  PetscCall(CheckInflexible(PETSC_COMM_SELF));
   PetscCall(CheckSoftFailure(PETSC_COMM_WORLD, "-pc_type kernels -pc_kernels_fail_softly"));
   PetscCall(CheckSoftFailure(PETSC_COMM_SELF, "-ksp_type kernels -pc_kernels_fail_softly"));
   PetscCall(CheckRefusals());

@@ -20,6 +20,45 @@ list<S> second_of_two(const kernels::linear_operator<S, space>& what, kernels::m
   return download(kernels::copy_to<space>(exec(), out.view().column(1)));
 }
 
+struct forwarder {
+  static constexpr bool has_modes = true;
+  const kernels::ilu<T, space>* to;
+  template <class... Arguments>
+  void apply(const Arguments&... arguments) const {
+    to->apply(arguments...);
+  }
+};
+
+/// It would compile a call with a mode, too, until its body is looked at.
+struct plan_forwarder {
+  const op* to;
+  template <class... Arguments>
+  auto apply(const Arguments&... arguments) const {
+    return forward_plain(*to, arguments...);
+  }
+  static void forward_plain(const op& a, const space::exec& on, op::input x, op::output y) {
+    a.apply(on, x, y);
+  }
+};
+
+template <class S>
+struct matrix_owner {
+  decltype(from_dense<S>({}).in_space()) a = from_dense<S>({{2}}).in_space();
+};
+
+/// A caller's class, derived from one of the library's.
+template <class Base, class S = typename Base::value_type>
+struct counting : matrix_owner<S>, Base {
+  template <class Make>
+  counting(const Make& make, int& updates) : Base(make(this->a)), count(&updates) {}
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
+  void update_values(const space::exec& on) {
+    ++*count;
+    Base::update_values(on);
+  }
+  int* count;
+};
+
 }  // namespace
 
 TEMPLATE_LIST_TEST_CASE("plans, preconditioners and solvers apply to columns in every mode",
@@ -63,34 +102,38 @@ TEST_CASE("a caller's operator has the modes that it implements, and checked sha
   const auto a = unsymmetric<T>("grid5-4").in_space();
   const list<T> x = random_values<T>(16, 1);
   const kernels::ilu factors(exec(), a);
-  struct forwarder {
-    const kernels::ilu<T, space>* to;
-    void apply(const space::exec& on, op::input in, op::output out) const {
-      to->apply(on, in, out);
-    }
-    void apply(const space::exec& on, kernels::mode how, op::input in, op::output out) const {
-      to->apply(on, how, in, out);
-    }
-  };
   CHECK(second_of_two(op(16, forwarder{&factors}), kernels::mode::transposed, x) ==
         applied(factors.in_mode(exec(), kernels::mode::transposed), x));
-  const op plain_only = as_lambda(factors);
+  const op shared(factors), plain_only(16, plan_forwarder{&shared});
+  check_refused("only the plain mode", [&] { plain_only.in_mode(exec(), kernels::mode::adjoint); });
   CHECK(second_of_two(plain_only, kernels::mode::plain, x) == applied(factors, x));
   check_refused("only the plain mode",
                 [&] { return second_of_two(plain_only, kernels::mode::transposed, x); });
   check_refused("A is 16 x 16, but x is 1 x 1", [&] { return applied<T>(plain_only, {1}); });
 }
 
-TEST_CASE("a class that overrides a preconditioner's apply is applied by its own", "[solve]") {
-  struct zero : kernels::jacobi<T, space> {
-    using jacobi::jacobi;
-    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method,readability-convert-member-functions-to-static)
-    void apply(const space::exec& on, op::input /*x*/, op::output y) const {
-      kernels::fill(on, y, 0);
-    }
+TEMPLATE_LIST_TEST_CASE("a temporary that derives from a library class is kept whole", "[solve]",
+                        scalars) {
+  using S = TestType;
+  const auto a = from_dense<S>({{2}}).in_space();
+  const kernels::spmv_plan plan(exec(), a);
+  int updates = 0;
+  const auto check = [&](kernels::linear_solver<S, space> outer) {
+    updates = 0;
+    outer.update_values(exec());
+    CHECK(updates == 1);
+    CHECK(is_near(applied<S>(outer, {6})[0], 3));
   };
-  const auto a = from_dense<T>({{2}}).in_space();
-  CHECK(applied<T>(op(zero(exec(), a)), {4}) == list<T>{0});
+  const auto jacobi = [](const auto& own) { return kernels::jacobi(exec(), own); };
+  check(kernels::cg(exec(), plan, counting<kernels::jacobi<S, space>>(jacobi, updates)));
+  using single = kernels::detail::single_t<S>;
+  if constexpr (kernels::is_built_scalar<single>) {
+    const auto cg = [](const auto& own) {
+      return kernels::cg(exec(), kernels::spmv_plan(exec(), own));
+    };
+    check(kernels::iterative_refinement(exec(), plan,
+                                        counting<kernels::cg<single, space>>(cg, updates)));
+  }
 }
 
 TEST_CASE("a solver preconditions another, by object or by settings", "[solve]") {
@@ -133,6 +176,10 @@ TEST_CASE("a solver as an operator starts from zero, and passes NaN on", "[solve
   const kernels::cg inverse(exec(), kernels::spmv_plan(exec(), a), to_tolerance());
   CHECK(is_near(applied<T>(inverse, {2, 2})[1], 0.5));
   CHECK_FALSE(all_finite(applied<T>(inverse, {2, nan<T>})));
+  kernels::matrix<T, space> columns(exec(), "b", 2, 2), solutions(exec(), "x", 2, 2);
+  kernels::fill(exec(), columns, 2);
+  inverse.apply(exec(), columns, solutions);
+  CHECK(is_near(download(solutions.view().column(1))[1], 0.5));
   vector<T> x = upload<T>({2, 2});
   check_refused("overlap", [&] { inverse.apply(exec(), x, x); });
   CHECK(download(x) == list<T>{2, 2});

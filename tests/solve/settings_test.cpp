@@ -89,11 +89,37 @@ TEST_CASE("settings give what the same members of a choice give", "[solve]") {
               .factors = {.fill_level = 1}});
 }
 
+TEST_CASE("braces with keys and values are settings in every call", "[solve]") {
+  const auto a = hermitian<T>("grid5-4").in_space();
+  const kernels::spmv_plan plan(exec(), a);
+  CHECK(choose_solver(exec(), plan, {{"solver", "minres"}}).get("preconditioner") == "jacobi");
+  CHECK(choose_solver(exec(), plan, {"minres"}).preconditioner == "jacobi");
+  const auto m = make_preconditioner(exec(), a, {{"preconditioner", "ic"}});
+  CHECK(m.describe().starts_with("ic:"));
+  for (const solver& made : {make_solver(exec(), plan, {{"solver", "minres"}}),
+                             make_solver(exec(), op(plan), {{"solver", "minres"}}),
+                             make_solver(exec(), op(plan), m, {{"solver", "minres"}})})
+    CHECK(made.describe().starts_with("minres:"));
+}
+
+TEST_CASE("a group reports the defaults that it solves with", "[solve]") {
+  const solver_settings settings{{"preconditioner", "solver"}, {"inner.preconditioner", "none"}};
+  CHECK(settings.get("inner.tolerance") == "0.01");
+  CHECK(settings.get("inner.inner.max_iterations") == "50");
+  CHECK(settings.get("inner.restart") == "30");
+  const auto a = hermitian<T>("grid5-12").in_space();
+  const list<T> b = random_values<T>(144, 1);
+  CHECK(applied(make_preconditioner(exec(), a, settings), b) ==
+        applied(kernels::cg(exec(), kernels::spmv_plan(exec(), a), {.tolerance = 0.01}), b));
+}
+
 TEST_CASE("a wrong key names the nearest right one, and changes nothing", "[solve]") {
   solver_settings settings;
   for (const auto& keys :
        list<std::pair<std::string, std::string>>{{"tolerence", "tolerance"},
                                                  {"tol", "tolerance"},
+                                                 {"rtol", "tolerance"},
+                                                 {"maxit", "max_iterations"},
                                                  {"Max-Iterations", "max_iterations"},
                                                  {"amg.cylce", "amg.cycle"},
                                                  {"cycle", "amg.cycle"},

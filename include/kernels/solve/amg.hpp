@@ -75,6 +75,7 @@ struct KERNELS_API amg_kernels {
 /// One multigrid cycle from zero. It is Hermitian and definite if A is.
 template <class T, class Space>
 struct amg : preconditioner<T, Space> {
+  using library_class = amg;
   using exec_type = typename Space::exec;
 
   /// For a matrix that nearly annuls a constant in each unknown of a node.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -67,6 +68,7 @@ struct KERNELS_API spectrum_kernels {
 /// and consistent.
 template <class T, class Space>
 struct cg : detail::solver_by<detail::cg_name, T, Space> {
+  using library_class = cg;
   using detail::solver_by<detail::cg_name, T, Space>::solver_by;
 };
 template <class Exec, class A>
@@ -79,6 +81,7 @@ cg(const Exec&, const A&, const M&, const solver_options& = {})
 /// For any Hermitian system, with a definite preconditioner.
 template <class T, class Space>
 struct minres : detail::solver_by<detail::minres_name, T, Space> {
+  using library_class = minres;
   using detail::solver_by<detail::minres_name, T, Space>::solver_by;
 };
 template <class Exec, class A>
@@ -91,6 +94,7 @@ minres(const Exec&, const A&, const M&, const solver_options& = {})
 /// For any system, in little memory. An iteration takes two products.
 template <class T, class Space>
 struct bicgstab : detail::solver_by<detail::bicgstab_name, T, Space> {
+  using library_class = bicgstab;
   using detail::solver_by<detail::bicgstab_name, T, Space>::solver_by;
 };
 template <class Exec, class A>
@@ -103,6 +107,7 @@ bicgstab(const Exec&, const A&, const M&, const solver_options& = {})
 /// Restarted GMRES, for any system.
 template <class T, class Space>
 struct gmres : detail::solver_by<detail::gmres_name, T, Space> {
+  using library_class = gmres;
   using detail::solver_by<detail::gmres_name, T, Space>::solver_by;
 };
 template <class Exec, class A>
@@ -115,6 +120,7 @@ gmres(const Exec&, const A&, const M&, const solver_options& = {})
 /// Flexible GMRES, whose preconditioner may change from call to call.
 template <class T, class Space>
 struct fgmres : detail::solver_by<detail::fgmres_name, T, Space> {
+  using library_class = fgmres;
   using detail::solver_by<detail::fgmres_name, T, Space>::solver_by;
 };
 template <class Exec, class A>
@@ -127,6 +133,7 @@ fgmres(const Exec&, const A&, const M&, const solver_options& = {})
 /// For definite Hermitian systems. Its only reduction is the stopping test's.
 template <class T, class Space>
 struct chebyshev : detail::solver_by<detail::chebyshev_name, T, Space> {
+  using library_class = chebyshev;
   using detail::solver_by<detail::chebyshev_name, T, Space>::solver_by;
 };
 template <class Exec, class A>
@@ -136,26 +143,35 @@ template <class Exec, class A, class M>
 chebyshev(const Exec&, const A&, const M&, const solver_options& = {})
     -> chebyshev<typename A::value_type, typename A::space>;
 
-/// Corrects x again and again by an `inner` solver in single precision, which it shares. An
-/// iteration is one inner solve.
+/// Corrects x again and again by an `inner` solver in single precision, which it holds as it would
+/// an operator. An iteration is one inner solve.
 template <class T, class Space>
 class iterative_refinement : public linear_solver<T, Space> {
  public:
+  using library_class = iterative_refinement;
+
   template <class Inner>
   iterative_refinement(const typename Space::exec& exec, const linear_operator<T, Space>& a,
                        Inner&& inner, const solver_options& options = {})
       : linear_solver<T, Space>(detail::solver_kernels<T, Space>::refining(
-            exec, a, slot_of(std::forward<Inner>(inner)), options)) {}
+            exec, a, held(std::forward<Inner>(inner), a.rows()), options)) {}
 
  private:
   template <class Inner>
-  static auto slot_of(Inner&& inner) {
-    using single = linear_solver<detail::single_t<T>, Space>;
-    static_assert(std::is_base_of_v<single, std::decay_t<Inner>>,
+  static auto held(Inner&& inner, std::int64_t rows) {
+    using single = detail::single_t<T>;
+    static_assert(std::is_same_v<detail::value_of<Inner>, single>,
                   "the inner solver must work in float, or in complex float");
-    using taken =
-        std::conditional_t<std::is_same_v<Inner, std::decay_t<Inner>>, single, const single&>;
-    return static_cast<taken>(std::forward<Inner>(inner)).slot();
+    using base = linear_solver<single, Space>;
+    if constexpr (detail::is_library_class<std::decay_t<Inner>>) {
+      using taken =
+          std::conditional_t<std::is_same_v<Inner, std::decay_t<Inner>>, base, const base&>;
+      return static_cast<taken>(std::forward<Inner>(inner)).slot();
+    } else {
+      return base(std::make_unique<detail::callers_solver<single, Space, Inner>>(
+                      rows, std::forward<Inner>(inner)))
+          .slot();
+    }
   }
 };
 template <class Exec, class A, class Inner>

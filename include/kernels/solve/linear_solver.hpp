@@ -12,6 +12,7 @@
 #include <kernels/core/built.hpp>
 #include <kernels/core/macros.hpp>
 #include <kernels/core/view.hpp>
+#include <kernels/solve/detail/solver_engine.hpp>
 #include <kernels/solve/operator.hpp>
 #include <kernels/solve/solver.hpp>
 
@@ -20,9 +21,6 @@ namespace kernels {
 class solver_settings;
 
 namespace detail {
-
-template <class T, class Space>
-class solver_engine;
 
 /// T in single precision.
 template <class T>
@@ -57,6 +55,7 @@ class KERNELS_API linear_solver {
   using value_type = T;
   using space = Space;
   using exec_type = typename Space::exec;
+  using library_class = linear_solver;
   using operator_base = linear_solver;
   using engine_type = detail::solver_engine<T, Space>;
 
@@ -76,6 +75,15 @@ class KERNELS_API linear_solver {
   /// As an operator: y is what a solve for the right-hand side x reaches from zero, converged or
   /// not, and NaN if it meets NaN or Inf. Waits.
   void apply(const exec_type& exec, vector_view<const T, Space> x, vector_view<T, Space> y) const;
+  /// The same for the columns of matrices, and in a mode, as `linear_operator` does it.
+  template <class X, class Y, std::enable_if_t<X::rank == 2, int> = 0>
+  void apply(const exec_type& exec, const X& x, Y&& y) const {
+    apply(exec, mode::plain, x, y);
+  }
+  template <class X, class Y>
+  void apply(const exec_type& exec, mode how, const X& x, Y&& y) const {
+    linear_operator<T, Space>(*this).apply(exec, how, x, y);
+  }
 
   /// For later solves, in place of those in its options. GMRES keeps the length of its basis.
   void set_tolerances(double tolerance, double absolute_tolerance, std::int64_t max_iterations);

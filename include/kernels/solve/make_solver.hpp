@@ -118,7 +118,7 @@ auto make_preconditioner(const typename Makers::exec_type& exec, A&& a, const Se
 }
 
 /// The settings with names in place of "auto", as `make_solver` would pick them. Waits.
-template <class T, class Space, class Index, class Offset, class Settings,
+template <class T, class Space, class Index, class Offset, class Settings = detail::setting_list,
           detail::if_settings<Settings> = 0>
 solver_settings choose_solver(const typename Space::exec& exec,
                               const spmv_plan<T, Space, Index, Offset>& plan,

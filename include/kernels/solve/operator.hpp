@@ -34,6 +34,12 @@ class linear_operator;
 
 namespace detail {
 
+template <class Object, class = void>
+inline constexpr bool is_library_class = false;
+template <class Object>
+inline constexpr bool is_library_class<
+    Object, std::enable_if_t<std::is_same_v<Object, typename Object::library_class>>> = true;
+
 // Each `of` returns an engine that shares the object's state.
 template <class T, class Space, class Index, class Offset>
 struct KERNELS_API plan_operators {
@@ -49,13 +55,8 @@ struct KERNELS_API shared_operators {
                                           const engine_pointer<T, Space>& engine, mode how);
 };
 
-/// Compiles unless a class below `Base` has an `apply` of its own.
-template <class Base, class Derived, class T, class Space>
-using inherited_apply = decltype(std::declval<void (&)(void (Base::*)(
-                                     const typename Space::exec&, vector_view<const T, Space>,
-                                     vector_view<T, Space>) const)>()(&Derived::apply));
-
-/// `base` is the library's class that `Object` is, and `engines` shares it.
+/// `base` is the library's class that `Object` is, and `engines` shares it. A class that a caller
+/// has derived from one is the caller's, with all its members.
 template <class T, class Space, class Object, class = void>
 struct library_operator {};
 template <class T, class Space, class Index, class Offset>
@@ -69,8 +70,10 @@ struct library_operator<T, Space, triangular_plan<T, Space, Index, Offset>> {
   using engines = plan_operators<T, Space, Index, Offset>;
 };
 template <class T, class Space, class Object>
-struct library_operator<T, Space, Object,
-                        inherited_apply<typename Object::operator_base, Object, T, Space>> {
+struct library_operator<
+    T, Space, Object,
+    std::enable_if_t<is_library_class<Object> && std::is_same_v<value_of<Object>, T> &&
+                     std::is_same_v<space_of<Object>, Space>>> {
   using base = typename Object::operator_base;
   using engines = shared_operators<T, Space>;
 };
@@ -105,9 +108,15 @@ class KERNELS_API linear_operator {
       : engine_(square(order, std::move(op), true)) {}
 
   explicit linear_operator(detail::engine_pointer<T, Space> engine) : engine_(std::move(engine)) {}
-  // A move copies, so that no operator is ever empty.
   linear_operator(const linear_operator&) = default;
   linear_operator& operator=(const linear_operator&) = default;
+  // A move copies, so that no operator is ever empty.
+  // NOLINTNEXTLINE(performance-move-constructor-init)
+  linear_operator(linear_operator&& other) noexcept : engine_(other.engine_) {}
+  linear_operator& operator=(linear_operator&& other) noexcept {
+    engine_ = other.engine_;
+    return *this;
+  }
   ~linear_operator() = default;
 
   /// Overwrites y. The work is ordered on `exec`.
@@ -162,14 +171,14 @@ class KERNELS_API linear_operator {
   }
 
   template <class Operator>
-  static pointer square(std::int64_t order, Operator op, bool is_promised) {
+  static pointer square(std::int64_t order, Operator&& op, bool is_promised) {
     if constexpr (is_shared<Operator> || std::is_same_v<Operator, linear_operator>) {
-      linear_operator own(std::move(op));
+      linear_operator own(std::forward<Operator>(op));
       const bool is_as_said = own.rows() == order && own.cols() == order &&
                               (!is_promised || own.engine_->is_capturable());
       return is_as_said ? own.engine_ : adapted(order, order, std::move(own), is_promised);
     } else {
-      return adapted(order, order, std::move(op), is_promised);
+      return adapted(order, order, std::forward<Operator>(op), is_promised);
     }
   }
 

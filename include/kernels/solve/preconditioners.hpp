@@ -66,6 +66,7 @@ class KERNELS_API preconditioner {
   using value_type = T;
   using space = Space;
   using exec_type = typename Space::exec;
+  using library_class = preconditioner;
   using operator_base = preconditioner;
   using engine_type = detail::preconditioner_engine<T, Space>;
   static constexpr bool is_capturable = true;
@@ -143,6 +144,7 @@ using makers_for = preconditioner_makers<T, Space, typename std::decay_t<A>::ind
 /// M is the diagonal of A.
 template <class T, class Space>
 struct jacobi : preconditioner<T, Space> {
+  using library_class = jacobi;
   template <class A>
   jacobi(const typename Space::exec& exec, A&& a)
       : preconditioner<T, Space>(detail::makers_for<T, Space, A>::jacobi(
@@ -158,6 +160,7 @@ jacobi(const Exec&, const A&) -> jacobi<typename A::value_type, typename A::spac
 /// M holds the 1-norm of each row, with the sign of its diagonal entry.
 template <class T, class Space>
 struct l1_jacobi : preconditioner<T, Space> {
+  using library_class = l1_jacobi;
   template <class A>
   l1_jacobi(const typename Space::exec& exec, A&& a)
       : preconditioner<T, Space>(detail::makers_for<T, Space, A>::l1_jacobi(
@@ -173,6 +176,7 @@ l1_jacobi(const Exec&, const A&) -> l1_jacobi<typename A::value_type, typename A
 /// M is the blocks on the diagonal of A.
 template <class T, class Space>
 struct block_jacobi : preconditioner<T, Space> {
+  using library_class = block_jacobi;
   /// Blocks of one size; 0 stands for that of a BSR matrix, or else what `detect_block_size` finds.
   template <class A>
   block_jacobi(const typename Space::exec& exec, A&& a, int block_size = 0)
@@ -192,6 +196,7 @@ block_jacobi(const Exec&, const A&, const Blocks&...)
 /// One sweep of Gauss–Seidel or SOR from zero, over the colours of `color_graph`.
 template <class T, class Space>
 struct gauss_seidel : preconditioner<T, Space> {
+  using library_class = gauss_seidel;
   template <class A>
   gauss_seidel(const typename Space::exec& exec, A&& a, const gauss_seidel_options& options = {})
       : preconditioner<T, Space>(detail::makers_for<T, Space, A>::gauss_seidel(
@@ -204,6 +209,7 @@ gauss_seidel(const Exec&, const A&, const gauss_seidel_options& = {})
 /// Some Chebyshev steps from zero around Jacobi, for a definite matrix.
 template <class T, class Space>
 struct chebyshev_polynomial : preconditioner<T, Space> {
+  using library_class = chebyshev_polynomial;
   template <class A>
   chebyshev_polynomial(const typename Space::exec& exec, A&& a,
                        const polynomial_options& options = {})
@@ -217,6 +223,7 @@ chebyshev_polynomial(const Exec&, const A&, const polynomial_options& = {})
 /// ILU(k), without pivoting.
 template <class T, class Space>
 struct ilu : preconditioner<T, Space> {
+  using library_class = ilu;
   template <class A>
   ilu(const typename Space::exec& exec, A&& a, const factor_options& options = {})
       : preconditioner<T, Space>(detail::makers_for<T, Space, A>::factors(
@@ -230,6 +237,7 @@ ilu(const Exec&, const A&, const factor_options& = {})
 /// M = L·D·Lᴴ, for a definite Hermitian matrix of which both halves are stored.
 template <class T, class Space>
 struct ic : preconditioner<T, Space> {
+  using library_class = ic;
   template <class A>
   ic(const typename Space::exec& exec, A&& a, const factor_options& options = {})
       : preconditioner<T, Space>(detail::makers_for<T, Space, A>::factors(
@@ -243,6 +251,7 @@ ic(const Exec&, const A&, const factor_options& = {})
 /// ILU that keeps the largest fill.
 template <class T, class Space>
 struct ilut : preconditioner<T, Space> {
+  using library_class = ilut;
   template <class A>
   ilut(const typename Space::exec& exec, A&& a, const factor_options& options = {})
       : preconditioner<T, Space>(detail::makers_for<T, Space, A>::factors(

@@ -13,8 +13,7 @@ struct entry {
     return {amg_name, "A cycle of algebraic multigrid", {.takes_near_null_space = true}};
   }
   static option_rows rows(options& own) {
-    return {option::integer("block_size", own.block_size, 0, most_node_unknowns,
-                            "The unknowns at each node"),
+    return {block_size_row(own.block_size),
             option::word("amg.aggregation", own.aggregation, {"smoothed", "plain"},
                          "Whether the prolongator is smoothed"),
             option::word("amg.cycle", own.cycle, {"v", "w"}, "The shape of the cycle"),

@@ -23,6 +23,7 @@ std::string table_row(const std::string& level, const std::string& rows, const s
 
 void check_options(const amg_options& options) {
   amg_options checked = options;
+  option::integer("block_size", checked.block_size, 0, most_node_unknowns, "").check(amg_name);
   check_rows(amg_name, entry::rows(checked));
 }
 

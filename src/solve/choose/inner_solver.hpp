@@ -64,13 +64,11 @@ struct inner_solver_entry {
     return {"solver", "An inner solve", {.varies = true, .takes_near_null_space = true}};
   }
   static option_rows rows(options& own) {
-    return {option::group("inner", own.inner,
+    return {option::group("inner", own.inner, {{"tolerance", "0.01"}, {"max_iterations", "50"}},
                           "The inner solver, which by default stops at a tolerance of 0.01, or "
                           "after 50 iterations")};
   }
-  static auto make(const auto& given, options own) {
-    if (own.inner.get("tolerance") == "auto") own.inner.set("tolerance", 0.01);
-    if (!own.inner.has("max_iterations")) own.inner.set("max_iterations", 50);
+  static auto make(const auto& given, const options& own) {
     return preconditioner_with<inner_solver_engine>(given.exec, "solver", given.a, own.inner,
                                                     given.near_null_space);
   }

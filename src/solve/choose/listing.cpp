@@ -58,6 +58,11 @@ class option_table {
       auto same = std::ranges::find(listed, row.info().key,
                                     [](const listed_option& each) { return each.info.key; });
       if (same == listed.end()) same = listed.insert(same, {row, row.info()});
+      if (same->info.range != row.info().range ||
+          same->info.default_value != row.info().default_value) {
+        fail("the catalogue", method, " gives the key ", row.info().key,
+             " another range or default than an earlier entry; choose another key");
+      }
       if (takers != nullptr) (same->info.*takers).push_back(method);
     }
   }
@@ -166,8 +171,7 @@ solver_settings detail::settings_of(const solver_choice& choice) {
   solver_choice members = choice;
   members.block_size = block_size_of(choice);
   for (const impl::option& row :
-       rows_of_members(members) +
-           impl::option_rows{impl::precondition::block_size_row(members.block_size)}) {
+       rows_of_members(members) + impl::option_rows{impl::block_size_row(members.block_size)}) {
     const listed_option& listed = *find_option(row.info().key);
     if (!listed.is_taken_by(choice.solver, choice.preconditioner)) continue;
     if (row.text() != listed.info.default_value) settings.set(listed.info.key, row.text());

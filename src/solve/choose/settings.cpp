@@ -2,9 +2,7 @@
 #include <kernels/solve/settings.hpp>
 
 #include <algorithm>
-#include <cctype>
-#include <numeric>
-#include <tuple>
+#include <utility>
 
 #include "core/message.hpp"
 #include "solve/choose/listing.hpp"
@@ -23,30 +21,26 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(first, text.find_last_not_of(" \t") + 1 - first);
 }
 
-/// Levenshtein's, without regard to the case of what was typed.
+/// Levenshtein's, without regard to the case of what was typed. A letter that was left out costs
+/// little, so that "maxit" is near "max_iterations".
 std::size_t edit_distance(std::string_view typed, std::string_view known) {
+  constexpr std::size_t left_out = 1, wrong = 4;
   std::vector<std::size_t> row(known.size() + 1);
-  std::iota(row.begin(), row.end(), std::size_t{0});
+  for (std::size_t j = 0; j < row.size(); ++j) row[j] = j * left_out;
   for (char letter : typed.substr(0, most_compared_letters)) {
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-    std::size_t diagonal = row[0]++;
+    std::size_t diagonal = std::exchange(row[0], row[0] + wrong);
     for (std::size_t j = 1; j < row.size(); ++j) {
-      const std::size_t replaced = diagonal + (letter == known[j - 1] ? 0 : 1);
-      diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
+      const std::size_t replaced = diagonal + (letter == known[j - 1] ? 0 : wrong);
+      diagonal = std::exchange(row[j], std::min({replaced, row[j] + wrong, row[j - 1] + left_out}));
     }
   }
   return row.back();
 }
 
-/// A key that begins as the typed one does comes first, as for "tol". Last parts are compared too,
-/// for "cycle" and "ilu.fill_level".
 std::string nearest_key(std::string_view typed) {
-  const auto last_part = [](std::string_view key) { return key.substr(key.rfind('.') + 1); };
   const auto distance = [&](const listed_option& each) {
-    const std::string& key = each.info.key;
-    const std::size_t whole = edit_distance(typed, key);
-    return std::tuple(!key.starts_with(typed),
-                      std::min(whole, 1 + edit_distance(last_part(typed), last_part(key))), whole);
+    return edit_distance(typed, each.info.key);
   };
   return std::ranges::min_element(listed_options(), {}, distance)->info.key;
 }
@@ -67,6 +61,17 @@ const listed_option& option_named(std::string_view key) {
   }
   fail(settings_name, "groups may nest ", most_group_depth, " deep, and ", quote(key),
        " is deeper");
+}
+
+/// The group that a key is directly in may have a default of its own.
+std::string default_of(std::string_view key) {
+  const option_info& info = option_named(key).info;
+  if (key.size() == info.key.size()) return info.default_value;
+  for (const auto& own :
+       option_named(key.substr(0, key.size() - info.key.size() - 1)).row.group_defaults()) {
+    if (own.key == info.key) return own.value;
+  }
+  return info.default_value;
 }
 
 void check_taken(const listed_option& listed, const std::string& groups, const std::string& solver,
@@ -141,7 +146,7 @@ bool solver_settings::has(std::string_view key) const {
 
 std::string solver_settings::get(std::string_view key) const {
   const auto same = std::ranges::find(texts_, key, &detail::setting_text::key);
-  return same != texts_.end() ? same->value : impl::choose::option_named(key).info.default_value;
+  return same != texts_.end() ? same->value : impl::choose::default_of(key);
 }
 
 solver_settings solver_settings::group(std::string_view key) const {

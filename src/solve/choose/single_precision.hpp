@@ -93,12 +93,7 @@ class single_precision_engine final : public detail::solver_engine<Single, Space
                                   const solve_monitor& monitor) override {
     return solver_->solve(exec, b, x, guess, monitor);
   }
-  void set_tolerances(double tolerance, double absolute_tolerance,
-                      std::int64_t max_iterations) override {
-    solver_->set_tolerances(tolerance, absolute_tolerance, max_iterations);
-  }
   std::int64_t rows() const override { return solver_->rows(); }
-  std::size_t bytes() const override { return solver_->bytes(); }
   std::string describe_preconditioner() const override {
     return solver_->describe_preconditioner();
   }

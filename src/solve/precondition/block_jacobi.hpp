@@ -15,7 +15,6 @@
 
 namespace kernels::impl::precondition {
 
-inline constexpr std::int64_t most_block_rows = 1024;
 /// A block up to this order is inverted by one thread, on a GPU too.
 inline constexpr std::int64_t most_lone_block_rows = 6;
 
@@ -181,11 +180,6 @@ class block_jacobi_engine final : public detail::preconditioner_engine<T, Space>
   work_vector<T, Space> copied_;
   diagonal_blocks<scalar> blocks_{};
 };
-
-inline option block_size_row(int& field) {
-  return option::integer("block_size", field, 0, most_block_rows,
-                         "The unknowns at each node; with 0, the matrix decides");
-}
 
 struct block_jacobi_entry {
   struct options {

@@ -28,7 +28,7 @@ auto preconditioner_makers<T, Space, Index, Offset>::block_jacobi(const exec_typ
                                                                   int block_size) -> made {
   const char* const name = "block_jacobi";
   impl::validate_square(name, exec, a);
-  impl::check_rows(name, {impl::precondition::block_size_row(block_size)});
+  impl::check_rows(name, {impl::block_size_row(block_size)});
   if (block_size == 0) {
     block_size = a.block_size() > 1
                      ? a.block_size()

@@ -83,6 +83,8 @@ template <class Object>
 using call_describe = std::enable_if_t<
     std::is_same_v<decltype(std::declval<const Object&>().describe()), std::string>>;
 template <class Object>
+using promise_modes = std::enable_if_t<Object::has_modes>;
+template <class Object>
 using promise_capture = std::enable_if_t<Object::is_capturable>;
 
 /// A caller's function or object. `Held` is a reference to one that is borrowed.
@@ -92,8 +94,7 @@ class callers_operator final : public operator_engine<T, Space> {
   using input = vector_view<const T, Space>;
   using output = vector_view<T, Space>;
   using object = std::remove_reference_t<Held>;
-  static constexpr bool takes_modes =
-      is_valid<void, call_apply, object, const exec_type&, mode, input, output>;
+  static constexpr bool has_modes = is_valid<void, promise_modes, object>;
 
  public:
   callers_operator(std::int64_t rows, std::int64_t cols, Held&& held, bool is_promised)
@@ -105,14 +106,19 @@ class callers_operator final : public operator_engine<T, Space> {
   void apply(const exec_type& exec, mode how, matrix_view<const T, Space> x,
              matrix_view<T, Space> y) override {
     for (std::int64_t j = 0; j < x.extent(1); ++j) {
-      if (how == mode::plain || (how == mode::conjugated && std::is_floating_point_v<T>)) {
+      if (is_plain(how)) {
         apply_plain(exec, x.member(j), y.member(j));
-      } else if constexpr (takes_modes) {
+      } else if constexpr (has_modes) {
         held_.apply(exec, how, x.member(j), y.member(j));
       } else {
         refuse_operator_mode();
       }
     }
+  }
+
+  engine_pointer<T, Space> prepare_mode(const exec_type& /*exec*/, mode how) override {
+    if (!has_modes && !is_plain(how)) refuse_operator_mode();
+    return nullptr;
   }
 
   void update_values([[maybe_unused]] const exec_type& exec) override {
@@ -130,6 +136,9 @@ class callers_operator final : public operator_engine<T, Space> {
   }
 
  private:
+  static bool is_plain(mode how) {
+    return how == mode::plain || (how == mode::conjugated && std::is_floating_point_v<T>);
+  }
   void apply_plain(const exec_type& exec, input x, output y) {
     if constexpr (std::is_invocable_v<object&, const exec_type&, input, output>) {
       held_(exec, x, y);
