@@ -18,7 +18,7 @@ grep 'checks passed' output
 
 if [[ $backend == host ]]; then
   quietly on_ranks 1 ./options_test "${with_plugin[@]}" -help
-  for line in 'pc_kernels_type <.* ilut, ' 'pc_kernels_inner_amg_cycle <.*v or w' 'ksp_kernels_restart <'; do
+  for line in 'pc_kernels_type:* <.* ilut, ' 'pc_kernels_inner_amg_cycle:* <.*v or w' 'ksp_kernels_restart:* <'; do
     grep -q "$line" output || fail "-help lacks $line"
   done
 
