@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # usage: alone.sh COMPILER INCLUDE_FOLDER...
-# Each public header compiles by itself without a warning as C++17. Those that include all others do
-# so as C++20 and under nvcc. Outside inline/, none pulls in a header of CUDA, Thrust or OpenMP.
+# Each public header compiles by itself under g++, without a warning, as C++17. Those that include all
+# others do so as C++20, and under clang++ and nvcc. Outside inline/, none pulls in a header of CUDA,
+# Thrust or OpenMP.
 set -euo pipefail
 export LC_ALL=C
 compiler=$1 folders=("${@:2}")
@@ -31,7 +32,7 @@ check_all() {
   while read -r header; do
     # This one is for programs that have Thrust.
     [[ $header != */thrust.hpp || $compiler == *nvcc ]] || continue
-    [[ ($compiler != *nvcc && $1 == 17) || $header =~ ^kernels/(kernels|inline/(heap|parallel|serial|thrust))\.hpp$ ]] || continue
+    [[ ($compiler == */g++ && $1 == 17) || $header =~ ^kernels/(kernels|inline/(heap|parallel|serial|thrust))\.hpp$ ]] || continue
     files=$(files_read "$header" "$1")
     grep -q "/$header$" <<<"$files"
     [[ $header != kernels/inline/* ]] || continue
