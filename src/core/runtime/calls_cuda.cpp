@@ -100,6 +100,7 @@ device_scope::device_scope(const cuda_state& state) {
   pushed_ = true;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the constructor has loaded the driver, if it pushed
 device_scope::~device_scope() {
   CUcontext ours = nullptr;
   if (pushed_) driver().pop_context(&ours);
