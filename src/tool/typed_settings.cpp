@@ -11,13 +11,6 @@ bool is_among(const std::string& name, const detail::plain_vector<std::string>& 
   return std::ranges::find(names, name) != names.end();
 }
 
-bool is_used(const option_info& option, const std::string& solver,
-             const std::string& preconditioner) {
-  if (option.solvers.empty() && option.preconditioners.empty()) return true;
-  return (solver == "auto" && !option.solvers.empty()) || is_among(solver, option.solvers) ||
-         is_among(preconditioner, option.preconditioners);
-}
-
 std::string way_to_use(const option_info& option, const std::string& group) {
   std::string way;
   if (!option.solvers.empty()) way = way_to_choose(group, "solver", listed(option.solvers, "or"));
@@ -61,7 +54,7 @@ void typed_settings::check_group(const solver_settings& chosen, const std::strin
       return is_group ? each.first.starts_with(key) : each.first == key;
     });
     if (typed == spellings_.end()) continue;
-    if (!is_used(option, solver, preconditioner)) {
+    if (!option.is_taken_by(solver, preconditioner)) {
       std::string message = typed->second + ": needs " + way_to_use(option, group);
       // The reason begins with the solver's part.
       if (!option.solvers.empty() && values_.get(group + "solver") == "auto")

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <kernels/core/macros.hpp>
@@ -41,6 +42,9 @@ struct KERNELS_API option_info {
   detail::plain_vector<std::string> words = {};
   /// The methods that take it. Both are empty for an option that holds whatever the methods.
   detail::plain_vector<std::string> solvers = {}, preconditioners = {};
+
+  /// The solver "auto" takes any solver's options.
+  bool is_taken_by(std::string_view solver, std::string_view preconditioner) const;
 };
 
 KERNELS_RETURNS_VECTOR KERNELS_API std::vector<method_info> solver_catalogue();

@@ -98,14 +98,6 @@ int block_size_of(const solver_choice& choice) {
 
 }  // namespace
 
-bool listed_option::is_taken_by(std::string_view solver, std::string_view preconditioner) const {
-  const auto has = [](const std::vector<std::string>& names, std::string_view name) {
-    return std::ranges::find(names, name) != names.end();
-  };
-  return (info.solvers.empty() && info.preconditioners.empty()) || has(info.solvers, solver) ||
-         (solver == "auto" && !info.solvers.empty()) || has(info.preconditioners, preconditioner);
-}
-
 /// Never destroyed, so that settings work during exit.
 const std::vector<listed_option>& listed_options() {
   static const auto* const table = new option_table;
@@ -142,6 +134,14 @@ bool refines_from_float(const solver_settings& settings) {
 
 namespace kernels {
 
+bool option_info::is_taken_by(std::string_view solver, std::string_view preconditioner) const {
+  const auto has = [](const std::vector<std::string>& names, std::string_view name) {
+    return std::ranges::find(names, name) != names.end();
+  };
+  return (solvers.empty() && preconditioners.empty()) || has(solvers, solver) ||
+         (solver == "auto" && !solvers.empty()) || has(preconditioners, preconditioner);
+}
+
 std::vector<method_info> solver_catalogue() {
   return impl::choose::infos_of<impl::choose::solver_entries>();
 }
@@ -173,7 +173,7 @@ solver_settings detail::settings_of(const solver_choice& choice) {
   for (const impl::option& row :
        rows_of_members(members) + impl::option_rows{impl::block_size_row(members.block_size)}) {
     const listed_option& listed = *find_option(row.info().key);
-    if (!listed.is_taken_by(choice.solver, choice.preconditioner)) continue;
+    if (!listed.info.is_taken_by(choice.solver, choice.preconditioner)) continue;
     if (row.text() != listed.info.default_value) settings.set(listed.info.key, row.text());
   }
   return settings;

@@ -15,8 +15,6 @@ namespace kernels::impl::choose {
 struct listed_option {
   option row;
   option_info info;
-
-  bool is_taken_by(std::string_view solver, std::string_view preconditioner) const;
 };
 
 const std::vector<listed_option>& listed_options();

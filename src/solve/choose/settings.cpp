@@ -76,7 +76,7 @@ std::string default_of(std::string_view key) {
 
 void check_taken(const listed_option& listed, const std::string& groups, const std::string& solver,
                  const std::string& preconditioner) {
-  if (listed.is_taken_by(solver, preconditioner)) return;
+  if (listed.info.is_taken_by(solver, preconditioner)) return;
   const option_info& info = listed.info;
   const bool is_solvers = info.preconditioners.empty();
   fail(settings_name, groups, info.key, " needs ", groups,
