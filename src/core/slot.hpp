@@ -13,6 +13,7 @@ namespace kernels::detail {
 template <class State>
 struct slot {
   std::unique_ptr<State> state;
+  bool was_moved = false;  ///< whether its plan has left the place where it was made
 };
 
 }  // namespace kernels::detail
@@ -31,24 +32,44 @@ template <class State>
 State& alive(std::string_view operation, const shared_slot<State>& slot) {
   if (!slot) fail(operation, "this object has been moved from");
   if (!slot->state) {
-    fail(operation, "this object was overwritten by one that another solver uses; ",
-         "make the solver anew");
+    fail(operation, "this object was overwritten by one that another solver uses, or by a plan ",
+         "for another matrix that was moved there, as `erase` from a vector does; make the ",
+         "solver anew");
   }
   return *slot->state;
 }
 
-/// Move assignment. If both objects have users, as in `erase` from a vector, those of `from` keep
-/// their state, and those of `to` get an error rather than another solver's matrix.
+/// Move assignment that leaves the users of `to` with an error.
+template <class State>
+void displace(shared_slot<State>& to, shared_slot<State> from) noexcept {
+  if (to && from && to != from) to->state.reset();
+  to = std::move(from);
+}
+
+/// Move assignment that the users of `to` follow, unless `from` has users too: those keep it.
 template <class State>
 void assign(shared_slot<State>& to, shared_slot<State>&& from) noexcept {
   if (to == from) return;
   shared_slot<State> taken = std::move(from);
-  if (to && taken.use_count() == 1) {
-    to->state = std::move(taken->state);
-    return;
-  }
-  if (to && taken) to->state.reset();
-  to = std::move(taken);
+  if (!to || taken.use_count() != 1) return displace(to, std::move(taken));
+  to->state = std::move(taken->state);
+}
+
+/// For a plan's move constructor.
+template <class State>
+shared_slot<State> moved_plan(shared_slot<State>& from) noexcept {
+  if (from) from->was_moved = true;
+  return std::move(from);
+}
+
+/// A plan says which system is solved, so solvers must not follow it to the matrix of a vector's
+/// next element. Taken by value, `plan = spmv_plan(exec, a)` differs from that in making no move.
+template <class State>
+void assign_plan(shared_slot<State>& to, shared_slot<State> from) noexcept {
+  const bool is_intruder = to && to->state && from && from->state && from->was_moved &&
+                           !to->state->applies_same_as(*from->state);
+  if (is_intruder) return displace(to, std::move(from));
+  assign(to, std::move(from));
 }
 
 }  // namespace kernels::impl

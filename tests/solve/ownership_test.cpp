@@ -95,6 +95,34 @@ TEST_CASE("a solver whose plan is overwritten by another solver's does not take 
   CHECK(finds(second.method, 4));
 }
 
+TEST_CASE("a solver whose plan is erased from a vector does not take the next one's matrix",
+          "[solve]") {
+  const owned_matrix a = multiple_of_identity(2), b = multiple_of_identity(3);
+  const auto check_erase = [&](const auto& plan_for) {
+    std::vector<decltype(plan_for(a))> plans;
+    plans.reserve(3);
+    for (const owned_matrix* each : {&a, &b, &a}) plans.push_back(plan_for(*each));
+    solver first = kernels::gmres(exec(), plans[0], to_tolerance());
+    solver last = kernels::gmres(exec(), plans[2], to_tolerance());
+    const double expected = std::real(solved(last, {12, 12}).x[0]);
+    plans.erase(plans.begin());
+    check_refused("as `erase` from a vector does", [&] { finds(first, expected); });
+    CHECK(finds(last, expected));
+
+    // A plan that is moved in for the same matrix leaves no doubt.
+    auto again = plan_for(a);
+    plans[1] = std::move(again);
+    CHECK(finds(last, expected));
+    plans[1] = plan_for(b);
+    CHECK(solved(last, {12, 12}).converged());
+    CHECK_FALSE(finds(last, expected));
+  };
+  check_erase([](const owned_matrix& m) { return kernels::spmv_plan(exec(), m); });
+  check_erase([](const owned_matrix& m) {
+    return kernels::triangular_plan(exec(), kernels::triangle::lower, m);
+  });
+}
+
 TEST_CASE("whatever was made from a matrix refuses to work once that is replaced", "[solve]") {
   owned_matrix a = multiple_of_identity(2);
   const owned_matrix other = multiple_of_identity(3);

@@ -139,7 +139,7 @@ class KERNELS_API spmv_plan {
   spmv_plan(const exec_type& exec, const bsr_matrix<T, Space, Index, Offset>&& a,
             const spmv_options& options = {}) = delete;
   spmv_plan(spmv_plan&& other) noexcept;
-  spmv_plan& operator=(spmv_plan&& other) noexcept;
+  spmv_plan& operator=(spmv_plan other) noexcept;
   ~spmv_plan();
 
   /// z = alpha·A·x + beta·y, under the rules of `spmv`.

@@ -45,7 +45,7 @@ class KERNELS_API triangular_plan {
                   const triangular_options& options = {})
       : triangular_plan(exec, detail::as_lasting_blocks(std::forward<A>(a)), part, options) {}
   triangular_plan(triangular_plan&& other) noexcept;
-  triangular_plan& operator=(triangular_plan&& other) noexcept;
+  triangular_plan& operator=(triangular_plan other) noexcept;
   ~triangular_plan();
 
   /// Solves for a vector, or for each column of a matrix. x may be b. A diagonal entry that cannot

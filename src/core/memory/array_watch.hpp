@@ -24,6 +24,9 @@ class array_watch {
   void check(std::string_view operation) const {
     if (is_freed_.load(std::memory_order_relaxed)) refuse(operation);
   }
+  bool sees_same_as(const array_watch& other) const noexcept {
+    return is_freed_ == other.is_freed_ && addresses_ == other.addresses_;
+  }
 
   static void note_freed(const void* data, std::size_t bytes) noexcept;
 

@@ -111,6 +111,10 @@ class plan_state : public detail::stored_matrix<T, Space> {
     impl::find_row_sizes(exec, native(a), detail::transposes(options.mode), factors, sizes);
   }
 
+  bool applies_same_as(const plan_state& other) const {
+    return watch.sees_same_as(other.watch) && options.mode == other.options.mode;
+  }
+
   std::size_t bytes() const {
     return dots_.workspace_bytes() + (engine ? engine->bytes() : 0) +
            (exact_engine_ ? exact_engine_->bytes() : 0);

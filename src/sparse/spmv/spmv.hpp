@@ -60,11 +60,12 @@ spmv_plan<T, Space, Index, Offset>::spmv_plan(const exec_type& exec,
     : spmv_plan(exec, detail::as_blocks(a), options) {}
 
 template <class T, class Space, class Index, class Offset>
-spmv_plan<T, Space, Index, Offset>::spmv_plan(spmv_plan&&) noexcept = default;
+spmv_plan<T, Space, Index, Offset>::spmv_plan(spmv_plan&& other) noexcept
+    : state_(impl::moved_plan(other.state_)) {}
 
 template <class T, class Space, class Index, class Offset>
-auto spmv_plan<T, Space, Index, Offset>::operator=(spmv_plan&& other) noexcept -> spmv_plan& {
-  impl::assign(state_, std::move(other.state_));
+auto spmv_plan<T, Space, Index, Offset>::operator=(spmv_plan other) noexcept -> spmv_plan& {
+  impl::assign_plan(state_, std::move(other.state_));
   return *this;
 }
 

@@ -37,6 +37,10 @@ struct KERNELS_PRIVATE triangular_plan<T, Space, Index, Offset>::state {
   impl::array_watch watch{};
 
   impl::native_t<T, Space>* inverse() { return impl::native(inverse_diagonal.view()).data; }
+  bool applies_same_as(const state& other) const {
+    return watch.sees_same_as(other.watch) && part == other.part &&
+           options.mode == other.options.mode && options.diagonal == other.options.diagonal;
+  }
 };
 
 template <class T, class Space, class Index, class Offset>
@@ -64,12 +68,13 @@ triangular_plan<T, Space, Index, Offset>::triangular_plan(const exec_type& exec,
 }
 
 template <class T, class Space, class Index, class Offset>
-triangular_plan<T, Space, Index, Offset>::triangular_plan(triangular_plan&&) noexcept = default;
+triangular_plan<T, Space, Index, Offset>::triangular_plan(triangular_plan&& other) noexcept
+    : state_(impl::moved_plan(other.state_)) {}
 
 template <class T, class Space, class Index, class Offset>
-auto triangular_plan<T, Space, Index, Offset>::operator=(triangular_plan&& other) noexcept
+auto triangular_plan<T, Space, Index, Offset>::operator=(triangular_plan other) noexcept
     -> triangular_plan& {
-  impl::assign(state_, std::move(other.state_));
+  impl::assign_plan(state_, std::move(other.state_));
   return *this;
 }
 
