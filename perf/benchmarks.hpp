@@ -10,6 +10,7 @@ namespace kernels::bench {
 
 std::vector<result> measure_spmv(const problem& input);
 std::vector<result> measure_spmv_forms(const problem& input);
+std::vector<result> measure_rcm(const problem& input);
 std::vector<result> measure_spgemm(const problem& input);
 std::vector<result> measure_sum_and_transpose(const problem& input);
 std::vector<result> measure_host_spgemm(const problem& input);

@@ -1,6 +1,9 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <filesystem>
 #include <iostream>
+#include <optional>
+#include <set>
 
 #include "benchmarks.hpp"
 
@@ -8,22 +11,43 @@ namespace {
 
 using namespace kernels::bench;
 
+using case_names = std::vector<std::string>;
+
+/// A size, or a matrix. The matrix is made when a benchmark first asks for it, and serves them all.
+class bench_case {
+ public:
+  bench_case(std::string name, std::string source, bool shuffled)
+      : name_(std::move(name)), source_(std::move(source)), shuffled_(shuffled) {}
+
+  const std::string& name() const { return name_; }
+  const problem& matrix() {
+    if (!matrix_) matrix_.emplace(name_, source_, shuffled_);
+    return *matrix_;
+  }
+
+ private:
+  std::string name_, source_;
+  bool shuffled_;
+  std::optional<problem> matrix_;
+};
+
 struct benchmark {
   std::string name;
   bool needs_gpu;
-  std::vector<result> (*measure)(const std::string& name, bool shuffled);
-  std::vector<std::string> cases;
+  std::vector<result> (*measure)(bench_case& input);
+  case_names cases;
+  case_names systems{};  ///< of applications/make.py
   std::string (*why_not)() = nullptr;
 };
 
 template <auto Measure>
-std::vector<result> on_matrix(const std::string& source, bool shuffled) {
-  return Measure(problem(source, shuffled));
+std::vector<result> on_matrix(bench_case& input) {
+  return Measure(input.matrix());
 }
 
 template <auto Measure>
-std::vector<result> on_size(const std::string& size, bool /*shuffled*/) {
-  return Measure(size);
+std::vector<result> on_size(bench_case& input) {
+  return Measure(input.name());
 }
 
 std::vector<benchmark> all_benchmarks() {
@@ -39,10 +63,13 @@ std::vector<benchmark> all_benchmarks() {
                                          "mesh-64",    "uniform-18", "rmat-15"};
   const std::vector<std::string> elliptic{"poisson-128", "poisson-256", "aniso-128", "jumps-128",
                                           "poisson27-128"};
+  const case_names meshes{"heat-p1",   "heat-p2", "steel", "maxwell",          "rotated",
+                          "reservoir", "stokes",  "plate", "interior-penalty", "neighbours"};
   return {
 #if KERNELS_HAS_CUDA
-      {"spmv", true, on_matrix<measure_spmv>, matrices},
-      {"spmv-forms", true, on_matrix<measure_spmv_forms>, matrices},
+      {"spmv", true, on_matrix<measure_spmv>, matrices, meshes},
+      {"spmv-forms", true, on_matrix<measure_spmv_forms>, matrices, meshes},
+      {"rcm", true, on_matrix<measure_rcm>, {"grid7-128", "mesh-96"}, meshes},
       {"spgemm", true, on_matrix<measure_spgemm>, factors},
       {"add-transpose", true, on_matrix<measure_sum_and_transpose>, factors},
       {"scaling", true, on_size<measure_scaling>, {"grid5", "arrow"}},
@@ -51,7 +78,8 @@ std::vector<benchmark> all_benchmarks() {
       {"triangular",
        true,
        on_matrix<measure_triangular>,
-       {"grid5-1024", "grid7-128", "grid27-96", "elastic-40", "mesh-96"}},
+       {"grid5-1024", "grid7-128", "grid27-96", "elastic-40", "mesh-96"},
+       {"heat-p1", "steel", "rotated", "reservoir", "plate"}},
       {"batched-solvers",
        true,
        on_matrix<measure_batched_solvers>,
@@ -77,57 +105,118 @@ std::vector<benchmark> all_benchmarks() {
       {"host-spgemm", false, on_matrix<measure_host_spgemm>, factors},
       {"host-amg", false, on_matrix<measure_host_multigrid>, elliptic},
       {"host-scaling", false, on_size<measure_host_scaling>, {"grid5", "arrow"}},
-      {"read", false, on_matrix<measure_read>, {"grid27-100"}, why_not_read},
+      {"read", false, on_matrix<measure_read>, {"grid27-100"}, {}, why_not_read},
 #ifdef KERNELS_BENCH_PETSC_PLUGIN
-      {"petsc-matmult", false, on_matrix<measure_petsc_matmult>, host_matrices},
+      {"petsc-matmult", false, on_matrix<measure_petsc_matmult>, host_matrices, meshes},
 #endif
-      {"host-spmv", false, on_matrix<measure_host_spmv>, host_matrices}};
+      {"host-spmv", false, on_matrix<measure_host_spmv>, host_matrices, meshes}};
 }
 
-int run_program(int argc, char** argv) {
-  const std::vector<benchmark> benchmarks = all_benchmarks();
-  std::vector<std::string> names;
-  std::ranges::transform(benchmarks, std::back_inserter(names), &benchmark::name);
-
-  CLI::App app("Times libkernels beside cuSPARSE, cuBLAS, OpenBLAS, Eigen, MKL and SciPy.",
-               "kernels-bench");
-  std::vector<std::string> chosen;
-  std::vector<std::string> cases;
+struct request {
+  std::vector<std::string> benchmarks;
+  case_names cases;
+  std::string systems_folder;
+  bool systems_only = false;
   bool shuffled = false;
   bool json = false;
-  app.add_option("benchmarks", chosen, "By default all that this machine can run")
-      ->check(CLI::IsMember(names));
-  app.add_option("--cases", cases, "Generator names, files or sizes, in place of the usual ones")
-      ->delimiter(',');
-  app.add_flag("--shuffle", shuffled, "Permute rows and columns at random");
-  app.add_flag("--json", json, "Print JSON; the table goes to standard error");
-  CLI11_PARSE(app, argc, argv);
 
-  const auto gpus = kernels::devices();
-  std::vector<result> rows;
-  bool used_gpu = false;
-  bool used_host = false;
-  for (const benchmark& next : benchmarks) {
-    if (!chosen.empty() && std::ranges::count(chosen, next.name) == 0) continue;
-    const std::string obstacle = next.needs_gpu            ? kernels::no_device_reason()
+  std::string file_of(const std::string& system) const {
+    return std::filesystem::path(systems_folder) / (system + ".mtx");
+  }
+  std::string source_of(const std::string& name) const {
+    return !systems_folder.empty() && std::filesystem::exists(file_of(name)) ? file_of(name) : name;
+  }
+};
+
+case_names cases_to_run(const benchmark& next, const request& asked) {
+  if (!asked.cases.empty()) return asked.cases;
+  if (asked.systems_folder.empty()) return next.cases;
+  for (const std::string& system : next.systems) {
+    if (!std::filesystem::exists(asked.file_of(system)))
+      throw std::runtime_error(next.name + " needs " + asked.file_of(system) +
+                               ", which perf/applications/make.py writes");
+  }
+  case_names cases = next.systems;
+  if (!asked.systems_only) cases.insert(cases.end(), next.cases.begin(), next.cases.end());
+  return cases;
+}
+
+/// Those that were asked for and can run here, each with the cases that it is to run.
+std::vector<benchmark> benchmarks_to_run(const request& asked) {
+  std::vector<benchmark> chosen;
+  for (benchmark& next : all_benchmarks()) {
+    const bool named = std::ranges::count(asked.benchmarks, next.name) > 0;
+    if (!named && !asked.benchmarks.empty()) continue;
+    next.cases = cases_to_run(next, asked);
+    const std::string obstacle = next.cases.empty()        ? "it has no application systems"
+                                 : next.needs_gpu          ? kernels::no_device_reason()
                                  : next.why_not != nullptr ? next.why_not()
                                                            : "";
-    if (!obstacle.empty()) {
-      if (!chosen.empty()) throw std::runtime_error(next.name + " cannot run: " + obstacle);
+    if (obstacle.empty()) {
+      chosen.push_back(next);
+    } else if (named) {
+      throw std::runtime_error(next.name + " cannot run: " + obstacle);
+    } else {
       std::cerr << "skipping " << next.name << ": " << obstacle << '\n';
-      continue;
     }
-    (next.needs_gpu ? used_gpu : used_host) = true;
-    for (const std::string& source : cases.empty() ? next.cases : cases) {
-      for (const result& row : next.measure(source, shuffled)) {
-        (json ? std::cerr : std::cout) << as_line(row) << '\n' << std::flush;
-        rows.push_back(row);
+  }
+  return chosen;
+}
+
+/// Runs case by case, so that a file is read once.
+std::vector<result> measure_all(const std::vector<benchmark>& chosen, const request& asked) {
+  std::vector<result> rows;
+  std::set<std::string> done;
+  for (const benchmark& first : chosen) {
+    for (const std::string& name : first.cases) {
+      if (!done.insert(name).second) continue;
+      bench_case input(name, asked.source_of(name), asked.shuffled);
+      for (const benchmark& next : chosen) {
+        if (std::ranges::count(next.cases, name) == 0) continue;
+        for (const result& row : next.measure(input)) {
+          (asked.json ? std::cerr : std::cout) << as_line(row) << '\n' << std::flush;
+          rows.push_back(row);
+        }
       }
     }
   }
-  std::string device = used_gpu ? gpus.front().name : "";
-  if (used_host) device += (used_gpu ? " and " : "") + processor_name();
-  if (json) std::cout << as_json(device, rows) << '\n';
+  return rows;
+}
+
+std::string devices_of(const std::vector<benchmark>& chosen) {
+  const bool uses_gpu = std::ranges::any_of(chosen, &benchmark::needs_gpu);
+  std::string gpu = uses_gpu ? kernels::devices().front().name : "";
+  if (std::ranges::all_of(chosen, &benchmark::needs_gpu)) return gpu;
+  return gpu + (uses_gpu ? " and " : "") + processor_name();
+}
+
+int run_program(int argc, char** argv) {
+  std::vector<std::string> names;
+  std::ranges::transform(all_benchmarks(), std::back_inserter(names), &benchmark::name);
+
+  CLI::App app("Times libkernels beside cuSPARSE, cuBLAS, OpenBLAS, Eigen, MKL and SciPy.",
+               "kernels-bench");
+  request asked;
+  app.add_option("benchmarks", asked.benchmarks, "By default all that this machine can run")
+      ->check(CLI::IsMember(names));
+  auto* const cases =
+      app.add_option("--cases", asked.cases,
+                     "Names of generators or systems, files or sizes, in place of the usual ones")
+          ->delimiter(',');
+  auto* const systems =
+      app.add_option("--systems", asked.systems_folder,
+                     "A folder that perf/applications/make.py wrote; its systems run too")
+          ->check(CLI::ExistingDirectory);
+  app.add_flag("--systems-only", asked.systems_only, "Leave out the generators")
+      ->needs(systems)
+      ->excludes(cases);
+  app.add_flag("--shuffle", asked.shuffled, "Permute rows and columns at random");
+  app.add_flag("--json", asked.json, "Print JSON; the table goes to standard error");
+  CLI11_PARSE(app, argc, argv);
+
+  const std::vector<benchmark> chosen = benchmarks_to_run(asked);
+  const std::vector<result> rows = measure_all(chosen, asked);
+  if (asked.json) std::cout << as_json(devices_of(chosen), rows) << '\n';
   return 0;
 }
 

@@ -1,3 +1,4 @@
+#define CUSPARSE_ENABLE_EXPERIMENTAL_API  // for SpMVOp
 #include "sparse/cusparse.hpp"
 
 #include <algorithm>
@@ -98,6 +99,39 @@ std::vector<rival> cusparse_csr(const cuda_exec& exec, const device_matrix& a, m
   return rivals;
 }
 
+// SpMVOp has had this interface since CUDA 13.1's first update. CUDA 13.3 changed it.
+#if CUSPARSE_VERSION >= 12703 && CUSPARSE_VERSION < 12800
+std::optional<rival> cusparse_spmv_op(const cuda_exec& exec, const device_matrix& a,
+                                      const device_vector& x, device_vector& y) {
+  const auto it = on_csr(exec, a);
+  check(cusparseCreateConstDnVec(&it->x, x.size(), x.data(), CUDA_R_64F));
+  check(cusparseCreateDnVec(&it->y, y.size(), y.data(), CUDA_R_64F));
+  std::size_t bytes = 0;
+  check(
+      cusparseSpMVOp_bufferSize(it->handle, plain, it->a, it->x, it->y, it->y, CUDA_R_64F, &bytes));
+  it->buffer = {exec, "cuSPARSE buffer", bytes};
+
+  // Each deleter holds what its object was made from, so that they end in reverse order.
+  cusparseSpMVOpDescr_t new_analysis = nullptr;
+  check(cusparseSpMVOp_createDescr(it->handle, &new_analysis, plain, it->a, it->x, it->y, it->y,
+                                   CUDA_R_64F, it->buffer.data()));
+  const std::shared_ptr<cusparseSpMVOpDescr> analysis(
+      new_analysis, [it](auto* made) { cusparseSpMVOp_destroyDescr(made); });
+  cusparseSpMVOpPlan_t new_plan = nullptr;
+  check(cusparseSpMVOp_createPlan(it->handle, analysis.get(), &new_plan, nullptr, 0));
+  const std::shared_ptr<cusparseSpMVOpPlan> plan(
+      new_plan, [analysis](auto* made) { cusparseSpMVOp_destroyPlan(made); });
+  return rival{"cuSPARSE SpMVOp", [it, plan] {
+                 check(cusparseSpMVOp(it->handle, plan.get(), &one, &zero, it->x, it->y, it->y));
+               }};
+}
+#else
+std::optional<rival> cusparse_spmv_op(const cuda_exec&, const device_matrix&, const device_vector&,
+                                      device_vector&) {
+  return {};
+}
+#endif
+
 std::vector<rival> cusparse_other_formats(const cuda_exec& exec, const host_matrix& a,
                                           const device_vector& x, device_vector& y) {
   constexpr int slice_rows = 32;
@@ -151,12 +185,9 @@ std::vector<rival> cusparse_several(const cuda_exec& exec, const device_matrix& 
 }
 
 rival fastest(const cuda_exec& exec, const std::vector<rival>& rivals) {
-  std::vector<double> times;
-  for (const rival& next : rivals) {
-    const double once = device_ms(exec, 1, next.multiply);
-    times.push_back(once > 10 ? once : device_ms(exec, 9, next.multiply));
-  }
-  return rivals[static_cast<std::size_t>(std::ranges::min_element(times) - times.begin())];
+  std::vector<std::function<void()>> works;
+  std::ranges::transform(rivals, std::back_inserter(works), &rival::multiply);
+  return rivals[index_of_fastest(exec, works)];
 }
 
 }  // namespace kernels::bench

@@ -22,6 +22,10 @@ using device_columns = matrix_view<double, cuda_space>;
 std::vector<rival> cusparse_csr(const cuda_exec& exec, const device_matrix& a, mode how,
                                 const device_vector& x, device_vector& y);
 
+/// y = A·x by SpMVOp, if this cuSPARSE has it.
+std::optional<rival> cusparse_spmv_op(const cuda_exec& exec, const device_matrix& a,
+                                      const device_vector& x, device_vector& y);
+
 /// y = A·x in sliced ELL and in BSR with blocks of 2, 3 and 4, wherever they pad less than twofold.
 std::vector<rival> cusparse_other_formats(const cuda_exec& exec, const host_matrix& a,
                                           const device_vector& x, device_vector& y);

@@ -10,6 +10,11 @@ namespace {
 
 using device_plan = spmv_plan<double, cuda_space>;
 
+/// How many products repay a set-up, if each saves so much.
+double break_even(double setup_ms, double saved_ms) {
+  return saved_ms > 0 ? std::ceil(setup_ms / saved_ms) : HUGE_VAL;
+}
+
 class spmv_benchmark {
  public:
   explicit spmv_benchmark(const problem& input)
@@ -25,24 +30,34 @@ class spmv_benchmark {
     std::unique_ptr<device_plan> plan;
     for (int repeat = 0; repeat < 5; ++repeat) {
       plan.reset();
-      setup_times.push_back(wall_ms([&] { plan = std::make_unique<device_plan>(exec_, a_); }));
+      setup_times.push_back(wall_ms([&] {
+        plan = std::make_unique<device_plan>(exec_, a_);
+        exec_.fence();
+      }));
     }
     const double setup_ms = median(setup_times);
     const double update_ms = device_ms(exec_, 9, [&] { plan->update_values(exec_); });
     const double ms = checked_ms({"spmv_plan", [&] { plan->apply(exec_, x_, y_); }});
     const double direct_ms = checked_ms({"spmv", [&] { spmv(exec_, 1.0, a_, x_, 0.0, y_); }});
     const auto bytes = static_cast<double>(plan->workspace_bytes());
-    return {{"spmv",
-             input_.name,
-             ms,
-             csr_.name,
-             csr_ms_,
-             {{"entries", static_cast<double>(a_.nnz())},
-              {"bytes_per_entry", plan->bytes_per_entry()},
-              {"workspace_share", bytes / input_.matrix_bytes()}}},
-            {"spmv-setup", input_.name, setup_ms, "15 products by " + csr_.name, 15 * csr_ms_, {}},
-            {"spmv-update", input_.name, update_ms, "2 products by " + csr_.name, 2 * csr_ms_, {}},
-            {"spmv-direct", input_.name, direct_ms, csr_.name, csr_ms_, {}}};
+    std::vector<result> rows{
+        {"spmv",
+         input_.name,
+         ms,
+         csr_.name,
+         csr_ms_,
+         {{"entries", static_cast<double>(a_.nnz())},
+          {"bytes_per_entry", plan->bytes_per_entry()},
+          {"workspace_share", bytes / input_.matrix_bytes()},
+          {"pays_after", break_even(setup_ms, csr_ms_ - ms)},
+          {"pays_over_no_plan_after", break_even(setup_ms, direct_ms - ms)}},
+         plan->describe()},
+        {"spmv-setup", input_.name, setup_ms, "15 products by " + csr_.name, 15 * csr_ms_, {}},
+        {"spmv-update", input_.name, update_ms, "2 products by " + csr_.name, 2 * csr_ms_, {}},
+        {"spmv-direct", input_.name, direct_ms, csr_.name, csr_ms_, {}}};
+    if (const auto op = cusparse_spmv_op(exec_, a_, x_, y_))
+      rows.push_back({"spmv-op", input_.name, ms, op->name, checked_ms(*op), {}});
+    return rows;
   }
 
   result any_format() {
@@ -57,7 +72,7 @@ class spmv_benchmark {
   result mixed() {
     const device_plan plan(exec_, a_, {.float_values = true});
     const double ms = checked_ms({"float_values", [&] { plan.apply(exec_, x_, y_); }}, true);
-    return {"spmv-mixed", input_.name, ms, csr_.name, csr_ms_, {}};
+    return {"spmv-mixed", input_.name, ms, csr_.name, csr_ms_, {}, plan.describe()};
   }
 
   result with_dot() {
@@ -91,7 +106,8 @@ class spmv_benchmark {
       plan = std::make_unique<device_plan>(exec_, a_, spmv_options{.mode = mode::transposed});
     });
     const double ms = ms_of({"a transposed plan", [&] { plan->apply(exec_, x, y); }});
-    return {"spmv-transpose", input_.name, ms, best.name, ms_of(best), {{"setup_ms", setup_ms}}};
+    return {"spmv-transpose",         input_.name,     ms, best.name, ms_of(best),
+            {{"setup_ms", setup_ms}}, plan->describe()};
   }
 
   /// Column j is 2^j·x, so that each is checked against the same product.

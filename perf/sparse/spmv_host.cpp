@@ -56,7 +56,8 @@ std::vector<result> measure_host_spmv(const problem& input) {
                     median(rival->times),
                     {{"threads", threads},
                      {"setup_ms", setup_ms},
-                     {"workspace_share", bytes / input.matrix_bytes()}}});
+                     {"workspace_share", bytes / input.matrix_bytes()}},
+                    plan->describe()});
   }
   return rows;
 }

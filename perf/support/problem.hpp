@@ -12,7 +12,7 @@ using host_vector = vector<double, host_space>;
 
 struct problem {
   /// `source` is a generator's name or a file. Shuffling permutes rows and columns alike.
-  problem(const std::string& source, bool shuffled);
+  problem(const std::string& given_name, const std::string& source, bool shuffled);
 
   problem(std::string given_name, host_matrix matrix);
 

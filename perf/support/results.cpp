@@ -9,12 +9,13 @@ namespace kernels::bench {
 
 std::string as_line(const result& row) {
   std::ostringstream out;
-  out << std::left << std::setw(30) << row.kernel << std::setw(12) << row.problem << std::right
+  out << std::left << std::setw(30) << row.kernel << std::setw(17) << row.problem << std::right
       << std::fixed << std::setprecision(4) << std::setw(9) << row.ms << " ms against "
       << std::setw(8) << row.baseline_ms << ' ' << std::setprecision(2) << std::setw(6)
       << row.baseline_ms / row.ms << "x  " << row.baseline << std::defaultfloat
       << std::setprecision(3);
   for (const auto& [key, value] : row.details) out << ", " << key << ' ' << value;
+  if (!row.description.empty()) out << "\n    " << row.description;
   return out.str();
 }
 
@@ -28,6 +29,7 @@ std::string as_json(const std::string& device, const std::vector<result>& rows) 
                  {"baseline", row.baseline},
                  {"baseline_ms", row.baseline_ms}};
     for (const auto& [key, value] : row.details) item[key] = value;
+    if (!row.description.empty()) item["description"] = row.description;
     list.push_back(item);
   }
   const json all = {{"device", device}, {"commit", KERNELS_COMMIT}, {"results", list}};

@@ -15,6 +15,7 @@ struct result {
   std::string baseline;
   double baseline_ms;
   std::map<std::string, double> details;
+  std::string description{};  ///< what our side chose, in its own words
 };
 
 std::string as_line(const result& row);

@@ -21,15 +21,16 @@ void check(cublasStatus_t status) {
   if (status != CUBLAS_STATUS_SUCCESS) throw std::runtime_error(cublasGetStatusString(status));
 }
 
-double device_ms(const cuda_exec& exec, int repeats, const std::function<void()>& work) {
-  return device_ms(exec, repeats, {}, work);
-}
+namespace {
 
-double device_ms(const cuda_exec& exec, int repeats, const std::function<void()>& prepare,
-                 const std::function<void()>& work) {
-  // Just after a large free, kernels have been seen to lose a sixth of their bandwidth.
+/// Just after a large free, kernels have been seen to lose a sixth of their bandwidth.
+void settle(const cuda_exec& exec) {
   exec.fence();
   std::this_thread::sleep_for(std::chrono::milliseconds(50));
+}
+
+double median_event_ms(const cuda_exec& exec, int repeats, const std::function<void()>& prepare,
+                       const std::function<void()>& work) {
   std::vector<std::shared_ptr<CUevent_st>> events;
   for (int i = 0; i < 2 * (repeats + 2); ++i) {
     cudaEvent_t event = nullptr;
@@ -52,6 +53,30 @@ double device_ms(const cuda_exec& exec, int repeats, const std::function<void()>
     times.push_back(ms);
   }
   return median(times);
+}
+
+}  // namespace
+
+double device_ms(const cuda_exec& exec, int repeats, const std::function<void()>& work) {
+  return device_ms(exec, repeats, {}, work);
+}
+
+double device_ms(const cuda_exec& exec, int repeats, const std::function<void()>& prepare,
+                 const std::function<void()>& work) {
+  settle(exec);
+  return median_event_ms(exec, repeats, prepare, work);
+}
+
+std::size_t index_of_fastest(const cuda_exec& exec,
+                             const std::vector<std::function<void()>>& works) {
+  constexpr double too_slow_to_repeat_ms = 10;
+  settle(exec);
+  std::vector<double> times;
+  for (const auto& work : works) {
+    const double once = median_event_ms(exec, 1, {}, work);
+    times.push_back(once > too_slow_to_repeat_ms ? once : median_event_ms(exec, 9, {}, work));
+  }
+  return static_cast<std::size_t>(std::ranges::min_element(times) - times.begin());
 }
 
 }  // namespace kernels::bench

@@ -25,4 +25,8 @@ double device_ms(const cuda_exec& exec, int repeats, const std::function<void()>
 double device_ms(const cuda_exec& exec, int repeats, const std::function<void()>& prepare,
                  const std::function<void()>& work);
 
+/// Which of `works` takes the least time, by a few runs of each.
+std::size_t index_of_fastest(const cuda_exec& exec,
+                             const std::vector<std::function<void()>>& works);
+
 }  // namespace kernels::bench
