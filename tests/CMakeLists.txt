@@ -35,7 +35,7 @@ endif()
 
 # The tests' own code gains nothing from a slow, optimising compile.
 if(NOT CMAKE_CXX_FLAGS_RELEASE STREQUAL "-O0")
-  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Og>)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
 endif()
 string(REGEX REPLACE -O[03] -O1 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}") # nvcc refuses a second level
 add_library(test-runner STATIC support/runner.cpp)
