@@ -169,6 +169,63 @@ TEST_CASE("the generated matrices square", "[spgemm]") {
   }
 }
 
+TEST_CASE("rows that repeat the one before, or nearly do, multiply", "[spgemm]") {
+  using T = any_scalar;
+  constexpr std::int64_t n = 1400;
+  const auto check_both = [](const plain_matrix<T>& a, const plain_matrix<T>& b) {
+    check_product<any_types>(a, b);
+    exact_matrix smoother = widened(a);
+    for (std::size_t i = 0; i < smoother.rows.size(); ++i) smoother.rows[i].emplace_back(i, 1);
+    CHECK(difference(merged(product_terms(smoother, widened(b))),
+                     kernels::jacobi_spgemm(exec(), -1, upload(list<T>(n, 1)), a.in_space(),
+                                            b.in_space())) == "");
+  };
+  // Runs of 1 to 7 equal patterns. Some hold their own diagonals; some differ only at the end.
+  plain_matrix<T> runs{n, {}};
+  for (std::int64_t run = 0; std::ssize(runs.rows) < n; ++run) {
+    plain_matrix<T>::row row{{3, T(1)}};
+    for (std::int64_t k = 0; k < run % 5; ++k)
+      row.emplace_back(std::min(std::ssize(runs.rows) + k, n - 1), 1);
+    row.emplace_back(run, 1);
+    runs.rows.insert(runs.rows.end(), static_cast<std::size_t>(run % 7 + 1), row);
+  }
+  check_both(runs, untidy<T>(n, 3000, 9, 1));
+
+  // Each row is the one before plus 1, but for a last column here and there.
+  plain_matrix<T> lines{n, {}};
+  plain_matrix<T> band{n + 20, {}};
+  for (std::int64_t i = 0; i < n; ++i) {
+    lines.rows.push_back({{(i + 5) % n, T(1)}, {(i + (i % 13 == 0 ? 41 : 40)) % n, T(1)}});
+    band.rows.push_back({{i, T(1)}, {i + (i % 17 == 0 ? 9 : 3), T(1)}});
+  }
+  check_both(lines, band);
+  check_both(lines, backwards_rows(band));
+}
+
+TEST_CASE("on the host, rows are sorted at any length and spread", "[spgemm]") {
+  using T = any_scalar;
+  // Row i has i + 1 columns in no order. Rows after those only earn the product its table.
+  for (const std::int64_t cols : {40'001, 9'000'011}) {
+    plain_matrix<T> a{151, {}}, b{cols, {}};
+    for (std::int64_t i = 0; i < 150; ++i) {
+      b.rows.push_back({{i % 2 == 0 ? cols - 1 - i * i : i * i / 3, T(1)}});
+      a.rows.push_back(constant<T>(1, i + 1, 1).rows[0]);
+    }
+    b.rows.push_back(a.rows.back());
+    a.rows.insert(a.rows.end(), static_cast<std::size_t>(cols / 200), {{150, T(1)}});
+    const auto left = a.on_host(), right = b.on_host();
+    const kernels::spgemm_plan plan(kernels::host_exec(1), left, right);
+    CHECK(plan.workspace_bytes() >= sizeof(any_index) * static_cast<std::size_t>(cols));
+    list<any_index> expected;
+    for (std::int64_t i = 0; i < 150; ++i) {
+      expected.push_back(right.column_indices()[i]);
+      std::ranges::sort(expected);
+      CHECK(std::equal(expected.begin(), expected.end(),
+                       plan.result().column_indices().data() + plan.result().row_offsets()[i]));
+    }
+  }
+}
+
 TEST_CASE("empty factors give empty products", "[spgemm]") {
   using T = any_scalar;
   for (std::int64_t zeros = 0; zeros < 8; ++zeros) {
