@@ -345,6 +345,70 @@ TEMPLATE_LIST_TEST_CASE("a member that fails leaves its neighbours alone", "[bat
   CHECK((b.members()[1] == column_of({2, 3})));
 }
 
+TEMPLATE_LIST_TEST_CASE("a member's LU has the same bits in any place and layout, beside any other",
+                        "[batched]", scalars) {
+  using T = TestType;
+  constexpr precision type = precision_of<T>;
+  for (const std::int64_t n : {3, 13, 32}) {
+    CAPTURE(n);
+    const dense a = random_dense(type, n, n);
+    const dense b = random_dense(type, n, 2);
+    dense singular = random_dense(type, n, n);
+    for (std::int64_t i = 0; i < n; ++i) singular(i, 1) = 0;
+    const auto solved = [&](const space::exec& on, const list<dense>& members, arrangement order) {
+      placed<T> lu(members, order);
+      placed<std::int32_t> pivots(list<dense>(members.size(), dense(n, 1)));
+      placed<T> x(list<dense>(members.size(), b), order);
+      statuses status(members.size());
+      exec().fence();
+      batched::lu_factor(on, lu.batch(), pivots.columns(), status.all);
+      batched::lu_solve(on, lu.batch(), pivots.columns(), x.batch(), status.all);
+      on.fence();
+      return std::tuple(lu.members(), x.members(), status.rows());
+    };
+    const auto [lone_lu, lone_x, lone_rows] = solved(exec(), {a}, arrangement::column_major);
+    CHECK(solve_ratio(type, a, lone_x[0], b) < lapack_threshold);
+
+    // Three kinds in turn put each into every SIMD lane.
+    list<dense> mixed;
+    for (int k = 0; k < 9; ++k) mixed.insert(mixed.end(), {a, singular, dense(n, n, not_a_number)});
+    const auto parts = partition_space(exec(), 1, 3);
+    for (std::size_t form = 0; form < 4; ++form) {
+      const auto [lu, x, rows] = solved(parts[form % 2], mixed, all_arrangements[form]);
+      for (std::size_t k = 0; k < mixed.size(); k += 3) {
+        CAPTURE(form, k);
+        CHECK((lu[k] == lone_lu[0] && x[k] == lone_x[0] && rows[k] == -1));
+        CHECK((x[k + 1] == b && rows[k + 1] == 1));
+        CHECK((std::isnan(x[k + 2].norm1()) && rows[k + 2] == -1));
+      }
+    }
+  }
+}
+
+TEMPLATE_LIST_TEST_CASE("LU passes a zero column, and solves with one factorisation for all",
+                        "[batched]", scalars) {
+  using T = TestType;
+  const dense a{{0, INFINITY, 1}, {0, 4, 2}, {0, 2, 3}};
+  placed<T> singular(a);
+  placed<std::int32_t> pivots(dense(3, 1));
+  statuses status(1);
+  batched::lu_factor(exec(), singular.batch(), pivots.columns(), status.all);
+  CHECK(status.rows() == list<int>{0});
+  CHECK((singular.result() == dense{{0, INFINITY, 1}, {0, 4, 2}, {0, 0.5, 2}}));
+
+  placed<T> lu(dense{{4, 0}, {0, 1}});
+  placed<T> x(list<dense>(11, column_of({3, 8})));
+  statuses solved(11);
+  batched::lu_solve(exec(), lu.batch(), placed<std::int32_t>(column_of({1, 1})).columns(),
+                    x.columns(), solved.all);
+  CHECK(solved.are_ok());
+  CHECK((x.members() == list<dense>(11, column_of({2, 3}))));
+  batched::lu_solve(exec(), lu.batch(), placed<std::int32_t>(column_of({1, -1})).columns(),
+                    x.columns(), solved.all);
+  CHECK(solved.rows() == list<int>(11, 1));
+  CHECK((x.members() == list<dense>(11, column_of({2, 3}))));
+}
+
 TEST_CASE("millions of members, and none, without a fence", "[batched]") {
   using T = any_scalar;
   for (const std::int64_t count : {0, 9'000'001}) {

@@ -157,9 +157,9 @@ void batched_kernels<T, Space>::lu_solve(const exec_type& exec, mode how, input 
   check_square_operand(name, lu);
   check_beside(name, lu, "pivots", as_batch(pivots));
   check_right_hand_side(name, side::left, lu, b);
-  run_batch(exec, name,
-            checked_run(name, {{"A", lu}, {"pivots", as_batch(pivots)}, {"B", b}}, status),
-            lu_solve_routine{how}, members_of(lu), members_of(as_batch(pivots)), members_of(b));
+  solve_batch(exec, name,
+              checked_run(name, {{"A", lu}, {"pivots", as_batch(pivots)}, {"B", b}}, status), how,
+              members_of(lu), members_of(as_batch(pivots)), members_of(b));
 }
 
 template <class T, class Space>

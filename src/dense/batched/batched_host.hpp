@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "dense/batched/lu_host.hpp"
 #include "dense/batched/routines.hpp"
 #include "dense/tiles/panels_host.hpp"
 
@@ -14,12 +15,21 @@ namespace host_tuning {
 inline constexpr std::int64_t least_packed_products = 200;
 }  // namespace host_tuning
 
+/// Calls work(begin, end) for runs of whole groups of members, which have `entries` each.
+template <class Work>
+void for_each_run(const host_exec& exec, const char* label, std::int64_t count,
+                  std::int64_t entries, std::int64_t group, const Work& work) {
+  const std::int64_t size =
+      group * divide_up(impl::host_tuning::elements_per_task, group * (entries + 1));
+  run_tasks(exec, label, divide_up(count, size), schedule::even,
+            [&](std::int64_t task) { work(task * size, std::min(count, (task + 1) * size)); });
+}
+
 template <class Work>
 void for_each_member(const host_exec& exec, const char* label, std::int64_t count,
                      std::int64_t entries, const Work& work) {
-  const std::int64_t size = divide_up(impl::host_tuning::elements_per_task, entries + 1);
-  run_tasks(exec, label, divide_up(count, size), schedule::even, [&](std::int64_t task) {
-    for (std::int64_t k = task * size; k < std::min(count, (task + 1) * size); ++k) work(k);
+  for_each_run(exec, label, count, entries, 1, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t k = begin; k < end; ++k) work(k);
   });
 }
 
@@ -51,10 +61,41 @@ void multiply_batch(const host_exec& exec, const char* label, std::int64_t count
                   });
 }
 
+/// The number of members has no say, so that one alone has the bits that it has among many.
+template <class T>
+bool fits_lanes(const tile<T>& a) {
+  return std::max(a.rows, a.cols) <= host_tuning::largest_order_in_lanes && has_avx2();
+}
+
 template <class T>
 void factor_batch(const host_exec& exec, const char* label, batch_run run,
                   const batch_operand<T>& a, const batch_operand<std::int32_t>& pivots) {
+  if constexpr (!complex_number<T>) {
+    if (fits_lanes(a.first)) {
+      return for_each_run(exec, label, run.count, a.first.rows * a.first.cols, lane_count<T>,
+                          [&](std::int64_t begin, std::int64_t end) {
+                            lu_lanes<T>::factor(run, a, pivots, begin, end);
+                          });
+    }
+  }
   run_batch(exec, label, run, lu_factor_routine{}, a, pivots);
+}
+
+template <class T>
+void solve_batch(const host_exec& exec, const char* label, batch_run run, mode how,
+                 const batch_operand<const T>& lu, const batch_operand<const std::int32_t>& pivots,
+                 const batch_operand<T>& b) {
+  if constexpr (!complex_number<T>) {
+    if (fits_lanes(lu.first)) {
+      const bool transposes = detail::transposes(how);
+      return for_each_run(exec, label, run.count, lu.first.rows * (lu.first.cols + b.first.cols),
+                          lane_count<T>, [&](std::int64_t begin, std::int64_t end) {
+                            lu_lanes<T>::solve(run, transposes, lu.transposed_if(transposes),
+                                               pivots, b, begin, end);
+                          });
+    }
+  }
+  run_batch(exec, label, run, lu_solve_routine{how}, lu, pivots, b);
 }
 
 }  // namespace kernels::impl::dense

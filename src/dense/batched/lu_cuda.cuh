@@ -89,4 +89,11 @@ void factor_batch(const cuda_exec& exec, const char* label, batch_run run,
   }
 }
 
+template <class T>
+void solve_batch(const cuda_exec& exec, const char* label, batch_run run, mode how,
+                 const batch_operand<const T>& lu, const batch_operand<const std::int32_t>& pivots,
+                 const batch_operand<T>& b) {
+  run_batch(exec, label, run, lu_solve_routine{how}, lu, pivots, b);
+}
+
 }  // namespace kernels::impl::dense
