@@ -93,6 +93,11 @@ void survey_matrices(survey& s) {
     const dense_view small(s.z.data(), k, k);
     s.add("axpy" + by_rows, 3, [&] { axpy(exec, 2, tall(s.x), tall(s.z)); });
     s.add("dot" + by_rows, 2, [&] { dot(exec, tall(s.x), tall(s.y), small.column(0)); });
+    s.add("nrm2" + by_rows, 1, [&] { nrm2(exec, tall(s.x), small.column(0)); });
+    s.add("Vᵀx" + by_rows, 1 + 1.0 / static_cast<double>(k), [&] {
+      gemv(exec, mode::transposed, 1, tall(s.x), s.y.view().slice(0, survey::entries / k), 0,
+           small.column(0));
+    });
     s.add("VᵀW" + by_rows, 2, [&] { gemm(exec, 1, tall(s.x).transposed(), tall(s.y), 0, small); });
     s.add("V·S" + by_rows, 2,
           [&] { gemm(exec, 1, tall(s.x), dense_view(s.y.data(), k, k), 0, tall(s.z)); });

@@ -78,6 +78,38 @@ TEMPLATE_LIST_TEST_CASE("reductions go column by column", "[dense]", scalars) {
   }
 }
 
+TEMPLATE_LIST_TEST_CASE("a row-major column gives the bits of a vector", "[dense]", scalars) {
+  using T = TestType;
+  // On a GPU, the last two take more than one partial sum a thread, and more than one launch.
+  for (const auto& [rows, cols] :
+       {std::pair(20'011, 2), {9'001, 5}, {2'100, 19}, {300, 131}, {530'003, 3}, {135'001, 515}}) {
+    if (std::is_same_v<space, kernels::host_space> && rows > 100'000) continue;
+    CAPTURE(rows, cols);
+    // Overlapping rows make a large matrix of few values.
+    const std::int64_t stride = cols > 500 ? 2 : cols;
+    placed<T> values(random_dense(precision_of<T>, rows * stride + cols + 1),
+                     arrangement::column_major);
+    const auto from = [&, m = rows, n = cols](int first) {
+      return kernels::matrix_view<const T, space>::strided(values.column().data() + first, {m, n},
+                                                           {stride, 1});
+    };
+    const auto x = from(0);
+    const auto y = from(1);
+    const auto dots = kernels::dotc(exec(), x, y);
+    const auto norms = kernels::nrm2(exec(), x);
+    const auto both = kernels::dot_nrm2(exec(), x, y);
+    const auto largest = kernels::iamax(exec(), x);
+    for (const int j : {0, cols / 2, cols - 1}) {
+      const auto k = static_cast<std::size_t>(j);
+      CHECK(dots[k] == kernels::dotc(exec(), x.column(j), y.column(j)));
+      CHECK(norms[k] == kernels::nrm2(exec(), x.column(j)));
+      CHECK(largest[k] == kernels::iamax(exec(), x.column(j)));
+      const auto [dot, norm] = kernels::dot_nrm2(exec(), x.column(j), y.column(j));
+      CHECK((both.first[k] == dot && both.second[k] == norm));
+    }
+  }
+}
+
 TEMPLATE_LIST_TEST_CASE("reductions of nothing, of ties and of NaN", "[dense]", scalars) {
   using T = TestType;
   const vector<T> none(exec(), "none", 0);

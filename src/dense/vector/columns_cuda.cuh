@@ -87,20 +87,11 @@ void assign_columns(const cuda_exec& exec, const char* label, traversal order, c
          order.cols, patch, output, bundled(inputs...));
 }
 
-/// Blocks that start together take the same rows, so what their columns share is read once.
-template <class Term, class Output, class Inputs>
-__global__ void __launch_bounds__(impl::cuda_tuning::block_threads,
-                                  sizeof(sum_of<Term>) <= 32 ? 4 : 2)
-    reduce_columns_kernel(std::int64_t rows, std::int64_t first_column, sum_of<Term>* partial,
-                          unsigned* counters, Output output,
-                          const __grid_constant__ Inputs inputs) {
-  const std::int64_t j = first_column + blockIdx.x;
-  const block_group<sum_of<Term>> group{
-      blockIdx.y, gridDim.y, partial + std::size_t{blockIdx.x} * gridDim.y, counters + blockIdx.x};
+/// One thread's share of a sum: the terms top, top + step, … below `rows`.
+template <class Term>
+__device__ sum_of<Term> sum_every(const Term& term, std::int64_t top, std::int64_t step,
+                                  std::int64_t rows) {
   constexpr int batch = cuda_tuning::terms_in_flight<Term>;
-  const Term term = term_for<Term>(inputs, j);
-  const std::int64_t step = std::int64_t{gridDim.y} * impl::cuda_tuning::block_threads;
-  std::int64_t top = blockIdx.y * impl::cuda_tuning::block_threads + threadIdx.x;
   sum_of<Term> mine{};
   term_of<Term> terms[batch];
 #pragma unroll 1
@@ -120,6 +111,22 @@ __global__ void __launch_bounds__(impl::cuda_tuning::block_threads,
       if (top + k * step < rows) mine = mine + terms[k];
     }
   }
+  return mine;
+}
+
+/// Blocks that start together take the same rows, so what their columns share is read once.
+template <class Term, class Output, class Inputs>
+__global__ void __launch_bounds__(impl::cuda_tuning::block_threads,
+                                  sizeof(sum_of<Term>) <= 32 ? 4 : 2)
+    reduce_columns_kernel(std::int64_t rows, std::int64_t first_column, sum_of<Term>* partial,
+                          unsigned* counters, Output output,
+                          const __grid_constant__ Inputs inputs) {
+  constexpr int threads = impl::cuda_tuning::block_threads;
+  const std::int64_t j = first_column + blockIdx.x;
+  const block_group<sum_of<Term>> group{
+      blockIdx.y, gridDim.y, partial + std::size_t{blockIdx.x} * gridDim.y, counters + blockIdx.x};
+  const sum_of<Term> mine = sum_every(term_for<Term>(inputs, j), blockIdx.y * threads + threadIdx.x,
+                                      std::int64_t{gridDim.y} * threads, rows);
   sum_in_group(mine, group, [&](const sum_of<Term>& sum) { output.store(j, sum); });
 }
 

@@ -69,4 +69,10 @@ void reduce_columns(const host_exec& exec, const char* label, std::int64_t rows,
   }
 }
 
+template <class Term, class Output, class... Inputs>
+void reduce_columns(const host_exec& exec, const char* label, traversal order, const Output& output,
+                    const Inputs&... inputs) {
+  reduce_columns<Term>(exec, label, order.rows, order.cols, output, inputs...);
+}
+
 }  // namespace kernels::impl::dense

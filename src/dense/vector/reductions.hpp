@@ -21,7 +21,7 @@ void reduce_each(const typename Space::exec& exec, const char* operation,
   check_operand(operation, "x", x);
   check_destination(operation, to, x.extent(1), x);
   const auto reduce = [&](auto output) {
-    reduce_columns<Term>(exec, operation, x.extent(0), x.extent(1), output, native(x), others...);
+    reduce_columns<Term>(exec, operation, order_of(native(x)), output, native(x), others...);
   };
   reduce_into(exec, operation, reduce, to);
 }
@@ -168,7 +168,7 @@ void reduction_kernels<T, Space>::dot_nrm2(const exec_type& exec, bool conjugate
   check_destination(name, norm, x.extent(1), x, y);
   check_disjoint(name, "the dot", dot.values, "the norm", norm.values);
   const auto reduce = [&](column_values<N> dots, column_values<real_t<T>> norms) {
-    reduce_columns<dot_and_square_term<N>>(exec, name, x.extent(0), x.extent(1),
+    reduce_columns<dot_and_square_term<N>>(exec, name, order_of(native(x)),
                                            dots_and_norms<N>{dots, norms}, native(x), native(y),
                                            conjugated);
   };
