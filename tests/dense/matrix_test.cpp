@@ -9,11 +9,11 @@ struct product_shape {
 };
 
 /// A size class, or a kernel, for each.
-constexpr product_shape product_shapes[] = {{0, 3, 2},    {3, 0, 2},    {3, 2, 0},     {1, 1, 1},
-                                            {5, 7, 3},    {2, 1, 5000}, {7, 1, 9001},  {1, 32, 700},
-                                            {2, 2, 9001}, {3, 9, 2500}, {32, 29, 333}, {2500, 1, 3},
-                                            {2100, 6, 7}, {300, 2, 16}, {270, 32, 31}, {5, 300, 17},
-                                            {40, 1, 50},  {1, 45, 70},  {37, 41, 35},  {50, 40, 2}};
+constexpr product_shape product_shapes[] = {
+    {0, 3, 2},    {3, 0, 2},    {3, 2, 0},     {1, 1, 1},    {5, 7, 3},     {2, 1, 5000},
+    {7, 1, 9001}, {1, 32, 700}, {2, 2, 9001},  {3, 9, 2500}, {32, 29, 333}, {2500, 1, 3},
+    {2100, 6, 7}, {300, 2, 16}, {270, 32, 31}, {5, 300, 17}, {40, 1, 50},   {1, 45, 70},
+    {37, 41, 35}, {50, 40, 2},  {133, 18, 21}};
 
 template <class T>
 void check_gemm(product_shape shape, mode a_mode, mode b_mode) {
@@ -87,7 +87,8 @@ TEMPLATE_LIST_TEST_CASE("products at the edges of their rules", "[dense]", scala
   CHECK((c.result() == dense{{3, 6}}));
 
   // Neither a tile's spare rows nor its spare columns may turn Inf into NaN elsewhere.
-  for (const product_shape shape : {product_shape{70, 3, 3}, {3, 3, 70}, {3, 1, 70}}) {
+  for (const product_shape shape :
+       {product_shape{70, 3, 3}, {3, 3, 70}, {3, 1, 70}, {70, 19, 19}, {19, 19, 70}}) {
     dense a(shape.m, shape.depth, 1);
     a(shape.m - 1, shape.depth - 1) = INFINITY;
     placed<T> result(dense(shape.m, shape.n));

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "dense/batched/batched_cuda.cuh"
+#include "dense/batched/tensor_gemm_cuda.cuh"
 #include "dense/tiles/registers_cuda.cuh"
 
 namespace kernels::impl::dense {
@@ -85,6 +86,7 @@ template <class T>
 void multiply_batch(const cuda_exec& exec, const char* label, std::int64_t count,
                     const gemm_routine<T>& product, const batch_operand<const T>& a,
                     const batch_operand<const T>& b, const batch_operand<T>& c) {
+  if (multiply_on_tensor_cores(exec, label, count, product.alpha, product.beta, a, b, c)) return;
   if (multiply_staged(exec, label, count, product, a, b, c)) return;
   run_in_place(exec, label, {count, {}}, warp_size, product, a, b, c);
 }

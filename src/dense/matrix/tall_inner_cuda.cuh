@@ -125,7 +125,7 @@ void multiply_inner(const cuda_exec& exec, const char* label, operand<T> v, oper
   using cuda_tuning::inner_tile_height;
   using tuning = cuda_tuning::inner<OnTensorCores>;
   if constexpr (std::is_same_v<T, double> && !OnTensorCores) {
-    if (std::min(v.cols(), w.cols()) > 16)
+    if (std::min(v.cols(), w.cols()) > cuda_tuning::most_columns_without_tensor_cores)
       return multiply_inner<T, true>(exec, label, v, w, result);
   }
   const auto tiles_for = [](std::int64_t count, int side) {

@@ -88,6 +88,9 @@ void update_in_registers(const cuda_exec& exec, const char* label, operand<T> v,
 template <class T>
 void multiply_update(const cuda_exec& exec, const char* label, operand<T> v, operand<T> s,
                      product_result<T> result) {
+  if (multiply_on_tensor_cores<T>(exec, label, 1, result.alpha, result.beta, {v.stored, 0},
+                                  {s.stored, 0}, {result.c, 0}))
+    return;
   constexpr std::int64_t height = warp_size;
   const std::int64_t blocks = v.rows() / height;
   if (blocks > 0 && s.cols() > 1 && (is_stored_by_rows(v.stored) || is_stored_by_rows(result.c))) {
