@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <numeric>
 
 #include "support/reference.hpp"
 
@@ -40,15 +41,71 @@ inline columns blocks(std::mt19937_64& random, std::int64_t size, std::int64_t c
   return drawn;
 }
 
+/// Four columns for each row. The first eight rows are long.
+inline auto wide_band(std::uint64_t long_length) {
+  return [long_length](std::int64_t row, std::mt19937_64& random) {
+    return row < 8 ? draw_between(random, long_length, 0, 999)
+                   : draw_between(random, 10 + random() % 5, 4 * row - 40, 4 * row + 40);
+  };
+}
+
+/// The points of a square grid, numbered at random.
+class shuffled_grid {
+ public:
+  explicit shuffled_grid(std::int64_t side)
+      : side_(side), numbers_(static_cast<std::size_t>(side * side)), places_(numbers_) {
+    std::iota(numbers_.begin(), numbers_.end(), 0);
+    std::ranges::shuffle(numbers_, std::mt19937_64(3));
+    for (std::int64_t place = 0; place < side * side; ++place)
+      places_.begin()[numbers_.begin()[place]] = place;
+  }
+
+  /// The point and up to eight round it, unsorted.
+  columns around(std::int64_t point) const {
+    const std::int64_t place = places_.begin()[point];
+    columns drawn;
+    for (const std::int64_t i : band(place / side_, 1)) {
+      for (const std::int64_t j : band(place % side_, 1)) {
+        if (std::min(i, j) >= 0 && std::max(i, j) < side_)
+          drawn.push_back(numbers_.begin()[i * side_ + j]);
+      }
+    }
+    return drawn;
+  }
+
+ private:
+  std::int64_t side_;
+  columns numbers_, places_;
+};
+
 inline list<pattern> patterns() {
   return {
+      {"a shuffled grid with empty rows and duplicates", 3600, 3600, "", "patches 100%",
+       [grid = shuffled_grid(60)](auto row, auto& random) {
+         columns drawn = grid.around(row);
+         if (row % 7 == 0) drawn.push_back(row);
+         drawn.resize(row % 31 == 30 ? 0 : drawn.size() - random() % 2);
+         return drawn;
+       }},
+      // Each ten rows are two nodes, so that nodes have 1 to 9 rows.
+      {"nodes of every height", 1000, 1000, "", "patches 100%, dense blocks",
+       [grid = shuffled_grid(10)](auto row, auto& /*unused*/) {
+         const bool is_second = row % 10 > row / 10 % 9;
+         columns drawn;
+         for (const std::int64_t point : grid.around(row / 10)) {
+           for (std::int64_t j = 0; j < 3; ++j)
+             drawn.push_back(10 * point + j + (is_second ? 5 : 0));
+         }
+         return drawn;
+       }},
+      {"a wide band with rows of 1,024", 1200, 4800, "", "patches 100%", wide_band(1024)},
       {"diagonals with holes", 1003, 1003, "diagonals", "diagonals",
        [](auto row, auto& random) {
          columns drawn = band(row, 4);
          std::erase_if(drawn, [&](auto /*unused*/) { return random() % 8 == 0; });
          return drawn;
        }},
-      {"more than 32 diagonals", 290, 290, "diagonals", "diagonals",
+      {"more than 32 diagonals", 242, 242, "diagonals", "diagonals",
        [](auto row, auto& /*unused*/) { return band(row, 35); }},
       {"unsorted and repeated", 700, 700, "diagonals", "CSR rows",
        [](auto row, auto& random) {

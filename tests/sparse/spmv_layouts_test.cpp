@@ -20,7 +20,8 @@ void check_layout(const Plan& plan, const pattern& shape) {
   const std::string text = plan.describe();
   const bool lacks_simd = on_host && text.find("AVX") == std::string::npos;
   const std::string part = on_host ? shape.on_host : shape.on_gpu;
-  const bool needs_simd = part == "diagonals" || part.starts_with("jagged");
+  const bool needs_simd =
+      part == "diagonals" || part.starts_with("jagged") || part.starts_with("patches");
   check_contains(text, lacks_simd && needs_simd ? "CSR rows 100%" : part);
   CHECK(plan.bytes_per_entry() >= sizeof(typename Plan::value_type));
 }
@@ -87,6 +88,15 @@ TEMPLATE_LIST_TEST_CASE("the layouts for scattered columns agree too", "[scatter
     check_plan<narrowest<TestType>>(shape, {.mode = mode::conjugated, .float_values = true}, {8});
     check_plan<narrowest<TestType>>(shape, {.mode = mode::adjoint}, {});
   }
+}
+
+TEST_CASE("a host plan makes no patches for a hub, or of columns that are seldom reused",
+          "[sparse]") {
+  const list<pattern> shapes{
+      {"a wide band with rows of 1,025", 1200, 4800, "", "jagged slices", wide_band(1025)},
+      {"random columns", 3000, 3000, "", "jagged slices 100%",
+       [](auto /*unused*/, auto& random) { return draw_between(random, 6, 0, 2999); }}};
+  for (const pattern& shape : shapes) check_plan<narrowest<any_scalar>>(shape, {}, {});
 }
 
 TEMPLATE_LIST_TEST_CASE("a plan keeps to its memory", "[sparse]", index_types) {

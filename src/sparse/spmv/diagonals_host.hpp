@@ -10,12 +10,14 @@
 #include <kernels/core/array.hpp>
 
 #include "core/memory/workspace.hpp"
+#include "core/parallel/hash.hpp"
 #include "sparse/spmv/rows_host.hpp"
 
 namespace kernels::impl::spmv {
 
 namespace host_tuning {
 inline constexpr std::int64_t most_diagonals = terms_per_chunk;
+inline constexpr std::int64_t sampled_slices = 128;
 }  // namespace host_tuning
 
 /// Calls visit(column of the first row, mask of rows, each row's position in the CSR arrays) for
@@ -123,6 +125,20 @@ class host_diagonals {
     make_room(exec, masks_, "spmv_plan masks", count);
     make_room(exec, values_, "spmv_plan values", count * host_slice_rows);
     pack(exec, a);
+  }
+
+  /// With CSR for the slices that are not worth packing. It is estimated from some slices.
+  static double bytes_per_entry(const raw_pattern<Index, Offset>& a) {
+    const std::int64_t slices = a.rows / host_slice_rows;
+    std::int64_t entries = 0, bytes = 0;
+    for (std::int64_t i = 0; i < host_tuning::sampled_slices && slices > 0; ++i) {
+      // Even spacing could meet only the edges of a grid.
+      const auto slice = static_cast<std::int64_t>(scramble(i + golden_ratio_bits) >> 1) % slices;
+      const std::int64_t diagonals = diagonals_worth_packing(a, slice);
+      entries += entries_in(a, slice);
+      bytes += diagonals > 0 ? diagonals * diagonal_bytes : entries_in(a, slice) * entry_bytes;
+    }
+    return entries == 0 ? entry_bytes : static_cast<double>(bytes) / static_cast<double>(entries);
   }
 
   raw_diagonals<Stored, Index, Offset> raw() const {

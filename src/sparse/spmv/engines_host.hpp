@@ -8,9 +8,15 @@
 #include "sparse/spmv/blocks_host.hpp"
 #include "sparse/spmv/engine.hpp"
 #include "sparse/spmv/multiply_host.hpp"
+#include "sparse/spmv/patches_host.hpp"
 #include "sparse/spmv/unpacked_host.hpp"
 
 namespace kernels::impl::spmv {
+
+namespace host_tuning {
+/// A smaller matrix finds all of x in the cache.
+inline constexpr std::int64_t fewest_entries_for_patches = smallest_product_task;
+}  // namespace host_tuning
 
 template <class T, class Index, class Offset>
 void multiply_direct(const host_exec& exec, const raw_csr<T, Index, Offset>& a,
@@ -101,10 +107,35 @@ std::unique_ptr<spmv_engine<host_exec, T>> make_csr_engine(
                                                             value_storage::in_place);
 }
 
+/// They must take fewer bytes than CSR, and than diagonals, which gather nothing.
+template <class Stored, class Index, class Offset>
+std::optional<sliced_patches<Index, Offset>> patches_worth_packing(
+    const host_exec& exec, const raw_pattern<Index, Offset>& a) {
+  if (!has_avx2() || a.nnz < host_tuning::fewest_entries_for_patches) return {};
+  const double in_diagonals = host_diagonals<Stored, Index, Offset>::bytes_per_entry(a);
+  if (in_diagonals <= sizeof(Stored) + sizeof(std::uint16_t)) return {};
+  auto patches = sliced_patches<Index, Offset>::of(exec, a);
+  if (!patches) return {};
+  const auto bytes =
+      std::int64_t(patches->bytes()) + patches->value_count() * std::int64_t{sizeof(Stored)};
+  const auto other_bytes =
+      std::min(csr_bytes<Stored, Index, Offset>(a.rows, a.nnz),
+               static_cast<std::int64_t>(in_diagonals * static_cast<double>(a.nnz)) +
+                   a.rows * std::int64_t{sizeof(Offset)});
+  if (bytes > other_bytes) return {};
+  return patches;
+}
+
 template <class Stored, class T, class Index, class Offset>
 std::unique_ptr<spmv_engine<host_exec, T>> make_packed_engine(
     const host_exec& exec, derived_pattern<host_exec, Index, Offset> pattern, const T* values,
     value_storage storage) {
+  if constexpr (!complex_number<T>) {
+    if (auto patches = patches_worth_packing<Stored>(exec, pattern.raw)) {
+      return std::make_unique<host_patch_engine<Stored, T, Index, Offset>>(
+          exec, std::move(pattern), values, std::move(*patches));
+    }
+  }
   return std::make_unique<host_engine<Stored, T, Index, Offset>>(exec, std::move(pattern), values,
                                                                  true, storage);
 }
