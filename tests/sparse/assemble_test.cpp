@@ -49,7 +49,14 @@ TEST_CASE("small sums are sorted, merged and exact", "[edit]") {
 TEMPLATE_LIST_TEST_CASE("sums and transposes agree with a serial loop", "[edit]", matrix_types) {
   using T = typename TestType::scalar;
   const auto loose = untidy<T>(700, 700, 30, 1), other = untidy<T>(700, 700, 40, 2);
+  // One entry, in a row that a sample of the rows skips, keeps this pattern from being symmetric.
+  auto one_way = arrow<T>(700);
+  one_way.rows[1].emplace_back(5, 3);
   const list<std::pair<plain_matrix<T>, plain_matrix<T>>> pairs{
+      {tidied(one_way), tidied(arrow<T>(700))},
+      {tidied(arrow<T>(700)), tidied(one_way)},
+      {plain_matrix<T>{3, {{{1, 1}}, {}}}, plain_matrix<T>{3, {{{0, 2}, {2, 3}}, {{1, 4}}}}},
+      {tidied(untidy<T>(4, 9, 3, 1)), untidy<T>(4, 9, 0, 1)},
       {loose, tidied(other)},
       {tidied(loose), tidied(other)},
       {tidied(loose), tidied(loose)},

@@ -71,13 +71,26 @@ transpose_plan(const Exec&, const A&, mode = mode::transposed)
     -> transpose_plan<typename A::value_type, typename A::space, typename A::index_type,
                       typename A::offset_type>;
 
+namespace detail {
+
+template <class T, class Space, class Index, class Offset>
+struct KERNELS_API sum_kernels {
+  static_assert(require_sparse<T, Space, Index, Offset>);
+  using input = csr_view<const T, Space, Index, Offset>;
+
+  static csr_matrix<T, Space, Index, Offset> add(const typename Space::exec& exec, T alpha, input a,
+                                                 T beta, input b);
+};
+
+}  // namespace detail
+
 // The same, once.
 
 template <class A, class B>
 auto add(const detail::exec_of<A>& exec, detail::value_of<A> alpha, const A& a,
          detail::value_of<A> beta, const B& b) {
-  return detail::family_for<add_plan, detail::csr_operands<A, B>>(exec, alpha, a, beta, b)
-      .take_result();
+  return detail::family_for<detail::sum_kernels, detail::csr_operands<A, B>>::add(exec, alpha, a,
+                                                                                  beta, b);
 }
 
 template <class A>

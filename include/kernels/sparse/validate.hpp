@@ -10,7 +10,8 @@ namespace detail {
 template <class Space, class Index, class Offset>
 struct KERNELS_API pattern_checks {
   static_assert(require_space<Space>::value && require_index<Index, Offset>::value);
-  static void validate(const typename Space::exec& exec, const char* operation,
+  /// Returns whether the rows are sorted and merged.
+  static bool validate(const typename Space::exec& exec, const char* operation,
                        csr_pattern<Space, Index, Offset> a, int block_size = 1,
                        layout order = layout::row_major);
   static void validate_triplets(const typename Space::exec& exec, std::int64_t rows,

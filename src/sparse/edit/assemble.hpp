@@ -49,6 +49,33 @@ derived_pattern<typename Space::exec, Index, Offset> merge_triplets(
       {row_indices.size(), contiguous(row_indices, row_copy), contiguous(columns, column_copy)});
 }
 
+/// Returns whether the rows of both are sorted and merged.
+template <class T, class Space, class Index, class Offset>
+bool validate_terms(const typename Space::exec& exec, csr_view<const T, Space, Index, Offset> a,
+                    csr_view<const T, Space, Index, Offset> b) {
+  check_matrix("add", a);
+  check_matrix("add", b, named_b);
+  if (a.rows() != b.rows() || a.cols() != b.cols()) {
+    fail("add", "A is ", a.rows(), " x ", a.cols(), ", but B is ", b.rows(), " x ", b.cols());
+  }
+  return validate_operands("add", exec, "A", a, "B", b);
+}
+
+/// Writes an entry of a sum, with the bits that a plan's map would give it.
+template <class T, class Index>
+struct sum_united_entry {
+  item_values<T> items;
+  Index* columns;
+  T* values;
+
+  KERNELS_HOST_DEVICE void operator()(const united_entry<Index>& at) const {
+    const std::int64_t b_item = items.split + at.in_b.entry;
+    const T first = items[at.in_a.exists ? at.in_a.entry : b_item];
+    values[at.entry] = at.in_a.exists && at.in_b.exists ? first + items[b_item] : first;
+    columns[at.entry] = at.column;
+  }
+};
+
 }  // namespace kernels::impl::edit
 
 namespace kernels {
@@ -62,16 +89,11 @@ struct KERNELS_PRIVATE add_plan<T, Space, Index, Offset>::state
 template <class T, class Space, class Index, class Offset>
 add_plan<T, Space, Index, Offset>::add_plan(const typename Space::exec& exec, T alpha, operand a,
                                             T beta, operand b) {
-  impl::check_matrix("add", a);
-  impl::check_matrix("add", b, impl::named_b);
-  if (a.rows() != b.rows() || a.cols() != b.cols()) {
-    impl::fail("add", "A is ", a.rows(), " x ", a.cols(), ", but B is ", b.rows(), " x ", b.cols());
-  }
-  impl::validate_operands("add", exec, "A", a, "B", b);
-  auto made =
-      std::make_unique<state>(exec, "add",
-                              impl::pattern_merger<Space, Index, Offset>::united(
-                                  exec, "add", impl::native_pattern(a), impl::native_pattern(b)));
+  const bool are_sorted = impl::edit::validate_terms<T, Space, Index, Offset>(exec, a, b);
+  auto made = std::make_unique<state>(exec, "add",
+                                      impl::pattern_merger<Space, Index, Offset>::united(
+                                          exec, "add", impl::native_pattern(a),
+                                          impl::native_pattern(b), impl::sorted_if(are_sorted)));
   made->items = {impl::native(a.values()), false, a.nnz(), impl::native(b.values()).data};
   made->operands.add(a, b);
   this->state_ = std::move(made);
@@ -94,6 +116,34 @@ void add_plan<T, Space, Index, Offset>::update_values(const typename Space::exec
 }
 
 template <class T, class Space, class Index, class Offset>
+csr_matrix<T, Space, Index, Offset> detail::sum_kernels<T, Space, Index, Offset>::add(
+    const typename Space::exec& exec, T alpha, input a, T beta, input b) {
+  using scalar = impl::native_t<T, Space>;
+  using merger = impl::pattern_merger<Space, Index, Offset>;
+  const bool are_sorted = impl::edit::validate_terms(exec, a, b);
+  const auto first = impl::native(a), second = impl::native(b);
+  const impl::item_values<scalar> items{impl::native(a.values()),
+                                        false,
+                                        a.nnz(),
+                                        second.values,
+                                        impl::scalar_cast<scalar>(alpha),
+                                        impl::scalar_cast<scalar>(beta)};
+  if (!are_sorted) {
+    return impl::merged_matrix<T, Space>(exec, "add", merger::united(exec, "add", first, second),
+                                         items);
+  }
+  auto both = merger::union_of(exec, "add", first, second);
+  vector<Index, Space> columns(exec, without_initializing, "add", both.nnz);
+  vector<T, Space> values(exec, without_initializing, "add", both.nnz);
+  impl::for_each_united(exec, "add", both,
+                        impl::edit::sum_united_entry<scalar, Index>{
+                            items, columns.data(), impl::native(values.view()).data});
+  auto offsets = copy_to<Space>(exec, std::move(both.offsets));
+  exec.fence("add");
+  return {a.rows(), a.cols(), std::move(offsets), std::move(columns), std::move(values)};
+}
+
+template <class T, class Space, class Index, class Offset>
 struct KERNELS_PRIVATE transpose_plan<T, Space, Index, Offset>::state
     : impl::edit::merging_state<typename transpose_plan::holder, T, Space, Index, Offset> {
   using state::merging_state::merging_state;
@@ -103,11 +153,11 @@ template <class T, class Space, class Index, class Offset>
 transpose_plan<T, Space, Index, Offset>::transpose_plan(
     const typename Space::exec& exec, detail::lasting_csr<T, Space, Index, Offset> a, mode how) {
   impl::check_choices("transpose", how);
-  impl::validate_matrix("transpose", exec, a);
-  auto made = std::make_unique<state>(
-      exec, "transpose",
-      impl::pattern_merger<Space, Index, Offset>::oriented(
-          exec, "transpose", impl::native_pattern(a), detail::transposes(how)));
+  const bool is_sorted = impl::validate_matrix("transpose", exec, a);
+  auto made = std::make_unique<state>(exec, "transpose",
+                                      impl::pattern_merger<Space, Index, Offset>::oriented(
+                                          exec, "transpose", impl::native_pattern(a),
+                                          detail::transposes(how), impl::sorted_if(is_sorted)));
   made->items = {impl::native(a.values()), detail::conjugates(how)};
   made->operands.add(a);
   this->state_ = std::move(made);

@@ -123,23 +123,23 @@ void check_item_count(std::string_view operation, std::int64_t count) {
   }
 }
 
-// These two look at the indices, and so wait.
+// These two look at the indices, and so wait. They return whether all rows are sorted and merged.
 
 template <class T, class Space, class Index, class Offset>
-void validate_matrix(const char* operation, const typename Space::exec& exec,
+bool validate_matrix(const char* operation, const typename Space::exec& exec,
                      const csr_view<const T, Space, Index, Offset>& a) {
   check_matrix(operation, a);
-  detail::pattern_checks<Space, Index, Offset>::validate(exec, operation, a);
+  return detail::pattern_checks<Space, Index, Offset>::validate(exec, operation, a);
 }
 
 template <class Space, class Index, class Offset>
-void validate_operands(const char* operation, const typename Space::exec& exec, const char* a_name,
+bool validate_operands(const char* operation, const typename Space::exec& exec, const char* a_name,
                        const csr_pattern<Space, Index, Offset>& a, const char* b_name,
                        const csr_pattern<Space, Index, Offset>& b) {
   using checks = detail::pattern_checks<Space, Index, Offset>;
-  checks::validate(exec, concat(operation, ", in ", a_name).c_str(), a);
-  if (native_pattern(a) == native_pattern(b)) return;
-  checks::validate(exec, concat(operation, ", in ", b_name).c_str(), b);
+  const bool is_a_sorted = checks::validate(exec, concat(operation, ", in ", a_name).c_str(), a);
+  if (native_pattern(a) == native_pattern(b)) return is_a_sorted;
+  return checks::validate(exec, concat(operation, ", in ", b_name).c_str(), b) && is_a_sorted;
 }
 
 }  // namespace kernels::impl

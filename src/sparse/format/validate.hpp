@@ -7,6 +7,7 @@
 #include "core/parallel/launch.hpp"
 #include "sparse/format/csr.hpp"
 #include "sparse/format/index_lists.hpp"
+#include "sparse/format/survey.hpp"
 
 namespace kernels::impl {
 
@@ -41,7 +42,7 @@ struct row_holding {
 namespace kernels::detail {
 
 template <class Space, class Index, class Offset>
-void pattern_checks<Space, Index, Offset>::validate(const typename Space::exec& exec,
+bool pattern_checks<Space, Index, Offset>::validate(const typename Space::exec& exec,
                                                     const char* operation,
                                                     csr_pattern<Space, Index, Offset> a,
                                                     int block_size, layout order) {
@@ -50,7 +51,13 @@ void pattern_checks<Space, Index, Offset>::validate(const typename Space::exec& 
   impl::check_pattern(operation, a);
   const Offset* offsets = a.row_offsets().data();
   const Index* columns = a.column_indices().data();
-  if (offsets == nullptr) return;
+  if (offsets == nullptr) return true;
+  if (const auto found = impl::survey(exec, operation, impl::native_pattern(a));
+      found.is_faulty == 0 && a.rows() > 0) {
+    return found.falls == 0;
+  }
+
+  // The rest names the first offender.
   const auto offset = [&](std::int64_t row) {
     return impl::fetch<Space>(exec, operation, offsets + row);
   };
@@ -79,6 +86,7 @@ void pattern_checks<Space, Index, Offset>::validate(const typename Space::exec& 
                impl::fetch<Space>(exec, operation, columns + entry.index), ", outside 0 to ",
                a.cols() - 1);
   }
+  return true;  // there are no rows
 }
 
 template <class Space, class Index, class Offset>

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "sparse/merge/derived_pattern.hpp"
+#include "sparse/merge/row_union.hpp"
 
 namespace kernels::impl {
 
@@ -16,6 +17,13 @@ struct position_list {
   const Index *rows, *columns;
 };
 
+/// What a caller knows of its operands, so that they are not read for it again.
+enum class row_order { unknown, sorted_and_merged };
+
+inline row_order sorted_if(bool is_sorted_and_merged) {
+  return is_sorted_and_merged ? row_order::sorted_and_merged : row_order::unknown;
+}
+
 /// Every member trusts the indices, allocates and waits.
 template <class Space, class Index, class Offset>
 struct pattern_merger {
@@ -25,13 +33,18 @@ struct pattern_merger {
 
   static merged merge(const exec_type& exec, const char* operation, std::int64_t rows,
                       std::int64_t cols, position_list<Index> items);
-  /// Duplicates stay apart. On a GPU it is slower than `oriented`, but its work takes less memory
-  /// than a float for each entry.
+  /// Duplicates stay apart. On a GPU it can be slower than `oriented`, but its work takes less
+  /// memory than a float for each entry.
   static merged transposed(const exec_type& exec, const char* operation, pattern a);
   /// The items are the entries of `a`.
-  static merged oriented(const exec_type& exec, const char* operation, pattern a, bool transposes);
+  static merged oriented(const exec_type& exec, const char* operation, pattern a, bool transposes,
+                         row_order order = row_order::unknown);
   /// The items are the entries of `a`, and then those of `b`.
-  static merged united(const exec_type& exec, const char* operation, pattern a, pattern b);
+  static merged united(const exec_type& exec, const char* operation, pattern a, pattern b,
+                       row_order order = row_order::unknown);
+  /// For sorted and merged patterns. It makes no map.
+  static row_union<exec_type, Index, Offset> union_of(const exec_type& exec, const char* operation,
+                                                      pattern a, pattern b);
 
   static bool is_sorted_and_merged(const exec_type& exec, const char* operation, pattern a);
   static vector<Index, workspace_of<Space>> row_of_each_entry(const exec_type& exec,

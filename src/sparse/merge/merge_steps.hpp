@@ -3,12 +3,17 @@
 
 #include <cstdint>
 #include <limits>
+#include <type_traits>
 #include <utility>
 
 #include "core/parallel/select.hpp"
+#include "sparse/format/survey.hpp"
 #include "sparse/merge/merge.hpp"
 #include "sparse/merge/merge_order.hpp"
 #include "sparse/merge/transpose_pattern.hpp"
+#ifdef __CUDACC__
+#include "sparse/merge/transpose_pattern_cuda.cuh"
+#endif
 
 namespace kernels::impl {
 
@@ -97,23 +102,30 @@ derived_pattern<Exec, Index, Offset> merge_sorted(const Exec& exec, const char* 
   return result;
 }
 
-/// Puts the entries of one sorted matrix among those of another, in the order of a stable merge.
-template <class Index, class Offset>
-struct interleave_entry {
-  raw_pattern<Index, Offset> own, other;
-  bool is_second, are_sorted;  ///< unless they are, the second matrix simply follows the first
+template <class Index>
+struct list_entry {
+  const Index* given_columns;
   Index *rows, *columns;
-  Offset* sources;
-
   KERNELS_HOST_DEVICE void operator()(std::int64_t row, std::int64_t k) const {
-    const std::int64_t source = is_second ? other.nnz + k : k;
-    std::int64_t place = source;
-    if (are_sorted) {
-      place = k + entry_from(other, row, std::int64_t{own.columns[k]} + (is_second ? 1 : 0));
-      sources[place] = static_cast<Offset>(source);
-    }
-    rows[place] = static_cast<Index>(row);
-    columns[place] = own.columns[k];
+    rows[k] = static_cast<Index>(row);
+    columns[k] = given_columns[k];
+  }
+};
+
+/// Writes an entry of a union, and its sources.
+template <class Index, class Offset>
+struct map_united_entry {
+  std::int64_t a_nnz, nnz;
+  Index* columns;
+  Offset *sources, *starts;  ///< `starts` is null if no entry has two sources
+
+  KERNELS_HOST_DEVICE void operator()(const united_entry<Index>& at) const {
+    columns[at.entry] = at.column;
+    auto item = static_cast<Offset>(at.in_a.entry + at.in_b.entry);
+    if (starts != nullptr) starts[at.entry] = item;
+    if (at.in_a.exists) sources[item++] = static_cast<Offset>(at.in_a.entry);
+    if (at.in_b.exists) sources[item++] = static_cast<Offset>(a_nnz + at.in_b.entry);
+    if (starts != nullptr && at.entry == nnz - 1) starts[nnz] = item;
   }
 };
 
@@ -144,6 +156,11 @@ derived_pattern<typename Space::exec, Index, Offset> pattern_merger<Space, Index
 template <class Space, class Index, class Offset>
 auto pattern_merger<Space, Index, Offset>::transposed(const exec_type& exec, const char* operation,
                                                       pattern a) -> merged {
+  if constexpr (!std::is_same_v<exec_type, host_exec>) {
+    if (looks_symmetric(exec, operation, a) && is_sorted_and_merged(exec, operation, a)) {
+      if (auto same = mirrored(exec, operation, a)) return std::move(*same);
+    }
+  }
   merged result{.offsets = filled<Offset>(exec, operation, a.cols + 1, 0)};
   Index* const columns = make_room(exec, result.columns, operation, a.nnz);
   result.raw = {a.cols, a.rows, a.nnz, result.offsets.data(), columns};
@@ -154,45 +171,67 @@ auto pattern_merger<Space, Index, Offset>::transposed(const exec_type& exec, con
 
 template <class Space, class Index, class Offset>
 auto pattern_merger<Space, Index, Offset>::oriented(const exec_type& exec, const char* operation,
-                                                    pattern a, bool transposes) -> merged {
+                                                    pattern a, bool transposes, row_order order)
+    -> merged {
+  if (transposes &&
+      (order == row_order::sorted_and_merged || is_sorted_and_merged(exec, operation, a))) {
+    if constexpr (std::is_same_v<exec_type, host_exec>) {
+      return transposed(exec, operation, a);
+    } else {
+      if (looks_symmetric(exec, operation, a)) {
+        if (auto same = mirrored(exec, operation, a)) return std::move(*same);
+      }
+      return sorted_by_column(exec, operation, a);
+    }
+  }
   const auto rows = row_of_each_entry(exec, operation, a);
   return transposes ? merge(exec, operation, a.cols, a.rows, {a.nnz, a.columns, rows.data()})
                     : merge(exec, operation, a.rows, a.cols, {a.nnz, rows.data(), a.columns});
 }
 
 template <class Space, class Index, class Offset>
-auto pattern_merger<Space, Index, Offset>::united(const exec_type& exec, const char* operation,
-                                                  pattern a, pattern b) -> merged {
-  const std::int64_t n = a.nnz + b.nnz;
-  check_item_count<Offset>(operation, n);
-  const bool are_sorted =
-      is_sorted_and_merged(exec, operation, a) && is_sorted_and_merged(exec, operation, b);
-  reordered_list<exec_type, Index, Offset> list{};
-  Index* const rows = make_room(exec, list.rows, operation, n);
-  Index* const columns = make_room(exec, list.columns, operation, n);
-  Offset* const sources = make_room(exec, list.sources, operation, are_sorted ? n : 0);
-  list.items = {n, rows, columns};
-  using interleave = interleave_entry<Index, Offset>;
-  for_each_entry(exec, operation, rows_of(a),
-                 interleave{a, b, false, are_sorted, rows, columns, sources});
-  for_each_entry(exec, operation, rows_of(b),
-                 interleave{b, a, true, are_sorted, rows, columns, sources});
-  return are_sorted ? merge_sorted(exec, operation, a.rows, a.cols, std::move(list))
-                    : merge(exec, operation, a.rows, a.cols, list.items);
+auto pattern_merger<Space, Index, Offset>::union_of(const exec_type& exec, const char* operation,
+                                                    pattern a, pattern b)
+    -> row_union<exec_type, Index, Offset> {
+  check_item_count<Offset>(operation, a.nnz + b.nnz);
+  return find_union(exec, operation, a, b);
 }
 
-/// It counts where the columns fail to rise, less where that is at a row's start.
+template <class Space, class Index, class Offset>
+auto pattern_merger<Space, Index, Offset>::united(const exec_type& exec, const char* operation,
+                                                  pattern a, pattern b, row_order order) -> merged {
+  const std::int64_t n = a.nnz + b.nnz;
+  if (order == row_order::sorted_and_merged ||
+      (is_sorted_and_merged(exec, operation, a) && is_sorted_and_merged(exec, operation, b))) {
+    auto both = union_of(exec, operation, a, b);
+    merged result{.offsets = std::move(both.offsets)};
+    Index* const columns = make_room(exec, result.columns, operation, both.nnz);
+    result.raw = {a.rows, a.cols, both.nnz, result.offsets.data(), columns};
+    for_each_united(
+        exec, operation, both,
+        map_united_entry<Index, Offset>{
+            a.nnz, both.nnz, columns, make_room(exec, result.map.sources, operation, n),
+            both.nnz == n ? nullptr : make_room(exec, result.map.starts, operation, both.nnz + 1)});
+    return result;
+  }
+
+  check_item_count<Offset>(operation, n);
+  work_array<Index, exec_type> row_list, column_list;
+  Index* const rows = make_room(exec, row_list, operation, n);
+  Index* const columns = make_room(exec, column_list, operation, n);
+  const auto list = [&](pattern from, std::int64_t first) {
+    for_each_entry(exec, operation, rows_of(from),
+                   list_entry<Index>{from.columns, rows + first, columns + first});
+  };
+  list(a, 0);
+  list(b, a.nnz);
+  return merge(exec, operation, a.rows, a.cols, {n, rows, columns});
+}
+
 template <class Space, class Index, class Offset>
 bool pattern_merger<Space, Index, Offset>::is_sorted_and_merged(const exec_type& exec,
                                                                 const char* operation, pattern a) {
-  return reduce(exec, operation, larger(a.nnz, a.rows),
-                terms_of<std::int64_t>([=] KERNELS_ON_BACKEND(std::int64_t i) {
-                  const auto falls_at = [&](std::int64_t k, std::int64_t end) -> std::int64_t {
-                    return k > 0 && k < end && a.columns[k] <= a.columns[k - 1] ? 1 : 0;
-                  };
-                  return falls_at(i, a.nnz) -
-                         (i < a.rows ? falls_at(a.offsets[i], a.offsets[i + 1]) : 0);
-                })) == 0;
+  return survey(exec, operation, a).falls == 0;
 }
 
 template <class Space, class Index, class Offset>
