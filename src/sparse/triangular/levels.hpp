@@ -3,10 +3,12 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <utility>
 
 #include "core/parallel/select.hpp"
+#include "core/parallel/sort.hpp"
 #include "sparse/merge/derive.hpp"
 #ifdef __CUDACC__
 #include "core/parallel/await_cuda.cuh"
@@ -31,11 +33,42 @@ inline triangle other_half(triangle half) {
   return half == triangle::lower ? triangle::upper : triangle::lower;
 }
 
+/// The strict triangle of sorted rows, which is one run of each. Waits.
+template <class Exec, class Index, class Offset>
+derived_pattern<Exec, Index, Offset> sorted_triangle(
+    const Exec& exec, const char* label, const derived_pattern<Exec, Index, Offset>& whole,
+    triangle half) {
+  const raw_pattern<Index, Offset> a = whole.raw;
+  const bool is_lower = half == triangle::lower;
+  auto lengths = summed<Offset>(exec, label, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
+    return is_lower ? entry_from(a, row, row) - a.offsets[row]
+                    : a.offsets[row + 1] - entry_from(a, row, row + 1);
+  });
+  derived_pattern<Exec, Index, Offset> part{.offsets = std::move(lengths.before)};
+  const Offset* const offsets = part.offsets.data();
+  Index* const columns = make_room(exec, part.columns, label, lengths.total);
+  Offset* const sources = make_room(exec, part.map.sources, label, lengths.total);
+  part.raw = {a.rows, a.cols, lengths.total, offsets, columns};
+  const Offset* const earlier_sources = whole.sources();
+  for_each_entry(
+      exec, label, rows_of(part.raw), [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
+        const std::int64_t shared_end = is_lower ? row : row + 1;
+        const std::int64_t entry = k - offsets[shared_end] + a.offsets[shared_end];
+        columns[k] = a.columns[entry];
+        sources[k] =
+            earlier_sources == nullptr ? static_cast<Offset>(entry) : earlier_sources[entry];
+      });
+  return part;
+}
+
 /// The entries that rows wait for. Waits.
 template <class Exec, class Index, class Offset>
 derived_pattern<Exec, Index, Offset> strict_triangle(
     const Exec& exec, const char* label, const derived_pattern<Exec, Index, Offset>& whole,
     precedence<Index> order) {
+  using merger = pattern_merger<built_space_on<Exec>, Index, Offset>;
+  if (order.colors == nullptr && merger::is_sorted_and_merged(exec, label, whole.raw))
+    return sorted_triangle(exec, label, whole, order.half);
   const Index* const columns = whole.raw.columns;
   return kept_entries(exec, label, whole, [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
     return order.waits(row, columns[k]);
@@ -101,17 +134,45 @@ void find_levels(const cuda_exec& exec, const char* label, raw_pattern<Index, Of
 #endif
 
 /// Row k of the result lists the items with key k, in rising order. Waits.
-template <class Offset, class Exec, class Index>
-derived_pattern<Exec, Index, Offset> grouped(const Exec& exec, const char* label,
-                                             const work_array<Index, Exec>& keys,
-                                             std::int64_t key_count) {
+template <class Offset, class Index>
+derived_pattern<host_exec, Index, Offset> grouped(const host_exec& exec, const char* label,
+                                                  const vector<Index, host_space>& keys,
+                                                  std::int64_t key_count) {
   const std::int64_t n = keys.size();
   const auto one_each = counting<Offset>(exec, label, n + 1);
-  auto groups = pattern_merger<built_space_on<Exec>, Index, Offset>::transposed(
+  auto groups = pattern_merger<host_space, Index, Offset>::transposed(
       exec, label, {n, key_count, n, one_each.data(), keys.data()});
   groups.map = {};
   return groups;
 }
+
+#ifdef __CUDACC__
+template <class Offset, class Index>
+derived_pattern<cuda_exec, Index, Offset> grouped(const cuda_exec& exec, const char* label,
+                                                  const vector<Index, cuda_space>& keys,
+                                                  std::int64_t key_count) {
+  const std::int64_t n = keys.size();
+  const temporary<Index, cuda_exec> key_room(exec, label, n);
+  const temporary<Offset, cuda_exec> item_room(exec, label, 2 * n);
+  Index* const sorted_keys = key_room.data();
+  Offset *const items = item_room.data(), *const sorted_items = items + n;
+  for_each(exec, label, n,
+           [=] KERNELS_ON_BACKEND(std::int64_t i) { items[i] = static_cast<Offset>(i); });
+  vector<std::byte, cuda_space> sort_space;
+  if (n > 0)
+    sort_pairs(exec, n, key_count, keys.data(), items, sorted_keys, sorted_items, sort_space);
+
+  derived_pattern<cuda_exec, Index, Offset> groups;
+  Offset* const starts = make_room(exec, groups.offsets, label, key_count + 1);
+  Index* const members = make_room(exec, groups.columns, label, n);
+  groups.raw = {key_count, n, n, starts, members};
+  for_each(exec, label, larger(n, key_count + 1), [=] KERNELS_ON_BACKEND(std::int64_t i) {
+    if (i <= key_count) starts[i] = static_cast<Offset>(first_at_least(sorted_keys, n, i));
+    if (i < n) members[i] = static_cast<Index>(sorted_items[i]);
+  });
+  return groups;
+}
+#endif
 
 template <class Exec, class Index, class Offset>
 struct row_levels {

@@ -43,19 +43,32 @@ row_slices<Index> cut_slices(const cuda_exec& exec, const char* label, raw_patte
                              slice_shape shape, std::int64_t chunk_rows) {
   const std::int64_t n = a.rows;
   const Index* const rows = ordered_rows.data();
-  const auto runs = summed<Index>(exec, label, n, [=] KERNELS_ON_BACKEND(std::int64_t turn) {
-    return turn % chunk_rows == 0 || levels[rows[turn]] != levels[rows[turn - 1]] ||
-           larger(row_length(a, rows[turn]), row_length(a, rows[turn - 1])) > shape.long_row;
+  const temporary<Index, cuda_exec> room(exec, label, 3 * (n + 1));
+  Index *const runs_before = room.data(), *const run_starts = runs_before + n + 1;
+  Index* const slices_before = run_starts + n + 1;
+  for_each(exec, label, n + 1, [=] KERNELS_ON_BACKEND(std::int64_t turn) {
+    const bool starts_run =
+        turn < n &&
+        (turn % chunk_rows == 0 || levels[rows[turn]] != levels[rows[turn - 1]] ||
+         larger(row_length(a, rows[turn]), row_length(a, rows[turn - 1])) > shape.long_row);
+    runs_before[turn] = starts_run ? 1 : 0;
   });
-  const auto first_turns = counted_indices(exec, label, runs);
-  const Index *const runs_before = runs.before.data(), *const run_starts = first_turns.data();
-  const auto slices = summed<Index>(exec, label, n, [=] KERNELS_ON_BACKEND(std::int64_t turn) {
-    return (turn - run_starts[runs_before[turn + 1] - 1]) % shape.rows() == 0;
+  exclusive_scan(exec, runs_before, n + 1);
+  for_each(exec, label, n, [=] KERNELS_ON_BACKEND(std::int64_t turn) {
+    if (runs_before[turn + 1] != runs_before[turn])
+      run_starts[runs_before[turn]] = static_cast<Index>(turn);
   });
-  const Index* const slices_before = slices.before.data();
+  for_each(exec, label, n + 1, [=] KERNELS_ON_BACKEND(std::int64_t turn) {
+    const bool starts_slice =
+        turn < n && (turn - run_starts[runs_before[turn + 1] - 1]) % shape.rows() == 0;
+    slices_before[turn] = starts_slice ? 1 : 0;
+  });
+  exclusive_scan(exec, slices_before, n + 1);
 
-  row_slices<Index> result{std::move(ordered_rows), {}, {}, runs.total};
-  Index* const starts = make_room(exec, result.starts, label, slices.total + 1);
+  row_slices<Index> result{
+      std::move(ordered_rows), {}, {}, fetch<cuda_space>(exec, label, runs_before + n)};
+  const std::int64_t count = fetch<cuda_space>(exec, label, slices_before + n);
+  Index* const starts = make_room(exec, result.starts, label, count + 1);
   Index* const chunk_starts =
       make_room(exec, result.chunk_starts, label, divide_up(n, chunk_rows) + 1);
   for_each(exec, label, n + 1, [=] KERNELS_ON_BACKEND(std::int64_t turn) {

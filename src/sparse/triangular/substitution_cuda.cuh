@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/parallel/team_cuda.cuh"
+#include "sparse/triangular/renumber.hpp"
 #include "sparse/triangular/row_schedule_cuda.cuh"
 #include "sparse/triangular/substitution_rows.hpp"
 
@@ -124,37 +125,6 @@ vector<Index, cuda_space> order_by_ranges(const cuda_exec& exec, const char* lab
                   grouped<Offset>(exec, label, chunks, divide_up(n, chunk_rows)).columns.data());
 }
 
-/// The pattern with turns for its rows and columns. Each row's nearest entries come last, so that
-/// it has dealt with the others when they arrive.
-template <class Index, class Offset>
-derived_pattern<cuda_exec, Index, Offset> in_turns(
-    const cuda_exec& exec, const char* label,
-    const derived_pattern<cuda_exec, Index, Offset>& strict, const Index* rows, triangle half) {
-  const raw_pattern<Index, Offset> a = strict.raw;
-  auto to =
-      derived_pattern<cuda_exec, Index, Offset>::uninitialized(exec, label, a.rows, a.cols, a.nnz);
-  vector<Index, cuda_space> turn_list;
-  Index* const turns = make_room(exec, turn_list, label, a.rows);
-  Offset* const offsets = to.offsets.data();
-  for_each(exec, label, a.rows + 1, [=] KERNELS_ON_BACKEND(std::int64_t turn) {
-    if (turn < a.rows) turns[rows[turn]] = static_cast<Index>(turn);
-    offsets[turn] = turn < a.rows ? row_length(a, rows[turn]) : 0;
-  });
-  exclusive_scan(exec, offsets, a.rows + 1);
-  Index* const columns = to.columns.data();
-  Offset* const sources = to.map.sources.data();
-  const Offset* const earlier_sources = strict.map.sources.data();
-  for_each_entry(
-      exec, label, rows_of(to.raw), [=] KERNELS_ON_BACKEND(std::int64_t turn, std::int64_t k) {
-        const std::int64_t within = k - offsets[turn];
-        const std::int64_t from = half == triangle::lower ? a.offsets[rows[turn]] + within
-                                                          : a.offsets[rows[turn] + 1] - 1 - within;
-        columns[k] = turns[a.columns[from]];
-        sources[k] = earlier_sources[from];
-      });
-  return to;
-}
-
 /// A row's sum depends on neither the chunks nor their order, so those may follow the instance.
 template <class T, class Index, class Offset>
 class cuda_substitution {
@@ -175,7 +145,8 @@ class cuda_substitution {
       slices_ = cut_slices(exec, label, strict.raw, copy_to<cuda_space>(exec, levels.rows.columns),
                            levels.of_row.data(), shape_, chunk_rows_);
     }
-    strict = in_turns(exec, label, strict, slices_.rows.data(), order.half);
+    // Each row's nearest entries come last, so that it has dealt with the others when they arrive.
+    strict = in_order(exec, label, strict, slices_.rows.data(), order.half == triangle::upper);
     strict_ = strict.raw;
     unpublish_all(exec, label, solved_.data(), solved_.size());
   }
@@ -198,7 +169,11 @@ class cuda_substitution {
   bool chunk_by_ranges(const cuda_exec& exec, raw_pattern<Index, Offset> strict, triangle half,
                        const row_levels<cuda_exec, Index, Offset>& levels) {
     using namespace cuda_tuning;
-    if (strict.rows == 0) return false;
+    const auto depth = static_cast<double>(levels.count());
+    // Most patterns fail the test below even with the fewest slices, and then need no trial.
+    const auto fewest_slices = static_cast<double>(strict.rows) / shape_.rows();
+    if (slice_load / chunk_warps * fewest_slices / exec.concurrency() >= far_wait * depth)
+      return false;
     chunk_rows_ = static_cast<int>(
         std::clamp<std::int64_t>(divide_up(strict.rows, exec.concurrency()), least_range_rows,
                                  most_shared_bytes(exec) / std::int64_t{sizeof(T)}));
@@ -206,7 +181,6 @@ class cuda_substitution {
         cut_slices(exec, label_, strict, order_by_ranges(exec, label_, levels, half, chunk_rows_),
                    levels.of_row.data(), shape_, chunk_rows_);
     const auto runs = static_cast<double>(slices_.runs);
-    const auto depth = static_cast<double>(levels.count());
     const double each_run =
         std::max(near_wait, slice_load / chunk_warps * static_cast<double>(slices_.count()) / runs);
     return each_run * std::max(depth, runs / exec.concurrency()) < far_wait * depth;
