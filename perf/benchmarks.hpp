@@ -21,6 +21,7 @@ std::vector<result> measure_cg(const problem& input);
 std::vector<result> measure_multigrid(const problem& input);
 std::vector<result> measure_host_multigrid(const problem& input);
 std::vector<result> measure_triangular(const problem& input);
+std::vector<result> measure_orderings(const problem& input);
 std::vector<result> measure_batched_solvers(const problem& input);
 std::vector<result> measure_partition(const problem& input);
 /// `size` is such as "8MiB".

@@ -51,6 +51,7 @@ list<std::pair<std::string, kernels::solver_choice>> preconditioner_choices() {
   add("block-jacobi").block_size = 2;
   add("ilu", " with fill").factors.fill_level = 1;
   add("ilu", " by sweeps").factors.triangular_sweeps = 2;
+  add("ilu", " by colour").factors.ordering = kernels::factor_ordering::color;
   add("amg", " of one level");
   add("amg").amg = {.coarsest_rows = 8, .folded_rows = 1};
   add("amg", " with l1-Jacobi, folded").amg = {

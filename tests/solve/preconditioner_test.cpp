@@ -42,6 +42,16 @@ list<exact_matrix> serial_ilu(const exact_matrix& a, int fill_level, double shif
   return {upper, lower};
 }
 
+/// Row and column i become `names[i]`.
+exact_matrix renamed(const exact_matrix& a, const list<std::int64_t>& names) {
+  const auto name = [&](std::int64_t i) { return names[static_cast<std::size_t>(i)]; };
+  exact_matrix b{a.cols, list<exact_matrix::row>(a.rows.size())};
+  for_each_entry(a, [&](std::int64_t i, std::int64_t j, exact value) {
+    b.rows[static_cast<std::size_t>(name(i))].emplace_back(name(j), value);
+  });
+  return b;
+}
+
 exact_matrix diagonal_of(const exact_matrix& a, const std::function<exact(exact)>& change) {
   exact_matrix diagonal{a.cols, {}};
   for (const auto& row : merged(a).rows) {
@@ -103,6 +113,7 @@ list<kernels::preconditioner<T, space>> every_kind(const Matrix& a) {
   all.push_back(kernels::ilut(exec(), a));
   all.push_back(kernels::amg(exec(), a, {.block_size = 3, .coarsest_rows = 100}));  // one level
   all.push_back(kernels::amg(exec(), a, {.block_size = 3, .coarsest_rows = 3}));
+  all.push_back(kernels::ilu(exec(), a, {.ordering = kernels::factor_ordering::color}));
   return all;
 }
 
@@ -189,6 +200,105 @@ TEMPLATE_LIST_TEST_CASE("incomplete factors are the textbook's", "[precondition]
   check_preconditioner<T>(kernels::ilu(exec(), a, {.triangular_sweeps = 2}), {});
 }
 
+// A GPU lists the updates for rows of up to 256 entries, unless there are very many.
+TEST_CASE("ILU(0) of sorted rows is the textbook's at any length", "[precondition]") {
+  using T = any_scalar;
+  const auto banded = [](std::int64_t n, std::int64_t width, std::int64_t hub) {
+    const list<T> values = random_values<T>(n * n, 3);
+    plain_matrix<T> a{n, list<plain_matrix<T>::row>(static_cast<std::size_t>(n))};
+    for (std::int64_t k = 0; k < n * n; ++k) {
+      const std::int64_t i = k / n, j = k % n;
+      if (std::abs(i - j) > width && i != hub && j != hub) continue;
+      a.rows[static_cast<std::size_t>(i)].emplace_back(
+          j, i == j ? scalar<T>(static_cast<double>(n)) : values[static_cast<std::size_t>(k)]);
+    }
+    return a;
+  };
+  for (const auto& plain : {banded(256, 1, 0), banded(256, 2, 255), banded(257, 1, 128),
+                            banded(90, 19, -1), banded(60, 60, -1), unsymmetric<T>("rmat-8")}) {
+    CAPTURE(plain.cols, plain.rows[0].size());
+    const auto a = plain.in_space();
+    const list<T> values = download(a.values());
+    for (const double shift : {0.0, 0.5}) {
+      check_preconditioner<T>(kernels::ilu(exec(), a, {0, shift}),
+                              serial_ilu(widened(plain), 0, shift));
+    }
+    CHECK((download(a.values()) == values));
+  }
+}
+
+TEMPLATE_LIST_TEST_CASE("factors by colour are those of the permuted matrix", "[precondition]",
+                        covering_types) {
+  using T = typename TestType::scalar;
+  constexpr auto color = kernels::factor_ordering::color;
+  const auto by_color = [](const plain_matrix<T>& plain, int fill_level, int distance = 1) {
+    const auto colors = download(kernels::color_graph(exec(), plain.in_space(), distance).labels);
+    list<std::int64_t> order(colors.size()), places(colors.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {},
+                             [&](auto i) { return colors[static_cast<std::size_t>(i)]; });
+    for (std::size_t i = 0; i < order.size(); ++i)
+      places[static_cast<std::size_t>(order[i])] = static_cast<std::int64_t>(i);
+    auto factors = serial_ilu(renamed(widened(plain), places), fill_level);
+    for (exact_matrix& factor : factors) factor = renamed(factor, order);
+    return factors;
+  };
+  for (const auto& plain : {disordered(unsymmetric<T>("mesh-7")), unsymmetric<T>("rmat-8")}) {
+    const auto a = plain.template in_space<TestType>();
+    check_preconditioner<T>(kernels::ilu(exec(), a, {.ordering = color}), by_color(plain, 0));
+  }
+  const auto plain = hermitian<T>("grid5-9");
+  const auto a = plain.template in_space<TestType>();
+  check_preconditioner<T>(kernels::ic(exec(), a, {.fill_level = 1, .ordering = color}),
+                          by_color(plain, 1, 2));
+  check_preconditioner<T>(kernels::ic(exec(), a, {.triangular_sweeps = 9, .ordering = color}),
+                          by_color(plain, 0));
+  check_preconditioner<T>(kernels::ilut(exec(), a, {.fill_ratio = 1, .ordering = color}),
+                          by_color(plain, 0, 2));
+  check_preconditioner<T>(
+      kernels::ilut(
+          exec(), a,
+          {.drop_tolerance = 0, .fill_ratio = 100, .pattern_sweeps = 10, .ordering = color}),
+      {widened(plain)});
+}
+
+TEST_CASE("factors by colour name the caller's rows", "[precondition]") {
+  using T = any_scalar;
+  const kernels::factor_options by_color{.ordering = kernels::factor_ordering::color};
+  for (std::int64_t row = 0; row < 9; ++row) {
+    CAPTURE(row);
+    auto plain = hermitian<T>("grid5-3");
+    auto& entries = plain.rows[static_cast<std::size_t>(row)];
+    const auto diagonal = std::ranges::find(entries, row, [](auto entry) { return entry.first; });
+    const T usual = std::exchange(diagonal->second, nan<T>);
+    const auto broken = plain.in_space();
+    CHECK(refused_row([&] { return kernels::ilu(exec(), broken, by_color); }) == row);
+    CHECK(refused_row([&] { return kernels::ic(exec(), broken, by_color); }) == row);
+    CHECK(refused_row([&] { return kernels::ilut(exec(), broken, by_color); }) == row);
+
+    diagonal->second = usual;
+    const auto other = diagonal == entries.begin() ? diagonal + 1 : entries.begin();
+    other->second *= 2;
+    const auto lopsided = plain.in_space();
+    std::string message;
+    try {
+      const kernels::ic refused(exec(), lopsided, by_color);
+    } catch (const kernels::error& failure) {
+      message = failure.what();
+    }
+    const auto names = [&](std::int64_t column) {
+      return message.find("column " + std::to_string(column) + " ") != std::string::npos;
+    };
+    CHECK((names(row) || names(other->first)));
+  }
+
+  // Whichever has the lower colour, the row without a diagonal entry comes last.
+  const auto last = plain_matrix<T>{2, {{{0, 1}, {1, 2}}, {{0, 4}}}}.in_space();
+  CHECK(applied(kernels::ilu(exec(), last, by_color), list<T>{5, 4}) == list<T>{1, 2});
+  const auto first = plain_matrix<T>{2, {{{1, 4}}, {{0, 2}, {1, 1}}}}.in_space();
+  CHECK(applied(kernels::ilu(exec(), first, by_color), list<T>{4, 5}) == list<T>{2, 1});
+}
+
 TEMPLATE_LIST_TEST_CASE("threshold ILU lies between ILU(0) and the exact factors", "[precondition]",
                         covering_types) {
   using T = typename TestType::scalar;
@@ -268,10 +378,13 @@ TEST_CASE("after update_values a preconditioner equals a new one, in CSR and BSR
   }
 
   const vector<T> values = kernels::copy_to<space>(exec(), a.values());
+  const auto colors = download(kernels::color_graph(exec(), a).labels);
+  const auto first_by_color = std::ranges::find(colors, 0) - colors.begin();
   for (auto& m : kept) {
     const list<T> before = applied(m, x);
     kernels::fill(exec(), a.values(), 0);
-    CHECK(refused_row([&] { m.update_values(exec()); }) == 0);
+    CHECK(refused_row([&] { m.update_values(exec()); }) ==
+          (&m == &kept.back() ? first_by_color : 0));
     check_refused("the last update_values failed", [&] { applied(m, x); });
     kernels::copy(exec(), values, a.values());
     m.update_values(exec());
@@ -338,6 +451,7 @@ TEST_CASE("a preconditioner refuses what it cannot handle", "[precondition]") {
   factors("drop_tolerance", {.drop_tolerance = -1});
   factors("fill_ratio", {.fill_ratio = 0.5});
   factors("pattern_sweeps", {.pattern_sweeps = 101});
+  factors("ordering", {.ordering = static_cast<kernels::factor_ordering>(2)});
   check_refused("not Hermitian", [&] { return kernels::ic(exec(), a); });
   check_refused("omega", [&] { return kernels::gauss_seidel(exec(), a, {.omega = 2}); });
   check_refused("steps", [&] { return kernels::chebyshev_polynomial(exec(), a, {0}); });

@@ -57,6 +57,8 @@ TEST_CASE("every name makes its own method, with the options that list it", "[so
 }
 
 TEST_CASE("settings give what the same members of a choice give", "[solve]") {
+  const kernels::factor_options factors{.fill_level = 1,
+                                        .ordering = kernels::factor_ordering::color};
   const auto a = hermitian<T>("grid5-20").in_space();
   const kernels::spmv_plan plan(exec(), a);
   const list<T> b = random_values<T>(400, 1);
@@ -80,13 +82,14 @@ TEST_CASE("settings give what the same members of a choice give", "[solve]") {
               {"restart", " +3 "},
               {"max_iterations", "1e1"},
               {"preconditioner", "ilu"},
-              {"fill_level", 1}},
-             kernels::gmres(exec(), plan, kernels::ilu(exec(), a, {.fill_level = 1}), short_run),
+              {"fill_level", 1},
+              {"ordering", "color"}},
+             kernels::gmres(exec(), plan, kernels::ilu(exec(), a, factors), short_run),
              {.solver = "gmres",
               .preconditioner = "ilu",
               .iteration = short_run,
               .omega = 7,
-              .factors = {.fill_level = 1}});
+              .factors = factors});
 }
 
 TEST_CASE("braces with keys and values are settings in every call", "[solve]") {

@@ -37,6 +37,9 @@ struct KERNELS_API polynomial_options {
   double spectrum_ratio = 30;
 };
 
+/// The order in which incomplete factors eliminate the rows.
+enum class factor_ordering : int { natural, color };
+
 struct KERNELS_API factor_options {
   /// The k of ILU(k) and IC(k).
   int fill_level = 0;
@@ -50,6 +53,9 @@ struct KERNELS_API factor_options {
   double fill_ratio = 3;
   /// The sweeps in which it looks for fill.
   int pattern_sweeps = 4;
+  /// By colour, an application is quicker on a GPU, but a solve takes more of them. Vectors and
+  /// errors keep the caller's numbering.
+  factor_ordering ordering = factor_ordering::natural;
 };
 
 namespace detail {

@@ -55,6 +55,7 @@ class host_elimination {
   void run(const host_exec& exec, const factor_arrays<T, Index, Offset>& f) const {
     schedule_.run(exec, label_, [f](std::int64_t row) { eliminate_row(f, row); });
   }
+  static bool needs_copy() { return false; }
   std::size_t bytes() const { return schedule_.bytes(); }
 
  private:

@@ -10,8 +10,9 @@ template <class T, class Index, class Offset>
 struct factor_arrays {
   raw_pattern<Index, Offset> pattern;
   const Offset* diagonals;
-  T* given;    ///< A, with zeros for fill. It may be overwritten.
-  T* factors;  ///< L below the diagonal, without its ones, and U
+  const T* given;  ///< A, with zeros for fill
+  T* copy;         ///< `given` if that may be overwritten, as it must be if `needs_copy()`
+  T* factors;      ///< L below the diagonal, without its ones, and U above it
   T* inverse_pivots;
 };
 

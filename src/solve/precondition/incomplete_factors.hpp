@@ -7,9 +7,12 @@
 #include <memory>
 #include <optional>
 
+#include "graph/undirected.hpp"
+#include "solve/precondition/color_order.hpp"
 #include "solve/precondition/factor_patterns.hpp"
 #include "solve/precondition/jacobi.hpp"
 #include "solve/symmetry.hpp"
+#include "sparse/triangular/renumber.hpp"
 #include "sparse/triangular/substitution.hpp"
 #ifdef __CUDACC__
 #include "solve/precondition/elimination_cuda.cuh"
@@ -31,7 +34,9 @@ inline option_rows shared_factor_rows(factor_options& own) {
                        "The factors are those of A + this*diag(A)"),
           option::integer("triangular_sweeps", own.triangular_sweeps, 0,
                           triangular::most_triangular_sweeps,
-                          "Jacobi sweeps in place of each triangular solve; 0 is exact")};
+                          "Jacobi sweeps in place of each triangular solve; 0 is exact"),
+          option::word("ordering", own.ordering, {"natural", "color"},
+                       "The order of elimination; by color, a GPU applies the factors faster")};
 }
 
 struct ilu_entry {
@@ -70,30 +75,89 @@ inline void check_options(const char* name, factor_options options) {
   check_rows(name, ilut_entry::rows(options));
 }
 
-/// The factors' pattern, with a map from A's values. Items past those stand for zeros.
+/// A matrix with the factors' pattern: that of `a`, its diagonal, the fill, and for IC the mirror
+/// image.
 template <class T, class Space, class Index, class Offset>
-derived_pattern<typename Space::exec, Index, Offset> factor_pattern(
-    const typename Space::exec& exec, const char* name, bsr_view<const T, Space, Index, Offset> a,
-    detail::factor_kind kind, const factor_options& options) {
-  using merger = pattern_merger<Space, Index, Offset>;
-  auto wider = with_diagonal(exec, expanded_csr(exec, name, a).view());
+csr_matrix<T, Space, Index, Offset> with_fill(const typename Space::exec& exec, const char* name,
+                                              csr_view<const T, Space, Index, Offset> a,
+                                              detail::factor_kind kind,
+                                              const factor_options& options) {
+  auto wider = with_diagonal(exec, a);
   if (kind == detail::factor_kind::cholesky) wider = add(exec, 1, wider, 0, transpose(exec, wider));
   const char* const advice = "finding the fill failed, so try ilu with fill level 0; ";
   try {
-    wider = kind == detail::factor_kind::threshold_lu
-                ? with_threshold_fill(exec, name, std::move(wider), options)
-                : with_level_fill(exec, std::move(wider), options.fill_level);
+    return kind == detail::factor_kind::threshold_lu
+               ? with_threshold_fill(exec, name, std::move(wider), options)
+               : with_level_fill(exec, std::move(wider), options.fill_level);
   } catch (const allocation_error& cause) {
     fail<allocation_error>(name, advice, cause.what());
   } catch (const size_error& cause) {
     fail<size_error>(name, advice, cause.what());
   }
+}
 
-  const auto scalars = expanded(exec, name, native(a));
-  auto pattern = merger::oriented(exec, name, scalars.raw, false);
-  if (pattern.columns.size() < wider.nnz())
-    pattern = merger::united(exec, name, scalars.raw, native_pattern(std::as_const(wider).view()));
-  follow_sources(exec, name, scalars, pattern.map.sources.data(), pattern.map.sources.size());
+inline bool has_fill(detail::factor_kind kind, const factor_options& options) {
+  return kind == detail::factor_kind::threshold_lu || options.fill_level > 0;
+}
+
+/// Whether `with_fill` would add nothing to a sorted pattern. Waits.
+template <class Exec, class Index, class Offset>
+bool is_factor_pattern(const Exec& exec, const char* label, raw_pattern<Index, Offset> a,
+                       detail::factor_kind kind, const factor_options& options) {
+  if (has_fill(kind, options)) return false;
+  if (kind == detail::factor_kind::cholesky)
+    return graph::is_symmetric_with_diagonal(exec, label, a);
+  return !find_first(exec, label, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
+            return entry_at(a, row, row) < 0;
+          }).found();
+}
+
+/// Sorted and merged rows in arrays of their own, since an elimination would wait for ever on
+/// columns that the caller had changed. The map is from the entries of `a`. Waits.
+template <class Space, class Index, class Offset>
+derived_pattern<typename Space::exec, Index, Offset> sorted_copy(const typename Space::exec& exec,
+                                                                 const char* label,
+                                                                 raw_pattern<Index, Offset> a) {
+  using merger = pattern_merger<Space, Index, Offset>;
+  using memory = workspace_of<Space>;
+  if (a.nnz == 0 || !merger::is_sorted_and_merged(exec, label, a))
+    return merger::oriented(exec, label, a, false);
+  derived_pattern<typename Space::exec, Index, Offset> own{a};
+  own.raw.offsets = make_room(exec, own.offsets, label, a.rows + 1);
+  own.raw.columns = make_room(exec, own.columns, label, a.nnz);
+  copy(exec, vector_view<const Offset, memory>(a.offsets, a.rows + 1), own.offsets);
+  copy(exec, vector_view<const Index, memory>(a.columns, a.nnz), own.columns);
+  return own;
+}
+
+/// The factors' pattern for `scalars`, with a map from A's values. Items past those are zeros.
+template <class T, class Space, class Index, class Offset>
+derived_pattern<typename Space::exec, Index, Offset> factor_pattern(
+    const typename Space::exec& exec, const char* name,
+    derived_pattern<typename Space::exec, Index, Offset> scalars, const native_t<T, Space>* values,
+    detail::factor_kind kind, const factor_options& options) {
+  auto pattern = sorted_copy<Space>(exec, name, scalars.raw);
+  if (!is_factor_pattern(exec, name, pattern.raw, kind, options)) {
+    using scalar = native_t<T, Space>;
+    vector<scalar, workspace_of<Space>> arranged;
+    if (scalars.sources() != nullptr) {
+      make_room(exec, arranged, name, scalars.raw.nnz);
+      for_each(exec, name, arranged.size(),
+               copy_value<scalar, scalar, Offset>{{values, scalars.sources()}, arranged.data()});
+      values = arranged.data();
+    }
+    const auto wider = with_fill(
+        exec, name, view_on<Space>(scalars.raw, reinterpret_cast<const T*>(values)), kind, options);
+    if (pattern.raw.nnz < wider.nnz()) {
+      pattern = pattern_merger<Space, Index, Offset>::united(exec, name, scalars.raw,
+                                                             native_pattern(wider.view()));
+    }
+  }
+  if (pattern.sources() == nullptr) {
+    pattern.map = std::move(scalars.map);
+  } else {
+    follow_sources(exec, name, scalars, pattern.map.sources.data(), pattern.map.sources.size());
+  }
   return pattern;
 }
 
@@ -109,7 +173,7 @@ template <class Exec, class T, class Index, class Offset>
 void enlarge_diagonal(const Exec& exec, const char* label, factor_arrays<T, Index, Offset> f,
                       part_t<T> shift) {
   for_each(exec, label, f.pattern.rows,
-           [=] KERNELS_ON_BACKEND(std::int64_t row) { f.given[f.diagonals[row]] *= 1 + shift; });
+           [=] KERNELS_ON_BACKEND(std::int64_t row) { f.copy[f.diagonals[row]] *= 1 + shift; });
 }
 
 template <class Exec, class T>
@@ -131,42 +195,54 @@ class factorization {
   using pattern_type = typename triangle_solver::pattern;
 
  public:
+  /// Row i of `pattern` is the caller's row `order[i]`, or with a null `order` row i.
   factorization(const exec_type& exec, const char* name,
-                derived_pattern<exec_type, Index, Offset> pattern, int sweeps)
+                derived_pattern<exec_type, Index, Offset> pattern, const Index* order,
+                const factor_options& options)
       : name_(name),
-        sweeps_(sweeps),
+        sweeps_(options.triangular_sweeps),
+        shift_(static_cast<real_t<T>>(options.relative_shift)),
+        order_(order),
         pattern_(std::move(pattern)),
-        merger_(exec, name, std::move(pattern_.map)),
         diagonals_(diagonal_positions(exec, name, pattern_.raw)),
-        given_(exec, name, pattern_.columns.size()),
-        factors_(exec, without_initializing, name, pattern_.columns.size()),
+        factors_(exec, without_initializing, name, pattern_.raw.nnz),
         inverse_pivots_(exec, without_initializing, name, pattern_.raw.rows) {
     typename triangle_solver::levels_type levels;
     analyze(exec, {pattern_.raw}, halves_[0], &levels);
     elimination_.emplace(exec, name, pattern_.raw, diagonals_.data(), levels);
+    if (pattern_.sources() != nullptr) merger_.emplace(exec, name, std::move(pattern_.map));
+    if (merger_ || shift_ != 0 || elimination_->needs_copy())
+      make_room(exec, copy_, name, pattern_.raw.nnz);
   }
 
-  void factor(const exec_type& exec, const scalar* values, std::int64_t count, double shift,
-              bool is_hermitian) {
-    const factor_arrays<scalar, Index, Offset> f{pattern_.raw, diagonals_.data(),
-                                                 native(given_.view()).data, factors_.data(),
-                                                 inverse_pivots_.data()};
-    merger_.run(exec, {.first = {values, 1}, .split = count}, given_.view());
+  void factor(const exec_type& exec, const scalar* values, std::int64_t count, bool is_hermitian) {
+    const std::int64_t n = pattern_.raw.rows;
+    scalar* const own_values = copy_.size() == 0 ? nullptr : copy_.data();
+    const factor_arrays<scalar, Index, Offset> f{
+        pattern_.raw, diagonals_.data(), own_values == nullptr ? values : own_values,
+        own_values,   factors_.data(),   inverse_pivots_.data()};
+    if (merger_) {
+      merger_->run(exec, {.first = {values, 1}, .split = count},
+                   {reinterpret_cast<T*>(own_values), copy_.size()});
+    } else {
+      for_each(exec, name_, copy_.size(),
+               copy_value<scalar, scalar, Offset>{{values, nullptr}, own_values});
+    }
     if (is_hermitian) check_hermitian(exec, {f.pattern, f.given});
-    if (shift != 0) enlarge_diagonal(exec, name_, f, static_cast<real_t<T>>(shift));
+    if (shift_ != 0) enlarge_diagonal(exec, name_, f, shift_);
     if (elimination_) elimination_->run(exec, f);
     for (halves& both : halves_) read_factors(exec, both);
-    if (!is_hermitian) {
-      return check_inverses(exec, name_, f.inverse_pivots, pattern_.raw.rows,
-                            "there is no pivoting, so try more fill, another order of the "
-                            "rows, or l1-jacobi",
-                            "the pivot");
-    }
-    const first_index row = first_sign_change(exec, name_, f.inverse_pivots, pattern_.raw.rows);
-    if (row.found()) {
-      refuse_row(name_, "the pivot", row.index, "is zero, not finite or of the wrong sign",
+
+    const first_index row = is_hermitian ? first_sign_change(exec, name_, f.inverse_pivots, n)
+                                         : first_unusable_inverse(exec, name_, f.inverse_pivots, n);
+    if (!row.found()) return;
+    if (is_hermitian) {
+      refuse_row(name_, "the pivot", callers_row(exec, row.index),
+                 "is zero, not finite or of the wrong sign",
                  "if the matrix is definite, try a larger relative_shift, from 0.1 up");
     }
+    refuse_row(name_, "the pivot", callers_row(exec, row.index), not_invertible,
+               "there is no pivoting, so try more fill, another order of the rows, or l1-jacobi");
   }
 
   void analyze_transpose(const exec_type& exec) {
@@ -185,8 +261,8 @@ class factorization {
 
   std::size_t bytes() const {
     std::size_t total =
-        merger_.bytes() + (elimination_ ? elimination_->bytes() : 0) +
-        bytes_of(pattern_.offsets, pattern_.columns, diagonals_, given_, factors_, inverse_pivots_);
+        (merger_ ? merger_->bytes() : 0) + (elimination_ ? elimination_->bytes() : 0) +
+        bytes_of(pattern_.offsets, pattern_.columns, diagonals_, copy_, factors_, inverse_pivots_);
     for (const halves& both : halves_)
       total += both.upper ? both.lower->bytes() + both.upper->bytes() : 0;
     return total;
@@ -212,20 +288,26 @@ class factorization {
     both.upper->update_values(exec, factors_.data());
   }
 
+  std::int64_t callers_row(const exec_type& exec, std::int64_t row) const {
+    return order_ == nullptr ? row : fetch<memory>(exec, name_, order_ + row);
+  }
+
   void check_hermitian(const exec_type& exec, raw_csr<scalar, Index, Offset> a) const {
     const first_index entry = first_unmirrored_entry(exec, name_, a);
     if (!entry.found()) return;
     fail(name_, "the matrix is not Hermitian: column ",
-         fetch<memory>(exec, name_, a.columns + entry.index),
+         callers_row(exec, fetch<memory>(exec, name_, a.columns + entry.index)),
          " (counting from 0) does not mirror that row; store both halves, or use ilu");
   }
 
   const char* name_;
   int sweeps_;
+  real_t<T> shift_;
+  const Index* order_;
   derived_pattern<exec_type, Index, Offset> pattern_;
-  value_merger<T, Space, Offset> merger_;
+  std::optional<value_merger<T, Space, Offset>> merger_;  ///< unless entry k is A's value k
   vector<Offset, memory> diagonals_;
-  work_vector<T, Space> given_;
+  vector<scalar, memory> copy_;  ///< empty where A's values serve as they are
   vector<scalar, memory> factors_, inverse_pivots_;
   std::optional<elimination<Index, Offset>> elimination_;
   std::array<halves, 2> halves_;  ///< of the factors, and of their transposes
@@ -238,25 +320,38 @@ class factors_engine final : public detail::preconditioner_engine<T, Space> {
  public:
   using typename base::exec_type, typename base::input, typename base::output;
 
-  factors_engine(const exec_type& /*exec*/, const char* name,
-                 bsr_view<const T, Space, Index, Offset> a, detail::factor_kind kind,
-                 const factor_options& options)
-      : base(name, a.rows()), a_(a), kind_(kind), options_(options) {}
+  factors_engine(const exec_type& exec, const char* name, bsr_view<const T, Space, Index, Offset> a,
+                 detail::factor_kind kind, const factor_options& options)
+      : base(name, a.rows()), a_(a), kind_(kind), options_(options) {
+    if (options.ordering == factor_ordering::natural) return;
+    // Fill of the first level joins rows that are two edges apart.
+    order_ = rows_by_color<Space>(exec, name, expanded(exec, name, native(a)).raw,
+                                  has_fill(kind, options) ? 2 : 1);
+    make_room(exec, ordered_, name, a.rows());
+  }
 
-  std::size_t bytes() const override { return factors_ ? factors_->bytes() : 0; }
+  std::size_t bytes() const override {
+    return bytes_of(order_, ordered_) + (factors_ ? factors_->bytes() : 0);
+  }
 
  private:
+  const Index* order() const { return order_.size() == 0 ? nullptr : order_.data(); }
+
   /// A threshold pattern depends on the values.
   void refresh(const exec_type& exec) override {
+    const char* const name = this->name();
+    const auto a = native(a_);
     if (!factors_ || kind_ == detail::factor_kind::threshold_lu) {
       factors_.reset();
+      auto scalars = expanded(exec, name, a);
+      if (order() != nullptr) scalars = triangular::in_order(exec, name, scalars, order());
+      auto pattern =
+          factor_pattern<T, Space>(exec, name, std::move(scalars), a.values, kind_, options_);
       factors_ = std::make_unique<factorization<T, Space, Index, Offset>>(
-          exec, this->name(), factor_pattern(exec, this->name(), a_, kind_, options_),
-          options_.triangular_sweeps);
+          exec, name, std::move(pattern), order(), options_);
       if (has_transpose_) factors_->analyze_transpose(exec);
     }
-    factors_->factor(exec, native(a_).values, a_.nnz(), options_.relative_shift,
-                     kind_ == detail::factor_kind::cholesky);
+    factors_->factor(exec, a.values, a_.nnz(), kind_ == detail::factor_kind::cholesky);
   }
 
   void add_transpose(const exec_type& exec) override {
@@ -266,12 +361,18 @@ class factors_engine final : public detail::preconditioner_engine<T, Space> {
   }
 
   void solve(const exec_type& exec, bool transposed, input x, output y) override {
-    factors_->solve(exec, transposed, native(x), native(y));
+    if (order() == nullptr) return factors_->solve(exec, transposed, native(x), native(y));
+    auto* const ordered = ordered_.data();
+    gather_rows(exec, this->name(), order_.size(), order(), native(x), ordered);
+    factors_->solve(exec, transposed, {ordered, 1}, {ordered, 1});
+    scatter_rows(exec, this->name(), order_.size(), order(), ordered, native(y));
   }
 
   bsr_view<const T, Space, Index, Offset> a_;
   detail::factor_kind kind_;
   factor_options options_;
+  vector<Index, workspace_of<Space>> order_;  ///< the rows by colour; empty in the natural order
+  vector<native_t<T, Space>, workspace_of<Space>> ordered_;  ///< a vector in that order
   bool has_transpose_ = false;
   std::unique_ptr<factorization<T, Space, Index, Offset>> factors_;
 };
