@@ -99,6 +99,7 @@ set(calling_tests
     dense/reductions_test.cpp
     dense/vector_test.cpp
     graph/graph_test.cpp
+    graph/patches_test.cpp
     io/public_matrices_test.cpp
     rules/batched_solves_test.cpp
     rules/dense_operations.cpp
@@ -120,6 +121,7 @@ set(calling_tests
     solve/operators_test.cpp
     solve/ownership_test.cpp
     solve/preconditioner_test.cpp
+    solve/renumbering_test.cpp
     solve/scaling_test.cpp
     solve/settings_test.cpp
     solve/solver_test.cpp
@@ -140,8 +142,8 @@ set(calling_tests
     sparse/validate_test.cpp)
 
 # As in src/, a folder's files are one unit: most of a test's compile time goes into what they share.
-file(GLOB joined_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} capi/*.cpp core/*.cpp dense/*.cpp io/*.cpp rules/*.cpp
-     solve/*.cpp sparse/*.cpp)
+file(GLOB joined_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} capi/*.cpp core/*.cpp dense/*.cpp graph/*.cpp io/*.cpp
+     rules/*.cpp solve/*.cpp sparse/*.cpp)
 foreach(source IN LISTS joined_tests)
   cmake_path(GET source PARENT_PATH folder)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
@@ -228,7 +230,7 @@ foreach(space IN LISTS kernels_spaces)
     target_sources(${program} PRIVATE core/exec_cuda_test.cpp core/memory_cuda_test.cpp core/overlap_cuda_test.cpp
                                       core/partition_cuda_test.cpp core/threads_cuda_test.cpp heap/heap_cuda_test.cu
                                       support/probes.cu)
-    add_families(${space} overlap sticky limit)
+    add_families(${space} patches overlap sticky limit)
   endif()
   if(TARGET kernels-tool)
     target_sources(${calls} PRIVATE tool/files_test.cpp tool/settings_test.cpp tool/tool_test.cpp)

@@ -9,7 +9,7 @@ if (($# < 2)); then
 fi
 program=$1 tool=$2
 shift 2
-(($#)) || set -- core inline heap limit dense factor batched sparse scattered spgemm edit graph \
+(($#)) || set -- core inline heap limit dense factor batched sparse scattered patches spgemm edit graph \
   triangular precondition solve multigrid capi rules
 
 options=(--tool "$tool" --error-exitcode 1 --report-api-errors no)

@@ -9,6 +9,7 @@
 #include "graph/components.hpp"
 #include "graph/cuthill_mckee.hpp"
 #include "graph/independent_set.hpp"
+#include "graph/patches.hpp"
 #include "sparse/format/index_lists.hpp"
 
 namespace kernels::impl::graph {
@@ -104,6 +105,29 @@ vector<Index, Space> graph_kernels<Space, Index, Offset>::reverse_cuthill_mckee(
   const impl::graph::undirected_graph graph(exec, operation, a);
   return impl::graph::handed_over<Space>(
       exec, operation, impl::graph::cuthill_mckee_reversed<Space>(exec, operation, graph.edges));
+}
+
+template <class Space, class Index, class Offset>
+vector<Index, Space> graph_kernels<Space, Index, Offset>::patch_order(const exec_type& exec,
+                                                                      pattern a,
+                                                                      std::int64_t size) {
+  const char* const operation = "patch_order";
+  const auto order = impl::graph::ordered_for_patches(exec, operation, a, size);
+  return impl::graph::handed_over<Space>(
+      exec, operation,
+      impl::gathered<Index>(exec, operation, a.rows(), static_cast<const Index*>(nullptr),
+                            order.data()));
+}
+
+template <class Space, class Index, class Offset>
+labeling<Space, Index> graph_kernels<Space, Index, Offset>::find_patches(const exec_type& exec,
+                                                                         pattern a,
+                                                                         std::int64_t size) {
+  const char* const operation = "find_patches";
+  const auto order = impl::graph::ordered_for_patches(exec, operation, a, size);
+  auto labels = impl::graph::labels_of_runs<Index>(exec, operation, order.data(), a.rows(), size);
+  return {impl::graph::handed_over<Space>(exec, operation, std::move(labels)),
+          a.rows() == 0 ? 0 : (a.rows() - 1) / size + 1};
 }
 
 }  // namespace kernels::detail

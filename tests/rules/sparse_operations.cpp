@@ -257,6 +257,9 @@ std::span<const table_line> sparse_operations() {
        }},
       {"connected_components", graph,
        [](trial& t) { t.keep(kernels::connected_components(t.on, t.a())); }},
+      {"find_patches", graph, [](trial& t) { t.keep(kernels::find_patches(t.on, t.a(), 16)); }},
+      {"patch_order", graph,
+       [](trial& t) { t.keep_integers(kernels::patch_order(t.on, t.a(), 16)); }},
       {"reverse_cuthill_mckee", graph,
        [](trial& t) { t.keep_integers(kernels::reverse_cuthill_mckee(t.on, t.a())); }},
   };

@@ -52,47 +52,54 @@ inline auto wide_band(std::uint64_t long_length) {
 /// The points of a square grid, numbered at random.
 class shuffled_grid {
  public:
-  explicit shuffled_grid(std::int64_t side)
-      : side_(side), numbers_(static_cast<std::size_t>(side * side)), places_(numbers_) {
-    std::iota(numbers_.begin(), numbers_.end(), 0);
-    std::ranges::shuffle(numbers_, std::mt19937_64(3));
-    for (std::int64_t place = 0; place < side * side; ++place)
-      places_.begin()[numbers_.begin()[place]] = place;
+  shuffled_grid(std::int64_t side, std::uint64_t seed)
+      : side_(side), number_at_(static_cast<std::size_t>(side * side)), place_of_(number_at_) {
+    std::iota(number_at_.begin(), number_at_.end(), 0);
+    std::ranges::shuffle(number_at_, std::mt19937_64(seed));
+    for (std::size_t place = 0; place < number_at_.size(); ++place)
+      place_of_[static_cast<std::size_t>(number_at_[place])] = static_cast<std::int64_t>(place);
   }
 
-  /// The point and up to eight round it, unsorted.
-  columns around(std::int64_t point) const {
-    const std::int64_t place = places_.begin()[point];
-    columns drawn;
-    for (const std::int64_t i : band(place / side_, 1)) {
-      for (const std::int64_t j : band(place % side_, 1)) {
-        if (std::min(i, j) >= 0 && std::max(i, j) < side_)
-          drawn.push_back(numbers_.begin()[i * side_ + j]);
+  std::pair<std::int64_t, std::int64_t> point(std::int64_t number) const {
+    const std::int64_t place = place_of_[static_cast<std::size_t>(number)];
+    return {place / side_, place % side_};
+  }
+  /// The numbers, sorted, of the points within `reach` on both axes.
+  columns around(std::pair<std::int64_t, std::int64_t> center, std::int64_t reach) const {
+    columns near;
+    for (std::int64_t y = center.first - reach; y <= center.first + reach; ++y) {
+      for (std::int64_t x = center.second - reach; x <= center.second + reach; ++x) {
+        if (std::min(x, y) >= 0 && std::max(x, y) < side_)
+          near.push_back(number_at_[static_cast<std::size_t>(y * side_ + x)]);
       }
     }
-    return drawn;
+    std::ranges::sort(near);
+    return near;
+  }
+  columns neighbors(std::int64_t number, std::int64_t reach) const {
+    return around(point(number), reach);
   }
 
  private:
   std::int64_t side_;
-  columns numbers_, places_;
+  columns number_at_, place_of_;
 };
 
 inline list<pattern> patterns() {
   return {
       {"a shuffled grid with empty rows and duplicates", 3600, 3600, "", "patches 100%",
-       [grid = shuffled_grid(60)](auto row, auto& random) {
-         columns drawn = grid.around(row);
+       [grid = shuffled_grid(60, 3)](auto row, auto& random) {
+         columns drawn = grid.neighbors(row, 1);
          if (row % 7 == 0) drawn.push_back(row);
          drawn.resize(row % 31 == 30 ? 0 : drawn.size() - random() % 2);
          return drawn;
        }},
       // Each ten rows are two nodes, so that nodes have 1 to 9 rows.
       {"nodes of every height", 1000, 1000, "", "patches 100%, dense blocks",
-       [grid = shuffled_grid(10)](auto row, auto& /*unused*/) {
+       [grid = shuffled_grid(10, 3)](auto row, auto& /*unused*/) {
          const bool is_second = row % 10 > row / 10 % 9;
          columns drawn;
-         for (const std::int64_t point : grid.around(row / 10)) {
+         for (const std::int64_t point : grid.neighbors(row / 10, 1)) {
            for (std::int64_t j = 0; j < 3; ++j)
              drawn.push_back(10 * point + j + (is_second ? 5 : 0));
          }

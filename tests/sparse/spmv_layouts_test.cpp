@@ -1,5 +1,7 @@
 // Every layout in every mode, form and type.
-#include "sparse/patterns.hpp"
+#include <set>
+
+#include "sparse/meshes.hpp"
 #include "sparse/spmv_forms.hpp"
 #include "support/sparse.hpp"
 
@@ -58,6 +60,51 @@ void check_plan(const pattern& shape, const kernels::spmv_options& options,
   checks.several_vectors(without_plan(options.mode, a), {3});
 }
 
+template <class T>
+void check_nan(const pattern& shape) {
+  CAPTURE(shape.name);
+  plain_matrix<T> plain = draw<T>(shape, 1);
+  for (std::size_t i = 5; i < plain.rows.size(); i += 29) {
+    if (!plain.rows[i].empty()) plain.rows[i].front().second = nan<T>;
+  }
+  const auto a = plain.in_space();
+  list<T> xs(static_cast<std::size_t>(shape.cols), 1);
+  for (std::size_t j = 0; j < xs.size(); j += 41) xs[j] = nan<T>;
+  list<bool> expected;
+  for (const auto& row : plain.rows) {
+    expected.push_back(std::ranges::any_of(row, [](auto entry) {
+      return entry.first % 41 == 0 || std::isnan(std::real(entry.second));
+    }));
+  }
+  const vector<T> x = upload(xs);
+  for (const bool planned : {false, true}) {
+    vector<T> y(exec(), "y", shape.rows);
+    const kernels::spmv_plan plan(exec(), a);
+    planned ? plan.apply(exec(), x, y) : kernels::spmv(exec(), 1, a, x, 0, y);
+    list<bool> found;
+    for (const T value : download(y)) found.push_back(std::isnan(std::real(value)));
+    CHECK((found == expected));
+  }
+}
+
+/// In its own order, a plan adds the same terms in the same order.
+template <class Plan, class T = typename Plan::value_type>
+void check_order(const Plan& plan) {
+  const auto order = download(plan.order(exec()));
+  const auto in_order = [&](const list<T>& given) {
+    list<T> moved;
+    for (const auto row : order) moved.push_back(given.at(static_cast<std::size_t>(row)));
+    return moved;
+  };
+  CHECK(std::ranges::is_sorted(order) != plan.has_own_order());
+  CHECK(std::ssize(std::set(order.begin(), order.end())) == plan.rows());
+  const list<T> xs = random_values<T>(plan.rows(), 1), ys = random_values<T>(plan.rows(), 2);
+  vector<T> y = upload(ys), ordered_y = upload(in_order(ys));
+  plan.apply(exec(), 2, upload(xs), 3, y);
+  plan.apply_in_order(exec(), 2, upload(in_order(xs)), 3, ordered_y);
+  CHECK((download(ordered_y) == in_order(download(y))));
+}
+
 }  // namespace
 
 TEMPLATE_LIST_TEST_CASE("every layout agrees with a serial loop", "[sparse]", matrix_types) {
@@ -97,6 +144,27 @@ TEST_CASE("a host plan makes no patches for a hub, or of columns that are seldom
       {"random columns", 3000, 3000, "", "jagged slices 100%",
        [](auto /*unused*/, auto& random) { return draw_between(random, 6, 0, 2999); }}};
   for (const pattern& shape : shapes) check_plan<narrowest<any_scalar>>(shape, {}, {});
+}
+
+TEMPLATE_LIST_TEST_CASE("patches agree too, in every form", "[.][patches]", covering_types) {
+  using T = typename TestType::scalar;
+  for (const pattern& shape : mesh_patterns()) {
+    check_plan<TestType>(shape, {}, {11});
+    check_plan<TestType>(shape, {.mode = mode::adjoint, .float_values = true}, {4});
+    check_nan<T>(shape);
+    const auto a = draw<T>(shape, 1).template in_space<TestType>();
+    const kernels::spmv_plan plan(exec(), a);
+    CHECK(double(plan.workspace_bytes()) < 1.1 * double(a.nnz()) * (sizeof(T) + 4));
+    if (shape.rows == shape.cols) check_order(plan);
+  }
+}
+
+TEST_CASE("a plan without an order of its own applies in the caller's", "[sparse]") {
+  const auto a = generated<any_scalar>("grid5-6").in_space();
+  check_order(kernels::spmv_plan(exec(), a));
+  const auto wide = untidy<any_scalar>(2, 3, 2, 1).in_space();
+  check_refused("2 x 3, not square",
+                [&] { return kernels::spmv_plan(exec(), wide).order(exec()); });
 }
 
 TEMPLATE_LIST_TEST_CASE("a plan keeps to its memory", "[sparse]", index_types) {
@@ -155,29 +223,7 @@ TEMPLATE_LIST_TEST_CASE("NaN reaches the rows that store it or its column, and n
                         "[sparse]", scalars) {
   using T = TestType;
   for (const pattern& shape : patterns()) {
-    CAPTURE(shape.name);
-    plain_matrix<T> plain = draw<T>(shape, 1);
-    for (std::size_t i = 5; i < plain.rows.size(); i += 29) {
-      if (!plain.rows[i].empty()) plain.rows[i].front().second = nan<T>;
-    }
-    const auto a = plain.in_space();
-    list<T> xs(static_cast<std::size_t>(shape.cols), 1);
-    for (std::size_t j = 0; j < xs.size(); j += 41) xs[j] = nan<T>;
-    list<bool> expected;
-    for (const auto& row : plain.rows) {
-      expected.push_back(std::ranges::any_of(row, [](auto entry) {
-        return entry.first % 41 == 0 || std::isnan(std::real(entry.second));
-      }));
-    }
-    const vector<T> x = upload(xs);
-    for (const bool planned : {false, true}) {
-      vector<T> y(exec(), "y", shape.rows);
-      const kernels::spmv_plan plan(exec(), a);
-      planned ? plan.apply(exec(), x, y) : kernels::spmv(exec(), 1, a, x, 0, y);
-      list<bool> found;
-      for (const T value : download(y)) found.push_back(std::isnan(std::real(value)));
-      CHECK((found == expected));
-    }
+    check_nan<T>(shape);
   }
 }
 

@@ -37,6 +37,8 @@ struct KERNELS_API graph_kernels {
       const exec_type& exec, pattern a, vector_view<const Index, Space> labels, std::int64_t count);
   static labeling<Space, Index> connected_components(const exec_type& exec, pattern a);
   static vector<Index, Space> reverse_cuthill_mckee(const exec_type& exec, pattern a);
+  static vector<Index, Space> patch_order(const exec_type& exec, pattern a, std::int64_t size);
+  static labeling<Space, Index> find_patches(const exec_type& exec, pattern a, std::int64_t size);
 };
 
 template <class A>
@@ -113,6 +115,18 @@ auto connected_components(const detail::exec_of<A>& exec, const A& a) {
 template <class A>
 auto reverse_cuthill_mckee(const detail::exec_of<A>& exec, const A& a) {
   return detail::graph_kernels_for<A>::reverse_cuthill_mckee(exec, detail::pattern_of(a));
+}
+
+/// An order of the vertices in which any run of about `size` has few neighbours outside it.
+template <class A>
+auto patch_order(const detail::exec_of<A>& exec, const A& a, std::int64_t size = 1024) {
+  return detail::graph_kernels_for<A>::patch_order(exec, detail::pattern_of(a), size);
+}
+
+/// Cuts that order into groups of `size` vertices, of which the last may have fewer.
+template <class A>
+auto find_patches(const detail::exec_of<A>& exec, const A& a, std::int64_t size = 1024) {
+  return detail::graph_kernels_for<A>::find_patches(exec, detail::pattern_of(a), size);
 }
 
 }  // namespace kernels

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include <kernels/core/array.hpp>
 #include <kernels/core/built.hpp>
 #include <kernels/core/macros.hpp>
 #include <kernels/core/modes.hpp>
@@ -48,6 +49,7 @@ struct KERNELS_API spmv_operands {
   matrix_view<T, Space> z;
   vector_view<const T, Space> w{};
   vector_view<T, Space> dot{};
+  bool is_in_order = false;
 };
 
 template <class T, class Space, class Index, class Offset>
@@ -181,6 +183,22 @@ class KERNELS_API spmv_plan {
     operands.w = w;
     operands.dot = result;
     run(exec, operands);
+  }
+
+  /// The row, and the column, at each place of the order in which the plan works fastest. It is
+  /// 0, 1, 2, … unless `has_own_order`. A must be square. Allocates and waits.
+  vector<Index, Space> order(const exec_type& exec) const;
+  bool has_own_order() const;
+  /// As `apply`, for the matrix `permute(exec, a, order(exec))`.
+  template <class X, class Y>
+  void apply_in_order(const exec_type& exec, T alpha, const X& x, T beta, Y&& y) const {
+    auto operands = detail::operands_for<T, Space>(form::product, alpha, x, beta, y, y);
+    operands.is_in_order = true;
+    run(exec, operands);
+  }
+  template <class X, class Y>
+  void apply_in_order(const exec_type& exec, const X& x, Y&& y) const {
+    apply_in_order(exec, T{1}, x, T{0}, y);
   }
 
   /// Call after changing the matrix's values.

@@ -15,6 +15,7 @@
 #include "core/checks.hpp"
 #include "solve/krylov/loop_driver.hpp"
 #include "solve/krylov/orthogonalization.hpp"
+#include "solve/krylov/renumbering.hpp"
 #include "sparse/spmv/stored_matrix.hpp"
 
 namespace kernels::impl::krylov {
@@ -70,6 +71,13 @@ struct remove_weight {
   }
 };
 
+template <class T>
+struct apply_diagonal {
+  const T *diagonal, *x;
+  T* y;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t i) const { y[i] = diagonal[i] * x[i]; }
+};
+
 template <class T, class Space>
 class system_context {
   using exec_type = typename Space::exec;
@@ -88,7 +96,8 @@ class system_context {
         options_(options),
         reducer_(exec, rows()),
         basis_products_(exec, rows(), restart),
-        shared_sums_(exec, "solver sums", sizeof(totals<3>) / sizeof(double)) {
+        shared_sums_(exec, "solver sums", sizeof(totals<3>) / sizeof(double)),
+        renumbering_(rows()) {
     reduce(exec, "solver norm", 0,
            dense::square_term<scalar>{});  // so that no solve grows scratch space
   }
@@ -107,6 +116,7 @@ class system_context {
     if (has_hook()) diagonal_ = nullptr;  // fusing joins sums, and other processes might not
     weights_ = nullptr;
     has_weighted_rows_ = false;
+    renumbering_.order = {};
   }
   /// After `begin`. With an M, `extra` is room for a vector; without, it is null or a diagonal that
   /// takes M's place.
@@ -116,6 +126,28 @@ class system_context {
     if (weights != nullptr && !system_.m) diagonal_ = extra;
   }
   void apply_weights_to_rows(bool applies) { has_weighted_rows_ = applies; }
+
+  /// Until `leave_plan_order`, the method works in its plan's order, if that has one and M is at
+  /// most a diagonal. Its d and kept are zero.
+  template <class Method>
+  void enter_plan_order(const Method& method) {
+    const auto* const stored = stored_matrix();
+    if (stored == nullptr || (system_.m && diagonal_ == nullptr)) return;
+    renumbering_.order = stored->order();
+    if (!renumbering_.is_on()) return;
+    renumbering_.move(exec(), true, method.v.r, method.spare());
+    callers_diagonal_ = std::exchange(diagonal_, renumbering_.diagonal_in_order(exec(), diagonal_));
+    callers_weights_ = std::exchange(weights_, renumbering_.weights_in_order(exec(), weights_));
+  }
+  template <class Method>
+  void leave_plan_order(const Method& method) {
+    if (!renumbering_.is_on()) return;
+    renumbering_.move(exec(), false, method.v.d, method.spare());
+    renumbering_.move(exec(), false, method.v.kept, method.spare());
+    diagonal_ = callers_diagonal_;
+    weights_ = callers_weights_;
+    renumbering_.order = {};
+  }
 
   const exec_type& exec() const { return *exec_; }
   const solver_options& options() const { return options_; }
@@ -135,7 +167,11 @@ class system_context {
   }
   /// With weights in the rows, these two are W·A and (W·M)⁻¹.
   void multiply(strided<const scalar> x, scalar* y) const {
-    apply(system_.a, x, y);
+    if (renumbering_.is_on()) {
+      stored_matrix()->multiply_in_order(exec(), as_view(x), as_view(y));
+    } else {
+      apply(system_.a, x, y);
+    }
     if (has_weighted_rows_) each("row weights", apply_weight<scalar>{weights_, y});
   }
   const scalar* precondition(const scalar* x, scalar* y) const {
@@ -146,7 +182,11 @@ class system_context {
       if (diagonal_ != nullptr) return y;
       x = unweighted_;
     }
-    apply(*system_.m, {x, 1}, y);
+    if (renumbering_.is_on()) {
+      each("jacobi", apply_diagonal<scalar>{diagonal_, x, y});
+    } else {
+      apply(*system_.m, {x, 1}, y);
+    }
     return y;
   }
 
@@ -231,7 +271,7 @@ class system_context {
 
   std::size_t bytes() const {
     return reducer_.workspace_bytes() + basis_products_.bytes() + bytes_of(shared_sums_) +
-           driver.bytes();
+           driver.bytes() + renumbering_.bytes();
   }
 
   loop_driver<memory> driver;
@@ -274,10 +314,11 @@ class system_context {
   reducer<Space> reducer_;
   basis_products<exec_type, scalar> basis_products_;
   vector<double, memory> shared_sums_;
+  renumbering<exec_type, scalar> renumbering_;
 
   const exec_type* exec_ = nullptr;
-  const scalar* diagonal_ = nullptr;
-  const real_t<T>* weights_ = nullptr;
+  const scalar *diagonal_ = nullptr, *callers_diagonal_ = nullptr;
+  const real_t<T>*weights_ = nullptr, *callers_weights_ = nullptr;
   bool has_weighted_rows_ = false;
   scalar* unweighted_ = nullptr;
 };

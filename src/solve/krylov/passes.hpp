@@ -21,6 +21,13 @@ struct solve_outcome {
 template <class Method, class Context>
 concept has_finish = requires(Method& method, Context& context) { method.finish(context); };
 
+/// A method that corrects in one go does so by operators of its own, in the caller's order.
+template <class Method, class Context>
+concept may_renumber = requires(Method& method, Context& context) {
+  context.enter_plan_order(method);
+  method.step(context);
+};
+
 /// Beside that of iteration.hpp, the context has `norm`, `iterate`, `iterate_unwatched`,
 /// `apply_weights_to_rows`, and `multiply_exactly`, which is by the caller's A: neither weighted
 /// nor rounded.
@@ -229,8 +236,10 @@ class passes {
   KERNELS_EITHER_SIDE
   KERNELS_HOST_DEVICE halt run_pass() {
     const double unscale = begin();
+    if constexpr (may_renumber<Method, Context>) context_.enter_plan_order(method_);
     last_ = context_.iterate(method_, first_state(unscale));
     complete_correction();
+    if constexpr (may_renumber<Method, Context>) context_.leave_plan_order(method_);
 
     const trial last = try_out(method_.v.d, unscale);
     const halt reason = last_.reason == halt::reached_target && !is_finite(last.norm.scaled)

@@ -8,6 +8,7 @@
 #include "core/message.hpp"
 #include "core/parallel/launch.hpp"
 #include "sparse/merge/derived_csr.hpp"
+#include "sparse/spmv/node_order.hpp"
 #include "sparse/spmv/operands.hpp"
 
 namespace kernels::impl::spmv {
@@ -57,6 +58,8 @@ class spmv_engine {
   virtual bool multiply(const Exec& exec, const product<T>& p, const dot_request<T>& dot) = 0;
   /// Whether a product without a dot writes to the engine.
   virtual bool has_workspace() const { return false; }
+  /// That of the vectors of a product that `is_in_order`.
+  virtual node_order order() const { return {}; }
   virtual void update_values(const Exec& /*exec*/) {}
   virtual std::size_t bytes() const { return 0; }
   virtual layout_summary summary() const = 0;

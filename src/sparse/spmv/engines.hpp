@@ -23,6 +23,7 @@ product<native_t<T, Space>> product_of(mode how, const detail::spmv_operands<T, 
                native(given.x),
                native(given.y),
                native(given.z)};
+  p.is_in_order = given.is_in_order;
   if (given.form != detail::spmv_form::jacobi_step) return p;
   if (p.alpha == N{}) return {N{}, N{1}, false, p.x, p.x, p.z};
   p.scale = native(given.w);

@@ -1,4 +1,4 @@
-// Device SpMV: tiles on CSR arrays, and slices for a plan that may keep a copy.
+// Device SpMV: tiles on CSR arrays, and patches or slices for a plan that may keep a copy.
 #pragma once
 
 #include <cstddef>
@@ -8,6 +8,8 @@
 #include "sparse/spmv/blocks_cuda.cuh"
 #include "sparse/spmv/engine.hpp"
 #include "sparse/spmv/merge_path_cuda.cuh"
+#include "sparse/spmv/patches/hub_rows_cuda.cuh"
+#include "sparse/spmv/patches/patches_cuda.cuh"
 #include "sparse/spmv/slices/slices_cuda.cuh"
 
 namespace kernels::impl::spmv {
@@ -64,12 +66,34 @@ std::unique_ptr<spmv_engine<cuda_exec, T>> make_csr_engine(
 }
 
 template <class Stored, class T, class Index, class Offset>
+std::unique_ptr<spmv_engine<cuda_exec, T>> make_patches_engine(
+    const cuda_exec& exec, derived_pattern<cuda_exec, Index, Offset> pattern,
+    patched_pattern patched, const T* values) {
+  const auto of_patches = [&] {
+    return std::make_unique<patches_engine<Stored, T, Index, Offset>>(exec, std::move(pattern),
+                                                                      std::move(patched), values);
+  };
+  if (patched.rows.hubs == 0) return of_patches();
+  auto hubs = list_hubs(exec, pattern.raw);
+  auto of_hubs = std::make_unique<slices_engine<Stored, T, Index, Offset>>(
+      exec, pattern_of_rows(exec, pattern, hubs), values);
+  return std::make_unique<hub_rows_engine<T, Offset>>(exec, std::move(hubs), std::move(of_hubs),
+                                                      of_patches());
+}
+
+template <class Stored, class T, class Index, class Offset>
 std::unique_ptr<spmv_engine<cuda_exec, T>> make_packed_engine(
     const cuda_exec& exec, derived_pattern<cuda_exec, Index, Offset> pattern, const T* values,
     value_storage storage) {
-  if (std::max(pattern.raw.rows, pattern.raw.cols) > INT32_MAX) {  // slices count them in 32 bits
+  if (std::max(pattern.raw.rows, pattern.raw.cols) >
+      INT32_MAX) {  // the packed layouts count them in 32 bits
     return std::make_unique<tiles_engine<T, Index, Offset>>(exec, std::move(pattern), values,
                                                             storage);
+  }
+  // A preconditioner's own plans serve too few products to repay the search for patches.
+  if (storage != value_storage::in_place) {
+    if (auto patched = cut_into_patches(exec, pattern.raw, sizeof(Stored)))
+      return make_patches_engine<Stored>(exec, std::move(pattern), std::move(*patched), values);
   }
   return std::make_unique<slices_engine<Stored, T, Index, Offset>>(exec, std::move(pattern),
                                                                    values);

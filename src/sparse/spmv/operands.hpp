@@ -15,6 +15,7 @@ struct product {
   tile<const T> x, y;
   tile<T> z;
   strided<const T> scale{};  ///< unless null, z = x + scale·(alpha·A·x + beta·y)
+  bool is_in_order = false;  ///< the vectors are in the engine's order
 
   static product plain(tile<const T> x, tile<T> z, bool conjugated) {
     return {T{1}, T{}, conjugated, x, z.read_only(), z};
@@ -27,7 +28,8 @@ struct product {
             x.part(0, first, x.rows, count),
             y.part(0, first, y.rows, count),
             z.part(0, first, z.rows, count),
-            scale};
+            scale,
+            is_in_order};
   }
 
   KERNELS_HOST_DEVICE T result(std::int64_t row, T row_sum, std::int64_t column = 0) const {

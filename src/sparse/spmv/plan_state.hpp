@@ -111,6 +111,15 @@ class plan_state : public detail::stored_matrix<T, Space> {
     impl::find_row_sizes(exec, native(a), detail::transposes(options.mode), factors, sizes);
   }
 
+  node_order order() const final { return engine ? engine->order() : node_order{}; }
+
+  void multiply_in_order(const exec_type& exec, vector_view<const T, Space> x,
+                         vector_view<T, Space> y) final {
+    auto operands = detail::operands_for<T, Space>(detail::spmv_form::product, T{1}, x, T{}, y, y);
+    operands.is_in_order = true;
+    run(exec, operands);
+  }
+
   bool applies_same_as(const plan_state& other) const {
     return watch.sees_same_as(other.watch) && options.mode == other.options.mode;
   }

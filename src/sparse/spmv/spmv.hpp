@@ -88,6 +88,22 @@ void spmv_plan<T, Space, Index, Offset>::update_values(const exec_type& exec) {
 }
 
 template <class T, class Space, class Index, class Offset>
+vector<Index, Space> spmv_plan<T, Space, Index, Offset>::order(const exec_type& exec) const {
+  impl::check_square("spmv_plan::order", rows(), cols());
+  vector<Index, Space> listed(exec, without_initializing, "spmv_plan order", rows());
+  impl::for_each(
+      exec, "spmv_plan order", rows(),
+      impl::spmv::list_row_at<Index>{impl::alive("spmv_plan", state_).order(), listed.data()});
+  exec.fence("spmv_plan order");
+  return listed;
+}
+
+template <class T, class Space, class Index, class Offset>
+bool spmv_plan<T, Space, Index, Offset>::has_own_order() const {
+  return impl::alive("spmv_plan", state_).order().nodes != nullptr;
+}
+
+template <class T, class Space, class Index, class Offset>
 detail::stored_matrix<T, Space>* spmv_plan<T, Space, Index, Offset>::stored() const {
   return &impl::alive("spmv_plan", state_);
 }

@@ -6,6 +6,7 @@
 #include <kernels/sparse/spmv.hpp>
 
 #include "core/visibility.hpp"
+#include "sparse/spmv/node_order.hpp"
 
 namespace kernels::detail {
 
@@ -35,6 +36,10 @@ class KERNELS_PRIVATE stored_matrix {
   /// y = A·x in the plan's mode, without the rounding of `float_values`. Call `follow` first.
   virtual void multiply_exactly(const exec_type& exec, vector_view<const T, Space> x,
                                 vector_view<T, Space> y) = 0;
+  virtual impl::spmv::node_order order() const = 0;
+  /// y = A·x in the plan's mode, for vectors in that order.
+  virtual void multiply_in_order(const exec_type& exec, vector_view<const T, Space> x,
+                                 vector_view<T, Space> y) = 0;
   /// The largest entry of each row of A·diag(factors), in the plan's mode. Null factors are ones.
   virtual void find_row_sizes(const exec_type& exec, const real_t<T>* factors,
                               real_t<T>* sizes) const = 0;
