@@ -48,6 +48,19 @@ TEMPLATE_LIST_TEST_CASE("gemm and gemv agree with a serial loop and the referenc
   }
 }
 
+TEMPLATE_LIST_TEST_CASE("a tall row-major matrix gives its dots with a vector", "[dense]",
+                        scalars) {
+  using T = TestType;
+  constexpr precision type = precision_of<T>;
+  const dense v = random_dense(type, 2100, 19);
+  const dense x = random_dense(type, 2100);
+  const dense y = random_dense(type, 19);
+  placed<T> result(y);
+  kernels::gemv(exec(), mode::adjoint, 2, placed<T>(v, arrangement::row_major).matrix(),
+                placed<T>(x).column(), -1, result.column());
+  CHECK(expected_product(2, v.in(mode::adjoint), x, -1, y).error(type, result.result()) <= 1);
+}
+
 TEMPLATE_LIST_TEST_CASE("a long inner product takes many turns in each block", "[dense]", scalars) {
   using T = TestType;
   for (const auto& [rows, cols] : {std::pair(1'300'003, 2), {70'001, 30}}) {

@@ -1,6 +1,8 @@
 // Chooses the kernel for a dense product by its shape.
 #pragma once
 
+#include <type_traits>
+
 #include "dense/matrix/rank_update.hpp"
 #include "dense/vector/many_dots.hpp"
 #include "dense/vendor/blas_layouts.hpp"
@@ -35,6 +37,10 @@ void multiply(const Exec& exec, const char* operation, operand<T> a, operand<T> 
   };
   if (m == 1 && n > 1) return transposed();
 
+  if constexpr (!std::is_same_v<Exec, host_exec>) {
+    if (is_few(m) && m > 2 && n == 1 && is_stored_by_rows(a.stored.transposed()))
+      return dot_row_major(exec, operation, a.in(mode::transposed), b, result);
+  }
   if (is_few(m) && n == 1) return dot_each(exec, operation, table_of_rows(a), b, result);
   const bool is_whole = result.part == region::whole;
   if (is_whole && is_few(depth) && is_few(n)) return multiply_update(exec, operation, a, b, result);

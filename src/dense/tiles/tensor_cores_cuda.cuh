@@ -60,10 +60,11 @@ struct tensor_tile {
   __device__ explicit tensor_tile(const tiling& /*shape*/)
       : group(static_cast<int>(threadIdx.x) / warp_size) {}
 
+  /// Takes a fragment's depth of terms from every `step`.
   __device__ void add(const tiling& shape, const double* rows, const double* cols, int stride,
-                      int depth, int /*step*/) {
+                      int depth, int step) {
 #pragma unroll 2
-    for (int first = 0; first < depth; first += fragment::depth) {
+    for (int first = 0; first < depth; first += step) {
       const int k = first + fragment::step();
       double a[across];
       double b[across];

@@ -14,6 +14,14 @@ namespace kernels::impl::dense {
 namespace cuda_tuning {
 /// Of a block, which has at least 32 threads for each.
 inline constexpr int most_patch_columns = 16;
+/// On a multiprocessor, as many as the registers allow. Before Ampere it holds only two.
+template <class Term>
+inline constexpr int least_patch_blocks =
+#if __CUDA_ARCH__ >= 800
+    sizeof(term_of<Term>) <= 8 ? 3 :
+#endif
+    sizeof(sum_of<Term>) <= 32 ? 2
+                               : 1;
 /// Fewer entries do not repay a second launch.
 inline constexpr std::int64_t least_row_major_entries = 1 << 15;
 /// Bounds the scratch space.
@@ -23,7 +31,7 @@ inline constexpr std::int64_t most_warp_sums = 1 << 19;
 /// Leaves, for each column, the sum of each warp that `reduce_columns_kernel` would have.
 template <class Term, class Inputs>
 __global__ void __launch_bounds__(cuda_tuning::most_patch_columns* warp_size,
-                                  sizeof(sum_of<Term>) <= 32 ? 2 : 1)
+                                  cuda_tuning::least_patch_blocks<Term>)
     warp_sums_kernel(std::int64_t rows, std::int64_t first_column, int cols, thread_patch patch,
                      sum_of<Term>* warp_sums, const __grid_constant__ Inputs inputs) {
   __shared__ shared_array<sum_of<Term>, cuda_tuning::most_patch_columns * warp_size> by_columns;
