@@ -102,7 +102,7 @@ template <class Space, class Index, class Offset>
 vector<Index, Space> graph_kernels<Space, Index, Offset>::reverse_cuthill_mckee(
     const exec_type& exec, pattern a) {
   const char* const operation = "reverse_cuthill_mckee";
-  const impl::graph::undirected_graph graph(exec, operation, a);
+  const impl::graph::undirected_graph graph(exec, operation, a, impl::graph::self_loops::as_given);
   return impl::graph::handed_over<Space>(
       exec, operation, impl::graph::cuthill_mckee_reversed<Space>(exec, operation, graph.edges));
 }

@@ -1,5 +1,5 @@
-// The graph that the kernels work on: symmetric, sorted, and with each vertex among its own
-// neighbours.
+// The graph that the kernels work on: symmetric, sorted, and for most of them with each vertex
+// among its own neighbours.
 #pragma once
 
 #include <cstdint>
@@ -21,74 +21,85 @@ KERNELS_HOST_DEVICE inline std::uint64_t vertex_hash(std::int64_t vertex) {
   return bits ^ (bits >> 31);
 }
 
+/// Returns whether the rows are sorted and merged.
 template <class Space, class Index, class Offset>
-void validate_graph(const typename Space::exec& exec, const char* operation,
+bool validate_graph(const typename Space::exec& exec, const char* operation,
                     csr_pattern<Space, Index, Offset> a) {
   check_square(operation, a.rows(), a.cols());
-  detail::pattern_checks<Space, Index, Offset>::validate(exec, operation, a);
+  return detail::pattern_checks<Space, Index, Offset>::validate(exec, operation, a);
+}
+
+/// For a sorted and merged pattern. If both triangles have as many entries, one of them tells.
+template <class Exec, class Index, class Offset>
+bool is_symmetric(const Exec& exec, const char* operation, raw_pattern<Index, Offset> a) {
+  const std::int64_t upper_surplus = reduce(
+      exec, operation, a.rows, terms_of<std::int64_t>([=] KERNELS_ON_BACKEND(std::int64_t v) {
+        return (a.offsets[v + 1] - entry_from(a, v, v + 1)) - (entry_from(a, v, v) - a.offsets[v]);
+      }));
+  if (upper_surplus != 0) return false;
+  const temporary<int, Exec> flag(exec, operation, 1);
+  int* const is_one_way = flag.data();
+  for_each(exec, operation, 1, [=] KERNELS_ON_BACKEND(std::int64_t) { *is_one_way = 0; });
+  for_each_entry(
+      exec, operation, rows_of(a), [=] KERNELS_ON_BACKEND(std::int64_t v, std::int64_t k) {
+        if (a.columns[k] > v && entry_at(a, a.columns[k], v) < 0 && load_shared(*is_one_way) == 0)
+          store_shared(*is_one_way, 1);
+      });
+  return fetch<workspace_on<Exec>>(exec, operation, is_one_way) == 0;
 }
 
 /// For a sorted pattern.
 template <class Exec, class Index, class Offset>
-bool is_symmetric_with_diagonal(const Exec& exec, const char* operation,
-                                raw_pattern<Index, Offset> a) {
-  if (find_first(exec, operation, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t v) {
-        return entry_at(a, v, v) < 0;
-      }).found())
-    return false;
-  work_array<int, Exec> flag(exec, operation, 1);
-  int* const is_one_way = flag.data();
-  for_each_entry(exec, operation, rows_of(a),
-                 [=] KERNELS_ON_BACKEND(std::int64_t v, std::int64_t k) {
-                   if (entry_at(a, a.columns[k], v) < 0 && load_shared(*is_one_way) == 0)
-                     store_shared(*is_one_way, 1);
-                 });
-  return fetch<workspace_on<Exec>>(exec, operation, is_one_way) == 0;
+bool has_all_loops(const Exec& exec, const char* operation, raw_pattern<Index, Offset> a) {
+  return !find_first(exec, operation, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t v) {
+            return entry_at(a, v, v) < 0;
+          }).found();
 }
 
-template <class Space, class Index, class Offset>
-derived_pattern<typename Space::exec, Index, Offset> symmetrized(const typename Space::exec& exec,
-                                                                 const char* operation,
-                                                                 raw_pattern<Index, Offset> a) {
-  const std::int64_t count = 2 * a.nnz + a.rows;
-  check_item_count<Offset>(operation, count);
-  vector<Index, workspace_of<Space>> row_list, column_list;
-  Index* const rows = make_room(exec, row_list, operation, count);
-  Index* const columns = make_room(exec, column_list, operation, count);
-  for_each_entry(exec, operation, rows_of(a),
-                 [=] KERNELS_ON_BACKEND(std::int64_t v, std::int64_t k) {
-                   rows[k] = columns[a.nnz + k] = static_cast<Index>(v);
-                   columns[k] = rows[a.nnz + k] = a.columns[k];
-                 });
-  for_each(exec, operation, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t v) {
-    rows[2 * a.nnz + v] = columns[2 * a.nnz + v] = static_cast<Index>(v);
-  });
-  auto merged = pattern_merger<Space, Index, Offset>::merge(exec, operation, a.rows, a.rows,
-                                                            {count, rows, columns});
-  merged.map = {};
-  return merged;
+/// For a sorted and merged pattern.
+template <class Exec, class Index, class Offset>
+bool is_symmetric_with_diagonal(const Exec& exec, const char* operation,
+                                raw_pattern<Index, Offset> a) {
+  return has_all_loops(exec, operation, a) && is_symmetric(exec, operation, a);
 }
+
+enum class self_loops { everywhere, as_given };
 
 /// Borrows the caller's pattern where that will do.
 template <class Space, class Index, class Offset>
 class undirected_graph {
+  using merger = pattern_merger<Space, Index, Offset>;
+
  public:
   undirected_graph(const typename Space::exec& exec, const char* operation,
-                   csr_pattern<Space, Index, Offset> a)
+                   csr_pattern<Space, Index, Offset> a, self_loops loops = self_loops::everywhere)
       : edges(native_pattern(a)) {
-    validate_graph(exec, operation, a);
-    if (pattern_merger<Space, Index, Offset>::is_sorted_and_merged(exec, operation, edges) &&
-        is_symmetric_with_diagonal(exec, operation, edges)) {
-      return;
+    constexpr row_order sorted = row_order::sorted_and_merged;
+    if (!validate_graph(exec, operation, a)) own(merger::oriented(exec, operation, edges, false));
+    if (!is_symmetric(exec, operation, edges)) {
+      auto reversed = merger::oriented(exec, operation, edges, true, sorted);
+      reversed.map = {};
+      own(merger::united(exec, operation, edges, reversed.raw, sorted));
     }
-    copy_ = symmetrized<Space>(exec, operation, edges);
-    edges = copy_.raw;
+    if (loops == self_loops::everywhere && !has_all_loops(exec, operation, edges)) {
+      const std::int64_t n = edges.rows;
+      const auto offsets = counting<Offset>(exec, operation, n + 1);
+      const auto columns = counting<Index>(exec, operation, n);
+      own(merger::united(exec, operation, edges, {n, n, n, offsets.data(), columns.data()},
+                         sorted));
+    }
   }
 
   raw_pattern<Index, Offset> edges;
 
  private:
-  derived_pattern<typename Space::exec, Index, Offset> copy_;
+  void own(typename merger::merged made) {
+    copy_ = std::move(made);
+    copy_.map = {};
+    edges = copy_.raw;
+  }
+
+  typename merger::merged copy_;
 };
 
 using vertex_key = greatest<std::uint64_t>;

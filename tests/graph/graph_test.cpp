@@ -18,6 +18,7 @@ plain_matrix<T> from_edges(std::int64_t n,
 }
 
 /// Isolated vertices, loops, one-way edges, several components, a long path, a clique and hubs.
+/// The last is unsymmetric, with as many entries above the diagonal as below.
 list<plain_matrix<T>> graphs() {
   list<std::pair<std::size_t, std::int64_t>> path, clique, late_hubs;
   for (std::int64_t i = 0; i < 1499; ++i) path.emplace_back(i * 7 % 1500, (i + 1) * 7 % 1500);
@@ -28,7 +29,7 @@ list<plain_matrix<T>> graphs() {
           from_edges(1500, path),      from_edges(145, clique),
           from_edges(2500, late_hubs), arrow<T>(5000),
           generated<T>("grid27-9"),    generated<T>("rmat-11"),
-          generated<T>("circuit-12")};
+          generated<T>("circuit-12"),  from_edges(3, {{0, 1}, {2, 0}})};
 }
 
 /// Each vertex's neighbours, itself included.
@@ -257,6 +258,22 @@ TEMPLATE_LIST_TEST_CASE("reverse Cuthill-McKee is a search by rising degree, bac
 TEST_CASE("reverse Cuthill-McKee finds a narrow band", "[graph]") {
   CHECK(reordered_bandwidth(from_edges(5, {{0, 3}, {1, 4}})) == 1);
   CHECK(reordered_bandwidth(graphs()[4]) == 1);
+}
+
+// On a GPU, blocks keep a narrow level's children, share out a wide level in several batches, and
+// take one that outnumbers their threads in several steps. A second launch takes over at the first
+// wide level.
+TEST_CASE("reverse Cuthill-McKee is the same in a partition, for levels of any width", "[graph]") {
+  const space::exec part = partition_space(exec(), 1, 1000).front();
+  for (const auto& a : {generated<T>("grid5-90"), generated<T>("elastic-9"),
+                        generated<T>("uniform-13"), arrow<T>(on_host ? 300 : 70'000)}) {
+    CAPTURE(a.cols);
+    const auto graph = a.in_space();
+    const vertices expected =
+        as_vertices(kernels::reverse_cuthill_mckee(kernels::host_exec(1), a.on_host<any_types>()));
+    CHECK((as_vertices(kernels::reverse_cuthill_mckee(exec(), graph)) == expected));
+    CHECK((as_vertices(kernels::reverse_cuthill_mckee(part, graph)) == expected));
+  }
 }
 
 // Small enough for racecheck.
