@@ -176,9 +176,9 @@ TEST_CASE("rows that repeat the one before, or nearly do, multiply", "[spgemm]")
     check_product<any_types>(a, b);
     exact_matrix smoother = widened(a);
     for (std::size_t i = 0; i < smoother.rows.size(); ++i) smoother.rows[i].emplace_back(i, 1);
-    CHECK(difference(merged(product_terms(smoother, widened(b))),
-                     kernels::jacobi_spgemm(exec(), -1, upload(list<T>(n, 1)), a.in_space(),
-                                            b.in_space())) == "");
+    const auto smoothed =
+        kernels::jacobi_spgemm(exec(), -1, upload(list<T>(n, 1)), a.in_space(), b.in_space());
+    CHECK(difference(merged(product_terms(smoother, widened(b))), smoothed).empty());
   };
   // Runs of 1 to 7 equal patterns. Some hold their own diagonals; some differ only at the end.
   plain_matrix<T> runs{n, {}};

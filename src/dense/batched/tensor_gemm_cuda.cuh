@@ -78,7 +78,7 @@ __global__ void __launch_bounds__(cuda_tuning::most_tensor_warps* warp_size, 5)
     for (int e = 0; e < fragment::size; ++e) old[e] = beta != 0 && is_inside(e) ? entry(e) : 0;
     const T* const column = right + (first + fragment::line()) * stride + fragment::step();
 #pragma unroll
-    for (int s = 0; s < steps; ++s)
+    for (std::size_t s = 0; s < steps; ++s)
       fragment::add(sums, left[0][s], left[1][s], column[s * fragment::depth]);
 #pragma unroll
     for (int e = 0; e < fragment::size; ++e) {

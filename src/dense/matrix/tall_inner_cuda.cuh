@@ -130,7 +130,7 @@ template <class T>
 struct operand_dot_term {
   strided<const T> x, y;
   bool conjugates_x, conjugates_y;
-  __device__ T operator()(std::int64_t i) const {
+  KERNELS_HOST_DEVICE T operator()(std::int64_t i) const {
     return conjugate_if(conjugates_x, x[i]) * conjugate_if(conjugates_y, y[i]);
   }
 };

@@ -75,7 +75,7 @@ struct tensor_tile {
         b[e] = k < depth ? cols[smaller(line, shape.n - 1) * stride + k] : 0;
       }
 #pragma unroll
-      for (int f = 0; f < down * across; ++f)
+      for (std::size_t f = 0; f < size / fragment::size; ++f)
         fragment::add(sums + f * fragment::size, a[f % down * 2], a[f % down * 2 + 1], b[f / down]);
     }
   }

@@ -78,8 +78,8 @@ void reduce_columns(const cuda_exec& exec, const char* label, traversal order, c
 
   const std::int64_t down = blocks_for_sum(rows, most_blocks_for_column);
   const std::int64_t warps = down * (block_threads / warp_size);
-  const auto at_once = std::min<std::int64_t>(
-      cols, std::bit_floor(static_cast<std::uint64_t>(most_warp_sums / warps)));
+  const auto at_once =
+      std::min<std::int64_t>(cols, std::bit_floor(static_cast<unsigned>(most_warp_sums / warps)));
   const auto width = static_cast<int>(
       std::bit_ceil(static_cast<unsigned>(std::min<std::int64_t>(cols, most_patch_columns))));
   const int threads = std::max(block_threads, width * warp_size);
