@@ -17,12 +17,14 @@ built_with() {
   on=$(IFS='|' && echo "DOUBLE|INDEX_32|$*")
   mkdir -p kernels
   sed -E "s/(KERNELS_HAS_\w+) 1/\1 0/; s/(KERNELS_HAS_($on)) 0/\1 1/" "$config" >kernels/config.hpp
+  echo '#include <kernels/kernels.hpp>' >all.hpp
+  [[ $compiler != */g++ ]] || "$compiler" -x c++-header -std=c++17 -I. "-I$root/include" all.hpp
 }
 
 # usage: compile SCALAR SPACE INDEX OFFSET STATEMENTS
 compile() {
   cat >app <<CODE
-#include <kernels/kernels.hpp>
+#include "all.hpp"
 using namespace kernels;
 using T = $1;
 using S = $2;
