@@ -13,7 +13,9 @@ namespace kernels::detail {
 template <class State>
 struct slot {
   std::unique_ptr<State> state;
-  bool was_moved = false;  ///< whether its plan has left the place where it was made
+  /// What a plan holds once it has been moved from, so that such plans can be counted.
+  std::shared_ptr<slot> husk{};
+  bool is_husk = false;
 };
 
 }  // namespace kernels::detail
@@ -29,12 +31,20 @@ shared_slot<State> slot_with(std::unique_ptr<State> state) {
 }
 
 template <class State>
+shared_slot<State> slot_with_plan(std::unique_ptr<State> state) {
+  shared_slot<State> slot = slot_with(std::move(state));
+  slot->husk = slot_with<State>(nullptr);
+  slot->husk->is_husk = true;
+  return slot;
+}
+
+template <class State>
 State& alive(std::string_view operation, const shared_slot<State>& slot) {
-  if (!slot) fail(operation, "this object has been moved from");
+  if (!slot || slot->is_husk) fail(operation, "this object has been moved from");
   if (!slot->state) {
     fail(operation, "this object was overwritten by one that another solver uses, or by a plan ",
          "for another matrix that was moved there, as `erase` from a vector does; make the ",
-         "solver anew");
+         "solver anew, or the plan in the assignment: `plan = spmv_plan(exec, a)`");
   }
   return *slot->state;
 }
@@ -58,15 +68,19 @@ void assign(shared_slot<State>& to, shared_slot<State>&& from) noexcept {
 /// For a plan's move constructor.
 template <class State>
 shared_slot<State> moved_plan(shared_slot<State>& from) noexcept {
-  if (from) from->was_moved = true;
-  return std::move(from);
+  if (from->is_husk) return from;
+  return std::exchange(from, shared_slot<State>(from->husk));
 }
 
 /// A plan says which system is solved, so solvers must not follow it to the matrix of a vector's
-/// next element. Taken by value, `plan = spmv_plan(exec, a)` differs from that in making no move.
+/// next element. Taken by value, a new or returned plan differs from that in leaving no husk.
 template <class State>
 void assign_plan(shared_slot<State>& to, shared_slot<State> from) noexcept {
-  const bool is_intruder = to && to->state && from && from->state && from->was_moved &&
+  if (to->is_husk || from->is_husk) {
+    to = std::move(from);
+    return;
+  }
+  const bool is_intruder = to->state && from->state && from->husk.use_count() > 1 &&
                            !to->state->applies_same_as(*from->state);
   if (is_intruder) return displace(to, std::move(from));
   assign(to, std::move(from));

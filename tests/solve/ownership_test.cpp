@@ -116,6 +116,15 @@ TEST_CASE("a solver whose plan is erased from a vector does not take the next on
     plans[1] = plan_for(b);
     CHECK(solved(last, {12, 12}).converged());
     CHECK_FALSE(finds(last, expected));
+
+    // A function that cannot elide its result's move still returns a new plan.
+    const auto chosen = [&](bool takes_a) {
+      auto of_a = plan_for(a), of_b = plan_for(b);
+      if (takes_a) return of_a;
+      return of_b;
+    };
+    plans[1] = chosen(true);
+    CHECK(finds(last, expected));
   };
   check_erase([](const owned_matrix& m) { return kernels::spmv_plan(exec(), m); });
   check_erase([](const owned_matrix& m) {

@@ -49,7 +49,7 @@ spmv_plan<T, Space, Index, Offset>::spmv_plan(const exec_type& exec,
   impl::spmv::check_options(options);
   impl::check_matrix("spmv_plan", a);
   impl::validate_pattern("spmv_plan", exec, a);
-  state_ = impl::slot_with(std::make_unique<state>(exec, a, options, owner));
+  state_ = impl::slot_with_plan(std::make_unique<state>(exec, a, options, owner));
   exec.fence("spmv_plan");  // so that any instance may apply the plan
 }
 

@@ -52,7 +52,7 @@ triangular_plan<T, Space, Index, Offset>::triangular_plan(const exec_type& exec,
   impl::check_choices(name, part, options.mode, options.diagonal);
   impl::triangular::check_sweeps(name, "sweeps", options.sweeps);
   impl::validate_square(name, exec, a);
-  state_ = impl::slot_with(std::unique_ptr<state>(
+  state_ = impl::slot_with_plan(std::unique_ptr<state>(
       new state{a,
                 part,
                 options,
