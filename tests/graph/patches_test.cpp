@@ -68,4 +68,18 @@ TEST_CASE("the patches of a shuffled mesh are compact, even beside a hub", "[gra
   }
 }
 
+TEST_CASE("patches keep small components together", "[graph]") {
+  // Rings, whose vertices lie far apart in the numbering. Rows as they come gather 3 columns each.
+  constexpr std::int64_t n = 24000;
+  for (const std::int64_t ring : {3, 12, 40}) {
+    CAPTURE(ring);
+    const auto a = draw<T>({"", n, n, "", "",
+                            [step = n / ring](auto row, auto& /*random*/) {
+                              return columns{(row + n - step) % n, row, (row + step) % n};
+                            }},
+                           1);
+    CHECK(columns_a_row(a, listed(kernels::find_patches(exec(), a.in_space(), 256).labels)) < 1.4);
+  }
+}
+
 }  // namespace test

@@ -17,6 +17,9 @@ namespace tuning {
 inline constexpr int rounds_between_counts = 4;
 /// Growth ends when those rounds reach no more than one node in so many.
 inline constexpr std::int64_t nodes_for_each_straggler = 8192;
+/// If more than one node in so many is left then, those elect seeds among themselves.
+inline constexpr std::int64_t nodes_for_each_unreached = 256;
+inline constexpr int election_rounds = 16;
 }  // namespace tuning
 
 template <class Index>
@@ -44,9 +47,34 @@ struct join_neighbors_cell {
   Index* cells;
   KERNELS_HOST_DEVICE void operator()(std::int64_t node) const {
     Index cell = earlier_cells[node];
-    if (cell == no_cell<Index>)
+    if (cell == no_cell<Index> || cell < 0)
       graph.walk(node, [&](Index column) { cell = smaller(cell, column_cells[column]); });
     cells[node] = cell;
+  }
+};
+
+/// An unreached node that has a neighbour stands as a seed. Such cells are negative, and the lowest
+/// spreads over its component.
+template <class Index, class Offset>
+struct stand_as_seed {
+  node_graph<Index, Offset> graph;
+  Index* cells;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t node) const {
+    if (cells[node] != no_cell<Index>) return;
+    graph.walk(node, [&](Index column) {
+      if (column != node) cells[node] = static_cast<Index>(node - graph.nodes());
+    });
+  }
+};
+
+/// A small component has no faces, so it does no harm to the cell that takes it in.
+template <class Index>
+struct adopt_elected_cell {
+  std::uint64_t count;
+  Index* cells;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t node) const {
+    if (cells[node] < 0)
+      cells[node] = static_cast<Index>(scramble(static_cast<std::uint64_t>(cells[node])) % count);
   }
 };
 
@@ -102,8 +130,8 @@ class voronoi_cells {
     for_each(exec, operation, nodes, sow_seed<Index>{cell_nodes, cells, earlier});
     if (graph.is_bipartite) clear(exec, operation, of_columns, graph.column_nodes());
 
-    for (std::int64_t left = nodes; left > 0;) {
-      for (int round = 0; round < tuning::rounds_between_counts; ++round) {
+    const auto grow = [&](int rounds) {
+      for (int round = 0; round < rounds; ++round) {
         if (graph.is_bipartite) {
           for_each(exec, operation, nodes,
                    pass_cell_to_columns<Index, Offset>{graph, earlier, cells, of_columns});
@@ -113,8 +141,18 @@ class voronoi_cells {
                  join_neighbors_cell<Index, Offset>{
                      graph, earlier, graph.is_bipartite ? of_columns : earlier, cells});
       }
+    };
+    std::int64_t left = nodes;
+    while (left > 0) {
+      grow(tuning::rounds_between_counts);
       const std::int64_t before = std::exchange(left, count_left(exec, operation, cells, nodes));
       if (before - left <= nodes / tuning::nodes_for_each_straggler) break;
+    }
+    if (!graph.is_bipartite && left > nodes / tuning::nodes_for_each_unreached) {
+      for_each(exec, operation, nodes, stand_as_seed<Index, Offset>{graph, cells});
+      grow(tuning::election_rounds);
+      for_each(exec, operation, nodes,
+               adopt_elected_cell<Index>{static_cast<std::uint64_t>(count), cells});
     }
     for_each(exec, operation, nodes,
              sample_facing_cell<Index, Offset>{graph, cells,
@@ -136,7 +174,7 @@ class voronoi_cells {
   }
 
   std::int64_t nodes, count;
-  Index* cell_of;  ///< no_cell for hubs, and for nodes that no seed reached
+  Index* cell_of;  ///< no_cell for hubs, isolated nodes, and a few that no seed reached
   Index* facing;   ///< for each node, a neighbour's cell other than its own, or no_cell
 
  private:
