@@ -31,16 +31,16 @@ class sliced_patches {
   }
 
   std::int64_t count() const { return starts.size() - 1; }
-  std::int64_t tasks() const { return std::min(count(), host_tuning::most_product_tasks); }
   std::int64_t value_count() const { return starts[count()].value; }
   std::size_t bytes() const { return bytes_of(starts, columns, slices, rows, locals); }
 
-  /// Calls body(task, patch). A patch always falls to the same thread, which so keeps its pages.
+  /// Calls body(patch). A patch always falls to the same thread, which so keeps its pages.
   template <class Body>
   void for_each_patch(const host_exec& exec, const char* label, const Body& body) const {
-    run_tasks(exec, label, tasks(), schedule::even, [&](std::int64_t task) {
-      const std::int64_t end = (task + 1) * count() / tasks();
-      for (std::int64_t patch = task * count() / tasks(); patch < end; ++patch) body(task, patch);
+    const std::int64_t tasks = std::min(count(), host_tuning::most_product_tasks);
+    run_tasks(exec, label, tasks, schedule::even, [&](std::int64_t task) {
+      const std::int64_t end = (task + 1) * count() / tasks;
+      for (std::int64_t patch = task * count() / tasks; patch < end; ++patch) body(patch);
     });
   }
 
@@ -60,7 +60,7 @@ class sliced_patches {
     vector<node, host_space> sorted(exec, without_initializing, "spmv_plan patches",
                                     grown.starts[grown.count].node);
     vector<std::int64_t, host_space> tall_entries(exec, "spmv_plan patches", count());
-    for_each_patch(exec, "spmv_plan", [&](std::int64_t /*task*/, std::int64_t patch) {
+    for_each_patch(exec, "spmv_plan", [&](std::int64_t patch) {
       const grown_patch first = grown.starts[patch], end = grown.starts[patch + 1];
       sort_nodes(grown.nodes.data() + first.node, end.node - first.node,
                  sorted.data() + first.node);
@@ -91,9 +91,8 @@ class sliced_patches {
     make_room(exec, slices, "spmv_plan slices", end.slice);
     make_room(exec, rows, "spmv_plan rows", end.row);
     make_room(exec, locals, "spmv_plan indices", end.local);
-    for_each_patch(exec, "spmv_plan", [&](std::int64_t /*task*/, std::int64_t patch) {
-      pack(grown, sorted.data(), patch);
-    });
+    for_each_patch(exec, "spmv_plan",
+                   [&](std::int64_t patch) { pack(grown, sorted.data(), patch); });
   }
 
   static bool has_hub(const raw_pattern<Index, Offset>& a) {

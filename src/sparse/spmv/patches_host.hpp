@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <numeric>
 #include <utility>
 
 #include "sparse/spmv/engine.hpp"
@@ -33,24 +32,20 @@ class host_patch_engine final : public spmv_engine<host_exec, T> {
     update_values(exec);
   }
 
-  bool multiply(const host_exec& exec, const product<T>& p, const dot_request<T>& dot) override {
-    T dots[host_tuning::most_product_tasks];
-    std::fill_n(dots, patches_.tasks(), T{});
-    patches_.for_each_patch(exec, "spmv", [&](std::int64_t task, std::int64_t patch) {
+  bool multiply(const host_exec& exec, const product<T>& p,
+                const dot_request<T>& /*dot*/) override {
+    patches_.for_each_patch(exec, "spmv", [&](std::int64_t patch) {
       for (std::int64_t j = 0; j < p.z.cols; j += patch_vectors) {
         const product<T> part = p.columns(j, std::min<std::int64_t>(patch_vectors, p.z.cols - j));
         part.z.cols == 1 ? multiply_patch<1>(patch, part)
                          : multiply_patch<patch_vectors>(patch, part);
       }
-      if (dot.result != nullptr) dots[task] += dot_of(patch, dot.w, p.z);
     });
-    if (dot.result != nullptr) *dot.result = std::accumulate(dots, dots + patches_.tasks(), T{});
-    return true;
+    return false;  // a pass of its own reads the dot's vectors in order
   }
 
   void update_values(const host_exec& exec) override {
-    patches_.for_each_patch(exec, "update_values",
-                            [&](std::int64_t /*task*/, std::int64_t patch) { pack_values(patch); });
+    patches_.for_each_patch(exec, "update_values", [&](std::int64_t patch) { pack_values(patch); });
   }
 
   std::size_t bytes() const override { return a_.bytes() + patches_.bytes() + bytes_of(values_); }
@@ -137,13 +132,6 @@ class host_patch_engine final : public spmv_engine<host_exec, T> {
     } else {
       for (std::int64_t i = 0; i < count; ++i) p.store(rows[i], sums[i * Stride]);
     }
-  }
-
-  T dot_of(std::int64_t patch, const strided<const T> w, const tile<T> z) const {
-    T dot{};
-    for (auto i = patches_.starts[patch].row; i < patches_.starts[patch + 1].row; ++i)
-      dot += w[patches_.rows[i]] * z(patches_.rows[i]);
-    return dot;
   }
 
   derived_pattern<host_exec, Index, Offset> a_;
