@@ -1,4 +1,5 @@
 // Every layout in every mode, form and type.
+#include <numeric>
 #include <set>
 
 #include "sparse/meshes.hpp"
@@ -146,6 +147,20 @@ TEST_CASE("a host plan makes no patches for a hub, or of columns that are seldom
   for (const pattern& shape : shapes) check_plan<narrowest<any_scalar>>(shape, {}, {});
 }
 
+TEST_CASE("the dot of a tall matrix's product keeps its many small terms", "[sparse]") {
+  using T = any_scalar;
+  constexpr std::int64_t rows = 16384;
+  const auto first_columns = [](auto row, auto& /*random*/) { return columns{row * 7 % 64}; };
+  auto a = draw<T>({"", rows, 64, "", "", first_columns}, 1).in_space();
+  kernels::fill(exec(), a.values(), 1);
+  const auto eps = std::numeric_limits<kernels::real_t<T>>::epsilon();
+  list<T> w(rows, T(eps / 2));
+  w[0] = 1;
+  vector<T> y(exec(), "y", rows), dot(exec(), "dot", 1);
+  kernels::spmv_plan(exec(), a).apply_dot(exec(), upload(list<T>(64, 1)), upload(w), y, dot);
+  CHECK(std::abs(download(dot)[0] - T(1 + eps * rows / 2)) <= 16 * std::sqrt(rows) * eps);
+}
+
 TEMPLATE_LIST_TEST_CASE("patches agree too, in every form", "[.][patches]", covering_types) {
   using T = typename TestType::scalar;
   for (const pattern& shape : mesh_patterns()) {
@@ -156,6 +171,41 @@ TEMPLATE_LIST_TEST_CASE("patches agree too, in every form", "[.][patches]", cove
     const kernels::spmv_plan plan(exec(), a);
     CHECK(double(plan.workspace_bytes()) < 1.1 * double(a.nnz()) * (sizeof(T) + 4));
     if (shape.rows == shape.cols) check_order(plan);
+  }
+}
+
+TEST_CASE("patches agree where rows are scattered beyond the cache", "[.][patches][repetitive]") {
+  using T = any_scalar;
+  if (on_host) return;
+  const auto grid = kernels::copy_to<space>(
+      exec(), kernels::generate_matrix<T, any_index, any_types::offset>("grid5-2200"));
+  list<any_index> order(static_cast<std::size_t>(grid.rows()));
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::shuffle(order, std::mt19937_64(1));
+  const auto a = kernels::permute(exec(), grid, upload(order));
+  const kernels::spmv_plan plan(exec(), a);
+  check_contains(plan.describe(), "rows stored in a second pass");
+  check_order(plan);
+
+  const list<T> xs = random_values<T>(a.rows(), 3);
+  const vector<T> x = upload(xs);
+  vector<T> expected(exec(), "expected", a.rows()), y(exec(), "y", a.rows()), dot(exec(), "dot", 1);
+  kernels::spmv(exec(), 1, a, x, 0, expected);
+  const auto bound =
+      100 * std::numeric_limits<kernels::real_t<T>>::epsilon() * kernels::nrm2(exec(), expected);
+  const auto check_product = [&](auto found) {
+    kernels::axpy(exec(), -1, expected, found);
+    CHECK(kernels::nrm2(exec(), found) < bound);
+  };
+  plan.apply_dot(exec(), x, x, y, dot);
+  CHECK(std::abs(download(dot)[0] - kernels::dot(exec(), x, y)) < bound * kernels::nrm2(exec(), x));
+  check_product(y.view());
+  for (const auto layout : {kernels::layout::column_major, kernels::layout::row_major}) {
+    kernels::matrix<T, space> several(exec(), "x", a.rows(), 3, layout),
+        ys(exec(), "y", a.rows(), 3, layout);
+    kernels::copy(exec(), x, several.view().column(2));
+    plan.apply(exec(), several, ys);
+    check_product(ys.view().column(2));
   }
 }
 

@@ -11,8 +11,8 @@
 namespace kernels::impl::patches {
 
 namespace tuning {
-/// A patch's two ends cut through cells, so cells are much smaller. Each takes 512 bytes of tables.
-inline constexpr std::int64_t cells_in_patch = 8;
+/// A patch's two ends cut through cells, so cells are smaller. Each takes 512 bytes of tables.
+inline constexpr std::int64_t cells_in_patch = 4;
 inline constexpr std::int64_t smallest_cell = 8, largest_cell = 64;
 /// A round merges only some of the clusters. They grow to a few patches.
 inline constexpr int merge_rounds_to_double = 4;

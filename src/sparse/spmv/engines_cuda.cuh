@@ -92,7 +92,7 @@ std::unique_ptr<spmv_engine<cuda_exec, T>> make_packed_engine(
   }
   // A preconditioner's own plans serve too few products to repay the search for patches.
   if (storage != value_storage::in_place) {
-    if (auto patched = cut_into_patches(exec, pattern.raw, sizeof(Stored)))
+    if (auto patched = cut_into_patches(exec, pattern.raw, sizeof(Stored), sizeof(T)))
       return make_patches_engine<Stored>(exec, std::move(pattern), std::move(*patched), values);
   }
   return std::make_unique<slices_engine<Stored, T, Index, Offset>>(exec, std::move(pattern),

@@ -51,6 +51,10 @@ struct alignas(16) patch_header {
   std::uint16_t unused = 0;  ///< so that no byte of its one load is unwritten
 
   KERNELS_HOST_DEVICE int columns() const { return own_columns + halo_columns; }
+  /// Its rows and columns, as they take shared memory. An empty row's code names a column too.
+  KERNELS_HOST_DEVICE int elements(int node_rows, int run) const {
+    return nodes * node_rows + larger(columns(), 1) * run;
+  }
 };
 
 /// A plan's arrays, as kernels see them.
@@ -81,21 +85,17 @@ struct patch_layout {
     return load_once(halos + patch.first_halo + (local - patch.own_columns));
   }
 
-  /// Where element i of a stream lies, in an array with so many for each stream and for each word.
-  __device__ std::int64_t interleaved(std::int64_t patch, int thread, int i, int in_stream,
-                                      int in_word) const {
-    return patch * patch_threads * in_stream + (i / in_word * patch_threads + thread) * in_word +
-           i % in_word;
-  }
   __device__ std::uint16_t* code_at(std::int64_t patch, int thread, int group) const {
-    return codes + interleaved(patch, thread, group, stream_groups(), step_groups);
-  }
-  template <class Stored>
-  __device__ Stored* value_at(std::int64_t patch, int thread, int entry) const {
-    return static_cast<Stored*>(values) +
-           interleaved(patch, thread, entry, stream_groups() * run, 16 / sizeof(Stored));
+    return codes + patch * patch_groups() +
+           (group / step_groups * patch_threads + thread) * step_groups + group % step_groups;
   }
 };
+
+/// Shared memory holds an element for each stream's tail, then `room` for the rows' sums and the
+/// columns, and then the streams' first rows.
+inline std::size_t patch_shared_bytes(std::size_t element_bytes, int room) {
+  return element_bytes * (patch_threads + room) + sizeof(std::uint16_t) * patch_threads;
+}
 
 /// 0 for a hub.
 template <class Index, class Offset>

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "sparse/spmv/node_order.hpp"
 #include "sparse/spmv/operands.hpp"
 #include "sparse/spmv/patches/values_cuda.cuh"
 #include "sparse/spmv/slices/vector_access_cuda.cuh"
@@ -23,6 +24,7 @@ struct patch_pass {
   bool moves_packets;  ///< x is row-major and aligned
   strided<const T> w;  ///< unless null, each block leaves its part of wᴴ·z in `dot_terms`
   T* dot_terms;
+  T* sums_out;  ///< unless null, where the rows' sums go in place of z, in the plan's order
 };
 
 /// Shared memory with an element for each of a block's vectors. Several vectors lie in `Planes`
@@ -79,38 +81,70 @@ struct stream_sums {
   }
 };
 
+/// Starts the copy of one packet of x's row `column`, from its entry `vector` on.
+template <class T, int Planes>
+__device__ void fetch_packet(const tile<const T>& x, bool moves_packets, std::int64_t column,
+                             int vector, shared_vectors<T, Planes> to, int local) {
+  if (Planes > 0 && moves_packets && vector + to.in_packet <= x.cols)
+    return __pipeline_memcpy_async(&to.at(local, vector), &x(column, vector), 16);
+#pragma unroll
+  for (int j = vector; j < vector + to.in_packet; ++j) {
+    if (Planes == 0 || j < x.cols)
+      __pipeline_memcpy_async(&to.at(local, j), &x(column, j), sizeof(T));
+  }
+}
+
 template <int Run, class T, int Planes>
 __device__ void gather_columns(const patch_layout& a, const patch_header& patch,
                                const tile<const T>& x, bool moves_packets,
                                shared_vectors<T, Planes> to) {
-  using shared = shared_vectors<T, Planes>;
   constexpr int batch = 4;
-  const int count = patch.columns() * Run * shared::planes;
+  const int count = patch.columns() * Run * to.planes;
   for (int first = threadIdx.x; first < count; first += batch * patch_threads) {
     std::int32_t nodes[batch];
 #pragma unroll
     for (int b = 0; b < batch; ++b) {
       const int i = first + b * patch_threads;
-      if (i < count) nodes[b] = a.column_node(patch, i / (Run * shared::planes));
+      if (i < count) nodes[b] = a.column_node(patch, i / (Run * to.planes));
     }
 #pragma unroll
     for (int b = 0; b < batch; ++b) {
-      const int i = first + b * patch_threads;
+      const int i = first + b * patch_threads, local = i / to.planes;
       if (i >= count) break;
-      const int local = i / shared::planes, vector = i % shared::planes * shared::in_packet;
-      const std::int64_t column = nodes[b] * Run + local % Run;
-      if (Planes > 0 && moves_packets && vector + shared::in_packet <= x.cols) {
-        __pipeline_memcpy_async(&to.at(local, vector), &x(column, vector), 16);
-        continue;
-      }
-#pragma unroll
-      for (int j = vector; j < vector + shared::in_packet; ++j) {
-        if (Planes == 0 || j < x.cols)
-          __pipeline_memcpy_async(&to.at(local, j), &x(column, j), sizeof(T));
-      }
+      fetch_packet(x, moves_packets, nodes[b] * Run + local % Run, i % to.planes * to.in_packet, to,
+                   local);
     }
   }
   __pipeline_commit();
+}
+
+/// For a patch whose columns do not fit: a thread gathers those of one step into places of its own,
+/// and points the codes at them.
+template <class Stored, int Run, class T, int Planes>
+__device__ void gather_step(const patch_layout& a, const patch_header& patch,
+                            const tile<const T>& x, bool moves_packets,
+                            shared_vectors<T, Planes> to, patch_step<Stored, Run>& step) {
+  constexpr unsigned numbers = local_node_bits(Run) * 0x10001U;
+  std::int32_t nodes[step.groups];
+#pragma unroll
+  for (int g = 0; g < step.groups; ++g)
+    nodes[g] = a.column_node(patch, step.codes[g] & local_node_bits(Run));
+#pragma unroll
+  for (int g = 0; g < step.groups; ++g) {
+#pragma unroll 1
+    for (int i = 0; i < Run * to.planes; ++i) {
+      fetch_packet(x, moves_packets, nodes[g] * Run + i / to.planes, i % to.planes * to.in_packet,
+                   to, (g * patch_threads + threadIdx.x) * Run + i / to.planes);
+    }
+  }
+  __pipeline_commit();
+#pragma unroll
+  for (int g = 0; g < step.groups; g += 2) {
+    const unsigned low = g * patch_threads + threadIdx.x;
+    step.codes.pairs[g / 2] =
+        (step.codes.pairs[g / 2] & ~numbers) | low | (low + patch_threads) << 16;
+  }
+  __pipeline_wait_prior(0);
 }
 
 template <class Stored, int Run, class T, int Planes>
@@ -131,30 +165,6 @@ __device__ void sum_step(patch_step<Stored, Run>& step, bool conjugated,
         sums.add(conjugate_if(conjugated, T(step.value(first * Run + i))), gathered[i]);
       if (i % Run == Run - 1) sums.end_group(code);
     }
-  }
-}
-
-/// For the rare patch whose columns do not fit shared memory.
-template <class Stored, class T, int Planes>
-__device__ void sum_ungathered(const patch_layout& a, const patch_header& patch, unsigned number,
-                               const product<T>& p, stream_sums<T, Planes>& sums) {
-  using shared = shared_vectors<T, Planes>;
-#pragma unroll 1
-  for (int group = 0; group < a.stream_groups(); ++group) {
-    const unsigned code = *a.code_at(number, threadIdx.x, group);
-#pragma unroll 1
-    for (int j = 0; j < a.run; ++j) {
-      if ((code & present_bit(j)) == 0) continue;
-      const std::int64_t column = a.column_node(patch, code & local_node_bits(a.run)) * a.run + j;
-      typename shared::element x{};
-#pragma unroll
-      for (int v = 0; v < shared::width; ++v) {
-        if (v < p.x.cols) x.of[v / shared::in_packet].of[v % shared::in_packet] = p.x(column, v);
-      }
-      const Stored value = *a.value_at<Stored>(number, threadIdx.x, group * a.run + j);
-      sums.add(conjugate_if(p.conjugated, T(value)), x);
-    }
-    sums.end_group(code);
   }
 }
 
@@ -184,6 +194,11 @@ template <class T>
 __device__ void store_rows(const patch_layout& a, const patch_header& patch, const product<T>& p,
                            const patch_pass<T>& pass, shared_vectors<T, 0> row_sums,
                            T* warp_terms) {
+  if (pass.sums_out != nullptr) {
+    for (int i = threadIdx.x; i < patch.nodes * a.node_rows; i += patch_threads)
+      pass.sums_out[patch.first_node * a.node_rows + i] = row_sums.at(i, 0);
+    return;
+  }
   T term{};
 #pragma unroll 2
   for (int i = threadIdx.x; i < patch.nodes * a.node_rows; i += patch_threads) {
@@ -213,14 +228,6 @@ __device__ void store_rows(const patch_layout& a, const patch_header& patch, con
     const int vector = is_row_major ? i % row_sums.width : i / rows;
     if (vector < p.z.cols) p.store(a.row_of(patch, row), row_sums.at(row, vector), vector);
   }
-}
-
-/// Shared memory holds the streams' tails, the rows' sums, the columns, and the streams' first
-/// rows.
-template <class T, int Planes>
-std::size_t patch_shared_bytes(int room) {
-  return sizeof(typename shared_vectors<T, Planes>::element) * (patch_threads + room) +
-         sizeof(std::uint16_t) * patch_threads;
 }
 
 /// As many blocks as leave their threads enough registers; a spill costs a tenth of the speed.
@@ -255,9 +262,9 @@ __global__ void __launch_bounds__(patch_threads, resident_patches<Stored, Run, T
                      patch_threads + pass.room};
   const shared row_sums = tails.from(patch_threads), x = row_sums.from(rows);
   stream_sums<T, Planes> sums{row_sums.from(first_row)};
-  if (rows + larger(patch.columns(), 1) * Run <= pass.room) {
+  const int steps = first_row < rows ? a.steps : 0;
+  if (patch.elements(a.node_rows, Run) <= pass.room) {
     gather_columns<Run>(a, patch, p.x, pass.moves_packets, x);
-    const int steps = first_row < rows ? a.steps : 0;
     __pipeline_wait_prior(0);
     __syncthreads();
 #pragma unroll 1
@@ -272,11 +279,24 @@ __global__ void __launch_bounds__(patch_threads, resident_patches<Stored, Run, T
       }
     }
   } else {
-    sum_ungathered<Stored>(a, patch, number, p, sums);
+#pragma unroll 1
+    for (int s = 1; s <= steps; ++s) {
+      gather_step(a, patch, p.x, pass.moves_packets, x, step);
+      sum_step(step, p.conjugated, x, sums);
+      if (s < steps) step.load(a, number, s);
+    }
   }
   add_tails(sums, first_row, row_sums, tails,
             reinterpret_cast<std::uint16_t*>(tails.data + shared::planes * tails.plane_size));
   store_rows(a, patch, p, pass, row_sums, &tails.at(0, 0));
 }
+
+template <class T>
+struct store_ordered_sum {
+  product<T> p;
+  node_order inverse;
+  const T* sums;
+  __device__ void operator()(std::int64_t row) const { p.store(row, sums[inverse.row_at(row)]); }
+};
 
 }  // namespace kernels::impl::spmv

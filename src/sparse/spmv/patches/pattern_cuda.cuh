@@ -20,21 +20,27 @@ namespace cuda_tuning {
 inline constexpr int most_gathers_percent = 45;
 /// or fill less of their room than this.
 inline constexpr int least_fill_percent = 75;
+/// All blocks get the same shared memory, so a patch that needs more than this share of the mean,
+/// and more than these bytes, gathers step by step.
+inline constexpr int roomiest_percent = 130;
+inline constexpr std::size_t harmless_shared_bytes = 28 << 10;
+/// A row is scattered if the next one is more than so many patches away.
+inline constexpr std::int64_t patches_nearby = 8;
+inline constexpr int fewest_scattered_percent = 33;
 }  // namespace cuda_tuning
 
 struct row_totals {
-  std::int64_t hubs = 0, hub_entries = 0, groups = 0;
+  std::int64_t hubs = 0, groups = 0;
   std::int64_t most_node_groups = 0;
   KERNELS_HOST_DEVICE row_totals operator+(const row_totals& other) const {
-    return {hubs + other.hubs, hub_entries + other.hub_entries, groups + other.groups,
+    return {hubs + other.hubs, groups + other.groups,
             larger(most_node_groups, other.most_node_groups)};
   }
 };
 
 struct patch_totals {
   std::int64_t columns = 0, halo_columns = 0;
-  int most_rows = 0;
-  int most_elements = 0;  ///< rows and columns, of a patch that is worth gathering
+  int most_rows = 0, most_elements = 0;
   KERNELS_HOST_DEVICE patch_totals operator+(const patch_totals& other) const {
     return {columns + other.columns, halo_columns + other.halo_columns,
             larger(most_rows, other.most_rows), larger(most_elements, other.most_elements)};
@@ -47,6 +53,7 @@ struct patched_pattern {
   patch_totals totals;
   vector<patch_header, cuda_space> headers;
   vector<std::int32_t, cuda_space> order;
+  vector<std::int32_t, cuda_space> places;  ///< its inverse, only if `scatters_rows`
   /// With `has_order`, they are followed by the same nodes as places in the order.
   vector<std::int32_t, cuda_space> halos;
   vector<std::uint16_t, cuda_space> first_rows;  ///< and then what each stream has skipped
@@ -55,16 +62,31 @@ struct patched_pattern {
 
   std::int64_t streams() const { return layout.patches * patch_threads; }
   std::uint16_t* skipped() const { return layout.first_rows + streams(); }
-  std::size_t bytes() const { return bytes_of(headers, order, halos, first_rows, codes); }
+  std::size_t bytes() const { return bytes_of(headers, order, places, halos, first_rows, codes); }
+
+  /// The elements of shared memory that blocks get, or 0 if `most_bytes` are too few.
+  int room(std::size_t element_bytes, std::size_t most_bytes) const {
+    const std::int64_t mean =
+        (order.size() * layout.node_rows + totals.columns * layout.run) / layout.patches;
+    const auto fitting =
+        static_cast<int>((most_bytes - patch_shared_bytes(element_bytes, 0)) / element_bytes);
+    const int by_steps = totals.most_rows + patch_threads * layout.step_groups * layout.run;
+    const int generous =
+        std::max({by_steps, static_cast<int>(mean * cuda_tuning::roomiest_percent / 100),
+                  static_cast<int>(cuda_tuning::harmless_shared_bytes / element_bytes)});
+    const int room = std::min({totals.most_elements, generous, fitting});
+    return room < std::min(totals.most_elements, by_steps) ? 0 : room;
+  }
 };
 
 template <class Index, class Offset>
 class patch_cutter {
  public:
   patch_cutter(const cuda_exec& exec, const raw_pattern<Index, Offset>& a, patch_shape shape,
-               int value_bytes)
+               int value_bytes, int x_bytes)
       : exec_(exec),
         a_(a),
+        x_bytes_(x_bytes),
         graph_{a, cuda_tuning::longest_patch_row, shape.is_bipartite ? 1 : shape.run, shape.run,
                shape.is_bipartite},
         row_groups_(exec, label, a.rows) {
@@ -95,8 +117,13 @@ class patch_cutter {
     const temporary<std::int32_t, cuda_exec> halos(exec_, label, most_columns);
     pack(sums.data(), {halos.data(), most_columns,
                        reinterpret_cast<unsigned long long*>(sums.data() + a_.rows + 1)});
-    if (made_.totals.columns > most_columns) return {};
-    keep_halos(halos.data(), reinterpret_cast<std::int32_t*>(sums.data()));
+    if (made_.totals.columns > most_columns || made_.room(x_bytes_, most_shared_bytes(exec_)) == 0)
+      return {};
+    auto* const places = reinterpret_cast<std::int32_t*>(sums.data());
+    invert_order(places);
+    keep_halos(halos.data(), places);
+    if (scatters_rows(places))
+      invert_order(make_room(exec_, made_.places, "spmv_plan order", graph_.nodes()));
     exec_.fence(label);
     return std::move(made_);
   }
@@ -115,9 +142,7 @@ class patch_cutter {
                           row_totals own;
                           for (std::int64_t row = node * width; row < (node + 1) * width; ++row) {
                             own.groups += groups[row];
-                            if (row_length(a, row) <= cuda_tuning::longest_patch_row) continue;
-                            ++own.hubs;
-                            own.hub_entries += row_length(a, row);
+                            own.hubs += row_length(a, row) > cuda_tuning::longest_patch_row ? 1 : 0;
                           }
                           own.most_node_groups = own.groups;
                           return own;
@@ -177,27 +202,46 @@ class patch_cutter {
                  launch_shape{layout.patches, patch_threads,
                               code_packer<Index, Offset>::shared_bytes(layout)},
                  a_, layout, groups_before, made_.skipped(), pool);
-    made_.totals =
-        reduce(exec_, label, layout.patches,
-               terms_of<patch_totals>([=] KERNELS_ON_BACKEND(std::int64_t i) {
-                 const patch_header patch = layout.headers[i];
-                 const int rows = patch.nodes * layout.node_rows;
-                 const bool is_gathered = patch.halo_columns < layout.patch_groups();
-                 return patch_totals{patch.columns(), patch.halo_columns, rows,
-                                     rows + (is_gathered ? patch.columns() * layout.run : 0)};
-               }));
+    made_.totals = reduce(exec_, label, layout.patches,
+                          terms_of<patch_totals>([=] KERNELS_ON_BACKEND(std::int64_t i) {
+                            const patch_header patch = layout.headers[i];
+                            return patch_totals{patch.columns(), patch.halo_columns,
+                                                patch.nodes * layout.node_rows,
+                                                patch.elements(layout.node_rows, layout.run)};
+                          }));
   }
 
-  /// `places` is room for a number for each node.
-  void keep_halos(const std::int32_t* pooled, std::int32_t* places) {
+  /// A store to part of a sector that the L2 cache does not hold must read it first. Where many
+  /// stores would be such, sums are written in the plan's order, and a second kernel fetches them.
+  bool scatters_rows(const std::int32_t* places) const {
+    int cache_bytes = 0;
+    check_cuda(cudaDeviceGetAttribute(&cache_bytes, cudaDevAttrL2CacheSize, exec_.device()), label);
+    const std::int64_t nodes = graph_.nodes(), vector_bytes = (a_.rows + a_.cols) * x_bytes_;
+    if (2 * vector_bytes <= cache_bytes) return false;
+    const std::int64_t near = cuda_tuning::patches_nearby * nodes / made_.layout.patches;
+    const std::int64_t apart = reduce(
+        exec_, label, nodes - 1, terms_of<std::int64_t>([=] KERNELS_ON_BACKEND(std::int64_t i) {
+          const std::int64_t gap = places[i + 1] - places[i];
+          return std::int64_t{gap > near || -gap > near ? 1 : 0};
+        }));
+    const std::int64_t percent = 100 * apart / nodes;
+    return percent >= cuda_tuning::fewest_scattered_percent &&
+           2 * vector_bytes * percent / 100 > cache_bytes;
+  }
+
+  void invert_order(std::int32_t* places) const {
+    const std::int32_t* const order = made_.layout.order;
+    for_each(exec_, label, graph_.nodes(), [=] KERNELS_ON_BACKEND(std::int64_t i) {
+      places[order[i]] = static_cast<std::int32_t>(i);
+    });
+  }
+
+  void keep_halos(const std::int32_t* pooled, const std::int32_t* places) {
     const bool has_order = made_.has_order = !graph_.is_bipartite && made_.rows.hubs == 0;
     const std::int64_t count = made_.totals.halo_columns;
     made_.layout.halos =
         make_room(exec_, made_.halos, "spmv_plan halos", has_order ? 2 * count : count);
     const patch_layout layout = made_.layout;
-    for_each(exec_, label, has_order ? graph_.nodes() : 0, [=] KERNELS_ON_BACKEND(std::int64_t i) {
-      places[layout.order[i]] = static_cast<std::int32_t>(i);
-    });
     for_each(exec_, label, count, [=] KERNELS_ON_BACKEND(std::int64_t i) {
       layout.halos[i] = pooled[i];
       if (has_order) layout.halos[count + i] = places[pooled[i]];
@@ -209,6 +253,7 @@ class patch_cutter {
 
   const cuda_exec& exec_;
   raw_pattern<Index, Offset> a_;
+  int x_bytes_;
   patches::node_graph<Index, Offset> graph_;
   temporary<std::uint16_t, cuda_exec> row_groups_;
   patched_pattern made_;
@@ -218,10 +263,10 @@ class patch_cutter {
 template <class Index, class Offset>
 std::optional<patched_pattern> cut_into_patches(const cuda_exec& exec,
                                                 const raw_pattern<Index, Offset>& a,
-                                                int value_bytes) {
+                                                int value_bytes, int x_bytes) {
   const std::optional<patch_shape> shape = survey_for_patches(exec, a, value_bytes);
   if (!shape) return {};
-  return patch_cutter<Index, Offset>(exec, a, *shape, value_bytes).make();
+  return patch_cutter<Index, Offset>(exec, a, *shape, value_bytes, x_bytes).make();
 }
 
 }  // namespace kernels::impl::spmv
