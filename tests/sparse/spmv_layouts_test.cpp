@@ -147,17 +147,30 @@ TEST_CASE("a host plan makes no patches for a hub, or of columns that are seldom
   for (const pattern& shape : shapes) check_plan<narrowest<any_scalar>>(shape, {}, {});
 }
 
+TEST_CASE("a host plan leaves a large matrix in its order, if that is local already", "[sparse]") {
+  constexpr std::int64_t n = 270000;
+  const pattern shape{"a long narrow band", n, n, "", "jagged slices", [](auto row, auto& random) {
+                        return draw_between(random, 4, std::max<std::int64_t>(row - 20, 0),
+                                            std::min<std::int64_t>(row + 20, n - 1));
+                      }};
+  const auto a = draw<any_scalar>(shape, 1).in_space();
+  check_layout(kernels::spmv_plan(exec(), a), shape);
+}
+
 TEST_CASE("the dot of a tall matrix's product keeps its many small terms", "[sparse]") {
   using T = any_scalar;
   constexpr std::int64_t rows = 16384;
   const auto first_columns = [](auto row, auto& /*random*/) { return columns{row * 7 % 64}; };
-  auto a = draw<T>({"", rows, 64, "", "", first_columns}, 1).in_space();
+  const pattern shape{"a tall matrix", rows, 64, "", "patches", first_columns};
+  auto a = draw<T>(shape, 1).in_space();
   kernels::fill(exec(), a.values(), 1);
   const auto eps = std::numeric_limits<kernels::real_t<T>>::epsilon();
   list<T> w(rows, T(eps / 2));
   w[0] = 1;
   vector<T> y(exec(), "y", rows), dot(exec(), "dot", 1);
-  kernels::spmv_plan(exec(), a).apply_dot(exec(), upload(list<T>(64, 1)), upload(w), y, dot);
+  const kernels::spmv_plan plan(exec(), a);
+  check_layout(plan, shape);
+  plan.apply_dot(exec(), upload(list<T>(64, 1)), upload(w), y, dot);
   CHECK(std::abs(download(dot)[0] - T(1 + eps * rows / 2)) <= 16 * std::sqrt(rows) * eps);
 }
 

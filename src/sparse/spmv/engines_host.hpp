@@ -1,6 +1,7 @@
 // Host SpMV: CSR arrays, and beside them smaller layouts for a plan that may keep a copy.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -16,6 +17,10 @@ namespace kernels::impl::spmv {
 namespace host_tuning {
 /// A smaller matrix finds all of x in the cache.
 inline constexpr std::int64_t fewest_entries_for_patches = smallest_product_task;
+/// Patches gather a larger x from beyond L2, in an order that the processor does not prefetch.
+inline constexpr std::int64_t most_cached_columns = std::int64_t{1} << 18;
+/// A numbering is local if each line of 8 columns serves so many entries of consecutive rows.
+inline constexpr std::int64_t entries_for_each_line = 10;
 }  // namespace host_tuning
 
 template <class T, class Index, class Offset>
@@ -107,6 +112,28 @@ std::unique_ptr<spmv_engine<host_exec, T>> make_csr_engine(
                                                             value_storage::in_place);
 }
 
+/// Whether samples of consecutive rows share their lines of x, but not their very columns, as the
+/// rows of a dense block do.
+template <class Index, class Offset>
+bool is_numbered_locally(const raw_pattern<Index, Offset>& a) {
+  constexpr std::int64_t samples = 16, sample_entries = 4096;
+  static_assert(sample_entries <= host_tuning::fewest_entries_for_patches);
+  std::int64_t distinct = 0, in_blocks = 0;
+  for (std::int64_t sample = 0; sample < samples; ++sample) {
+    const std::int64_t first = (a.nnz - sample_entries) / (2 * samples) * (2 * sample + 1);
+    Index lines[sample_entries];
+    std::transform(a.columns + first, a.columns + first + sample_entries, lines,
+                   [](Index column) { return column / 8; });
+    std::ranges::sort(lines);
+    distinct += std::ranges::unique(lines).begin() - lines;
+    const std::int64_t row = rows_of(a).holding(first);
+    if (repeats_row_before(a, row) || repeats_row_before(a, std::min(row + 1, a.rows - 1)))
+      ++in_blocks;
+  }
+  return 2 * in_blocks < samples &&
+         distinct * host_tuning::entries_for_each_line <= samples * sample_entries;
+}
+
 /// They must take fewer bytes than CSR, and than diagonals, which gather nothing.
 template <class Stored, class Index, class Offset>
 std::optional<sliced_patches<Index, Offset>> patches_worth_packing(
@@ -114,6 +141,7 @@ std::optional<sliced_patches<Index, Offset>> patches_worth_packing(
   if (!has_avx2() || a.nnz < host_tuning::fewest_entries_for_patches) return {};
   const double in_diagonals = host_diagonals<Stored, Index, Offset>::bytes_per_entry(a);
   if (in_diagonals <= sizeof(Stored) + sizeof(std::uint16_t)) return {};
+  if (a.cols > host_tuning::most_cached_columns && is_numbered_locally(a)) return {};
   auto patches = sliced_patches<Index, Offset>::of(exec, a);
   if (!patches) return {};
   const auto bytes =

@@ -28,6 +28,13 @@ inline constexpr std::int64_t queue_distance = 8;
 static_assert(2 * host_tuning::terms_per_chunk <= host_tuning::patch_columns,
               "all patches but the last must hold the work of the longest row");
 
+template <class Index, class Offset>
+bool repeats_row_before(const raw_pattern<Index, Offset>& a, std::int64_t row) {
+  const Offset* const at = a.offsets + row;
+  return row > 0 &&
+         std::equal(a.columns + at[-1], a.columns + at[0], a.columns + at[0], a.columns + at[1]);
+}
+
 /// Consecutive rows with the same columns, such as the unknowns of one mesh node.
 template <class Index>
 struct row_node {
@@ -86,12 +93,8 @@ class patch_growth {
                                                        const raw_pattern<Index, Offset>& a) {
     vector<std::uint8_t, host_space> heights(exec, without_initializing, label, a.rows);
     host_tasks(a.offsets, a.rows, false).run(exec, label, [&](const host_task& task) {
-      for (std::int64_t row = task.first_row; row < task.end_row; ++row) {
-        const Offset* const at = a.offsets + row;
-        const bool repeats = row > 0 && std::equal(a.columns + at[-1], a.columns + at[0],
-                                                   a.columns + at[0], a.columns + at[1]);
-        heights[row] = repeats ? 0 : 1;
-      }
+      for (std::int64_t row = task.first_row; row < task.end_row; ++row)
+        heights[row] = repeats_row_before(a, row) ? 0 : 1;
     });
     for (std::int64_t row = 0; row < a.rows;) {
       std::int64_t end = row + 1;
