@@ -7,7 +7,7 @@
 namespace kernels::bench {
 namespace {
 
-constexpr int repeats = 11, most_iterations = 3000;
+constexpr int timed_calls = 11, most_iterations = 3000;
 
 struct figures {
   double shift, setup_ms, update_ms, apply_ms, solve_ms, iterations;
@@ -35,8 +35,8 @@ figures measure(const cuda_exec& exec, const spmv_plan<double, cuda_space>& plan
   found.setup_ms = wall_ms([&] { ic(exec, a, options); });
   ic factors(exec, a, options);
   device_vector x(exec, "x", a.rows());
-  found.update_ms = device_ms(exec, repeats, [&] { factors.update_values(exec); });
-  found.apply_ms = device_ms(exec, repeats, [&] { factors.apply(exec, b, x); });
+  found.update_ms = device_ms(exec, timed_calls, [&] { factors.update_values(exec); });
+  found.apply_ms = device_ms(exec, timed_calls, [&] { factors.apply(exec, b, x); });
 
   cg solver(exec, plan, factors, {.max_iterations = most_iterations});
   fill(exec, x, 0.0);
@@ -56,7 +56,7 @@ std::vector<result> measure_orderings(const problem& input) {
   const device_vector x = copy_to<cuda_space>(exec, input.x);
   device_vector b(exec, "b", a.rows());
   const spmv_plan plan(exec, a);
-  const double product_ms = device_ms(exec, repeats, [&] { plan.apply(exec, x, b); });
+  const double product_ms = device_ms(exec, timed_calls, [&] { plan.apply(exec, x, b); });
   const figures given = measure(exec, plan, a, b, factor_ordering::natural);
   const figures colored = measure(exec, plan, a, b, factor_ordering::color);
   const char* const baseline = "the natural order";

@@ -76,13 +76,13 @@ shared_slot<State> moved_plan(shared_slot<State>& from) noexcept {
 /// next element. Taken by value, a new or returned plan differs from that in leaving no husk.
 template <class State>
 void assign_plan(shared_slot<State>& to, shared_slot<State> from) noexcept {
-  if (to->is_husk || from->is_husk) {
+  if (to->is_husk) {
     to = std::move(from);
     return;
   }
   const bool is_intruder = to->state && from->state && from->husk.use_count() > 1 &&
                            !to->state->applies_same_as(*from->state);
-  if (is_intruder) return displace(to, std::move(from));
+  if (is_intruder || from->is_husk) return displace(to, std::move(from));
   assign(to, std::move(from));
 }
 

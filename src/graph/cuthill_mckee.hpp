@@ -13,7 +13,7 @@ namespace kernels::impl::graph {
 inline constexpr int greatest_small_degree = 255;
 
 /// Each search but the last looks for a start that is far from the one before. With two, the bands
-/// of finite-element meshes were up to a fifth wider.
+/// of finite-element meshes are up to a fifth wider.
 inline constexpr int cuthill_mckee_searches = 3;
 
 /// The columns of a sorted graph, with each row in the order of its neighbours' degrees.

@@ -68,6 +68,21 @@ TEST_CASE("the patches of a shuffled mesh are compact, even beside a hub", "[gra
   }
 }
 
+TEST_CASE("a hub comes first and spoils no patch, whatever its number", "[graph]") {
+  // With patches of 32, one of any 8 vertices in a row may be a seed.
+  for (std::int64_t hub = 800; hub < 808; ++hub) {
+    CAPTURE(hub);
+    plain_matrix<T> a = shuffled_mesh(64, false);
+    for (std::int64_t i = 0; i < a.cols; ++i) {
+      a.rows[static_cast<std::size_t>(i)].emplace_back(hub, 1);
+      a.rows[static_cast<std::size_t>(hub)].emplace_back(i, 1);
+    }
+    const columns labels = listed(kernels::find_patches(exec(), a.in_space(), 32).labels);
+    CHECK(labels[static_cast<std::size_t>(hub)] == 0);
+    CHECK(columns_a_row(a, labels) < 4);  // the hub's own columns count 1
+  }
+}
+
 TEST_CASE("patches keep small components together", "[graph]") {
   // Rings, whose vertices lie far apart in the numbering. Rows as they come gather 3 columns each.
   constexpr std::int64_t n = 24000;

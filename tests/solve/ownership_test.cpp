@@ -125,6 +125,9 @@ TEST_CASE("a solver whose plan is erased from a vector does not take the next on
     };
     plans[1] = chosen(true);
     CHECK(finds(last, expected));
+
+    plans[1] = std::move(again);  // NOLINT(bugprone-use-after-move): it holds no plan
+    check_refused("was overwritten", [&] { finds(last, expected); });
   };
   check_erase([](const owned_matrix& m) { return kernels::spmv_plan(exec(), m); });
   check_erase([](const owned_matrix& m) {

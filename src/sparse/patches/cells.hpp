@@ -25,15 +25,17 @@ inline constexpr int election_rounds = 16;
 template <class Index>
 inline constexpr Index no_cell = std::numeric_limits<Index>::max();
 
-/// Each stretch of `cell_nodes` nodes has one seed, whose cell has the stretch's number.
-template <class Index>
+/// Each stretch of `cell_nodes` nodes has up to one seed, whose cell has the stretch's number. A
+/// hub is none, since all its neighbours would join it.
+template <class Index, class Offset>
 struct sow_seed {
+  node_graph<Index, Offset> graph;
   std::int64_t cell_nodes;
   Index *cells, *earlier_cells;
   KERNELS_HOST_DEVICE void operator()(std::int64_t node) const {
     const std::int64_t stretch = node / cell_nodes;
     const auto place = static_cast<std::int64_t>(scramble(stretch + golden_ratio_bits) >> 1);
-    const bool is_seed = node % cell_nodes == place % cell_nodes;
+    const bool is_seed = node % cell_nodes == place % cell_nodes && graph.has_neighbors(node);
     cells[node] = is_seed ? static_cast<Index>(stretch) : no_cell<Index>;
     earlier_cells[node] = no_cell<Index>;
   }
@@ -60,10 +62,8 @@ struct stand_as_seed {
   node_graph<Index, Offset> graph;
   Index* cells;
   KERNELS_HOST_DEVICE void operator()(std::int64_t node) const {
-    if (cells[node] != no_cell<Index>) return;
-    graph.walk(node, [&](Index column) {
-      if (column != node) cells[node] = static_cast<Index>(node - graph.nodes());
-    });
+    if (cells[node] == no_cell<Index> && graph.has_neighbors(node))
+      cells[node] = static_cast<Index>(node - graph.nodes());
   }
 };
 
@@ -127,7 +127,7 @@ class voronoi_cells {
         memory_(exec, operation, 2 * nodes + (graph.is_bipartite ? graph.column_nodes() : 0)) {
     Index *cells = memory_.data(), *earlier = cells + nodes;
     Index* const of_columns = earlier + nodes;
-    for_each(exec, operation, nodes, sow_seed<Index>{cell_nodes, cells, earlier});
+    for_each(exec, operation, nodes, sow_seed<Index, Offset>{graph, cell_nodes, cells, earlier});
     if (graph.is_bipartite) clear(exec, operation, of_columns, graph.column_nodes());
 
     const auto grow = [&](int rounds) {

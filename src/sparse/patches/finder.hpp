@@ -33,6 +33,11 @@ struct node_graph {
     }
     return true;
   }
+  KERNELS_HOST_DEVICE bool has_neighbors(std::int64_t node) const {
+    bool found = false;
+    walk(node, [&](Index column) { found = found || is_bipartite || column != node; });
+    return found;
+  }
 };
 
 template <class Space, class Index, class Offset>

@@ -16,10 +16,10 @@ template <class Offset>
 __global__ void sort_patch_nodes_kernel(patch_layout layout, const Offset* found) {
   __shared__ std::int32_t nodes[most_patch_rows];
   const patch_header patch = layout.headers[blockIdx.x];
-  for (int i = threadIdx.x; i < patch.nodes; i += patch_threads)
+  for (int i = patch_thread(); i < patch.nodes; i += patch_threads)
     nodes[i] = static_cast<std::int32_t>(found[patch.first_node + i]);
   sort_in_block(nodes, patch.nodes);
-  for (int i = threadIdx.x; i < patch.nodes; i += patch_threads)
+  for (int i = patch_thread(); i < patch.nodes; i += patch_threads)
     layout.order[patch.first_node + i] = nodes[i];
 }
 
@@ -56,7 +56,8 @@ class code_packer {
   /// entries of its first row that lie in earlier streams.
   __device__ void run(const std::int64_t* groups_before, std::uint16_t* skipped, halo_pool pool) {
     load_rows();
-    for (int i = threadIdx.x; i < patch_.own_columns; i += patch_threads) set_.insert(own_node(i));
+    for (int i = patch_thread(); i < patch_.own_columns; i += patch_threads)
+      set_.insert(own_node(i));
     __syncthreads();
     find_stream(groups_before + std::int64_t{patch_.first_node} * layout_.node_rows);
     layout_.first_rows[global_thread()] = static_cast<std::uint16_t>(first_row_);
@@ -80,12 +81,12 @@ class code_packer {
   }
   __device__ int own_node(int i) const { return layout_.node_at(patch_.first_node + i); }
   __device__ std::uint64_t& code_word(int group) const {
-    return *reinterpret_cast<std::uint64_t*>(layout_.code_at(blockIdx.x, threadIdx.x, group));
+    return *reinterpret_cast<std::uint64_t*>(layout_.code_at(blockIdx.x, patch_thread(), group));
   }
 
   /// A stream reads one column after another, so they are fetched into the L2 cache ahead of it.
   __device__ void load_rows() const {
-    for (int i = threadIdx.x; i < rows_; i += patch_threads) {
+    for (int i = patch_thread(); i < rows_; i += patch_threads) {
       const std::int64_t row = layout_.row_of(patch_, i);
       const int length = patched_length(a_, row);
       row_starts()[i] = a_.offsets[row];
@@ -96,7 +97,8 @@ class code_packer {
   }
 
   __device__ void find_stream(const std::int64_t* groups_before) {
-    const std::int64_t first = groups_before[0] + threadIdx.x * layout_.stream_groups();
+    const std::int64_t first =
+        groups_before[0] + std::int64_t{patch_thread()} * layout_.stream_groups();
     first_row_ = static_cast<int>(first_at_least(groups_before + 1, rows_, first + 1));
     first_entry_ = 0;
     if (first_row_ == rows_) return;
@@ -149,7 +151,7 @@ class code_packer {
   }
 
   __device__ void list_each_group(std::int32_t* halo) const {
-    const int first = threadIdx.x * layout_.stream_groups();
+    const int first = patch_thread() * layout_.stream_groups();
     for (int group = 0; group < layout_.stream_groups(); ++group) halo[first + group] = 0;
     write_codes([&](int group, int node) {
       halo[first + group] = node;
@@ -162,19 +164,19 @@ class code_packer {
     __shared__ int listed;
     std::int32_t* const list = behind_set_;
     auto* const numbers = reinterpret_cast<std::uint16_t*>(list + node_set::most_nodes(layout_));
-    for (int slot = threadIdx.x; slot < set_.slots; slot += patch_threads)
+    for (int slot = patch_thread(); slot < set_.slots; slot += patch_threads)
       numbers[slot] = unnumbered;
     if (threadIdx.x == 0) listed = 0;
     __syncthreads();
-    for (int i = threadIdx.x; i < patch_.own_columns; i += patch_threads)
+    for (int i = patch_thread(); i < patch_.own_columns; i += patch_threads)
       numbers[set_.insert(own_node(i))] = static_cast<std::uint16_t>(i);
     __syncthreads();
-    for (int slot = threadIdx.x; slot < set_.slots; slot += patch_threads) {
+    for (int slot = patch_thread(); slot < set_.slots; slot += patch_threads) {
       if (set_.nodes[slot] != node_set::empty && numbers[slot] == unnumbered)
         list[atomicAdd(&listed, 1)] = set_.nodes[slot];
     }
     sort_in_block(list, patch_.halo_columns);
-    for (int i = threadIdx.x; i < patch_.halo_columns; i += patch_threads) {
+    for (int i = patch_thread(); i < patch_.halo_columns; i += patch_threads) {
       halo[i] = list[i];
       numbers[set_.insert(list[i])] = static_cast<std::uint16_t>(patch_.own_columns + i);
     }

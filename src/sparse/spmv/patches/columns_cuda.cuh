@@ -13,7 +13,7 @@ __device__ inline void sort_in_block(std::int32_t* keys, int count) {
   for (int span = 2; span < 2 * count; span *= 2) {
     for (int distance = span / 2; distance > 0; distance /= 2) {
       __syncthreads();
-      for (int pair = threadIdx.x;; pair += patch_threads) {
+      for (int pair = patch_thread();; pair += patch_threads) {
         const int low = 2 * pair - (pair & (distance - 1));
         if (low >= count) break;
         const int high = low ^ (distance == span / 2 ? span - 1 : distance);
@@ -42,7 +42,7 @@ class node_set {
   /// By the whole block.
   __device__ node_set(const patch_layout& a, std::int32_t* memory, int& count)
       : slots(slots_for(a)), nodes(memory), most_(most_nodes(a)), count_(count) {
-    for (int slot = threadIdx.x; slot < slots; slot += patch_threads) nodes[slot] = empty;
+    for (int slot = patch_thread(); slot < slots; slot += patch_threads) nodes[slot] = empty;
     if (threadIdx.x == 0) count = 0;
     __syncthreads();
   }

@@ -29,6 +29,7 @@ inline constexpr int fewest_row_groups = 3;  ///< as which a shorter row counts
 }  // namespace cuda_tuning
 
 using cuda_tuning::patch_threads;
+__device__ inline int patch_thread() { return static_cast<int>(threadIdx.x); }
 inline constexpr int most_patch_rows =
     patch_threads * cuda_tuning::stream_entries / cuda_tuning::fewest_row_groups + 1;
 
@@ -86,8 +87,8 @@ struct patch_layout {
   }
 
   __device__ std::uint16_t* code_at(std::int64_t patch, int thread, int group) const {
-    return codes + patch * patch_groups() +
-           (group / step_groups * patch_threads + thread) * step_groups + group % step_groups;
+    const std::int64_t word = group / step_groups * patch_threads + thread;
+    return codes + patch * patch_groups() + word * step_groups + group % step_groups;
   }
 };
 
@@ -99,7 +100,7 @@ inline std::size_t patch_shared_bytes(std::size_t element_bytes, int room) {
 
 /// 0 for a hub.
 template <class Index, class Offset>
-__device__ int patched_length(const raw_pattern<Index, Offset>& a, std::int64_t row) {
+KERNELS_HOST_DEVICE int patched_length(const raw_pattern<Index, Offset>& a, std::int64_t row) {
   const Offset length = row_length(a, row);
   return length > cuda_tuning::longest_patch_row ? 0 : static_cast<int>(length);
 }
@@ -127,7 +128,8 @@ __device__ entry_group read_group(const Index* columns, int length, int run, int
 }
 
 template <class Index, class Offset>
-__device__ int count_groups(const raw_pattern<Index, Offset>& a, std::int64_t row, int run) {
+KERNELS_HOST_DEVICE int count_groups(const raw_pattern<Index, Offset>& a, std::int64_t row,
+                                     int run) {
   const int length = patched_length(a, row);
   int groups = run == 1 ? length : 0;
   for (int entry = groups; entry < length; ++groups)

@@ -100,7 +100,7 @@ __device__ void gather_columns(const patch_layout& a, const patch_header& patch,
                                shared_vectors<T, Planes> to) {
   constexpr int batch = 4;
   const int count = patch.columns() * Run * to.planes;
-  for (int first = threadIdx.x; first < count; first += batch * patch_threads) {
+  for (int first = patch_thread(); first < count; first += batch * patch_threads) {
     std::int32_t nodes[batch];
 #pragma unroll
     for (int b = 0; b < batch; ++b) {
@@ -125,7 +125,7 @@ __device__ void gather_step(const patch_layout& a, const patch_header& patch,
                             const tile<const T>& x, bool moves_packets,
                             shared_vectors<T, Planes> to, patch_step<Stored, Run>& step) {
   constexpr unsigned numbers = local_node_bits(Run) * 0x10001U;
-  std::int32_t nodes[step.groups];
+  std::int32_t nodes[patch_step<Stored, Run>::groups];
 #pragma unroll
   for (int g = 0; g < step.groups; ++g)
     nodes[g] = a.column_node(patch, step.codes[g] & local_node_bits(Run));
@@ -134,7 +134,7 @@ __device__ void gather_step(const patch_layout& a, const patch_header& patch,
 #pragma unroll 1
     for (int i = 0; i < Run * to.planes; ++i) {
       fetch_packet(x, moves_packets, nodes[g] * Run + i / to.planes, i % to.planes * to.in_packet,
-                   to, (g * patch_threads + threadIdx.x) * Run + i / to.planes);
+                   to, (g * patch_threads + patch_thread()) * Run + i / to.planes);
     }
   }
   __pipeline_commit();
@@ -173,12 +173,12 @@ template <class T, int Planes>
 __device__ void add_tails(const stream_sums<T, Planes>& sums, int first_row,
                           shared_vectors<T, Planes> row_sums, shared_vectors<T, Planes> tails,
                           std::uint16_t* first_rows) {
-  tails.store(threadIdx.x, sums.tail);
+  tails.store(patch_thread(), sums.tail);
   first_rows[threadIdx.x] = static_cast<std::uint16_t>(first_row);
   __syncthreads();
   if (threadIdx.x > 0 && sums.row_sums.data != row_sums.data + first_row) {
     auto sum = row_sums.load(first_row);
-    int stream = threadIdx.x;
+    int stream = patch_thread();
     do {
       const auto tail = tails.load(--stream);
 #pragma unroll
@@ -195,13 +195,13 @@ __device__ void store_rows(const patch_layout& a, const patch_header& patch, con
                            const patch_pass<T>& pass, shared_vectors<T, 0> row_sums,
                            T* warp_terms) {
   if (pass.sums_out != nullptr) {
-    for (int i = threadIdx.x; i < patch.nodes * a.node_rows; i += patch_threads)
+    for (int i = patch_thread(); i < patch.nodes * a.node_rows; i += patch_threads)
       pass.sums_out[patch.first_node * a.node_rows + i] = row_sums.at(i, 0);
     return;
   }
   T term{};
 #pragma unroll 2
-  for (int i = threadIdx.x; i < patch.nodes * a.node_rows; i += patch_threads) {
+  for (int i = patch_thread(); i < patch.nodes * a.node_rows; i += patch_threads) {
     const std::int32_t row = a.row_of(patch, i);
     const T result = p.result(row, row_sums.at(i, 0));
     p.z(row) = result;
@@ -223,7 +223,7 @@ __device__ void store_rows(const patch_layout& a, const patch_header& patch, con
   const int rows = patch.nodes * a.node_rows;
   const bool is_row_major = p.z.col_stride == 1;
 #pragma unroll 4
-  for (int i = threadIdx.x; i < rows * row_sums.width; i += patch_threads) {
+  for (int i = patch_thread(); i < rows * row_sums.width; i += patch_threads) {
     const int row = is_row_major ? i / row_sums.width : i % rows;
     const int vector = is_row_major ? i % row_sums.width : i / rows;
     if (vector < p.z.cols) p.store(a.row_of(patch, row), row_sums.at(row, vector), vector);

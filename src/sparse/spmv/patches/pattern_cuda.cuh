@@ -94,8 +94,8 @@ class patch_cutter {
     layout.run = shape.run;
     layout.node_rows = graph_.row_width;
     layout.step_groups = groups_in_step(shape.run, value_bytes);
-    layout.steps =
-        static_cast<int>(divide_up(cuda_tuning::stream_entries, layout.step_groups * shape.run));
+    layout.steps = static_cast<int>(
+        divide_up(cuda_tuning::stream_entries, std::int64_t{layout.step_groups} * shape.run));
   }
 
   /// Waits.

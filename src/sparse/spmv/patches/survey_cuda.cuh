@@ -41,15 +41,16 @@ template <class Index, class Offset>
 struct survey_entry {
   raw_pattern<Index, Offset> a;
 
-  __device__ bool is_hub(std::int64_t row) const {
+  KERNELS_HOST_DEVICE bool is_hub(std::int64_t row) const {
     return row_length(a, row) > cuda_tuning::longest_patch_row;
   }
-  __device__ bool has(std::int64_t row, std::int64_t column) const {
+  KERNELS_HOST_DEVICE bool has(std::int64_t row, std::int64_t column) const {
     bool found = false;
     for (Offset k = a.offsets[row]; k < a.offsets[row + 1]; ++k) found |= a.columns[k] == column;
     return found;
   }
-  __device__ bool meet_beside(std::int64_t row, std::int64_t one, std::int64_t other) const {
+  KERNELS_HOST_DEVICE bool meet_beside(std::int64_t row, std::int64_t one,
+                                       std::int64_t other) const {
     if (one == other || is_hub(one) || is_hub(other)) return false;
     for (Offset k = a.offsets[one]; k < a.offsets[one + 1]; ++k) {
       const Index column = a.columns[k];
@@ -59,7 +60,7 @@ struct survey_entry {
   }
 
   /// One lane of each warp works, so that the samples spread over the GPU.
-  __device__ survey_counts operator()(std::int64_t thread) const {
+  KERNELS_HOST_DEVICE survey_counts operator()(std::int64_t thread) const {
     if (thread % warp_size != 0) return {};
     const std::int64_t k = sampled_entry(thread / warp_size, cuda_tuning::survey_samples, a.nnz);
     const std::int64_t row = rows_of(a).holding(k), length = row_length(a, row);

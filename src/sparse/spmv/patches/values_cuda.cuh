@@ -55,7 +55,7 @@ __global__ void __launch_bounds__(patch_threads)
   auto* const starts = reinterpret_cast<Offset*>(shared_starts);
   const patch_header patch = load_cached(a.headers + blockIdx.x);
   const int rows = patch.nodes * a.node_rows;
-  for (int i = threadIdx.x; i <= rows; i += patch_threads)
+  for (int i = patch_thread(); i <= rows; i += patch_threads)
     starts[i] = i < rows ? offsets[a.row_of(patch, i)] : 0;
   int row = a.first_rows[global_thread()];
   __syncthreads();
