@@ -36,10 +36,14 @@ std::vector<result> measure_vectors(const std::string& size) {
   check_agreement(exec, "nrm2", our_sum, their_sum);
   const double alpha = 0.25;
   check(cublasSetPointerMode(cublas.get(), CUBLAS_POINTER_MODE_HOST));
-  compare(
-      "axpy", 3, [&] { axpy(exec, alpha, x, ours); },
-      [&] { return cublasDaxpy(cublas.get(), n, &alpha, x.data(), 1, theirs.data(), 1); });
+  const auto their_axpy = [&](device_vector& y) {
+    return cublasDaxpy(cublas.get(), n, &alpha, x.data(), 1, y.data(), 1);
+  };
+  axpy(exec, alpha, x, ours);
+  check(their_axpy(theirs));
   check_agreement(exec, "axpy", ours, theirs);
+  // Both are timed on one y, since where an array lies changes its bandwidth.
+  compare("axpy", 3, [&] { axpy(exec, alpha, x, ours); }, [&] { return their_axpy(ours); });
   return rows;
 }
 
