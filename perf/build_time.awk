@@ -54,7 +54,7 @@ END {
   printf "\n%-34s %9s %9s\n", "Target", "measured", "at most"
   judge("device units, one space / both", sum["one", "device"] / sum["both", "device"], 0.55)
   judge("example / <complex>", example / complex, 3)
-  judge("whole build, CPU minutes", sum["one", "whole"] / 60, 10)
+  judge("whole build, CPU minutes", sum["one", "whole"] / 60, 9)
   judge("largest process, GB", most_kib * 1024 / 1e9, 2)
   exit missed
 }
