@@ -157,6 +157,12 @@ inline int most_shared_bytes(const cuda_exec& exec) {
   return bytes - 1024;
 }
 
+inline std::int64_t l2_cache_bytes(const cuda_exec& exec) {
+  int bytes = 0;
+  check_cuda(cudaDeviceGetAttribute(&bytes, cudaDevAttrL2CacheSize, exec.device()), "L2 cache");
+  return bytes;
+}
+
 /// As `launch`, for a kernel that may need more shared memory than a block has by default.
 template <class... Parameters, class... Arguments>
 void launch_roomy(const cuda_exec& exec, const char* label, void (*kernel)(Parameters...),

@@ -214,8 +214,7 @@ class patch_cutter {
   /// A store to part of a sector that the L2 cache does not hold must read it first. Where many
   /// stores would be such, sums are written in the plan's order, and a second kernel fetches them.
   bool scatters_rows(const std::int32_t* places) const {
-    int cache_bytes = 0;
-    check_cuda(cudaDeviceGetAttribute(&cache_bytes, cudaDevAttrL2CacheSize, exec_.device()), label);
+    const std::int64_t cache_bytes = l2_cache_bytes(exec_);
     const std::int64_t nodes = graph_.nodes(), vector_bytes = (a_.rows + a_.cols) * x_bytes_;
     if (2 * vector_bytes <= cache_bytes) return false;
     const std::int64_t near = cuda_tuning::patches_nearby * nodes / made_.layout.patches;

@@ -11,6 +11,7 @@
 #include <cstdint>
 
 #include "core/parallel/scan.hpp"
+#include "core/parallel/team_cuda.cuh"
 #include "sparse/spmv/slices/format_cuda.cuh"
 
 namespace kernels::impl::spmv {
@@ -113,11 +114,8 @@ struct column_use {
     is_scattered = has_hot || jumps_past(a.cols / widest_band_share);
     if (has_hot || !is_scattered) return;
 
-    int cache_bytes = 0;
-    check_cuda(cudaDeviceGetAttribute(&cache_bytes, cudaDevAttrL2CacheSize, exec.device()),
-               "spmv_plan");
     const std::int64_t needed =
-        divide_up(a.cols * x_bytes, std::int64_t{cache_bytes} * panel_percent_of_cache / 100);
+        divide_up(a.cols * x_bytes, l2_cache_bytes(exec) * panel_percent_of_cache / 100);
     const std::int64_t worthwhile = std::min(a.nnz / a.rows, a.nnz / a.cols);
     panels =
         static_cast<int>(std::clamp<std::int64_t>(std::min(needed, worthwhile), 1, most_panels));
