@@ -6,6 +6,7 @@
 #include <set>
 
 #include "benchmarks.hpp"
+#include "solve/hypre.hpp"
 
 namespace {
 
@@ -65,6 +66,12 @@ std::vector<benchmark> all_benchmarks() {
                                           "poisson27-128"};
   const case_names meshes{"heat-p1",   "heat-p2", "steel", "maxwell",          "rotated",
                           "reservoir", "stokes",  "plate", "interior-penalty", "neighbours"};
+  const case_names scalar_systems{"heat-p1",   "heat-p2",          "inclusions", "per-volume", "rotated",
+                                  "reservoir", "interior-penalty", "neighbours"};
+  const auto scalar_systems_and = [&](case_names more) {
+    more.insert(more.begin(), scalar_systems.begin(), scalar_systems.end());
+    return more;
+  };
   return {
 #if KERNELS_HAS_CUDA
       {"spmv", true, on_matrix<measure_spmv>, matrices, meshes},
@@ -74,7 +81,7 @@ std::vector<benchmark> all_benchmarks() {
       {"add-transpose", true, on_matrix<measure_sum_and_transpose>, factors},
       {"scaling", true, on_size<measure_scaling>, {"grid5", "arrow"}},
       {"cg", true, on_matrix<measure_cg>, {"grid7-32", "grid7-64", "grid7-256"}},
-      {"amg", true, on_matrix<measure_multigrid>, elliptic},
+      {"amg", true, on_matrix<measure_multigrid>, elliptic, scalar_systems_and({"neumann", "identity-rows", "plate", "steel", "rubber", "upwind", "maxwell"}), [] { return why_no_hypre(true); }},
       {"triangular",
        true,
        on_matrix<measure_triangular>,
@@ -108,7 +115,7 @@ std::vector<benchmark> all_benchmarks() {
       {"host-batched", false, on_size<measure_host_batched>, orders},
       {"host-heap", false, on_size<measure_host_heap>, blocks},
       {"host-spgemm", false, on_matrix<measure_host_spgemm>, factors},
-      {"host-amg", false, on_matrix<measure_host_multigrid>, elliptic},
+      {"host-amg", false, on_matrix<measure_host_multigrid>, {"poisson-64"}, scalar_systems_and({"steel"}), [] { return why_no_hypre(false); }},
       {"host-scaling", false, on_size<measure_host_scaling>, {"grid5", "arrow"}},
       {"read", false, on_matrix<measure_read>, {"grid27-100"}, {}, why_not_read},
 #ifdef KERNELS_BENCH_PETSC_PLUGIN
@@ -153,10 +160,10 @@ std::vector<benchmark> benchmarks_to_run(const request& asked) {
     const bool named = std::ranges::count(asked.benchmarks, next.name) > 0;
     if (!named && !asked.benchmarks.empty()) continue;
     next.cases = cases_to_run(next, asked);
-    const std::string obstacle = next.cases.empty()        ? "it has no application systems"
-                                 : next.needs_gpu          ? kernels::no_device_reason()
-                                 : next.why_not != nullptr ? next.why_not()
-                                                           : "";
+    std::string obstacle = next.cases.empty() ? "it has no application systems"
+                           : next.needs_gpu   ? kernels::no_device_reason()
+                                              : "";
+    if (obstacle.empty() && next.why_not != nullptr) obstacle = next.why_not();
     if (obstacle.empty()) {
       chosen.push_back(next);
     } else if (named) {
@@ -199,7 +206,7 @@ int run_program(int argc, char** argv) {
   std::vector<std::string> names;
   std::ranges::transform(all_benchmarks(), std::back_inserter(names), &benchmark::name);
 
-  CLI::App app("Times libkernels beside cuSPARSE, cuBLAS, OpenBLAS, Eigen, MKL and SciPy.",
+  CLI::App app("Times libkernels beside cuSPARSE, cuBLAS, hypre, OpenBLAS, Eigen, MKL and SciPy.",
                "kernels-bench");
   request asked;
   app.add_option("benchmarks", asked.benchmarks, "By default all that this machine can run")

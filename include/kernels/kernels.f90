@@ -42,7 +42,7 @@ module kernels
   end enum
   enum, bind(c)  ! kernels_amg_smoother
     enumerator :: KERNELS_AMG_CHEBYSHEV = 0, KERNELS_AMG_L1_JACOBI = 1, &
-        KERNELS_AMG_GAUSS_SEIDEL = 2
+        KERNELS_AMG_GAUSS_SEIDEL = 2, KERNELS_AMG_AUTOMATIC_SMOOTHER = 3
   end enum
   enum, bind(c)  ! kernels_solve_status
     enumerator :: KERNELS_CONVERGED = 0, KERNELS_ITERATION_LIMIT = 1, KERNELS_BREAKDOWN = 2, &

@@ -354,7 +354,8 @@ typedef KERNELS_C_ENUM(kernels_amg_cycle) { KERNELS_AMG_V = 0, KERNELS_AMG_W = 1
 typedef KERNELS_C_ENUM(kernels_amg_smoother) {
   KERNELS_AMG_CHEBYSHEV = 0,
   KERNELS_AMG_L1_JACOBI = 1,
-  KERNELS_AMG_GAUSS_SEIDEL = 2
+  KERNELS_AMG_GAUSS_SEIDEL = 2,
+  KERNELS_AMG_AUTOMATIC_SMOOTHER = 3
 } kernels_amg_smoother;
 
 /* The fields of the C++ `solver_choice` and of its parts. */

@@ -48,8 +48,10 @@ host_matrix load(const std::string& source, bool shuffled) {
 
 }  // namespace
 
-problem::problem(const std::string& given_name, const std::string& source, bool shuffled)
-    : problem(shuffled ? given_name + "-shuffled" : given_name, load(source, shuffled)) {}
+problem::problem(const std::string& given_name, const std::string& given_source, bool shuffled)
+    : problem(shuffled ? given_name + "-shuffled" : given_name, load(given_source, shuffled)) {
+  if (!shuffled && !is_generator_name(given_source)) source = given_source;
+}
 
 problem::problem(std::string given_name, host_matrix matrix)
     : name(std::move(given_name)),

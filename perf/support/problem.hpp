@@ -11,8 +11,8 @@ using host_matrix = csr_matrix<double, host_space>;
 using host_vector = vector<double, host_space>;
 
 struct problem {
-  /// `source` is a generator's name or a file. Shuffling permutes rows and columns alike.
-  problem(const std::string& given_name, const std::string& source, bool shuffled);
+  /// The source is a generator's name or a file. Shuffling permutes rows and columns alike.
+  problem(const std::string& given_name, const std::string& given_source, bool shuffled);
 
   problem(std::string given_name, host_matrix matrix);
 
@@ -22,6 +22,7 @@ struct problem {
   void check_product(const std::string& who, const host_vector& y, bool in_float = false) const;
 
   std::string name;
+  std::string source{};  ///< empty, unless the matrix is a file's, in its order
   host_matrix a;
   host_vector x;
 

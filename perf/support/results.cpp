@@ -10,7 +10,7 @@ namespace kernels::bench {
 std::string as_line(const result& row) {
   std::ostringstream out;
   out << std::left << std::setw(30) << row.kernel << std::setw(17) << row.problem << std::right
-      << std::fixed << std::setprecision(4) << std::setw(9) << row.ms << " ms against "
+      << std::fixed << std::setprecision(4) << std::setw(9) << row.ms << ' ' << row.unit << " against "
       << std::setw(8) << row.baseline_ms << ' ' << std::setprecision(2) << std::setw(6)
       << row.baseline_ms / row.ms << "x  " << row.baseline << std::defaultfloat
       << std::setprecision(3);
@@ -25,9 +25,9 @@ std::string as_json(const std::string& device, const std::vector<result>& rows) 
   for (const result& row : rows) {
     json item = {{"kernel", row.kernel},
                  {"case", row.problem},
-                 {"ms", row.ms},
+                 {row.unit, row.ms},
                  {"baseline", row.baseline},
-                 {"baseline_ms", row.baseline_ms}};
+                 {"baseline_" + row.unit, row.baseline_ms}};
     for (const auto& [key, value] : row.details) item[key] = value;
     if (!row.description.empty()) item["description"] = row.description;
     list.push_back(item);

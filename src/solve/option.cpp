@@ -102,6 +102,7 @@ void option::describe_values() {
 }
 
 bool option::takes(double value) const {
+  if (value == automatic_) return true;
   if (info_.kind != option_kind::real && value != std::floor(value)) return false;
   return range_.is_open ? value > range_.lowest && value < range_.highest
                         : value >= range_.lowest && value <= range_.highest;

@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include <kernels/solve/hints.hpp>
 #include <kernels/solve/preconditioners.hpp>
 
 #include "core/checks.hpp"
@@ -66,7 +67,19 @@ class preconditioner_engine : public operator_engine<T, Space> {
   void apply(const exec_type& exec, mode how, matrix_view<const T, Space> x,
              matrix_view<T, Space> y) final {
     impl::check_elementwise(name_, "x", x, "y", y);
+    if (x.extent(1) > 1 && x.extent(0) == rows_ && takes_columns()) {
+      prepare_mode(exec, how);
+      const impl::turn<exec_type> sole_use(exec, guard_);
+      return solve_columns(exec, how, x, y);
+    }
     for (std::int64_t j = 0; j < x.extent(1); ++j) apply_to(exec, how, x.column(j), y.column(j));
+  }
+  void apply_roughly(const exec_type& exec, matrix_view<const T, Space> x,
+                     matrix_view<T, Space> y) final {
+    if (!has_rough_solve()) return apply(exec, mode::plain, x, y);
+    prepare_mode(exec, mode::plain);
+    const impl::turn<exec_type> sole_use(exec, guard_);
+    solve_roughly(exec, x.column(0), y.column(0));
   }
   /// conj(M)⁻¹·x = conj(M⁻¹·conj(x)).
   void apply_to(const exec_type& exec, mode how, input x, output y) {
@@ -107,6 +120,13 @@ class preconditioner_engine : public operator_engine<T, Space> {
   virtual bool has_workspace() const { return true; }
   /// y may be x.
   virtual void solve(const exec_type& exec, bool transposed, input x, output y) = 0;
+  /// For one that takes several vectors at less than their cost one by one.
+  virtual bool takes_columns() const { return false; }
+  virtual void solve_columns(const exec_type& /*exec*/, mode /*how*/,
+                             matrix_view<const T, Space> /*x*/, matrix_view<T, Space> /*y*/) {}
+  /// For one that is faster with its vectors in float.
+  virtual bool has_rough_solve() const { return false; }
+  virtual void solve_roughly(const exec_type& /*exec*/, input /*x*/, output /*y*/) {}
   /// Empty, unless M⁻¹ is this diagonal.
   virtual input inverse_diagonal() { return {}; }
 
@@ -149,7 +169,7 @@ template <class T, class Space, class Index, class Offset>
 struct preconditioner_request {
   const typename Space::exec& exec;
   bsr_view<const T, Space, Index, Offset> a;
-  matrix_view<const T, Space> near_null_space;
+  problem_hints<T, Space, Index, Offset> hints;
 };
 
 /// Makes `Engine(exec, name, a, arguments...)` for a matrix that is valid, and gives it its values.

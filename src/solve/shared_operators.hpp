@@ -27,6 +27,10 @@ class slot_operator final : public detail::operator_engine<T, Space> {
              matrix_view<T, Space> y) override {
     now().apply(exec, how, x, y);
   }
+  void apply_roughly(const exec_type& exec, matrix_view<const T, Space> x,
+                     matrix_view<T, Space> y) override {
+    now().apply_roughly(exec, x, y);
+  }
   detail::engine_pointer<T, Space> prepare_mode(const exec_type& exec, mode how) override {
     return now().prepare_mode(exec, how);
   }

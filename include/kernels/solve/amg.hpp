@@ -1,4 +1,4 @@
-// Algebraic multigrid by aggregation, under the rules of <kernels/solve/preconditioners.hpp>.
+// Algebraic multigrid, under the rules of <kernels/solve/preconditioners.hpp>.
 #pragma once
 
 #include <cstddef>
@@ -12,13 +12,16 @@
 #include <kernels/core/macros.hpp>
 #include <kernels/core/view.hpp>
 #include <kernels/dense/detail/operands.hpp>
+#include <kernels/solve/hints.hpp>
 #include <kernels/solve/preconditioners.hpp>
 
 namespace kernels {
 
+/// `classical` and `air` need one unknown at each node.
+enum class amg_coarsening : int { automatic, aggregation, classical, air };
 enum class amg_aggregation : int { smoothed, plain };
 enum class amg_cycle : int { v, w };
-enum class amg_smoother : int { chebyshev, l1_jacobi, gauss_seidel };
+enum class amg_smoother : int { chebyshev, l1_jacobi, gauss_seidel, automatic };
 /// The second recomputes only the coarse matrices and the smoothers.
 enum class amg_update : int { all, keep_prolongators };
 
@@ -27,7 +30,7 @@ struct KERNELS_API amg_options {
   int block_size = 0;
   amg_aggregation aggregation = amg_aggregation::smoothed;
   amg_cycle cycle = amg_cycle::v;
-  amg_smoother smoother = amg_smoother::chebyshev;
+  amg_smoother smoother = amg_smoother::automatic;
   /// Before the coarse correction, and again after it.
   int smoothing_steps = 2;
   /// A level of up to so many rows is inverted.
@@ -35,10 +38,12 @@ struct KERNELS_API amg_options {
   /// The cycle from a level of up to so many rows on becomes one dense matrix; 0 is the backend's
   /// choice.
   int folded_rows = 0;
-  /// The levels' products read their values in float.
-  bool float_values = false;
-  /// A link is strong if it has this share of its row's strongest.
-  double strength_threshold = 0.35;
+  /// The cycle may hold its matrices in float or in 16 bits, where that does no harm.
+  bool float_values = true;
+  /// A connection is strong if it has this share of its row's strongest. With −1, each level
+  /// finds its own.
+  double strength_threshold = -1;
+  amg_coarsening coarsening = amg_coarsening::automatic;
 };
 
 struct KERNELS_API amg_level {
@@ -52,11 +57,16 @@ namespace detail {
 template <class T, class Space, class Index, class Offset>
 struct KERNELS_API amg_maker {
   static_assert(require_sparse<T, Space, Index, Offset>);
+  using hints = problem_hints<T, Space, Index, Offset>;
+
   static preconditioner<T, Space> make(const typename Space::exec& exec,
                                        bsr_view<const T, Space, Index, Offset> a,
-                                       matrix_view<const T, Space> near_null_space,
-                                       const amg_options& options);
+                                       const hints& given, const amg_options& options);
 };
+
+template <class A, class Plain = std::decay_t<A>>
+using amg_maker_for = amg_maker<typename Plain::value_type, typename Plain::space,
+                                typename Plain::index_type, typename Plain::offset_type>;
 
 template <class T, class Space>
 struct KERNELS_API amg_kernels {
@@ -85,12 +95,10 @@ struct amg : preconditioner<T, Space> {
   /// For one that nearly annuls this vector, or these columns. They are not needed afterwards.
   template <class A, class Vectors, class = detail::value_of<Vectors>>
   amg(const exec_type& exec, A&& a, const Vectors& near_null_space, const amg_options& options = {})
-      : preconditioner<T, Space>(detail::amg_maker<T, Space, typename std::decay_t<A>::index_type,
-                                                   typename std::decay_t<A>::offset_type>::
-                                     make(exec, detail::as_lasting_blocks(std::forward<A>(a)),
-                                          detail::as_matrix(near_null_space), options)) {}
+      : amg(detail::amg_maker_for<A>::make(exec, detail::as_lasting_blocks(std::forward<A>(a)),
+                                           detail::as_matrix(near_null_space), options)) {}
 
-  /// Keeps the aggregates and all patterns.
+  /// Keeps all patterns while they suit the values, and otherwise sets up anew.
   void update_values(const exec_type& exec, amg_update what = amg_update::all) {
     detail::amg_kernels<T, Space>::update(exec, *this, what);
   }
@@ -101,6 +109,9 @@ struct amg : preconditioner<T, Space> {
   double operator_complexity() const {
     return detail::amg_kernels<T, Space>::operator_complexity(*this);
   }
+
+ protected:
+  explicit amg(preconditioner<T, Space> made) : preconditioner<T, Space>(std::move(made)) {}
 };
 template <class Exec, class A>
 amg(const Exec&, const A&, const amg_options& = {})
@@ -108,6 +119,23 @@ amg(const Exec&, const A&, const amg_options& = {})
 template <class Exec, class A, class Vectors, class = detail::value_of<Vectors>>
 amg(const Exec&, const A&, const Vectors&, const amg_options& = {})
     -> amg<typename A::value_type, typename A::space>;
+
+/// Auxiliary-space multigrid, for curl–curl problems on edge elements of the lowest order.
+template <class T, class Space>
+struct ams : amg<T, Space> {
+  using library_class = ams;
+
+  /// The discrete gradient has a row for each edge, with −1 and 1 in the columns of its nodes.
+  /// Each node has a row of 2 or 3 coordinates. Neither is needed afterwards.
+  template <class A, class Gradient, class Coordinates>
+  ams(const typename Space::exec& exec, A&& a, const Gradient& gradient,
+      const Coordinates& coordinates, const amg_options& options = {})
+      : amg<T, Space>(detail::amg_maker_for<A>::make(
+            exec, detail::as_lasting_blocks(std::forward<A>(a)), {gradient, coordinates}, options)) {}
+};
+template <class Exec, class A, class Gradient, class Coordinates>
+ams(const Exec&, const A&, const Gradient&, const Coordinates&, const amg_options& = {})
+    -> ams<typename A::value_type, typename A::space>;
 
 /// The translations and rotations of a body whose nodes have a row of 2 or 3 coordinates each: 3 or
 /// 6 columns, with the unknowns of each node together. Name T for complex ones.

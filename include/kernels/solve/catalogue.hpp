@@ -20,6 +20,8 @@ struct KERNELS_API method_traits {
   /// A preconditioner that is not the same linear map at each call.
   bool varies = false;
   bool takes_near_null_space = false;
+  /// A preconditioner that cannot do without a discrete gradient and coordinates.
+  bool needs_gradient = false;
 };
 
 /// A solver or a preconditioner.

@@ -59,16 +59,16 @@ struct KERNELS_API solver_makers {
   static_assert(require_sparse<T, Space, Index, Offset>);
   using exec_type = typename Space::exec;
   using plan_type = spmv_plan<T, Space, Index, Offset>;
-  using vectors = matrix_view<const T, Space>;
+  using hints = problem_hints<T, Space, Index, Offset>;
 
   static solver_settings choose(const exec_type& exec, const plan_type& plan,
                                 const solver_settings& settings);
   static linear_solver<T, Space> make(const exec_type& exec, const plan_type& plan,
-                                      const solver_settings& settings, vectors near_null_space);
+                                      const solver_settings& settings, const hints& given);
   static preconditioner<T, Space> precondition(const exec_type& exec,
                                                bsr_view<const T, Space, Index, Offset> a,
                                                const solver_settings& settings,
-                                               vectors near_null_space);
+                                               const hints& given);
 };
 
 template <class A, class Plain = std::decay_t<A>>
@@ -78,15 +78,15 @@ using solver_makers_for = solver_makers<typename Plain::value_type, typename Pla
 }  // namespace detail
 
 /// A solver for the plan's matrix in the plan's mode. It shares the plan, and keeps the
-/// preconditioner. A near-null space is for "amg".
+/// preconditioner. The hints may be a near-null space, or {gradient, coordinates}.
 template <class T, class Space, class Index, class Offset, class Settings = detail::setting_list,
           detail::if_settings<Settings> = 0>
 linear_solver<T, Space> make_solver(
     const typename Space::exec& exec, const spmv_plan<T, Space, Index, Offset>& plan,
     const Settings& settings,
-    typename detail::solver_makers<T, Space, Index, Offset>::vectors near_null_space = {}) {
+    typename detail::solver_makers<T, Space, Index, Offset>::hints hints = {}) {
   return detail::solver_makers<T, Space, Index, Offset>::make(exec, plan, settings,
-                                                              near_null_space);
+                                                              hints);
 }
 
 /// For an operator whose entries are not known. "auto" is GMRES, and no preconditioner can be
@@ -112,9 +112,9 @@ linear_solver<T, Space> make_solver(const typename Space::exec& exec,
 template <class A, class Makers = detail::solver_makers_for<A>,
           class Settings = detail::setting_list, detail::if_settings<Settings> = 0>
 auto make_preconditioner(const typename Makers::exec_type& exec, A&& a, const Settings& settings,
-                         typename Makers::vectors near_null_space = {}) {
+                         typename Makers::hints hints = {}) {
   return Makers::precondition(exec, detail::as_lasting_blocks(std::forward<A>(a)), settings,
-                              near_null_space);
+                              hints);
 }
 
 /// The settings with names in place of "auto", as `make_solver` would pick them. Waits.
@@ -132,8 +132,8 @@ template <class T, class Space, class Index, class Offset>
 linear_solver<T, Space> make_solver(
     const typename Space::exec& exec, const spmv_plan<T, Space, Index, Offset>& plan,
     const solver_choice& choice = {},
-    typename detail::solver_makers<T, Space, Index, Offset>::vectors near_null_space = {}) {
-  return make_solver(exec, plan, detail::settings_of(choice), near_null_space);
+    typename detail::solver_makers<T, Space, Index, Offset>::hints hints = {}) {
+  return make_solver(exec, plan, detail::settings_of(choice), hints);
 }
 
 template <class T, class Space>
@@ -153,11 +153,11 @@ linear_solver<T, Space> make_solver(const typename Space::exec& exec,
 
 template <class A, class Makers = detail::solver_makers_for<A>>
 auto make_preconditioner(const typename Makers::exec_type& exec, A&& a, const solver_choice& choice,
-                         typename Makers::vectors near_null_space = {}) {
+                         typename Makers::hints hints = {}) {
   solver_choice alone = choice;
   alone.solver = "auto";
   alone.iteration = {};
-  return make_preconditioner(exec, std::forward<A>(a), detail::settings_of(alone), near_null_space);
+  return make_preconditioner(exec, std::forward<A>(a), detail::settings_of(alone), hints);
 }
 
 template <class T, class Space, class Index, class Offset>

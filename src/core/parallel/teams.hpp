@@ -17,6 +17,7 @@
 namespace kernels::impl {
 
 struct host_team : detail::lone_thread {
+  static constexpr bool is_lone = true;
   template <class Sum>
   KERNELS_HOST_DEVICE static Sum sum(Sum own) {
     return own;

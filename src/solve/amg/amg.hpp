@@ -6,7 +6,7 @@
 
 #include <kernels/solve/amg.hpp>
 
-#include "solve/amg/hierarchy.hpp"
+#include "solve/amg/engine.hpp"
 
 namespace kernels::impl::amg {
 
@@ -32,6 +32,23 @@ void check_near_null_space(matrix_view<const T, Space> vectors, std::int64_t row
   }
 }
 
+template <class T, class Space, class Index, class Offset>
+void check_edge_elements(const typename Space::exec& exec,
+                         const problem_hints<T, Space, Index, Offset>& given, std::int64_t rows) {
+  if (given.gradient.rows() != rows) {
+    fail(ams_name, "A has ", rows, " rows, but the gradient is ", given.gradient.rows(), " x ",
+         given.gradient.cols(), "; it needs a row for each edge");
+  }
+  check_operand(ams_name, "coordinates", given.coordinates);
+  check_coordinates(exec, ams_name, native(given.coordinates));
+  if (given.coordinates.extent(0) != given.gradient.cols()) {
+    fail(ams_name, "the gradient has columns for ", given.gradient.cols(),
+         " nodes, but the coordinates have rows for ", given.coordinates.extent(0));
+  }
+  validate_matrix("ams, in the gradient", exec, given.gradient);
+  check_edges(exec, native(given.gradient));
+}
+
 }  // namespace kernels::impl::amg
 
 namespace kernels::detail {
@@ -39,20 +56,23 @@ namespace kernels::detail {
 template <class T, class Space, class Index, class Offset>
 preconditioner<T, Space> amg_maker<T, Space, Index, Offset>::make(
     const typename Space::exec& exec, bsr_view<const T, Space, Index, Offset> a,
-    matrix_view<const T, Space> near_null_space, const amg_options& options) {
+    const hints& given, const amg_options& options) {
+  const char* const name = given.has_gradient ? impl::amg::ams_name : impl::amg::amg_name;
   amg_options chosen = options;
   if (chosen.block_size == 0) chosen.block_size = a.block_size();
+  if (given.has_gradient) chosen.block_size = 1;
   if (chosen.folded_rows == 0 && Space::kind != memory_kind::host)
-    chosen.folded_rows = impl::amg::amg_tuning::folded_rows_on_gpu;
-  impl::amg::check_options(chosen);
-  impl::validate_square(impl::amg::amg_name, exec, a);
+    chosen.folded_rows = impl::amg::lab("fold", impl::amg::amg_tuning::folded_rows_on_gpu);
+  impl::amg::check_options(name, chosen);
+  impl::validate_square(name, exec, a);
   if (a.rows() % chosen.block_size != 0) {
-    impl::fail(impl::amg::amg_name, "the block size ", chosen.block_size, " does not divide the ",
-               a.rows(), " rows");
+    impl::fail(name, "the block size ", chosen.block_size, " does not divide the ", a.rows(),
+               " rows");
   }
-  impl::amg::check_near_null_space(near_null_space, a.rows());
-  return impl::preconditioner_with<impl::amg::amg_engine>(exec, impl::amg::amg_name, a,
-                                                          near_null_space, chosen);
+  impl::amg::check_near_null_space(given.near_null_space, a.rows());
+  impl::amg::check_coarsening(chosen, given.near_null_space.extent(1));
+  if (given.has_gradient) impl::amg::check_edge_elements(exec, given, a.rows());
+  return impl::preconditioner_with<impl::amg::amg_engine>(exec, name, a, given, chosen);
 }
 
 template <class T, class Space>
@@ -79,10 +99,7 @@ matrix<T, Space> amg_kernels<T, Space>::rigid_body_modes(
   const char* const name = "rigid_body_modes";
   impl::check_operand(name, "coordinates", coordinates);
   const std::int64_t nodes = coordinates.extent(0), axes = coordinates.extent(1);
-  if (axes != 2 && axes != 3) {
-    impl::fail(name, "the coordinates need a row of 2 or 3 for each node, but are ", nodes, " x ",
-               axes);
-  }
+  impl::amg::check_coordinates(exec, name, impl::native(coordinates));
   matrix<T, Space> modes(exec, without_initializing, name, axes * nodes, axes == 2 ? 3 : 6);
   impl::amg::write_rigid_body_modes(exec, impl::native(coordinates), impl::native(modes.view()));
   exec.fence(name);

@@ -1,7 +1,8 @@
-// The levels of multigrid: how they are made and refreshed, and the cycle over them.
+// The levels of multigrid, and how they are made and refreshed.
 //
-// The small levels at the end may be *folded*: their part of the cycle runs once on the identity,
-// and from then on is one multiplication by the dense result.
+// A set-up and an update take the same steps. They go down the levels in double, and find a level's
+// patterns if it has none, or if those no longer suit its values. Then they round the matrices for
+// the cycle, and free the rest. So `T` is double or its complex type, whatever the caller's scalar.
 #pragma once
 
 #include <algorithm>
@@ -13,265 +14,262 @@
 #include <utility>
 #include <vector>
 
+#include "solve/amg/asymmetry.hpp"
 #include "solve/amg/choices.hpp"
-#include "solve/amg/dense.hpp"
-#include "solve/amg/transfer.hpp"
-#include "solve/preconditioner.hpp"
-#include "sparse/merge/derived_csr.hpp"
+#include "solve/amg/cycle/cycle.hpp"
+#include "solve/amg/matrix/galerkin.hpp"
 
 namespace kernels::impl::amg {
 
-/// What `amg` asks of its engine, whatever the index types.
-template <class T, class Space>
-class multigrid_engine : public detail::preconditioner_engine<T, Space> {
- public:
-  using detail::preconditioner_engine<T, Space>::preconditioner_engine;
-  virtual std::vector<amg_level> levels() const = 0;
-
-  amg_update next_update = amg_update::all;
+/// What a level keeps for updates.
+template <class T, class Exec, class Index, class Offset>
+struct level_structure {
+  std::int64_t entries = 0;
+  amg_coarsening kind = amg_coarsening::automatic;
+  work_array<strength, Exec> strengths;  ///< at its set-up
+  std::unique_ptr<amg::coarsening<T, Exec, Index, Offset>> coarsening;
+  galerkin_product<Exec, Index, Offset> product;
+  null_space<T, Exec> coarse_smooth;  ///< for an update that keeps P
+  bool limits_fill = false;
 };
 
-/// Each of a level's work vectors has a column for each of the cycle's.
-enum class level_vector { iterate, other_iterate, right_side, solution };
-
-/// A level has a coarsest solver, or else a smoother and, if it coarsens, a transfer.
-template <class T, class Space, class Index, class Offset>
-struct hierarchy_level {
-  using exec_type = typename Space::exec;
-
-  hierarchy_level(const exec_type& exec, csr_view<const T, Space, Index, Offset> a, bool is_planned,
-                  bool float_values, int vector_count, std::int64_t most_columns)
-      : system(exec, a, is_planned, float_values),
-        vectors(exec, without_initializing, amg_name, vector_count * a.rows() * most_columns) {}
-
-  std::int64_t rows() const { return system.rows(); }
-  matrix_view<T, Space> vector(level_vector which, std::int64_t columns) {
-    return {vectors.data() + static_cast<int>(which) * rows() * columns, rows(), columns,
-            layout::row_major};
-  }
-  std::size_t bytes() const {
-    return system.bytes() + bytes_of(vectors) + coarsest.bytes +
-           (smoother ? smoother->bytes() : 0) +
-           (transfer ? coarsening->bytes() + transfer->fine_bytes() : 0);
-  }
-
-  level_system<T, Space, Index, Offset> system;
-  work_array<T, exec_type> vectors;
-  row_scales<native_t<T, Space>> scales{};
-  coarsest_solver<T, Space> coarsest;
-  std::unique_ptr<amg::smoother<T, Space>> smoother;
-  std::unique_ptr<amg::coarsening<T, Space, Index, Offset>> coarsening;
-  std::unique_ptr<grid_transfer<T, Space, Index, Offset>> transfer;
+/// The first level's new scales, beside those with which the cycle's P and R were stored.
+struct scale_changes {
+  const double *left, *right;
 };
 
-template <class T, class Space, class Index, class Offset>
-class amg_engine final : public multigrid_engine<T, Space> {
-  using base = multigrid_engine<T, Space>;
-  using scalar = native_t<T, Space>;
-  using level = hierarchy_level<T, Space, Index, Offset>;
-  using given = matrix_view<const T, Space>;
-  using written = matrix_view<T, Space>;
+template <class T, class Exec, class Index, class Offset>
+class hierarchy {
+  using structure = level_structure<T, Exec, Index, Offset>;
+  using coarsening_type = coarsening<T, Exec, Index, Offset>;
 
  public:
-  using typename base::exec_type, typename base::input, typename base::output;
+  using system_type = level_system<T, Exec, Index, Offset>;
+  using level = cycle_level<T, Exec, Index, Offset>;
 
-  /// The levels come with the first `update_values`, since their patterns depend on values.
-  amg_engine(const exec_type& exec, const char* name, bsr_view<const T, Space, Index, Offset> a,
-             given near_null_space, const amg_options& options)
-      : base(name, a.rows()),
-        options_(options),
-        a_(exec, amg_name, sorted_and_merged(exec, amg_name, expanded(exec, amg_name, native(a))),
-           native(a).values),
-        null_space_(first_null_space(exec, a.rows(), options.block_size, native(near_null_space))),
-        near_null_vectors_(null_space_.width),
-        first_scales_(exec, without_initializing, amg_name, a.rows()) {}
+  hierarchy(const char* name, const amg_options& options) : name_(name), options_(options) {}
 
-  std::vector<amg_level> levels() const override {
-    std::vector<amg_level> listed;
-    std::size_t matrix_bytes = a_.bytes() + bytes_of(first_scales_);
-    for (const level& each : levels_) {
-      if (listed.size() == dense_level_) matrix_bytes += bytes_of(folded_);
-      listed.push_back({each.rows(), each.system.a.view.nnz(), matrix_bytes + each.bytes()});
-      if (each.transfer) matrix_bytes = each.transfer->coarse_bytes();
+  /// The first level gets this coarsening, whatever its values. Waits.
+  void begin_with(const Exec& exec, raw_pattern<Index, Offset> a,
+                  std::unique_ptr<coarsening_type> first) {
+    structure& own = structures_.emplace_back();
+    own.coarsening = std::move(first);
+    find_product(exec, a, own);
+    is_first_fixed_ = true;
+  }
+
+  /// With `kept`, P and R keep their values. Waits.
+  void refresh(const Exec& exec, system_type first, const scale_changes* kept, bool is_single) {
+    std::deque<pending_level> pending;
+    pending.emplace_back(std::move(first));
+    double amplification = 0;
+    for (std::size_t i = 0; i < pending.size(); ++i)
+      amplification = std::max(amplification, descend(exec, i, pending, kept));
+    if (lab("say", 0)) printf("amplification %g\n", amplification);
+
+    format_ = is_single || (options_.float_values && amplification <= lab("amp", amg_tuning::float_amplification))
+                  ? value_format::single
+                  : value_format::full;
+    for (std::size_t i = 0; !pending.empty(); ++i, pending.pop_front())
+      store(exec, i, pending.front(), pending.size() > 1 ? pending[1].system.a.right : nullptr);
+    if (has_transposes_) add_transposes(exec);
+    if (first_folded() + 1 < levels_.size()) fold(exec, levels_, first_folded(), options_.cycle);
+  }
+
+  void add_transposes(const Exec& exec) {
+    for (level& each : levels_) update_transposes(exec, each);
+    has_transposes_ = true;
+  }
+
+  const std::deque<level>& levels() const { return levels_; }
+  bool is_in_float() const { return format_ != value_format::full; }
+
+  std::vector<level_summary> summaries() const {
+    std::vector<level_summary> listed;
+    std::size_t pattern_bytes = 0;
+    for (std::size_t i = 0; i < levels_.size(); ++i) {
+      const structure& own = structures_[i];
+      const std::size_t bytes = pattern_bytes + levels_[i].bytes() +
+                                bytes_of(own.strengths, own.coarse_smooth.vectors) +
+                                (own.coarsening ? own.coarsening->bytes() : 0);
+      pattern_bytes = own.product.bytes();
+      listed.push_back({{levels_[i].rows, own.entries, bytes}, remarks_on(i)});
     }
     return listed;
   }
-  std::size_t bytes() const override { return bytes_of_levels(levels()); }
-  std::string describe() const override {
-    std::vector<std::string> remarks(levels_.size());
-    for (std::size_t i = 0; i < levels_.size(); ++i) remarks[i] = remarks_on(i);
-    return describe_levels(options_, near_null_vectors_, levels(), remarks);
-  }
 
  private:
+  /// A level between its Galerkin product and its rounding.
+  struct pending_level {
+    explicit pending_level(system_type given) : system(std::move(given)) {}
+    system_type system;
+    work_array<T, Exec> p, r;
+  };
+
+  bool is_coarsest(std::size_t i) const {
+    return levels_[i].rows <= options_.coarsest_rows && !(i == 0 && is_first_fixed_);
+  }
+  std::size_t first_folded() const {
+    std::size_t i = 0;
+    while (i < levels_.size() && levels_[i].rows > options_.folded_rows) ++i;
+    return i;
+  }
+
   std::string remarks_on(std::size_t i) const {
-    const level& own = levels_[i];
-    if (own.coarsest.inverse) return concat("  ", own.coarsest.inverse->describe());
-    if (!own.coarsening) return "  does not coarsen: smoothed only";
-    const std::string remark = own.coarsening->remark();
-    return concat(remark.empty() ? "" : "  ", remark,
-                  i >= dense_level_ ? "  folded into a dense matrix" : "");
+    if (is_coarsest(i)) return "inverted";
+    const structure& own = structures_[i];
+    return concat(own.coarsening ? own.coarsening->name() : "does not coarsen",
+                  own.limits_fill ? " to limit fill" : "", ", ", name_of(levels_[i].smoother.kind),
+                  ", ", name_of(levels_[i].plain.a.format),
+                  i >= first_folded() && first_folded() + 1 < levels_.size() ? ", folded" : "");
   }
 
-  // Set-up and updates. They take the same steps, and the set-up makes each part as it is reached.
+  /// Brings level i up to date, and appends the next one. Returns the level's amplification.
+  double descend(const Exec& exec, std::size_t i, std::deque<pending_level>& pending,
+                 const scale_changes* kept) {
+    system_type& system = pending[i].system;
+    if (system.smooth.is_relaxed && (i == 0 || kept == nullptr))
+      relax_smooth_vector(exec, system, lab(i == 0 ? "relax0" : "relax", amg_tuning::relaxation_steps));
+    const row_bounds<Exec> bounds = bound_rows(exec, system);
+    if (!std::isfinite(bounds.row_norm))
+      fail(name_, "level ", i, " overflows, since entries are too large beside the diagonal");
+    if (i > 0 && pending[i - 1].system.asymmetry > amg_tuning::negligible_asymmetry) {
+      system.asymmetry = structures_[i - 1].kind == amg_coarsening::air
+                             ? pending[i - 1].system.asymmetry
+                             : sampled_asymmetry(exec, system.a, nullptr);
+    }
+    if (kept == nullptr) find_structure(exec, i, system, bounds);
+    structures_[i].entries = system.a.scalar_entries();
+    if (i == levels_.size()) levels_.emplace_back().rows = system.rows();
+    if (is_coarsest(i)) {
+      auto& inverse = levels_[i].dense;
+      if (inverse.size() == 0) make_room(exec, inverse, amg_name, system.rows() * system.rows());
+      return std::max(bounds.amplification, invert(exec, system, inverse.data()));
+    }
+    levels_[i].smoother.update(exec, system, bounds, smoother_for(options_, system.asymmetry),
+                               options_.smoothing_steps + (i > 0 ? static_cast<int>(lab("extra", 0)) : 0));
+    if (structures_[i].coarsening) pending.emplace_back(coarsen(exec, i, pending[i], bounds, kept));
+    return bounds.amplification;
+  }
 
-  void refresh(const exec_type& exec) override {
-    const bool is_set_up = levels_.empty();
-    const amg_update what = std::exchange(this->next_update, amg_update::all);
-    // An update that failed may have left the prolongators half done.
-    const bool keeps_prolongators =
-        std::exchange(has_prolongators_, false) && what == amg_update::keep_prolongators;
-    a_.update_values(exec);
-    for (std::size_t i = 0;; ++i) {
-      level& own = updated_level(exec, i);
-      if (is_set_up && !own.coarsest.inverse) coarsen(exec, own);
-      if (!own.transfer) break;
-      if (!keeps_prolongators) {
-        own.coarsening->update_values(exec);
-        own.transfer->update_plans(exec);
+  void find_structure(const Exec& exec, std::size_t i, const system_type& system,
+                      const row_bounds<Exec>& bounds) {
+    if (i == 0 && is_first_fixed_) return;
+    if (system.rows() <= options_.coarsest_rows) return structures_.resize(i + 1);
+    structure made;
+    made.kind = coarsening_for(options_, system.asymmetry,
+                               system.a.is_scalar() && system.smooth.width == 1);
+    const bool aggregates = made.kind == amg_coarsening::aggregation;
+    auto strengths = find_strengths(
+        exec, system, bounds, aggregates ? strength_measure::symmetric : strength_measure::by_rows);
+    if (i < structures_.size() && structures_[i].kind == made.kind &&
+        count_reversals(exec, system.a.nnz, structures_[i].strengths.data(), strengths.of.data()) <=
+            system.a.rows / (i == 0 ? amg_tuning::nodes_per_reversal : amg_tuning::coarse_nodes_per_reversal))
+      return;
+    levels_.resize(std::min(i, levels_.size()));
+    structures_.resize(i);
+
+    // Smoothing a prolongator against strong convection would be unstable.
+    const bool is_smoothed = options_.aggregation == amg_aggregation::smoothed &&
+                             system.asymmetry <= lab("plainasym", amg_tuning::convective_asymmetry);
+    made.coarsening = make_coarsening(exec, system, strengths, options_, made.kind, is_smoothed, static_cast<int>(i));
+    if (made.coarsening && !find_product(exec, system.a, made)) {
+      made.coarsening.reset();
+      made.coarsening = make_coarsening(exec, system, strengths, options_, amg_coarsening::aggregation, false, static_cast<int>(i));
+      made.limits_fill = true;
+      if (made.coarsening) find_product(exec, system.a, made);
+    }
+    made.strengths = std::move(strengths.of);
+    structures_.push_back(std::move(made));
+  }
+
+  /// False if the coarse matrix would have too many entries.
+  static bool find_product(const Exec& exec, raw_pattern<Index, Offset> a, structure& own) {
+    const coarsening_type& by = *own.coarsening;
+    const double most_entries = std::min(0x1p62, by.most_fill * static_cast<double>(a.nnz));
+    auto product = find_galerkin_pattern(
+        exec, galerkin_patterns<Index, Offset>{by.r.raw, a, by.p.raw, by.part_rows},
+        static_cast<std::int64_t>(most_entries));
+    if (product) own.product = std::move(*product);
+    return product.has_value();
+  }
+
+  system_type coarsen(const Exec& exec, std::size_t i, pending_level& fine,
+                      const row_bounds<Exec>& bounds, const scale_changes* kept) {
+    structure& own = structures_[i];
+    const coarsening_type& by = *own.coarsening;
+    const auto p = by.p_shape(fine.system.a.height), r = by.r_shape(fine.system.a.height);
+    transfer_values<T, Exec> values =
+        kept == nullptr ? by.values(exec, fine.system, bounds, own.strengths.data())
+                        : kept_values(exec, i, i == 0 ? *kept : scale_changes{fine.system.a.left, fine.system.a.right});
+    if (by.restricts_by_adjoint()) {
+      transpose_blocks(exec, p, values.p.data(), by.r.sources(), true,
+                       make_room(exec, values.r, amg_name, r.scalar_entries()));
+    }
+    const block_matrix<T, Index, Offset> restriction{r, values.r.data()};
+    system_type coarse = coarse_system(exec, fine.system, restriction, own.product.pattern.raw,
+                                       galerkin_values(exec, own.product, restriction, fine.system.a,
+                                                       bounds.row_norm, {p, values.p.data()}));
+    coarse.smooth = std::move(values.smooth);
+    scale_vectors(exec, coarse.scales.data(), coarse.smooth);
+    fine.p = std::move(values.p);
+    if (!by.restricts_by_adjoint()) fine.r = std::move(values.r);
+    fine.system.diagonal = {};
+    fine.system.magnitudes = {};
+    return coarse;
+  }
+
+  /// `changes` are the level's new scales over its old ones.
+  transfer_values<T, Exec> kept_values(const Exec& exec, std::size_t i, scale_changes changes) {
+    const auto& stored = levels_[i].plain;
+    const std::int64_t rows = levels_[i].rows;
+    transfer_values<T, Exec> values;
+    values.p = restored(exec, stored.up, quotients(exec, rows, nullptr, changes.right).data(), nullptr);
+    if (!structures_[i].coarsening->restricts_by_adjoint())
+      values.r = restored(exec, stored.down, nullptr, quotients(exec, rows, nullptr, changes.left).data());
+    values.smooth = std::exchange(structures_[i].coarse_smooth, {});
+    return values;
+  }
+
+  void store(const Exec& exec, std::size_t i, pending_level& from, const double* coarse_scales) {
+    auto& to = levels_[i].plain;
+    const auto a = from.system.a;
+    const Offset* const in_place = nullptr;
+    if (const coarsening_type* const by = structures_[i].coarsening.get()) {
+      store_scaled(exec, {by->p_shape(a.height), from.p.data()}, in_place, nullptr, coarse_scales,
+                   format_, to.up);
+      from.p = {};
+      if (by->restricts_by_adjoint()) {
+        store_transposed(exec, to.up, by->r, true, to.down);
+      } else {
+        store_scaled(exec, {by->r_shape(a.height), from.r.data()}, in_place, coarse_scales, nullptr,
+                     format_, to.down);
       }
-      own.transfer->update_coarse_matrix(exec);
     }
-    null_space_ = {};
-    if (folded_.size() > 0) fold(exec);
-    exec.fence(amg_name);  // so that any instance may apply it
-    has_prolongators_ = true;
+    if (!is_coarsest(i) && !stored_in_16_bits(exec, i, from.system))
+      store_scaled(exec, a, a.shifts, a.left, a.right, format_, to.a);
+    if (i > 0) structures_[i - 1].coarse_smooth = std::move(from.system.smooth);
   }
 
-  /// Level i's matrix has new values, which its coarsest solver or its smoother now follows.
-  level& updated_level(const exec_type& exec, std::size_t i) try {
-    if (i == levels_.size()) {
-      add_level(exec);
+  /// Small levels would gain nothing.
+  bool stored_in_16_bits([[maybe_unused]] const Exec& exec, [[maybe_unused]] std::size_t i,
+                         [[maybe_unused]] const system_type& system) {
+    if constexpr (complex_number<T>) {
+      return false;
     } else {
-      levels_[i].system.update_diagonal(exec);
-    }
-    level& own = levels_[i];
-    own.system.survey(exec, reinterpret_cast<real_t<T>*>(own.vectors.data()));
-    if (i == 0)
-      scale_first_rows(exec, own.rows(), native(own.system.inverse_diagonal()).data,
-                       first_scales_.data());
-    if (own.coarsest.inverse) {
-      own.coarsest.inverse->update_values(exec);
-      return own;
-    }
-    own.system.a.update_values(exec);
-    if (own.smoother) {
-      own.smoother->update_values(exec);
-    } else {
-      own.smoother = make_smoother(exec, own.system, options_);
-    }
-    return own;
-  } catch (const singular_error& cause) {
-    if (i == 0) throw;
-    fail(amg_name, "the matrix of level ", i, " cannot be used; ", cause.what());
-  }
-
-  void add_level(const exec_type& exec) {
-    const std::size_t i = levels_.size();
-    const auto* const from_finer = i == 0 ? nullptr : levels_.back().transfer.get();
-    const auto a = from_finer ? from_finer->coarse_matrix() : a_.view();
-    const bool is_coarsest = a.rows() <= options_.coarsest_rows;
-    if (i < dense_level_ && (is_coarsest || a.rows() <= options_.folded_rows)) {
-      dense_level_ = i;
-      if (!is_coarsest)
-        folded_ = {exec, without_initializing, amg_name, a.rows(), a.rows(), layout::row_major};
-    }
-    const bool is_planned = i < dense_level_;
-    // A planned first level takes its right side and its solution from the caller.
-    const int vector_count = i == 0 && is_planned ? 2 : 4;
-    level& own = levels_.emplace_back(exec, a, is_planned, options_.float_values, vector_count,
-                                      std::max<std::int64_t>(1, folded_.extent(1)));
-    own.scales = from_finer ? from_finer->coarse_scales()
-                            : row_scales<scalar>{first_scales_.data(),
-                                                 native(own.system.inverse_diagonal()).data};
-    if (is_coarsest) own.coarsest = make_coarsest_solver(exec, a, own.scales);
-  }
-
-  void coarsen(const exec_type& exec, level& own) {
-    own.coarsening = make_coarsening(exec, own.system, options_, null_space_);
-    while (own.coarsening && !own.transfer) {
-      try {
-        own.transfer = std::make_unique<grid_transfer<T, Space, Index, Offset>>(
-            exec, own.system.a, own.scales, *own.coarsening, options_.float_values);
-      } catch (const size_error&) {
-        if (!own.coarsening->make_sparser(exec)) throw;
-      }
+      return format_ == value_format::single && system.smooth.is_positive &&
+             !system.smooth.is_relaxed && !levels_[i].smoother.is_sweep() &&
+             system.a.nnz >= lab("half", amg_tuning::least_16_bit_entries) &&
+             store_in_16_bits(exec, system.a, system.smooth.vectors.data(), levels_[i].plain.a);
     }
   }
 
-  void fold(const exec_type& exec) {
-    const std::int64_t n = folded_.extent(0);
-    const written identity = levels_[dense_level_].vector(level_vector::right_side, n);
-    write_identity(exec, native(identity));
-    run_cycles(exec, false, dense_level_, identity, {folded_.data(), n, n, layout::row_major});
-  }
-
-  void add_transpose(const exec_type& exec) override {
-    for (level& each : levels_) {
-      each.system.a.add_transpose(exec, mode::transposed);
-      if (each.coarsest.inverse) each.coarsest.inverse->prepare_mode(exec, mode::transposed);
-      if (each.smoother) each.smoother->add_transpose(exec);
-      if (each.transfer) each.transfer->add_transpose(exec);
-    }
-  }
-
-  // The cycle.
-
-  void solve(const exec_type& exec, bool transposed, input x, output y) override {
-    given b = detail::as_matrix(x);
-    if (dense_level_ == 0) {  // a dense matrix cannot be applied in place
-      const written apart = levels_.front().vector(level_vector::right_side, 1);
-      axpby(exec, T{1}, b, T{}, apart);
-      b = apart;
-    }
-    visit(exec, transposed, 0, b, detail::as_matrix(y));
-  }
-
-  /// x ≈ A⁻¹·b on level i.
-  void visit(const exec_type& exec, bool transposed, std::size_t i, given b, written x) {
-    if (const auto& inverse = levels_[i].coarsest.inverse)
-      return inverse->apply(exec, transposed ? mode::transposed : mode::plain, b, x);
-    if (i != dense_level_) return run_cycles(exec, transposed, i, b, x);
-    const given folded(folded_.data(), x.extent(0), x.extent(0), layout::row_major);
-    multiply_dense(exec, native(folded), transposed, native(b), native(x));
-  }
-
-  /// A second cycle on a level that shrank little would let the work grow without bound.
-  void run_cycles(const exec_type& exec, bool transposed, std::size_t i, given b, written x) {
-    cycle(exec, transposed, i, b, {}, x);
-    if (options_.cycle == amg_cycle::w && i > 0 && 2 * levels_[i].rows() <= levels_[i - 1].rows())
-      cycle(exec, transposed, i, b, x, x);
-  }
-
-  /// From `guess`, or from zero if that is empty. Only the last step writes `result`, which may be
-  /// b.
-  void cycle(const exec_type& exec, bool transposed, std::size_t i, given b, given guess,
-             written result) {
-    level& own = levels_[i];
-    const std::int64_t columns = b.extent(1);
-    iterates<T, Space> x{own.vector(level_vector::iterate, columns),
-                         own.vector(level_vector::other_iterate, columns)};
-    own.smoother->before(exec, transposed, b, guess, x);
-    if (own.transfer) {
-      const written coarse_b = levels_[i + 1].vector(level_vector::right_side, columns);
-      const written coarse_x = levels_[i + 1].vector(level_vector::solution, columns);
-      own.system.a.residual(exec, transposed, b, x.current, x.spare);
-      own.transfer->restrict(exec, transposed, x.spare, coarse_b);
-      visit(exec, transposed, i + 1, coarse_b, coarse_x);
-      own.transfer->add_prolonged(exec, transposed, coarse_x, x.current);
-    }
-    own.smoother->after(exec, transposed, b, x, result);
-  }
-
+  const char* name_;
   amg_options options_;
-  derived_csr<T, Space, Index, Offset> a_;
-  null_space<exec_type, scalar> null_space_;  ///< the last level's, during set-up
-  int near_null_vectors_;
-  work_array<real_t<T>, exec_type> first_scales_;
-  std::deque<level> levels_;            ///< a deque, since a level's parts point to each other
-  std::size_t dense_level_ = SIZE_MAX;  ///< the first level that is folded or coarsest
-  kernels::matrix<T, workspace_of<Space>> folded_;
-  bool has_prolongators_ = false;
+  std::deque<structure> structures_;
+  std::deque<level> levels_;
+  value_format format_ = value_format::full;
+  bool is_first_fixed_ = false, has_transposes_ = false;
 };
 
 }  // namespace kernels::impl::amg

@@ -1,123 +1,136 @@
-// A level's matrix, with what smoothers and coarsenings ask about it: its diagonal, the norms of
-// its rows, and its spectral radius.
+// What a set-up or an update knows of one level, in double. The cycle keeps only a rounded copy.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
-#include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <utility>
 
-#include "solve/amg/level_matrix.hpp"
-#include "solve/krylov/lanczos.hpp"
-#include "solve/precondition/jacobi.hpp"
+#include "solve/amg/cycle/stored_matrix.hpp"
 
 namespace kernels::impl::amg {
 
-struct row_survey {
-  double radius = 0;  ///< Gershgorin's bound for D⁻¹·A
-  double squared_emphasis = 0;
-  first_index not_finite{}, beyond_float{};
-  KERNELS_HOST_DEVICE row_survey operator+(row_survey other) const {
-    return {larger(radius, other.radius), squared_emphasis + other.squared_emphasis,
-            not_finite + other.not_finite, beyond_float + other.beyond_float};
-  }
+template <class T, class Exec>
+struct null_space {
+  /// Row by row, for the scaled matrix.
+  work_array<T, Exec> vectors{};
+  int width = 0;
+  /// One vector of the library's own, and not the caller's.
+  bool is_positive = false;
+  /// It is only a guess, which each level improves.
+  bool is_relaxed = false;
 };
 
-/// Leaves each row's 1-norm in `norms`. Waits.
-template <class Exec, class T, class Index, class Offset>
-row_survey survey_rows(const Exec& exec, raw_csr<T, Index, Offset> a, const T* inverse_diagonal,
-                       part_t<T>* norms) {
-  reduce_segments(exec, amg_name, rows_of(a),
-                  terms_of<part_t<T>>([=] KERNELS_ON_BACKEND(std::int64_t /*row*/, std::int64_t k) {
-                    return modulus(a.values[k]);
-                  }),
-                  store_sum<part_t<T>>{norms});
-  return reduce(exec, amg_name, a.rows,
-                terms_of<row_survey>([=] KERNELS_ON_BACKEND(std::int64_t row) {
-                  const double norm = norms[row], inverse = modulus(inverse_diagonal[row]);
-                  const double emphasis = krylov::start_emphasis<part_t<T>>::of(norm * inverse);
-                  return row_survey{norm * inverse, emphasis * emphasis,
-                                    first_index::when(!std::isfinite(norm * inverse), row),
-                                    first_index::when(norm > 0x1p120 || inverse > 0x1p100, row)};
-                }));
+/// Of the scaled matrix, but for the flags.
+template <class T, class Exec, class Index, class Offset>
+struct level_system {
+  scaled_matrix<T, Index, Offset> a{};
+  work_array<T, Exec> values;       ///< unless they are the caller's
+  work_array<double, Exec> scales;  ///< a coarse level's, for rows and columns alike
+  work_array<T, Exec> diagonal;
+  /// What each diagonal entry would be without cancellation. Where A is singular, the Galerkin
+  /// product cancels to noise, and a row's own entries no longer say how large it should be.
+  work_array<double, Exec> magnitudes;
+  null_space<T, Exec> smooth;
+  double epsilon = 0;    ///< of the caller's values
+  double asymmetry = 0;  ///< from 0 to 1
+
+  std::int64_t rows() const { return a.scalar_rows(); }
+};
+
+/// The power of two that brings a diagonal entry to between 1/2 and 2, from both sides.
+KERNELS_HOST_DEVICE inline double scale_for(double diagonal) {
+  return ::scalbn(1.0, -((::ilogb(diagonal) + 1) >> 1));
 }
 
-template <class T, class Space, class Index, class Offset>
-class level_system {
-  using exec_type = typename Space::exec;
+/// Whether a coarse diagonal entry or pivot is only the rounding of a zero. One of the wrong sign
+/// may come from a matrix that was saved with few digits.
+template <class T>
+KERNELS_HOST_DEVICE bool is_noise(T entry, double magnitude, double rounding) {
+  const double share = real_part(entry) < 0 ? larger(rounding, amg_tuning::file_rounding) : rounding;
+  return absolute_sum(entry) <= share * magnitude;
+}
 
- public:
-  /// Refuses a diagonal that cannot be inverted. Waits.
-  level_system(const exec_type& exec, csr_view<const T, Space, Index, Offset> matrix,
-               bool is_planned, bool float_values)
-      : a(matrix, is_planned, float_values),
-        needs_float_(is_planned && float_values),
-        jacobi_(preconditioner_with<precondition::jacobi_engine>(exec, amg_name,
-                                                                 detail::as_blocks(matrix), false)),
-        inverse_diagonal_(alive(amg_name, jacobi_.slot()).diagonal()) {}
+/// A diagonal entry that is noise belongs to a null vector, or to a column of P that is zero. Its
+/// magnitude replaces it. Waits.
+template <class T, class Exec, class Index, class Offset>
+level_system<T, Exec, Index, Offset> coarse_system(const Exec& exec,
+                                                   const level_system<T, Exec, Index, Offset>& fine,
+                                                   block_matrix<T, Index, Offset> r,
+                                                   raw_pattern<Index, Offset> pattern,
+                                                   work_array<T, Exec> given_values) {
+  level_system<T, Exec, Index, Offset> made;
+  made.values = std::move(given_values);
+  made.epsilon = fine.epsilon;
+  const int size = r.height;
+  const std::int64_t rows = r.scalar_rows();
+  T* const values = made.values.data();
+  T* const diagonal = make_room(exec, made.diagonal, amg_name, rows);
+  double* const scales = make_room(exec, made.scales, amg_name, rows);
+  double* const magnitudes = make_room(exec, made.magnitudes, amg_name, rows);
+  const double* const fine_magnitudes = fine.magnitudes.data();
+  const double rounding = amg_tuning::noise_over_epsilon * fine.epsilon;
+  for_each_row(exec, amg_name, rows, lanes_for(r.rows, r.nnz, amg_tuning::entries_per_lane),
+               [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t row) {
+                 const std::int64_t node = row / size, within = row - node * size;
+                 double magnitude = 0;
+                 for (std::int64_t k = std::int64_t{r.offsets[node]} + team.rank;
+                      k < r.offsets[node + 1]; k += team.size) {
+                   KERNELS_ROLLED
+                   for (int j = 0; j < r.width; ++j) {
+                     magnitude +=
+                         detail::squared_modulus(r.values[(k * size + within) * r.width + j]) *
+                         fine_magnitudes[std::int64_t{r.columns[k]} * r.width + j];
+                   }
+                 }
+                 magnitude = team.sum(magnitude);
+                 if (team.rank > 0) return;
+                 if (magnitude == 0) magnitude = 1;
+                 T& entry = values[(entry_at(pattern, node, node) * size + within) * size + within];
+                 if (is_noise(entry, magnitude, rounding)) entry = magnitude;
+                 const double scale = is_finite(entry) ? scale_for(largest_part(entry)) : 1;
+                 scales[row] = scale;
+                 diagonal[row] = entry * scale * scale;
+                 magnitudes[row] = magnitude * scale * scale;
+               });
+  made.a = {{{pattern, size, size}, values}, nullptr, scales, scales, lanes_for_rows(exec, pattern)};
+  return made;
+}
 
-  void update_diagonal(const exec_type& exec) { jacobi_.update_values(exec); }
+/// Divides each row of the vectors by its scale, so that they suit the scaled matrix.
+template <class T, class Exec>
+void scale_vectors(const Exec& exec, const double* scales, null_space<T, Exec>& smooth) {
+  T* const vectors = smooth.vectors.data();
+  const int width = smooth.width;
+  for_each(exec, amg_name, smooth.vectors.size(), [=] KERNELS_ON_BACKEND(std::int64_t k) {
+    vectors[k] /= scales[width == 1 ? k : k / width];
+  });
+}
 
-  /// Refuses rows that cannot be used. `norms` has room for a number for each. Waits.
-  void survey(const exec_type& exec, real_t<T>* norms) {
-    const row_survey found =
-        survey_rows(exec, native(a.view), native(inverse_diagonal_).data, norms);
-    if (found.not_finite.found()) {
-      refuse_row(amg_name, "an entry", found.not_finite.index,
-                 "is not finite, or too large beside the diagonal", "correct or scale the matrix");
-    }
-    if (needs_float_ && found.beyond_float.found()) {
-      refuse_row(amg_name, "an entry", found.beyond_float.index, "is beyond the range of float",
-                 "scale the matrix, or do without float_values");
-    }
-    gershgorin_bound_ = found.radius;
-    emphasis_ = {norms, found.squared_emphasis / static_cast<double>(rows())};
-    radius_.reset();
+/// Damped Jacobi steps with momentum towards A·v = 0, each so limited that v stays positive.
+template <class T, class Exec, class Index, class Offset>
+void relax_smooth_vector(const Exec& exec, level_system<T, Exec, Index, Offset>& system,
+                         int steps) {
+  const auto a = system.a;
+  const T* const diagonal = system.diagonal.data();
+  work_array<T, Exec> spare(exec, without_initializing, amg_name, a.rows);
+  for (int step = 0; step < steps; ++step) {
+    const T* const v = system.smooth.vectors.data();
+    T* const next = spare.data();
+    const double weight = lab("relaxw", 0.7);
+    const double momentum = step == 0 || step + lab("tail",3) >= steps ? 0 : lab("beta", 0.8);
+    for_each_row(exec, amg_name, a.rows, a.lanes,
+                 [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t row) {
+                   T sum{};
+                   a.walk(team, row, [&](std::int64_t j, T value) { sum += value * v[j]; });
+                   const double own = real_part(v[row]);
+                   double moved = own - weight * real_part(divide(team.sum(sum), diagonal[row]));
+                   if (team.rank > 0) return;
+                   if (momentum > 0) moved += momentum * (own - real_part(next[row]));
+                   next[row] = larger(moved, own / 2);
+                 });
+    std::swap(system.smooth.vectors, spare);
   }
-
-  std::int64_t rows() const { return a.view.rows(); }
-  vector_view<const T, Space> inverse_diagonal() const { return inverse_diagonal_; }
-
-  // These two serve a set-up or an update only, since a cycle overwrites the norms.
-
-  /// Each row's 1-norm.
-  const real_t<T>* row_norms() const { return emphasis_.row_norms; }
-  /// Bounds the spectrum of D⁻¹·A. The first call for new values estimates it, and waits.
-  double spectral_radius(const exec_type& exec) {
-    if (!radius_) radius_ = std::min(gershgorin_bound_, lanczos_bound(exec));
-    return *radius_;
-  }
-
-  std::size_t bytes() const { return a.bytes() + jacobi_.workspace_bytes(); }
-
-  level_matrix<T, Space, Index, Offset> a;
-
- private:
-  /// Infinite where Lanczos's method fails, as on a matrix that is far from definite.
-  double lanczos_bound(const exec_type& exec) const {
-    const linear_operator<T, Space> times_a(
-        rows(),
-        [this](const exec_type& on, vector_view<const T, Space> x, vector_view<T, Space> y) {
-          const matrix_view<T, Space> z = detail::as_matrix(y);
-          a.multiply(on, false, T{1}, detail::as_matrix(x), T{}, z, z);
-        });
-    try {
-      const double found = krylov::lanczos<T, Space>::highest(
-          exec, times_a, jacobi_, amg_tuning::lanczos_steps,
-          gershgorin_bound_ / amg_tuning::radius_margin, emphasis_);
-      return found > 0 ? std::max(1.0, amg_tuning::radius_margin * found) : INFINITY;
-    } catch (const argument_error&) {
-      return INFINITY;
-    }
-  }
-
-  bool needs_float_;
-  preconditioner<T, Space> jacobi_;
-  vector_view<const T, Space> inverse_diagonal_;
-  double gershgorin_bound_ = 0;
-  krylov::start_emphasis<real_t<T>> emphasis_;
-  std::optional<double> radius_;
-};
+  exec.fence(amg_name);
+}
 
 }  // namespace kernels::impl::amg

@@ -62,6 +62,7 @@ using preconditioner_entries = entry_list<
     precondition::ic_entry,
     precondition::ilut_entry,
     amg::entry,
+    amg::ams_entry,
     inner_solver_entry>;
 // clang-format on
 

@@ -62,9 +62,16 @@ void check_lone_preconditioner(const solver_settings& settings) {
        quote(named));
 }
 
-void check_near_null_use(const char* operation, const solver_settings& settings,
-                         std::int64_t vectors) {
+void check_hints(const char* operation, const solver_settings& settings, std::int64_t vectors,
+                 bool has_gradient) {
   const std::string named = settings.get("preconditioner");
+  const bool needs_gradient = traits_of_preconditioner(named).needs_gradient;
+  if (needs_gradient && !has_gradient)
+    fail(operation, named, " needs the discrete gradient and the coordinates of the nodes");
+  if (has_gradient && !needs_gradient && named != "solver")
+    fail(operation, "a discrete gradient is for ams, not for ", named);
+  if (has_gradient && refines_from_float(settings))
+    fail(operation, "ams works in float by itself, and does not go with refine_from_float");
   if (vectors == 0 || traits_of_preconditioner(named).takes_near_null_space) return;
   std::vector<std::string> takers;
   for (const method_info& each : preconditioner_catalogue()) {

@@ -21,7 +21,7 @@ solver_settings without_auto(solver_settings settings, diagonal_survey diagonal,
 solver_settings for_operators(solver_settings settings, bool preconditioner_varies);
 
 void check_lone_preconditioner(const solver_settings& settings);
-void check_near_null_use(const char* operation, const solver_settings& settings,
-                         std::int64_t vectors);
+void check_hints(const char* operation, const solver_settings& settings, std::int64_t vectors,
+                 bool has_gradient);
 
 }  // namespace kernels::impl::choose

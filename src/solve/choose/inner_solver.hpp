@@ -20,10 +20,10 @@ class inner_solver_engine final : public detail::preconditioner_engine<T, Space>
 
   inner_solver_engine(const exec_type& exec, const char* name,
                       bsr_view<const T, Space, Index, Offset> a, const solver_settings& settings,
-                      matrix_view<const T, Space> near_null_space)
+                      const problem_hints<T, Space, Index, Offset>& hints)
       : base(name, a.rows()),
         plan_(exec, a),
-        solver_(make_solver(exec, plan_, settings, near_null_space)),
+        solver_(make_solver(exec, plan_, settings, hints)),
         b_(exec, name, a.rows()) {}
 
   bool is_capturable() const override { return false; }
@@ -70,7 +70,7 @@ struct inner_solver_entry {
   }
   static auto make(const auto& given, const options& own) {
     return preconditioner_with<inner_solver_engine>(given.exec, "solver", given.a, own.inner,
-                                                    given.near_null_space);
+                                                    given.hints);
   }
 };
 

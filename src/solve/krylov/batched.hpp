@@ -125,7 +125,7 @@ struct member_context {
   KERNELS_HOST_DEVICE void multiply_exactly(strided<const T> x, T* y) const {
     multiply(x, y, nullptr);
   }
-  KERNELS_HOST_DEVICE const T* precondition(const T* x, T* y) const {
+  KERNELS_HOST_DEVICE const T* precondition(const T* x, T* y, rounding /*allowed*/ = {}) const {
     if (!is_preconditioned()) return x;
     KERNELS_ROLLED
     for (std::int64_t i = team.rank; i < a.rows; i += team.size)

@@ -167,12 +167,12 @@ struct bicgstab_method {
   template <class Context>
   KERNELS_HOST_DEVICE void step(Context& context) const {
     context.each("bicgstab direction", bicgstab_direction<T>{scalars, v});
-    const T* z = context.precondition(v.p, v.z);
+    const T* z = context.precondition(v.p, v.z, rounding::of_float);
     context.multiply({z, 1}, v.q);
     context.sum("bicgstab alpha", bicgstab_alpha<T>{scalars, v.shadow, v.q});
     context.sum("bicgstab advance", bicgstab_advance<T>{scalars, v, z, false});
 
-    z = context.precondition(v.r, v.z);
+    z = context.precondition(v.r, v.z, rounding::of_float);
     context.multiply({z, 1}, v.t);
     context.sum("bicgstab omega", bicgstab_omega<T>{scalars, v.t, v.r});
     context.sum("bicgstab advance", bicgstab_advance<T>{scalars, v, z, true});

@@ -158,7 +158,7 @@ struct cg_method {
   KERNELS_EITHER_SIDE
   template <class Context>
   KERNELS_HOST_DEVICE void step(Context& context) const {
-    const preconditioned<T> z = precondition_lazily(context, v.r, q);
+    const preconditioned<T> z = precondition_lazily(context, v.r, q, rounding::of_float);
     if (!fuses(context)) context.sum("cg rho", cg_rho<T>{scalars, v.r, z});
     context.each("cg advance", cg_advance<T>{scalars, v, z, p});
     context.multiply({p, 1}, q);

@@ -174,7 +174,7 @@ class system_context {
     }
     if (has_weighted_rows_) each("row weights", apply_weight<scalar>{weights_, y});
   }
-  const scalar* precondition(const scalar* x, scalar* y) const {
+  const scalar* precondition(const scalar* x, scalar* y, rounding allowed = rounding::usual) const {
     if (!system_.m) return x;
     if (has_weighted_rows_) {
       each("row weights",
@@ -184,6 +184,10 @@ class system_context {
     }
     if (renumbering_.is_on()) {
       each("jacobi", apply_diagonal<scalar>{diagonal_, x, y});
+    } else if (allowed == rounding::of_float) {
+      const vector_view<const T, Space> from = as_view(strided<const scalar>{x, 1});
+      const vector_view<T, Space> to = as_view(y);
+      system_.m->engine().apply_roughly(exec(), detail::as_matrix(from), detail::as_matrix(to));
     } else {
       apply(*system_.m, {x, 1}, y);
     }

@@ -2,7 +2,7 @@
 // size. It is written over a *context*, which holds the operators and runs its vector work:
 //
 //   multiply(x, y)                 y = A·x
-//   precondition(x, y)             returns M⁻¹·x, which is y, or x if there is no M
+//   precondition(x, y, rounding)   returns M⁻¹·x, which is y, or x if there is no M
 //   weights()                      those of row_weights.hpp, or null
 //   each(label, element)           element(i) for every row, as `for_each`
 //   sum(label, element)            element.finish(Σ element(i)), as `reduce`
@@ -213,12 +213,16 @@ struct preconditioned {
   }
 };
 
+/// What a method allows its preconditioner. One that adds to d the very vectors that it multiplies
+/// by A keeps a true residual, whatever their errors.
+enum class rounding { usual, of_float };
+
 /// For a result that only the next kernel reads.
 KERNELS_EITHER_SIDE
 template <class Context, class T>
-KERNELS_HOST_DEVICE preconditioned<T> precondition_lazily(Context& context, const T* x, T* y) {
+KERNELS_HOST_DEVICE preconditioned<T> precondition_lazily(Context& context, const T* x, T* y, rounding allowed = rounding::usual) {
   if (context.diagonal() != nullptr) return {x, context.diagonal()};
-  return {context.precondition(x, y)};
+  return {context.precondition(x, y, allowed)};
 }
 
 template <class Scalars>

@@ -33,6 +33,11 @@ class KERNELS_API operator_engine {
   /// Overwrites each column of y with the operator, in its mode, times that column of x.
   virtual void apply(const exec_type& exec, mode how, matrix_view<const T, Space> x,
                      matrix_view<T, Space> y) = 0;
+  /// The plain mode for one vector of about unit size, with errors as large as those of float.
+  virtual void apply_roughly(const exec_type& exec, matrix_view<const T, Space> x,
+                             matrix_view<T, Space> y) {
+    apply(exec, mode::plain, x, y);
+  }
   /// Gets ready for many calls in a mode. Returns another engine whose plain mode is that one, or
   /// null if `apply` will do.
   virtual std::shared_ptr<operator_engine> prepare_mode(const exec_type& /*exec*/, mode /*how*/) {

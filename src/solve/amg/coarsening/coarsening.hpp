@@ -5,43 +5,57 @@
 #include <cstdint>
 #include <string>
 
-#include <kernels/sparse/csr.hpp>
+#include "solve/amg/coarsening/strength.hpp"
 
 namespace kernels::impl::amg {
 
-/// The most entries that the Galerkin product may make.
-struct fill_limits {
-  std::int64_t of_ap = INT64_MAX, of_coarse_matrix = INT64_MAX;
+/// From the scaled fine level to a coarse one that is not scaled yet.
+template <class T, class Exec>
+struct transfer_values {
+  work_array<T, Exec> p, r;    ///< r is empty if R = Pᴴ
+  null_space<T, Exec> smooth;  ///< the coarse level's
 };
 
-/// Gives a level's prolongator P and restriction R, with sorted and merged rows. They have their
-/// patterns once it is constructed, and their values after `update_values`.
-template <class T, class Space, class Index, class Offset>
+/// Its constructor finds the patterns of the prolongator P and the restriction R.
+template <class T, class Exec, class Index, class Offset>
 class coarsening {
  public:
-  using exec_type = typename Space::exec;
-  using matrix = csr_view<const T, Space, Index, Offset>;
+  using system_type = level_system<T, Exec, Index, Offset>;
 
   coarsening() = default;
   coarsening(const coarsening&) = delete;
   coarsening& operator=(const coarsening&) = delete;
   virtual ~coarsening() = default;
 
-  virtual matrix prolongator() const = 0;
-  virtual matrix restriction() const = 0;
-  /// Whether R = Pᴴ, so that a transposed cycle needs no transpose of either.
-  virtual bool restricts_by_adjoint() const = 0;
-  /// Follows the level's values, within the same arrays. May wait.
-  virtual void update_values(const exec_type& exec) = 0;
-
-  virtual fill_limits most_fill() const { return {}; }
-  /// Comes if the Galerkin product is too large. Replaces P and R by sparser ones, or returns
-  /// false.
-  virtual bool make_sparser(const exec_type& /*exec*/) { return false; }
-
+  /// For the level's values as they are now. May wait.
+  virtual transfer_values<T, Exec> values(const Exec& exec, const system_type& system,
+                                          const row_bounds<Exec>& bounds,
+                                          const strength* strengths) const = 0;
   /// What `describe` says beside the level.
-  virtual std::string remark() const { return {}; }
-  virtual std::size_t bytes() const = 0;
+  virtual std::string name() const = 0;
+  virtual std::size_t bytes() const { return p.bytes() + r.bytes(); }
+
+  bool restricts_by_adjoint() const { return is_adjoint_; }
+  block_shape<Index, Offset> p_shape(int fine_size) const { return {p.raw, fine_size, coarse_size}; }
+  block_shape<Index, Offset> r_shape(int fine_size) const { return {r.raw, coarse_size, fine_size}; }
+
+  /// Sorted, and between nodes.
+  derived_pattern<Exec, Index, Offset> p, r;
+  int coarse_size = 1;  ///< the unknowns of a coarse node
+  /// The coarse matrix keeps only its diagonal blocks of this order.
+  std::int64_t part_rows = INT64_MAX;
+  /// The most entries that the coarse matrix may have for each of the fine one.
+  double most_fill = INFINITY;
+
+ protected:
+  /// Waits.
+  void restrict_by_adjoint(const Exec& exec) {
+    r = transpose_of(exec, p.raw);
+    is_adjoint_ = true;
+  }
+
+ private:
+  bool is_adjoint_ = false;
 };
 
 }  // namespace kernels::impl::amg

@@ -1,115 +1,140 @@
-// Strength of connection. Connection (i, j) has the weight |a_ij·a_ji / (a_ii·a_jj)|, the square of
-// its strength, which is symmetric and which no scaling of rows or columns changes.
+// Strength of connection, as a byte for each entry: its share of the row's strongest. A level keeps
+// these, so that an update can tell whether the coarsening still suits the values.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
-#include <utility>
 
-#include "core/parallel/select.hpp"
-#include "solve/amg/null_space.hpp"
-#include "sparse/merge/merge.hpp"
+#include "solve/amg/row_bounds.hpp"
 
 namespace kernels::impl::amg {
 
-/// The weight of each entry of a sorted matrix. A row that its diagonal dominates has no
-/// connections, since smoothing deals with it. Signs mean something only beside a single smooth
-/// vector.
-template <class Exec, class T, class Index, class Offset>
-work_array<float, Exec> connection_weights(const Exec& exec, raw_csr<T, Index, Offset> a,
-                                           const T* inverse_diagonal, smooth_vector<T> smooth,
-                                           bool minds_signs) {
-  using real = part_t<T>;
-  work_array<real, Exec> factor_table;
-  real* const factors = make_room(exec, factor_table, amg_name, a.rows);
-  reduce_segments(exec, amg_name, rows_of(a),
-                  terms_of<real>([=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
-                    return a.columns[k] == row ? 0
-                                               : modulus(inverse_diagonal[row] * a.values[k]) *
-                                                     modulus(smooth[a.columns[k]]);
-                  }),
-                  [=] KERNELS_ON_BACKEND(std::int64_t row, real others) {
-                    const bool is_dominated =
-                        others <= real(amg_tuning::dominated_share) * modulus(smooth[row]);
-                    factors[row] = is_dominated ? 0 : modulus(inverse_diagonal[row]);
-                  });
-  work_array<float, Exec> table;
-  float* const weights = make_room(exec, table, amg_name, a.nnz);
-  for_each_entry(
-      exec, amg_name, rows_of(a), [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
-        const std::int64_t column = a.columns[k];
-        const std::int64_t mirror = column == row ? -1 : entry_at(a, column, row);
-        const auto pull = [&](std::int64_t i, std::int64_t j, T entry) {
-          const bool repels = minds_signs && real_part(inverse_diagonal[i] * entry * smooth[j] *
-                                                       conjugate(smooth[i])) > 0;
-          return factors[i] * modulus(entry) * real(repels ? amg_tuning::repelling_share : 1);
-        };
-        const real weight =
-            mirror < 0 ? 0 : pull(row, column, a.values[k]) * pull(column, row, a.values[mirror]);
-        weights[k] = weight > 0 ? static_cast<float>(smaller(weight, real(0x1p60))) : 0;
-      });
-  return table;
-}
+using strength = std::uint8_t;
+inline constexpr int full_strength = 255;
 
-/// The connections between nodes of several unknowns, whose weights add.
-template <class Exec, class Index, class Offset>
-struct node_graph {
-  derived_pattern<Exec, Index, Offset> pattern;
-  work_array<float, Exec> weights;
-};
-
-template <class Exec, class Index, class Offset>
-node_graph<Exec, Index, Offset> amalgamated(const Exec& exec,
-                                            raw_csr<float, Index, Offset> strengths,
-                                            int block_size) {
-  const std::int64_t nodes = strengths.rows / block_size;
-  auto pattern = moved<built_space_on<Exec>>(
-      exec, amg_name, raw_pattern<Index, Offset>(strengths), nodes, nodes,
-      [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t column, std::int64_t /*k*/) {
-        return entry_position{row / block_size, column / block_size};
-      });
-  const raw_pattern<Index, Offset> joined = pattern.raw;
-  const Offset *const starts = pattern.map.starts.data(), *const items = pattern.map.sources.data();
-  work_array<float, Exec> table;
-  float* const weights = make_room(exec, table, amg_name, joined.nnz);
-  for_each_entry(exec, amg_name, rows_of(joined),
-                 [=] KERNELS_ON_BACKEND(std::int64_t node, std::int64_t k) {
-                   const std::int64_t end = starts == nullptr ? k + 1 : starts[k + 1];
-                   float sum = 0;
-                   for (std::int64_t i = starts == nullptr ? k : starts[k]; i < end; ++i)
-                     sum += strengths.values[items[i]];
-                   weights[k] = joined.columns[k] == node ? 0 : sum;
-                 });
-  pattern.map = {};
-  return {std::move(pattern), std::move(table)};
-}
-
-/// Weighted connections, and the least weight that each node takes for strong: 0 if it has none.
+/// A hub's row is too long to weigh or to smooth.
 template <class Index, class Offset>
-struct strength_graph : raw_csr<float, Index, Offset> {
-  const float* least;
+std::int64_t longest_usual_row(raw_pattern<Index, Offset> a) {
+  return std::max(amg_tuning::hub_entries, amg_tuning::hub_over_mean * (a.nnz / a.rows));
+}
 
-  KERNELS_HOST_DEVICE bool is_strong_for(std::int64_t node, std::int64_t k) const {
-    return this->values[k] > 0 && this->values[k] >= least[node];
-  }
-  KERNELS_HOST_DEVICE bool is_connected(std::int64_t node) const { return least[node] > 0; }
+template <class Index, class Offset>
+struct strength_graph : raw_pattern<Index, Offset> {
+  const strength* of;  ///< 0 on the diagonal, and to and from a row that its diagonal dominates
+  const float* strongest;  ///< of each node, in absolute terms; infinite for a hub
+  int least;               ///< that is strong
+
+  KERNELS_HOST_DEVICE bool is_strong(std::int64_t k) const { return of[k] >= least; }
+  KERNELS_HOST_DEVICE bool is_connected(std::int64_t node) const { return strongest[node] > 0; }
+  KERNELS_HOST_DEVICE bool is_hub(std::int64_t node) const { return !is_finite(strongest[node]); }
 };
 
-template <class Exec, class Index, class Offset>
-work_array<float, Exec> least_strong_weights(const Exec& exec,
-                                             raw_csr<float, Index, Offset> strengths,
-                                             double threshold) {
-  const auto share = static_cast<float>(threshold * threshold);
-  work_array<float, Exec> table;
-  float* const least = make_room(exec, table, amg_name, strengths.rows);
-  reduce_segments(
-      exec, amg_name, rows_of(strengths),
-      terms_of<greatest<float>>([=] KERNELS_ON_BACKEND(std::int64_t /*node*/, std::int64_t k) {
-        return greatest<float>{strengths.values[k]};
-      }),
-      [=] KERNELS_ON_BACKEND(std::int64_t node, greatest<float> strongest) {
-        least[node] = strongest.value == 0 ? 0 : larger(share * strongest.value, 0x1p-126F);
+template <class Exec>
+struct connection_strengths {
+  work_array<strength, Exec> of;
+  work_array<float, Exec> strongest;
+};
+
+/// `symmetric` is |a_ij| / √|a_ii·a_jj|, with the Frobenius norm of a block. `by_rows` is |a_ij| in
+/// the units of the near-null vector, which tells upstream from downstream.
+enum class strength_measure { symmetric, by_rows };
+
+template <class T, class Index, class Offset>
+struct weigh_connections {
+  scaled_matrix<T, Index, Offset> a;
+  const T* diagonal;
+  const T* smooth;       ///< null, unless signs mean something
+  const float* factors;  ///< of each unknown; 0 if it is dominated
+  std::int64_t longest;
+  strength* strengths;
+  float* strongest;
+  float repelling;
+
+  KERNELS_HOST_DEVICE float weight(std::int64_t node, std::int64_t k) const {
+    const std::int64_t other = a.columns[k];
+    const int size = a.height;
+    const T* const block = a.values_of(node) + k * size * size;
+    if (size == 1) {
+      const T value = *block * a.left[node] * a.right[other];
+      const bool repels = smooth != nullptr && real_part(value * smooth[other] *
+                                                         conjugate(smooth[node] * diagonal[node])) > 0;
+      const float share = other == node ? 0 : repels ? repelling : 1;
+      return static_cast<float>(modulus(value)) * factors[node] * factors[other] * share;
+    }
+    double squares = 0;
+    KERNELS_ROLLED
+    for (int i = 0; i < size && other != node; ++i) {
+      const double left = a.left[node * size + i] * factors[node * size + i];
+      KERNELS_ROLLED
+      for (int j = 0; j < size; ++j) {
+        squares += detail::squared_modulus(block[i * size + j] * left *
+                                           (a.right[other * size + j] * factors[other * size + j]));
+      }
+    }
+    return static_cast<float>(std::sqrt(squares));
+  }
+
+  template <class Team>
+  KERNELS_HOST_DEVICE void operator()(Team team, std::int64_t node) const {
+    constexpr int kept = Team::is_lone ? 64 : 4;
+    const std::int64_t first = std::int64_t{a.offsets[node]} + team.rank, end = a.offsets[node + 1];
+    float weights[kept];
+    greatest<float> most;
+    KERNELS_ROLLED
+    for (std::int64_t k = first, i = 0; k < end; k += team.size, ++i) {
+      const float own = weight(node, k);
+      if (i < kept) weights[i] = own;
+      most = most + greatest<float>{own};
+    }
+    const float top = smaller(team.sum(most).value, 0x1p100F);
+    const float scale = top > 0x1p-100F ? (full_strength - 1) / top : 0;
+    KERNELS_ROLLED
+    for (std::int64_t k = first, i = 0; k < end; k += team.size, ++i) {
+      const float share = smaller(i < kept ? weights[i] : weight(node, k), top) * scale;
+      strengths[k] = share > 0 ? static_cast<strength>(share + 1.5F) : 0;
+    }
+    if (team.rank == 0) strongest[node] = scale == 0 ? 0 : row_length(a, node) > longest ? INFINITY : top;
+  }
+};
+
+/// A row that its diagonal dominates has no connections, since smoothing deals with it.
+template <class T, class Exec, class Index, class Offset>
+connection_strengths<Exec> find_strengths(const Exec& exec,
+                                          const level_system<T, Exec, Index, Offset>& system,
+                                          const row_bounds<Exec>& bounds, strength_measure measure) {
+  const auto a = system.a;
+  const float *const sure = bounds.sure.data(), *const roots = bounds.inverse_roots.data();
+  const T* const smooth =
+      a.is_scalar() && system.smooth.width == 1 ? system.smooth.vectors.data() : nullptr;
+  const bool is_by_rows = measure == strength_measure::by_rows;
+  const auto factors =
+      tabulated<float>(exec, amg_name, system.rows(), [=] KERNELS_ON_BACKEND(std::int64_t i) {
+        if (sure[i] <= 1 + amg_tuning::dominated_share) return 0.0;
+        return is_by_rows ? modulus(smooth[i]) : double{roots[i]};
       });
-  return table;
+  connection_strengths<Exec> made;
+  for_each_row(exec, amg_name, a.rows, a.lanes,
+               weigh_connections<T, Index, Offset>{
+                   a, system.diagonal.data(), smooth, factors.data(), longest_usual_row(a),
+                   make_room(exec, made.of, amg_name, a.nnz),
+                   make_room(exec, made.strongest, amg_name, a.rows), static_cast<float>(lab("repel", amg_tuning::repelling_share))});
+  exec.fence(amg_name);
+  return made;
+}
+
+/// The connections that were strong and have become weak, or the reverse. Those of a row that has
+/// become dominated do no harm. Waits.
+template <class Exec>
+std::int64_t count_reversals(const Exec& exec, std::int64_t entries, const strength* before,
+                             const strength* now) {
+  return reduce(exec, amg_name, entries,
+                terms_of<std::int64_t>([=] KERNELS_ON_BACKEND(std::int64_t k) {
+                  const int high = larger(before[k], now[k]), low = smaller(before[k], now[k]);
+                  const bool is_reversed = now[k] > 0 && 2 * high > full_strength &&
+                                           high > amg_tuning::reversal_factor * low;
+                  return std::int64_t{is_reversed ? 1 : 0};
+                }));
 }
 
 }  // namespace kernels::impl::amg

@@ -1,0 +1,65 @@
+// How far a matrix is from symmetric, by a sample of its rows.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "core/parallel/hash.hpp"
+#include "solve/amg/matrix/blocks.hpp"
+
+namespace kernels::impl::amg {
+
+struct row_sample {
+  std::int64_t count, stride;
+
+  explicit row_sample(std::int64_t rows)
+      : count(std::min(rows, amg_tuning::sampled_rows)), stride(count == 0 ? 1 : rows / count) {}
+  KERNELS_HOST_DEVICE std::int64_t operator[](std::int64_t i) const {
+    return i * stride + static_cast<std::int64_t>(scramble(i + golden_ratio_bits) >> 1) % stride;
+  }
+};
+
+/// Two sums, for their quotient.
+struct sum_pair {
+  double part = 0, whole = 0;
+  KERNELS_HOST_DEVICE sum_pair operator+(sum_pair other) const {
+    return {part + other.part, whole + other.whole};
+  }
+  KERNELS_HOST_DEVICE double quotient() const { return whole > 0 ? part / whole : 0; }
+};
+
+/// The mean of Σ|a_ij − a_ji| / Σ(|a_ij| + |a_ji|) over rows, off the diagonal: 0 for a symmetric
+/// or Hermitian matrix, and 1 for pure upwinding. Row i is multiplied by factors[i], or ignored if
+/// that is zero. Waits.
+template <class Exec, class T, class Index, class Offset>
+double sampled_asymmetry(const Exec& exec, scaled_matrix<T, Index, Offset> a,
+                         const double* factors) {
+  const row_sample sample(a.scalar_rows());
+  work_array<sum_pair, Exec> table(exec, amg_name, sample.count);
+  sum_pair* const shares = table.data();
+  for_each_row(exec, amg_name, sample.count, most_row_lanes,
+               [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t i) {
+                 const auto factor_of = [&](std::int64_t row) {
+                   if (row_length(a, a.node_of(row)) > amg_tuning::longest_searched_row) return 0.0;
+                   return factors == nullptr ? 1 : factors[row];
+                 };
+                 const std::int64_t row = sample[i];
+                 if (factor_of(row) == 0) return;
+                 sum_pair sums;
+                 a.walk_unscaled(team, row, [&](std::int64_t j, T value) {
+                   if (j == row || factor_of(j) == 0) return;
+                   const T own = value * factor_of(row);
+                   const T mirrored = a.unscaled_entry(j, row) * factor_of(j);
+                   sums = sums + sum_pair{smaller(absolute_sum(own - mirrored),
+                                                  absolute_sum(own - conjugate(mirrored))),
+                                          absolute_sum(own) + absolute_sum(mirrored)};
+                 });
+                 sums = team.sum(sums);
+                 if (team.rank == 0 && sums.whole > 0) shares[i] = {sums.quotient(), 1};
+               });
+  return reduce(exec, amg_name, sample.count,
+                terms_of<sum_pair>([=] KERNELS_ON_BACKEND(std::int64_t i) { return shares[i]; }))
+      .quotient();
+}
+
+}  // namespace kernels::impl::amg

@@ -1,0 +1,258 @@
+// Multigrid as a preconditioner: from the caller's matrix and vectors to the first level's, and back.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "solve/amg/coarsening/auxiliary_space.hpp"
+#include "solve/amg/first/null_space.hpp"
+#include "solve/amg/first/scaling.hpp"
+#include "solve/amg/hierarchy.hpp"
+#include "solve/preconditioner.hpp"
+
+namespace kernels::impl::amg {
+
+/// What `amg` asks of its engine, whatever the index types.
+template <class T, class Space>
+class multigrid_engine : public detail::preconditioner_engine<T, Space> {
+ public:
+  using detail::preconditioner_engine<T, Space>::preconditioner_engine;
+  virtual std::vector<amg_level> levels() const = 0;
+
+  amg_update next_update = amg_update::all;
+};
+
+/// The columns that one cycle takes, in the caller's numbering and units. The cycle may have more,
+/// which are zero.
+template <class Given, class Index>
+struct given_columns {
+  tile<Given> of;
+  const Index* rows;
+  const double* scales;
+  double unit;  ///< keeps the cycle's vectors near the caller's in size
+  bool conjugates;
+
+  KERNELS_HOST_DEVICE Given& at(std::int64_t row, std::int64_t column) const {
+    return of(rows == nullptr ? row : rows[row], column);
+  }
+};
+
+template <class Given, class Work, class Index>
+struct enter_cycle {
+  given_columns<const Given, Index> x;
+  row_update<Work> first_level;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t k) const {
+    const int columns = first_level.columns;
+    const std::int64_t row = columns == 1 ? k : k / columns, column = k - row * columns;
+    const auto value = converted<wide_t<Given>>(column < x.of.cols ? x.at(row, column) : Given{});
+    first_level.store(row, k,
+                      converted<Work>(conjugate_if(x.conjugates, value) * (x.scales[row] / x.unit)));
+  }
+};
+
+template <class Given, class Work, class Index>
+struct leave_cycle {
+  const Work* result;
+  int columns;
+  given_columns<Given, Index> y;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t k) const {
+    const std::int64_t row = columns == 1 ? k : k / columns, column = k - row * columns;
+    if (column >= y.of.cols) return;
+    const auto value = converted<wide_t<Given>>(result[k]) * y.scales[row] * y.unit;
+    y.at(row, column) = converted<Given>(conjugate_if(y.conjugates, value));
+  }
+};
+
+template <class T, class Space, class Index, class Offset>
+class amg_engine final : public multigrid_engine<T, Space> {
+  using base = multigrid_engine<T, Space>;
+  using scalar = native_t<T, Space>;
+  using wide = wide_t<scalar>;
+  using narrow = narrow_t<scalar>;
+  static constexpr bool is_single = std::is_same_v<scalar, narrow>;
+
+ public:
+  using typename base::exec_type, typename base::input, typename base::output;
+
+  /// The levels come with the first `update_values`, since their patterns depend on values.
+  amg_engine(const exec_type& exec, const char* name, bsr_view<const T, Space, Index, Offset> a,
+             const problem_hints<T, Space, Index, Offset>& hints, const amg_options& options)
+      : base(name, a.rows()), options_(options), a_(native(a)), hierarchy_(name, options) {
+    const tile<const scalar> given = native(hints.near_null_space);
+    const double size = given.cols == 0 ? 0 : check_vectors(exec, given);
+    order_ = order_that_fits(exec, a_, options.block_size, given);
+    numbering_ = number_unknowns(
+        exec, a_, pattern_merger<Space, Index, Offset>::is_sorted_and_merged(exec, name, a_.blocks),
+        order_);
+    lanes_ = lanes_for_rows(exec, numbering_.pattern.raw);
+    given_vectors_ = gather_vectors(exec, given, size, order_, given_rows());
+    width_ = hints.has_gradient ? 0 : given.cols == 0 ? order_.size : static_cast<int>(given.cols);
+    if (!hints.has_gradient) return;
+    auto p = make_edge_prolongator(exec, native(hints.gradient),
+                                   native(hints.coordinates), given_rows());
+    if (p.nodes == 0 && a.rows() > 0) fail(name, "the gradient is all zeros");
+    if (p.nodes == 0) return;
+    hierarchy_.begin_with(
+        exec, numbering_.pattern.raw,
+        std::make_unique<auxiliary_space<wide, exec_type, Index, Offset>>(exec, std::move(p)));
+  }
+
+  std::vector<amg_level> levels() const override {
+    std::vector<amg_level> listed;
+    for (const level_summary& each : summaries()) listed.push_back(each.size);
+    return listed;
+  }
+  std::size_t bytes() const override { return bytes_of_levels(levels()); }
+  std::string describe() const override {
+    return describe_levels(this->name(), options_,
+                           {width_, order_.is_by_component, is_smooth_vector_found_,
+                            is_single || has_float_vectors()},
+                           summaries());
+  }
+
+ private:
+  using system_type = level_system<wide, exec_type, Index, Offset>;
+
+  const Index* given_rows() const { return data_or_null(numbering_.given_rows); }
+  bool has_float_vectors() const {
+    return hierarchy_.is_in_float() && scales_.left_bits <= amg_tuning::float_scale_bits;
+  }
+
+  std::vector<level_summary> summaries() const {
+    std::vector<level_summary> listed = hierarchy_.summaries();
+    listed.resize(std::max<std::size_t>(1, listed.size()));
+    listed.front().size.nnz = a_.blocks.nnz * a_.size * a_.size;
+    listed.front().size.bytes += numbering_.bytes() + bytes_of(given_vectors_, scales_.left, scales_.right,
+                                                               vectors_, column_vectors_);
+    return listed;
+  }
+
+  void refresh(const exec_type& exec) override {
+    const amg_update what = std::exchange(this->next_update, amg_update::all);
+    // An update that failed may have left the prolongators half done.
+    const bool keeps_prolongators =
+        std::exchange(has_prolongators_, false) && what == amg_update::keep_prolongators;
+    const std::int64_t n = this->rows();
+    if (n == 0) return;
+    first_scales<exec_type> scales;
+    system_type first = first_system(exec, scales);
+    is_smooth_vector_found_ = first.smooth.is_relaxed;
+    const std::int64_t changed = keeps_prolongators ? n : 0;
+    const auto left_changes = quotients(exec, changed, scales.left.data(), scales_.left.data());
+    const auto right_changes = quotients(exec, changed, scales.right.data(), scales_.right.data());
+    const scale_changes kept{left_changes.data(), right_changes.data()};
+    hierarchy_.refresh(exec, std::move(first), keeps_prolongators ? &kept : nullptr, is_single);
+    adopt(exec, std::move(scales));
+    const std::int64_t room = vector_room(hierarchy_.levels(), 0);
+    if (room != vectors_.size()) {
+      column_vectors_ = {};
+      make_room(exec, vectors_, amg_name, room);
+    }
+    exec.fence(amg_name);  // so that any instance may apply it
+    has_prolongators_ = true;
+  }
+
+  /// Into the old arrays, on which a caller's graph may rely.
+  void adopt(const exec_type& exec, first_scales<exec_type> scales) {
+    if (scales_.left.size() > 0) {
+      kernels::copy(exec, scales.left, scales_.left);
+      kernels::copy(exec, scales.right, scales_.right);
+      std::swap(scales.left, scales_.left);
+      std::swap(scales.right, scales_.right);
+    }
+    scales_ = std::move(scales);
+  }
+
+  system_type first_system(const exec_type& exec, first_scales<exec_type>& scales) const {
+    const block_shape<Index, Offset> shape{numbering_.pattern.raw, order_.size, order_.size};
+    const Offset* const shifts = data_or_null(numbering_.shifts);
+    system_type system;
+    system.epsilon = epsilon_of<scalar>;
+    if (!numbering_.mirrors_rows) {
+      system.values = gather_blocks(exec, a_, numbering_, order_.size);
+    } else if constexpr (is_single) {
+      copy_scaled(exec, block_matrix<scalar, Index, Offset>{shape, a_.values}, shifts, nullptr,
+                  nullptr, make_room(exec, system.values, amg_name, shape.nnz));
+    }
+    const bool is_in_place = numbering_.mirrors_rows && !is_single;
+    system.a = {{shape, is_in_place ? reinterpret_cast<const wide*>(a_.values) : system.values.data()},
+                is_in_place ? shifts : nullptr, nullptr, nullptr, lanes_};
+
+    work_array<double, exec_type> factors(exec, without_initializing, amg_name, this->rows());
+    read_rows(exec, this->name(), system.a, given_rows(), 1 / double{std::numeric_limits<real_t<T>>::max()},
+              make_room(exec, system.diagonal, amg_name, this->rows()), factors.data());
+    system.asymmetry = symmetrize(exec, system.a, system.diagonal.data(), factors);
+    // AIR follows any scaling of the rows, so it gets the one that bounds the entries best.
+    const bool by_rows = coarsening_for(options_, system.asymmetry, width_ == 1 && shape.is_scalar()) ==
+                         amg_coarsening::air;
+    scales = scale_system(exec, std::move(factors), by_rows, system);
+    if (width_ > 0) system.smooth = first_null_space(exec, system, given_vectors_, scales.right_unit);
+    return system;
+  }
+
+  void add_transpose(const exec_type& exec) override { hierarchy_.add_transposes(exec); }
+
+  void solve(const exec_type& exec, bool transposed, input x, output y) override {
+    run<scalar>(exec, transposed ? mode::transposed : mode::plain, detail::as_matrix(x),
+                detail::as_matrix(y), vectors_.data());
+  }
+  bool has_rough_solve() const override { return !is_single && has_float_vectors(); }
+  void solve_roughly(const exec_type& exec, input x, output y) override {
+    run<narrow>(exec, mode::plain, detail::as_matrix(x), detail::as_matrix(y), vectors_.data());
+  }
+  bool takes_columns() const override { return true; }
+  void solve_columns(const exec_type& exec, mode how, matrix_view<const T, Space> x,
+                     matrix_view<T, Space> y) override {
+    if (column_vectors_.size() == 0) {
+#ifdef __CUDACC__
+      refuse_capture(state_of(exec), this->name(), "the first call with several vectors");
+#endif
+      make_room(exec, column_vectors_, amg_name, vectors_.size() * columns_at_once);
+    }
+    for (std::int64_t first = 0; first < x.extent(1); first += columns_at_once) {
+      const std::int64_t count = std::min<std::int64_t>(columns_at_once, x.extent(1) - first);
+      run<scalar>(exec, how, x.block(0, first, x.extent(0), count),
+                  y.block(0, first, y.extent(0), count), column_vectors_.data());
+    }
+  }
+
+  template <class Work>
+  void run(const exec_type& exec, mode how, matrix_view<const T, Space> x, matrix_view<T, Space> y,
+           scalar* memory) const {
+    if (this->rows() == 0) return;
+    const int columns = x.extent(1) == 1 ? 1 : columns_at_once;
+    const bool transposed = detail::transposes(how), conjugates = detail::conjugates(how);
+    const cycle<Work, wide, exec_type, Index, Offset> steps{exec, hierarchy_.levels(), options_.cycle,
+                                                            transposed, columns};
+    const level_vectors<Work> first = steps.vectors_at(0, reinterpret_cast<Work*>(memory));
+    const double *const left = scales_.left.data(), *const right = scales_.right.data();
+    const double unit = transposed ? scales_.right_unit : scales_.left_unit;
+    for_each(exec, amg_name, this->rows() * columns,
+             enter_cycle<scalar, Work, Index>{
+                 {native(x), given_rows(), transposed ? right : left, unit, conjugates},
+                 steps.entering(0, first)});
+    const Work* const result = steps.visit(0, first);
+    for_each(exec, amg_name, this->rows() * columns,
+             leave_cycle<scalar, Work, Index>{
+                 result, columns, {native(y), given_rows(), transposed ? left : right, unit, conjugates}});
+  }
+
+  amg_options options_;
+  raw_bsr<scalar, Index, Offset> a_;
+  unknown_order order_{};
+  first_numbering<exec_type, Index, Offset> numbering_;
+  int lanes_ = 1, width_ = 0;
+  work_array<wide, exec_type> given_vectors_;
+  first_scales<exec_type> scales_;
+  hierarchy<wide, exec_type, Index, Offset> hierarchy_;
+  work_array<scalar, exec_type> vectors_, column_vectors_;
+  bool has_prolongators_ = false, is_smooth_vector_found_ = false;
+};
+
+}  // namespace kernels::impl::amg

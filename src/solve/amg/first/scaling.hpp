@@ -1,0 +1,137 @@
+// Scales the first level, so that neither the units of the equations nor their signs matter.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <utility>
+
+#include "solve/amg/asymmetry.hpp"
+#include "solve/amg/first/row_factors.hpp"
+#include "solve/amg/level_system.hpp"
+#include "solve/precondition/jacobi.hpp"
+#include "sparse/format/inverse_diagonal.hpp"
+
+namespace kernels::impl::amg {
+
+template <class Exec>
+struct first_scales {
+  work_array<double, Exec> left{}, right{};
+  double left_unit = 1, right_unit = 1;  ///< powers of two in the middle of each
+  int left_bits = 0;                     ///< between the least of the left ones and the greatest
+};
+
+struct row_contents {
+  double off_diagonal = 0, real_diagonal = 0, imaginary_diagonal = 0;
+  KERNELS_HOST_DEVICE row_contents operator+(row_contents other) const {
+    return {off_diagonal + other.off_diagonal, real_diagonal + other.real_diagonal,
+            imaginary_diagonal + other.imaginary_diagonal};
+  }
+};
+
+/// Finds the diagonal and each row's sign, which is 0 for a row with no other entry. Refuses rows
+/// that cannot be used, by the caller's numbers. Waits.
+template <class Exec, class T, class Index, class Offset>
+void read_rows(const Exec& exec, const char* name, scaled_matrix<T, Index, Offset> a,
+               const Index* given_rows, double least_diagonal, T* diagonal, double* signs) {
+  const std::int64_t rows = a.scalar_rows();
+  for_each_row(exec, name, rows, a.lanes,
+               [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t row) {
+                 row_contents found;
+                 a.walk_unscaled(team, row, [&](std::int64_t j, T value) {
+                   found = found + (j == row ? row_contents{0, real_part(value),
+                                                            detail::imaginary_part(value)}
+                                             : row_contents{largest_part(value)});
+                 });
+                 found = team.sum(found);
+                 if (team.rank > 0) return;
+                 diagonal[row] = found.real_diagonal;
+                 if constexpr (complex_number<T>) diagonal[row].imag(found.imaginary_diagonal);
+                 signs[row] = !is_finite(found.off_diagonal) ? NAN
+                              : found.off_diagonal == 0      ? 0
+                              : found.real_diagonal < 0      ? -1
+                                                             : 1;
+               });
+  const first_index bad =
+      reduce(exec, name, rows, terms_of<first_index>([=] KERNELS_ON_BACKEND(std::int64_t row) {
+               const bool has_pivot =
+                   is_finite(diagonal[row]) && largest_part(diagonal[row]) >= least_diagonal;
+               const std::int64_t given = given_rows == nullptr ? row : given_rows[row];
+               return first_index::when(!has_pivot || !is_finite(signs[row]),
+                                        2 * given + (has_pivot ? 1 : 0));
+             }));
+  if (!bad.found()) return;
+  if (bad.index % 2 == 1)
+    refuse_row(name, "an entry", bad.index / 2, "is not finite", "correct the matrix");
+  refuse_row(name, "the diagonal entry", bad.index / 2, not_invertible,
+             precondition::without_diagonal);
+}
+
+/// Multiplies the signs by factors that make A symmetric, if there are any. Returns the asymmetry
+/// that is left. Waits.
+template <class Exec, class T, class Index, class Offset>
+double symmetrize(const Exec& exec, scaled_matrix<T, Index, Offset> a, const T* diagonal,
+                  work_array<double, Exec>& factors) {
+  const double given = sampled_asymmetry(exec, a, factors.data());
+  if (given <= amg_tuning::negligible_asymmetry) return given;
+  const auto forest = find_factor_forest(exec, a, diagonal);
+  const tree_link* const links = forest.data();
+  if (drifts(exec, a, links)) return given;
+  const double* const signs = factors.data();
+  auto found = tabulated<double>(exec, amg_name, factors.size(), [=] KERNELS_ON_BACKEND(std::int64_t i) {
+    return signs[i] * std::exp2(links[i].rise);
+  });
+  const double left = sampled_asymmetry(exec, a, found.data());
+  if (!(left <= given * amg_tuning::symmetrized_share)) return given;
+  factors = std::move(found);
+  return left;
+}
+
+/// The least and the greatest binary exponents of two arrays.
+struct exponent_ranges {
+  int least[2] = {INT32_MAX, INT32_MAX}, most[2] = {INT32_MIN, INT32_MIN};
+  KERNELS_HOST_DEVICE exponent_ranges operator+(exponent_ranges other) const {
+    return {{smaller(least[0], other.least[0]), smaller(least[1], other.least[1])},
+            {larger(most[0], other.most[0]), larger(most[1], other.most[1])}};
+  }
+};
+
+/// Gives the system its scales, its diagonal and its magnitudes. A row is multiplied by its factor
+/// or, if `by_rows`, divided by its diagonal. Both sides then get the same power of two.
+/// A row with no other entry is scaled as the heaviest, so that its column stays small. Waits.
+template <class Exec, class T, class Index, class Offset>
+first_scales<Exec> scale_system(const Exec& exec, work_array<double, Exec> factors, bool by_rows,
+                                level_system<T, Exec, Index, Offset>& system) {
+  const std::int64_t rows = system.rows();
+  first_scales<Exec> made{std::move(factors)};
+  double* const left = made.left.data();
+  double* const right = make_room(exec, made.right, amg_name, rows);
+  double* const magnitudes = make_room(exec, system.magnitudes, amg_name, rows);
+  T* const diagonal = system.diagonal.data();
+  const double heaviest = greatest_of(exec, rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
+    return std::fabs(left[row]) * largest_part(diagonal[row]);
+  });
+  const exponent_ranges found = reduce(
+      exec, amg_name, rows, terms_of<exponent_ranges>([=] KERNELS_ON_BACKEND(std::int64_t row) {
+        const double size = largest_part(diagonal[row]);
+        const double sign = real_part(diagonal[row]) < 0 ? -1 : 1;
+        if (by_rows || left[row] == 0) {
+          right[row] = by_rows || heaviest == 0 ? 1 : scale_for(heaviest);
+          left[row] = sign / (size * right[row]);
+        } else {
+          right[row] = scale_for(std::fabs(left[row]) * size);
+          left[row] *= right[row];
+        }
+        diagonal[row] = diagonal[row] * left[row] * right[row];
+        magnitudes[row] = modulus(diagonal[row]);
+        const int exponents[] = {::ilogb(left[row]), ::ilogb(right[row])};
+        return exponent_ranges{{exponents[0], exponents[1]}, {exponents[0], exponents[1]}};
+      }));
+  system.a.left = left;
+  system.a.right = right;
+  made.left_unit = std::ldexp(1.0, (found.least[0] + found.most[0]) >> 1);
+  made.right_unit = std::ldexp(1.0, (found.least[1] + found.most[1]) >> 1);
+  made.left_bits = found.most[0] - found.least[0];
+  return made;
+}
+
+}  // namespace kernels::impl::amg
