@@ -100,7 +100,7 @@ module kernels
   type, bind(c) :: kernels_method_info
     type(c_ptr) :: name, help
     integer(c_int) :: needs_symmetry, is_flexible
-    integer(c_int) :: is_one_sided, varies, takes_near_null_space
+    integer(c_int) :: is_one_sided, varies, takes_near_null_space, needs_gradient
   end type
 
   type, bind(c) :: kernels_text_list
@@ -498,6 +498,11 @@ module kernels
       import
       type(c_ptr), value :: settings
       type(kernels_vector), value :: columns
+    end function
+    integer(c_int) function kernels_settings_set_gradient(settings, gradient, coordinates) bind(c)
+      import
+      type(c_ptr), value :: settings, gradient
+      type(kernels_vector), value :: coordinates
     end function
     integer(c_int) function kernels_settings_has(settings, key, is_given) bind(c)
       import

@@ -8,9 +8,9 @@ kernels_preconditioner new_preconditioner(kernels_exec exec, kernels_sparse_matr
                                           const kernels_settings_handle& chosen) {
   kernels_preconditioner made = nullptr;
   with_sparse_types(held(a, "a").types(), [&]<class T, class Space, class... Indices>() {
-    auto object =
-        make_preconditioner(exec_for<Space>(exec), view_of<T, Space, Indices...>(a->arrays),
-                            chosen.settings, near_null_space_of<T, Space>(chosen, a->arrays.rows));
+    const auto matrix = view_of<T, Space, Indices...>(a->arrays);
+    auto object = make_preconditioner(exec_for<Space>(exec), matrix, chosen.settings,
+                                      hints_of(chosen, detail::as_blocks(matrix)));
     made = new kernels_preconditioner_handle{{}, a->types(), shared(std::move(object), a->owner)};
   });
   return made;

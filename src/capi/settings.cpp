@@ -52,6 +52,15 @@ kernels_status kernels_settings_set_near_null_space(kernels_settings settings,
   return guarded(__func__, [&] { held(settings, "settings").near_null_space = columns; });
 }
 
+kernels_status kernels_settings_set_gradient(kernels_settings settings, kernels_sparse_matrix gradient,
+                                             kernels_vector coordinates) {
+  return guarded(__func__, [&] {
+    held(settings, "settings").gradient =
+        gradient == nullptr ? std::nullopt : std::optional(held(gradient, "gradient"));
+    settings->coordinates = coordinates;
+  });
+}
+
 kernels_status kernels_settings_has(kernels_settings settings, const char* key, int* is_given) {
   return guarded(__func__, [&] {
     given(is_given, "is_given") =

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
+#include <kernels/solve/hints.hpp>
 #include <kernels/solve/settings.hpp>
 
 #include "capi/handles.hpp"
@@ -12,6 +14,8 @@ struct kernels_settings_handle : kernels::capi::handle_mark<7> {
   static constexpr const char* type_name = "kernels_settings";
   kernels::solver_settings settings{};
   kernels_vector near_null_space{};  ///< borrowed
+  std::optional<kernels_sparse_matrix_handle> gradient{};
+  kernels_vector coordinates{};  ///< borrowed
   std::string value{}, text{};
 };
 
@@ -33,6 +37,25 @@ matrix_view<const T, Space> near_null_space_of(const kernels_settings_handle& ch
   }
   return {view_of<const T, Space>(columns, name).data(), rows, columns.size / rows,
           layout::column_major};
+}
+
+template <class T, class Space, class Index, class Offset>
+problem_hints<T, Space, Index, Offset> hints_of(const kernels_settings_handle& chosen,
+                                                bsr_view<const T, Space, Index, Offset> a) {
+  if (!chosen.gradient) return near_null_space_of<T, Space>(chosen, a.rows());
+  const auto gradient = view_of<T, Space, Index, Offset>(chosen.gradient->arrays);
+  const char* const name = "the coordinates";
+  check_contiguous(chosen.coordinates, name);
+  const std::int64_t nodes = gradient.cols(), size = chosen.coordinates.size;
+  if (size != 2 * nodes && size != 3 * nodes) {
+    refuse(KERNELS_ARGUMENT_ERROR, "the gradient has columns for ", nodes, " nodes, so ", name,
+           " need 2 or 3 times as many entries, but have ", size);
+  }
+  problem_hints<T, Space, Index, Offset> hints(
+      gradient, {view_of<const real_t<T>, Space>(chosen.coordinates, name).data(), nodes,
+                 size == 2 * nodes ? 2 : 3, layout::column_major});
+  hints.near_null_space = near_null_space_of<T, Space>(chosen, a.rows());
+  return hints;
 }
 
 }  // namespace kernels::capi

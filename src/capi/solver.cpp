@@ -29,7 +29,7 @@ kernels_solver new_solver(kernels_exec exec, kernels_plan plan,
           {std::is_floating_point_v<T> ? KERNELS_FLOAT : KERNELS_COMPLEX_FLOAT, plan->types.space},
           []<class...>() {});
     auto object = make_solver(exec_for<Space>(exec), a, chosen.settings,
-                              near_null_space_of<T, Space>(chosen, a.rows()));
+                              hints_of(chosen, a.matrix()));
     made = new kernels_solver_handle{{}, plan->types, shared(std::move(object), plan->object)};
   });
   return made;
@@ -72,10 +72,10 @@ kernels_status kernels_solver_from_settings_for_operators(kernels_exec exec, ker
                                                           kernels_solver* solver) {
   return guarded(__func__, [&] {
     auto& made = cleared(solver, "solver");
-    if (held(settings, "settings").near_null_space.size != 0)
+    if (held(settings, "settings").near_null_space.size != 0 || settings->gradient)
       refuse(KERNELS_ARGUMENT_ERROR,
              "a solver for operators makes no preconditioner, so it has no use for the near-null "
-             "space");
+             "space or the gradient");
     made = new_solver(exec, a, m, settings->settings);
   });
 }

@@ -18,7 +18,7 @@ struct request {
   std::string output;
   std::string backend;  ///< empty: the GPU if there is one
   std::string history;
-  std::string near_null_space, coordinates;
+  std::string near_null_space, coordinates, gradient;
   std::string reorder = "none";
   typed_settings settings;
 };

@@ -88,9 +88,12 @@ inline void add_solve_flags(CLI::App& solve, request& what) {
       ->check(check_not_empty);
   solve
       .add_option("--coordinates", what.coordinates,
-                  "For multigrid in elasticity: a file with a row for each node, or beam-M")
+                  "For amg in elasticity, and for ams: a file with a row for each node, or beam-M")
       ->check(check_not_empty)
       ->excludes("--near-null-space");
+  solve.add_option("--gradient", what.gradient, "For ams: the discrete gradient, a row for each edge")
+      ->check(check_not_empty)
+      ->needs("--coordinates");
   add_setting_flags(solve);
   solve.footer(list_of_methods("Solvers", solver_catalogue()) +
                list_of_methods("Preconditioners", preconditioner_catalogue()) + solve.get_footer());
@@ -123,6 +126,13 @@ inline void check_near_null_space_flags(const CLI::App& solve, const request& wh
       throw CLI::ValidationError(
           flag, "holds for the given order of the unknowns, which --reorder changes");
   };
+  if (traits_of(settings.get(group + "preconditioner")).needs_gradient) {
+    if (what.gradient.empty())
+      throw CLI::ValidationError(settings.get(group + "preconditioner"), "needs --gradient and --coordinates");
+    return check_order("--gradient");
+  }
+  if (!what.gradient.empty())
+    throw CLI::ValidationError("--gradient", "needs " + way_to_choose(group, "preconditioner", "ams"));
   for (const char* flag : {"--near-null-space", "--coordinates"}) {
     if (solve.count(flag) == 0) continue;
     if (!is_taken) {

@@ -70,6 +70,20 @@ class input {
 
   // The rest is for a file.
 
+  /// Those of the nodes that are a gradient's columns.
+  template <class Real>
+  matrix<Real, host_space> read_nodes(std::int64_t nodes) {
+    if (!file_) throw file_error(name_, 0, "the coordinates for a gradient must be a file");
+    if (is_complex()) throw file_error(name_, 0, "coordinates cannot be complex");
+    if (header()->rows != nodes || (header()->cols != 2 && header()->cols != 3)) {
+      refuse_size("these coordinates are " + std::to_string(header()->rows) + " x " +
+                      std::to_string(header()->cols) + ", but the gradient needs a row of 2 or 3 for each of its " +
+                      std::to_string(nodes) + " columns",
+                  header()->rows - 1 == nodes);
+    }
+    return read_dense<Real>();
+  }
+
   template <class T>
   matrix<T, host_space> read_dense() {
     return file_.value().read_dense<T>();  // NOLINT(bugprone-unchecked-optional-access)
@@ -152,6 +166,8 @@ class inputs {
       near_null_space.emplace(what.near_null_space, role{false, or_table, nullptr});
     if (!what.coordinates.empty())
       coordinates.emplace(what.coordinates, role{true, or_table, "_coord"});
+    if (!what.gradient.empty())
+      gradient.emplace(what.gradient, role{false, matrix_market_banner::required, nullptr});
     if (!a.is_complex()) return;
     if (operand_) operand_->refuse_split_complex();
     if (near_null_space) near_null_space->refuse_split_complex();
@@ -168,7 +184,7 @@ class inputs {
       return std::max(header->rows, header->cols) <= most_index &&
              header->entries <= most_offset / halves;
     };
-    return fits(a.header()) && (!operand_ || fits(operand_->header()));
+    return fits(a.header()) && (!operand_ || fits(operand_->header())) && (!gradient || fits(gradient->header()));
   }
 
   input& operand() {
@@ -177,12 +193,12 @@ class inputs {
   }
 
   input a;
-  std::optional<input> near_null_space, coordinates;
+  std::optional<input> near_null_space, coordinates, gradient;
 
  private:
   bool any(bool (input::*holds)() const) const {
     const auto in = [holds](const std::optional<input>& file) { return file && (*file.*holds)(); };
-    return (a.*holds)() || in(operand_) || in(near_null_space) || in(coordinates);
+    return (a.*holds)() || in(operand_) || in(near_null_space) || in(coordinates) || in(gradient);
   }
 
   std::optional<input> operand_;

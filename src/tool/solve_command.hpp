@@ -35,7 +35,7 @@ class solve_command {
     matrix<T, Space> b = right_hand_sides(files);
     matrix<T, Space> x(exec_, "solution", a_.cols(), b.extent(1));
     solver_settings settings = request_.settings.values();
-    const matrix<T, Space> modes = near_null_space(files, settings);
+    read_hints(files, settings);
     exec_.fence();
 
     const stopwatch setup;
@@ -48,7 +48,7 @@ class solve_command {
     const spmv_plan plan(exec_, a_);
     settings = choose_solver(exec_, plan, settings);
     request_.settings.check_all_used(settings);
-    auto solver = solver_for(plan, settings, modes);
+    auto solver = solver_for(plan, settings);
     const double setup_seconds = setup.seconds();
 
     const stopwatch solving;
@@ -96,6 +96,16 @@ class solve_command {
     return b;
   }
 
+  void read_hints(inputs& files, solver_settings& settings) {
+    if (!files.gradient || !files.coordinates) {
+      modes_ = near_null_space(files, settings);
+      return;
+    }
+    files.gradient->check_length(false, a_.rows(), "rows");
+    gradient_ = copy_to<Space>(exec_, files.gradient->read_sparse<T, Index, Offset>());
+    nodes_ = copy_to<Space>(exec_, files.coordinates->read_nodes<real_t<T>>(gradient_.cols()));
+  }
+
   /// Coordinates also tell the block size.
   matrix<T, Space> near_null_space(inputs& files, solver_settings& settings) const {
     if (files.near_null_space)
@@ -117,10 +127,10 @@ class solve_command {
   }
 
   linear_solver<T, Space> solver_for(const spmv_plan<T, Space, Index, Offset>& plan,
-                                     const solver_settings& settings,
-                                     const matrix<T, Space>& modes) const {
+                                     const solver_settings& settings) const {
     try {
-      return make_solver(exec_, plan, settings, modes);
+      if (!request_.gradient.empty()) return make_solver(exec_, plan, settings, {gradient_, nodes_});
+      return make_solver(exec_, plan, settings, modes_);
     } catch (const singular_error& refusal) {
       if (!is_reordered()) throw;
       const Index row = order_[refusal.row()];
@@ -174,6 +184,9 @@ class solve_command {
   typename Space::exec exec_;
   csr_matrix<T, Space, Index, Offset> a_;
   report& result_;
+  matrix<T, Space> modes_;
+  csr_matrix<T, Space, Index, Offset> gradient_;
+  matrix<real_t<T>, Space> nodes_;
   vector<Index, host_space> order_;
 };
 

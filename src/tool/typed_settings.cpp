@@ -77,10 +77,14 @@ std::string near_null_space_group(const solver_settings& settings) {
   }
 }
 
+method_traits traits_of(const std::string& preconditioner) {
+  const std::vector<method_info> methods = preconditioner_catalogue();
+  const auto found = std::ranges::find(methods, preconditioner, &method_info::name);
+  return found == methods.end() ? method_traits{} : found->traits;
+}
+
 bool takes_near_null_space(const std::string& preconditioner) {
-  return std::ranges::any_of(preconditioner_catalogue(), [&](const method_info& method) {
-    return method.name == preconditioner && method.traits.takes_near_null_space;
-  });
+  return traits_of(preconditioner).takes_near_null_space;
 }
 
 bool takes_option(const std::string& preconditioner, const std::string& key) {

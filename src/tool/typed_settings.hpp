@@ -31,6 +31,7 @@ class typed_settings {
 /// The start of the keys of the preconditioner that a near-null space reaches: "" for the outermost
 /// one, "inner." for the next, and so on.
 std::string near_null_space_group(const solver_settings& settings);
+method_traits traits_of(const std::string& preconditioner);
 bool takes_near_null_space(const std::string& preconditioner);
 bool takes_option(const std::string& preconditioner, const std::string& key);
 

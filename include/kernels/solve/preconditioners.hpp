@@ -82,8 +82,8 @@ class KERNELS_API preconditioner {
   preconditioner& operator=(preconditioner&& other) noexcept;
   ~preconditioner();
 
-  /// y = M⁻¹·x, with M in its mode. y may be x. Only the first call in a transposed mode may
-  /// allocate and wait.
+  /// y = M⁻¹·x, with M in its mode. y may be x. Only the first call in a transposed mode, and
+  /// the first with several columns, may allocate and wait.
   void apply(const exec_type& exec, mode how, vector_view<const T, Space> x,
              vector_view<T, Space> y) const;
   void apply(const exec_type& exec, vector_view<const T, Space> x, vector_view<T, Space> y) const;

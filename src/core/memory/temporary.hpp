@@ -28,17 +28,12 @@ class temporary {
 };
 
 #ifdef __CUDACC__
-namespace cuda_tuning {
-/// Scratch space is never given back, so what would take a call past this is allocated and freed.
-inline constexpr std::size_t most_scratch_bytes = std::size_t{32} << 20;
-}  // namespace cuda_tuning
-
 template <class T>
 class temporary<T, cuda_exec> {
  public:
   temporary(const cuda_exec& exec, const char* label, std::int64_t count) : sole_use_(exec, 0) {
     const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(T);
-    if (state_of(exec).device_scratch_used + bytes <= cuda_tuning::most_scratch_bytes) {
+    if (state_of(exec).device_scratch_used + bytes <= most_scratch_bytes) {
       data_ = lease_.emplace(exec, bytes).data();
     } else {
       refuse_capture(state_of(exec), label, "the allocation of temporaries above 32 MiB");

@@ -9,6 +9,11 @@ namespace kernels::impl {
 
 inline constexpr int warp_size = 32;
 inline constexpr unsigned all_lanes = 0xffffffffU;
+#if __CUDA_ARCH__ == 750
+inline constexpr int most_resident_threads = 1024;
+#else
+inline constexpr int most_resident_threads = 1536;
+#endif
 
 __device__ inline int lane_id() { return static_cast<int>(threadIdx.x % warp_size); }
 

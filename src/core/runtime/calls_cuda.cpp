@@ -28,15 +28,20 @@ std::size_t aligned_size(std::size_t bytes) {
   return (bytes + scratch_alignment - 1) / scratch_alignment * scratch_alignment;
 }
 
+constexpr std::size_t counter_bytes = scratch_lease::counter_count * sizeof(unsigned);
+
 /// Returns whether there is a new block.
 bool grow(std::list<memory_block>& blocks, cuda_state& owner, memory_kind kind, std::size_t bytes) {
   const std::size_t held = blocks.empty() ? 0 : blocks.front().need.bytes;
   if (bytes <= held) return false;
   refuse_capture(owner, "scratch space",
                  "its allocation; make the same call on this instance once before the capture");
-  blocks.emplace_front(owner,
-                       memory_need{"scratch space", kind, aligned_size(std::max(bytes, 2 * held)),
-                                   scratch_alignment});
+  // Outgrown blocks are kept, so a large request skips the doublings up to the usual limit.
+  const bool is_large = kind == memory_kind::device && bytes > most_scratch_bytes / 8;
+  const std::size_t least = is_large ? most_scratch_bytes + counter_bytes : 0;
+  blocks.emplace_front(owner, memory_need{"scratch space", kind,
+                                          aligned_size(std::max({bytes, 2 * held, least})),
+                                          scratch_alignment});
   return true;
 }
 
@@ -150,7 +155,6 @@ scratch_lease::scratch_lease(const cuda_exec& exec, std::size_t bytes)
       device_used_before_(state_.device_scratch_used),
       pinned_used_before_(state_.pinned_scratch_used) {
   if (bytes == 0) return;
-  constexpr std::size_t counter_bytes = counter_count * sizeof(unsigned);
   const std::size_t start = counter_bytes + device_used_before_;
   if (grow(state_.device_scratch, state_, memory_kind::device, start + bytes)) {
     check_cuda(cudaMemsetAsync(counters(), 0, counter_bytes, state_.stream), "scratch space");

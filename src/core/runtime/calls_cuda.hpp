@@ -68,6 +68,8 @@ event record_event(const cuda_exec& exec, std::string_view operation);
 
 /// What cuBLAS asks of a workspace.
 inline constexpr std::size_t scratch_alignment = 256;
+/// Scratch space is never given back, so what would take a call past this is allocated and freed.
+inline constexpr std::size_t most_scratch_bytes = std::size_t{32} << 20;
 
 /// Sole use of a part of an instance's scratch space while work on it is enqueued. A thread's
 /// leases may nest.

@@ -51,7 +51,7 @@ double adapted_threshold(const Exec& exec, strength_graph<Index, Offset> graph, 
   int step = full_strength - 1;
   const double share = lab(is_scalar ? "phi" : "bphi", 0.85);
   while (step > 0 && (strong += strength_at(step)) < share * all) --step;
-  const double found = std::clamp(lab("c", .7) * step / (full_strength - 1.0), level == 0 ? lab("lo", 0.2) : lab("clo", .3), lab("hi", 0.45));
+  const double found = std::clamp((level == 0 ? lab("c", .7) : lab("cc", 1.2)) * step / (full_strength - 1.0), lab("lo", 0.08), lab("hi", 0.45));
   if (lab("say", 0)) printf("theta %g\n", step / 254.);
   return is_scalar ? lab(level == 0 ? "theta0" : "theta", found) : lab("btheta", found);
 }
@@ -70,6 +70,7 @@ std::unique_ptr<coarsening<T, Exec, Index, Offset>> make_coarsening(
   graph.least = 1 + static_cast<int>(std::lround(threshold * (full_strength - 1)));
 
   auto labels = aggregates ? node_aggregates(exec, graph) : split_points(exec, graph);
+  if (lab("say", 0)) printf("size %g len %g\n", double(graph.rows) / labels.count, double(graph.nnz) / graph.rows);
   const auto coarse_rows = static_cast<double>(labels.count * system.smooth.width);
   if (coarse_rows == 0 || coarse_rows > amg_tuning::most_kept_rows * static_cast<double>(system.rows()))
     return nullptr;

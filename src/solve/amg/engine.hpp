@@ -138,17 +138,14 @@ class amg_engine final : public multigrid_engine<T, Space> {
     // An update that failed may have left the prolongators half done.
     const bool keeps_prolongators =
         std::exchange(has_prolongators_, false) && what == amg_update::keep_prolongators;
-    const std::int64_t n = this->rows();
-    if (n == 0) return;
-    first_scales<exec_type> scales;
-    system_type first = first_system(exec, scales);
-    is_smooth_vector_found_ = first.smooth.is_relaxed;
-    const std::int64_t changed = keeps_prolongators ? n : 0;
-    const auto left_changes = quotients(exec, changed, scales.left.data(), scales_.left.data());
-    const auto right_changes = quotients(exec, changed, scales.right.data(), scales_.right.data());
-    const scale_changes kept{left_changes.data(), right_changes.data()};
-    hierarchy_.refresh(exec, std::move(first), keeps_prolongators ? &kept : nullptr, is_single);
-    adopt(exec, std::move(scales));
+    if (this->rows() == 0) return;
+    // Only the last level tells which precision the first one needs. A wrong guess costs a second
+    // pass, and does not change the result.
+    const bool may_round = is_single || options_.float_values;
+    const bool guess = may_round && hierarchy_.is_in_float();
+    const double amplification = refresh_levels(exec, keeps_prolongators, guess);
+    const bool rounds = is_single || (may_round && amplification <= amg_tuning::float_amplification);
+    if (rounds != guess) refresh_levels(exec, keeps_prolongators, rounds);
     const std::int64_t room = vector_room(hierarchy_.levels(), 0);
     if (room != vectors_.size()) {
       column_vectors_ = {};
@@ -158,9 +155,24 @@ class amg_engine final : public multigrid_engine<T, Space> {
     has_prolongators_ = true;
   }
 
+  double refresh_levels(const exec_type& exec, bool keeps_prolongators, bool in_float) {
+    first_scales<exec_type> scales;
+    system_type first = first_system(exec, scales);
+    is_smooth_vector_found_ = first.smooth.is_relaxed;
+    const std::int64_t changed = keeps_prolongators ? this->rows() : 0;
+    const auto left_changes = quotients(exec, changed, scales.left.data(), scales_.left.data());
+    const auto right_changes = quotients(exec, changed, scales.right_data(), scales_.right_data());
+    const scale_changes kept{left_changes.data(), right_changes.data()};
+    const double amplification =
+        hierarchy_.refresh(exec, std::move(first), keeps_prolongators ? &kept : nullptr,
+                           in_float ? value_format::single : value_format::full);
+    adopt(exec, std::move(scales));
+    return amplification;
+  }
+
   /// Into the old arrays, on which a caller's graph may rely.
   void adopt(const exec_type& exec, first_scales<exec_type> scales) {
-    if (scales_.left.size() > 0) {
+    if (scales_.left.size() > 0 && scales_.right.size() == scales.right.size()) {
       kernels::copy(exec, scales.left, scales_.left);
       kernels::copy(exec, scales.right, scales_.right);
       std::swap(scales.left, scales_.left);
@@ -231,7 +243,7 @@ class amg_engine final : public multigrid_engine<T, Space> {
     const cycle<Work, wide, exec_type, Index, Offset> steps{exec, hierarchy_.levels(), options_.cycle,
                                                             transposed, columns};
     const level_vectors<Work> first = steps.vectors_at(0, reinterpret_cast<Work*>(memory));
-    const double *const left = scales_.left.data(), *const right = scales_.right.data();
+    const double *const left = scales_.left.data(), *const right = scales_.right_data();
     const double unit = transposed ? scales_.right_unit : scales_.left_unit;
     for_each(exec, amg_name, this->rows() * columns,
              enter_cycle<scalar, Work, Index>{

@@ -1,8 +1,9 @@
 // The levels of multigrid, and how they are made and refreshed.
 //
 // A set-up and an update take the same steps. They go down the levels in double, and find a level's
-// patterns if it has none, or if those no longer suit its values. Then they round the matrices for
-// the cycle, and free the rest. So `T` is double or its complex type, whatever the caller's scalar.
+// patterns if it has none, or if those no longer suit its values. Once the next level has its matrix,
+// a level is rounded for the cycle, and the rest is freed. `T` is double or its complex type,
+// whatever the caller's scalar.
 #pragma once
 
 #include <algorithm>
@@ -58,22 +59,15 @@ class hierarchy {
     is_first_fixed_ = true;
   }
 
-  /// With `kept`, P and R keep their values. Waits.
-  void refresh(const Exec& exec, system_type first, const scale_changes* kept, bool is_single) {
-    std::deque<pending_level> pending;
-    pending.emplace_back(std::move(first));
+  /// With `kept`, P and R keep their values. Returns the amplification: how much larger than its
+  /// right-hand side a result of the cycle can be, in scaled units. Waits.
+  double refresh(const Exec& exec, system_type system, const scale_changes* kept, value_format format) {
+    format_ = format;
     double amplification = 0;
-    for (std::size_t i = 0; i < pending.size(); ++i)
-      amplification = std::max(amplification, descend(exec, i, pending, kept));
-    if (lab("say", 0)) printf("amplification %g\n", amplification);
-
-    format_ = is_single || (options_.float_values && amplification <= lab("amp", amg_tuning::float_amplification))
-                  ? value_format::single
-                  : value_format::full;
-    for (std::size_t i = 0; !pending.empty(); ++i, pending.pop_front())
-      store(exec, i, pending.front(), pending.size() > 1 ? pending[1].system.a.right : nullptr);
+    for (std::size_t i = 0; system.rows() > 0; ++i) system = descend(exec, i, std::move(system), kept, amplification);
     if (has_transposes_) add_transposes(exec);
     if (first_folded() + 1 < levels_.size()) fold(exec, levels_, first_folded(), options_.cycle);
+    return amplification;
   }
 
   void add_transposes(const Exec& exec) {
@@ -99,13 +93,6 @@ class hierarchy {
   }
 
  private:
-  /// A level between its Galerkin product and its rounding.
-  struct pending_level {
-    explicit pending_level(system_type given) : system(std::move(given)) {}
-    system_type system;
-    work_array<T, Exec> p, r;
-  };
-
   bool is_coarsest(std::size_t i) const {
     return levels_[i].rows <= options_.coarsest_rows && !(i == 0 && is_first_fixed_);
   }
@@ -124,32 +111,33 @@ class hierarchy {
                   i >= first_folded() && first_folded() + 1 < levels_.size() ? ", folded" : "");
   }
 
-  /// Brings level i up to date, and appends the next one. Returns the level's amplification.
-  double descend(const Exec& exec, std::size_t i, std::deque<pending_level>& pending,
-                 const scale_changes* kept) {
-    system_type& system = pending[i].system;
+  /// Brings level i up to date, and returns the next one, which is empty after the last.
+  system_type descend(const Exec& exec, std::size_t i, system_type system, const scale_changes* kept,
+                      double& amplification) {
     if (system.smooth.is_relaxed && (i == 0 || kept == nullptr))
-      relax_smooth_vector(exec, system, lab(i == 0 ? "relax0" : "relax", amg_tuning::relaxation_steps));
-    const row_bounds<Exec> bounds = bound_rows(exec, system);
+      relax_smooth_vector(exec, system, lab(i == 0 ? "relax0" : "relax", i == 0 ? amg_tuning::relaxation_steps : 8));
+    row_bounds<Exec> bounds = bound_rows(exec, system);
     if (!std::isfinite(bounds.row_norm))
       fail(name_, "level ", i, " overflows, since entries are too large beside the diagonal");
-    if (i > 0 && pending[i - 1].system.asymmetry > amg_tuning::negligible_asymmetry) {
-      system.asymmetry = structures_[i - 1].kind == amg_coarsening::air
-                             ? pending[i - 1].system.asymmetry
-                             : sampled_asymmetry(exec, system.a, nullptr);
-    }
+    amplification = std::max(amplification, bounds.amplification);
     if (kept == nullptr) find_structure(exec, i, system, bounds);
     structures_[i].entries = system.a.scalar_entries();
     if (i == levels_.size()) levels_.emplace_back().rows = system.rows();
+    system_type coarse;
     if (is_coarsest(i)) {
       auto& inverse = levels_[i].dense;
       if (inverse.size() == 0) make_room(exec, inverse, amg_name, system.rows() * system.rows());
-      return std::max(bounds.amplification, invert(exec, system, inverse.data()));
+      amplification = std::max(amplification, invert(exec, system, inverse.data()));
+    } else {
+      levels_[i].smoother.update(exec, system, bounds, smoother_for(options_, system.asymmetry),
+                                 options_.smoothing_steps);
+      if (structures_[i].coarsening) coarse = coarsen(exec, i, system, std::move(bounds), kept);
+      const auto a = system.a;
+      if (!stored_in_16_bits(exec, i, system))
+        store_scaled(exec, a, a.shifts, a.left, a.right, format_, levels_[i].plain.a);
     }
-    levels_[i].smoother.update(exec, system, bounds, smoother_for(options_, system.asymmetry),
-                               options_.smoothing_steps + (i > 0 ? static_cast<int>(lab("extra", 0)) : 0));
-    if (structures_[i].coarsening) pending.emplace_back(coarsen(exec, i, pending[i], bounds, kept));
-    return bounds.amplification;
+    if (i > 0) structures_[i - 1].coarse_smooth = std::move(system.smooth);
+    return coarse;
   }
 
   void find_structure(const Exec& exec, std::size_t i, const system_type& system,
@@ -194,28 +182,40 @@ class hierarchy {
     return product.has_value();
   }
 
-  system_type coarsen(const Exec& exec, std::size_t i, pending_level& fine,
-                      const row_bounds<Exec>& bounds, const scale_changes* kept) {
-    structure& own = structures_[i];
+  /// Also stores P and R.
+  system_type coarsen(const Exec& exec, std::size_t i, system_type& fine, row_bounds<Exec> bounds,
+                      const scale_changes* kept) {
+    const structure& own = structures_[i];
     const coarsening_type& by = *own.coarsening;
-    const auto p = by.p_shape(fine.system.a.height), r = by.r_shape(fine.system.a.height);
+    const bool is_adjoint = by.restricts_by_adjoint();
     transfer_values<T, Exec> values =
-        kept == nullptr ? by.values(exec, fine.system, bounds, own.strengths.data())
-                        : kept_values(exec, i, i == 0 ? *kept : scale_changes{fine.system.a.left, fine.system.a.right});
-    if (by.restricts_by_adjoint()) {
-      transpose_blocks(exec, p, values.p.data(), by.r.sources(), true,
-                       make_room(exec, values.r, amg_name, r.scalar_entries()));
-    }
-    const block_matrix<T, Index, Offset> restriction{r, values.r.data()};
-    system_type coarse = coarse_system(exec, fine.system, restriction, own.product.pattern.raw,
-                                       galerkin_values(exec, own.product, restriction, fine.system.a,
-                                                       bounds.row_norm, {p, values.p.data()}));
+        kept == nullptr ? by.values(exec, fine, bounds, own.strengths.data())
+                        : kept_values(exec, i, i == 0 ? *kept : scale_changes{fine.a.left, fine.a.right});
+    const double row_norm = std::exchange(bounds, {}).row_norm;
+    fine.diagonal = {};
+
+    const block_matrix<T, Index, Offset> p{by.p_shape(fine.a.height), values.p.data()};
+    const auto sources = is_adjoint ? mirror_entries(exec, by.r.raw, by.p.raw) : work_array<Offset, Exec>();
+    const restriction_matrix<T, Index, Offset> r{
+        {by.r_shape(fine.a.height), is_adjoint ? p.values : values.r.data()}, is_adjoint ? sources.data() : nullptr};
+    system_type coarse = coarse_system(exec, fine, r, own.product.pattern.raw,
+                                       galerkin_values(exec, own.product, r, fine.a, row_norm, p));
+    fine.magnitudes = {};
     coarse.smooth = std::move(values.smooth);
-    scale_vectors(exec, coarse.scales.data(), coarse.smooth);
-    fine.p = std::move(values.p);
-    if (!by.restricts_by_adjoint()) fine.r = std::move(values.r);
-    fine.system.diagonal = {};
-    fine.system.magnitudes = {};
+    scale_vectors(exec, coarse.a.right, coarse.smooth);
+    if (fine.asymmetry > amg_tuning::negligible_asymmetry) {  // AIR's coarse rows are scaled anyhow
+      coarse.asymmetry = is_adjoint ? sampled_asymmetry(exec, coarse.a, nullptr) : fine.asymmetry;
+    }
+
+    auto& stored = levels_[i].plain;
+    const Offset* const in_place = nullptr;
+    store_scaled(exec, p, in_place, nullptr, coarse.a.right, format_, stored.up);
+    values.p = {};
+    if (is_adjoint) {
+      store_transposed(exec, stored.up, r, r.sources, true, stored.down);
+    } else {
+      store_scaled(exec, r, in_place, coarse.a.left, nullptr, format_, stored.down);
+    }
     return coarse;
   }
 
@@ -231,26 +231,6 @@ class hierarchy {
     return values;
   }
 
-  void store(const Exec& exec, std::size_t i, pending_level& from, const double* coarse_scales) {
-    auto& to = levels_[i].plain;
-    const auto a = from.system.a;
-    const Offset* const in_place = nullptr;
-    if (const coarsening_type* const by = structures_[i].coarsening.get()) {
-      store_scaled(exec, {by->p_shape(a.height), from.p.data()}, in_place, nullptr, coarse_scales,
-                   format_, to.up);
-      from.p = {};
-      if (by->restricts_by_adjoint()) {
-        store_transposed(exec, to.up, by->r, true, to.down);
-      } else {
-        store_scaled(exec, {by->r_shape(a.height), from.r.data()}, in_place, coarse_scales, nullptr,
-                     format_, to.down);
-      }
-    }
-    if (!is_coarsest(i) && !stored_in_16_bits(exec, i, from.system))
-      store_scaled(exec, a, a.shifts, a.left, a.right, format_, to.a);
-    if (i > 0) structures_[i - 1].coarse_smooth = std::move(from.system.smooth);
-  }
-
   /// Small levels would gain nothing.
   bool stored_in_16_bits([[maybe_unused]] const Exec& exec, [[maybe_unused]] std::size_t i,
                          [[maybe_unused]] const system_type& system) {
@@ -258,7 +238,7 @@ class hierarchy {
       return false;
     } else {
       return format_ == value_format::single && system.smooth.is_positive &&
-             !system.smooth.is_relaxed && !levels_[i].smoother.is_sweep() &&
+             !levels_[i].smoother.is_sweep() &&
              system.a.nnz >= lab("half", amg_tuning::least_16_bit_entries) &&
              store_in_16_bits(exec, system.a, system.smooth.vectors.data(), levels_[i].plain.a);
     }
@@ -268,7 +248,7 @@ class hierarchy {
   amg_options options_;
   std::deque<structure> structures_;
   std::deque<level> levels_;
-  value_format format_ = value_format::full;
+  value_format format_ = value_format::single;
   bool is_first_fixed_ = false, has_transposes_ = false;
 };
 

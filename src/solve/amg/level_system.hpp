@@ -55,7 +55,7 @@ KERNELS_HOST_DEVICE bool is_noise(T entry, double magnitude, double rounding) {
 template <class T, class Exec, class Index, class Offset>
 level_system<T, Exec, Index, Offset> coarse_system(const Exec& exec,
                                                    const level_system<T, Exec, Index, Offset>& fine,
-                                                   block_matrix<T, Index, Offset> r,
+                                                   restriction_matrix<T, Index, Offset> r,
                                                    raw_pattern<Index, Offset> pattern,
                                                    work_array<T, Exec> given_values) {
   level_system<T, Exec, Index, Offset> made;
@@ -78,7 +78,7 @@ level_system<T, Exec, Index, Offset> coarse_system(const Exec& exec,
                    KERNELS_ROLLED
                    for (int j = 0; j < r.width; ++j) {
                      magnitude +=
-                         detail::squared_modulus(r.values[(k * size + within) * r.width + j]) *
+                         detail::squared_modulus(r.at(k, static_cast<int>(within), j, size, r.width)) *
                          fine_magnitudes[std::int64_t{r.columns[k]} * r.width + j];
                    }
                  }

@@ -77,7 +77,7 @@ inline constexpr double most_kept_rows = 0.8;
 /// Chebyshev's steps damp the spectrum from its radius down to the radius over this.
 inline constexpr double smoothed_ratio = 6;
 inline constexpr double l1_jacobi_weight = 4.0 / 3;
-inline constexpr int folded_rows_on_gpu = 512;
+inline constexpr int folded_rows_on_gpu = 768;
 
 // Precision.
 inline constexpr double noise_over_epsilon = 16;

@@ -20,7 +20,7 @@ solver_settings without_auto(solver_settings settings, diagonal_survey diagonal,
       pick("solver", "gmres", "the diagonal is not all positive");
     } else if (!is_hermitian) {
       pick("solver", "gmres", "the matrix is not symmetric (or, if complex, Hermitian)");
-    } else if (m.is_one_sided) {
+    } else if (m.is_one_sided || settings.get("amg.coarsening") == "air") {
       pick("solver", "gmres", "the preconditioner is not symmetric");
     } else {
       pick("solver", "cg", "the matrix is symmetric (or Hermitian) with a positive diagonal");

@@ -12,16 +12,15 @@
 namespace kernels::impl::krylov {
 
 /// Runs CG on the r that it holds, until ‖r‖ has fallen by `reduction`, and looks at its
-/// coefficients. At each pause the context's monitor may stop it. Waits.
+/// coefficients. Waits.
 template <class Context, class T>
 spectrum_estimate estimate_by_cg(Context& context, const cg_method<T>& cg, double r_norm, int steps,
-                                 double reduction, std::int64_t pause_interval = INT64_MAX) {
+                                 double reduction) {
   const iteration_state end = context.iterate_unwatched(cg, {.limit = steps,
-                                                             .pause_interval = pause_interval,
+                                                             .pause_interval = INT64_MAX,
                                                              .residual = r_norm,
                                                              .target = reduction * r_norm});
-  if (end.reason != halt::reached_target && end.reason != halt::out_of_iterations &&
-      end.reason != halt::stopped)
+  if (end.reason != halt::reached_target && end.reason != halt::out_of_iterations)
     return {end.reason};
   return {halt::running, ritz_bounds(context.download(cg.coefficients, 2 * end.iterations))};
 }

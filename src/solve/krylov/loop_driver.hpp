@@ -104,7 +104,6 @@ class loop_driver {
   std::size_t bytes() const { return bytes_of(ring_); }
 
   std::vector<double> history;   ///< of this solve's iterations
-  std::int64_t least_batch = 1;  ///< the steps between two waits, without a graph
 
  private:
   /// What has not been read lies in one piece of the ring, but for a last entry at its start.
@@ -134,7 +133,7 @@ class loop_driver {
     const std::int64_t ahead =
         std::min(done / cuda_tuning::done_per_batched_step, cuda_tuning::most_batched_steps);
     const std::int64_t batch = std::min(
-        {kind.waits ? 1 : std::max(least_batch, ahead), seen.limit - done,
+        {kind.waits ? 1 : std::max<std::int64_t>(1, ahead), seen.limit - done,
          seen.pause_interval - done % seen.pause_interval, history_ring - done % history_ring});
     for (std::int64_t i = 0; i < batch; ++i) step(exec);
   }

@@ -5,7 +5,6 @@
 
 #include "solve/krylov/chebyshev.hpp"
 #include "solve/krylov/engine.hpp"
-#include "solve/krylov/lanczos.hpp"
 
 namespace kernels::impl::krylov {
 
@@ -13,23 +12,20 @@ namespace kernels::impl::krylov {
 template <class T>
 struct scattered_entry {
   const T* diagonal;
-  start_emphasis<part_t<T>> emphasis;
   T* x;
   KERNELS_HOST_DEVICE void operator()(std::int64_t i) const {
     std::uint64_t bits = static_cast<std::uint64_t>(i + 1) * 0x9e3779b97f4a7c15U;
     bits = (bits ^ bits >> 31) * 0xbf58476d1ce4e5b9U;
     const double inverse = diagonal == nullptr ? 1 : modulus(diagonal[i]);
-    const double weight = std::sqrt(inverse) * emphasis.weight(i, inverse);
+    const double weight = std::sqrt(inverse);
     x[i] = converted<T>(weight * (static_cast<double>(bits >> 11) * 0x1p-52 - 1));
   }
 };
 
-/// With a finite `enough`, as `lanczos::highest`.
 template <class T, class Space>
 spectrum_bounds lanczos_bounds(const typename Space::exec& exec, const linear_operator<T, Space>& a,
                                const linear_operator<T, Space>* m, int steps,
-                               const reduction_hook& sum_across_processes, double enough = INFINITY,
-                               start_emphasis<real_t<T>> emphasis = {}) {
+                               const reduction_hook& sum_across_processes) {
   using scalar = native_t<T, Space>;
   const char* const name = "estimate_spectrum";
   const system_operators<T, Space> system(a, m);
@@ -43,32 +39,19 @@ spectrum_bounds lanczos_bounds(const typename Space::exec& exec, const linear_op
   });
   system_context<T, Space> context(
       exec, system, {.use_cuda_graph = false, .sum_across_processes = sum_across_processes}, 0);
-  const solve_monitor is_short_of_enough = [&](const solve_progress& done) {
-    return ritz_bounds(context.download(cg.coefficients, 2 * done.iterations)).highest < enough;
-  };
-  context.begin(exec, is_short_of_enough, 0);
-  const bool may_stop = std::isfinite(enough);
-  if (may_stop) context.driver.least_batch = steps;
+  const solve_monitor unwatched;
+  context.begin(exec, unwatched, 0);
 
   // A product lies in the range of A, where a singular system has a solution too.
-  context.each(name, scattered_entry<scalar>{context.diagonal(), emphasis, cg.p});
+  context.each(name, scattered_entry<scalar>{context.diagonal(), cg.p});
   context.multiply({cg.p, 1}, cg.v.r);
   const double norm = context.norm(dense::square_term<scalar>{{cg.v.r, 1}});
   if (norm == 0) return {};
   context.each(name, begin_pass<scalar>{cg.v, static_cast<real_t<T>>(1 / norm)});
   const spectrum_estimate found =
-      estimate_by_cg(context, cg, 1, steps, std::pow(epsilon_of<scalar>, 0.75),
-                     may_stop ? divide_up(steps, 2) : INT64_MAX);
+      estimate_by_cg(context, cg, 1, steps, std::pow(epsilon_of<scalar>, 0.75));
   if (found.failure != halt::running) fail(name, hint_for({name, {}}, found.failure));
   return found.bounds;
-}
-
-template <class T, class Space>
-double lanczos<T, Space>::highest(const typename Space::exec& exec,
-                                  const linear_operator<T, Space>& a,
-                                  const linear_operator<T, Space>& m, int steps, double enough,
-                                  start_emphasis<real_t<T>> emphasis) {
-  return lanczos_bounds(exec, a, &m, steps, {}, enough, emphasis).highest;
 }
 
 }  // namespace kernels::impl::krylov

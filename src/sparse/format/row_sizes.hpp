@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "core/atomic.hpp"
-#include "core/parallel/launch.hpp"
+#include "core/parallel/row_teams.hpp"
 #include "sparse/format/bsr.hpp"
 
 namespace kernels::impl {
@@ -26,11 +26,12 @@ struct size_row {
   const real* factors;
   real* sizes;
 
-  KERNELS_HOST_DEVICE void operator()(std::int64_t row) const {
+  template <class Team>
+  KERNELS_HOST_DEVICE void operator()(Team team, std::int64_t row) const {
     const std::int64_t block_row = a.size == 1 ? row : row / a.size;
     const auto within = static_cast<int>(row - block_row * a.size);
     real largest = 0;
-    for (std::int64_t k = a.blocks.offsets[block_row]; k < a.blocks.offsets[block_row + 1]; ++k) {
+    for (std::int64_t k = std::int64_t{a.blocks.offsets[block_row]} + team.rank; k < a.blocks.offsets[block_row + 1]; k += team.size) {
       for (int j = 0; j < a.size; ++j) {
         const std::int64_t column = std::int64_t{a.blocks.columns[k]} * a.size + j;
         real size = largest_part(a.values[a.position(k, within, j)]);
@@ -42,7 +43,8 @@ struct size_row {
         store_greatest(reinterpret_cast<size_bits*>(sizes)[column], bits);
       }
     }
-    if (!transposed) sizes[row] = largest;
+    largest = team.sum(greatest<real>{largest}).value;
+    if (!transposed && team.rank == 0) sizes[row] = largest;
   }
 };
 
@@ -52,7 +54,7 @@ void find_row_sizes(const Exec& exec, const raw_bsr<T, Index, Offset>& a, bool t
                     const part_t<T>* factors, part_t<T>* sizes) {
   const char* const label = "row sizes";
   if (transposed) for_each(exec, label, a.blocks.cols * a.size, clear_size<part_t<T>>{sizes});
-  for_each(exec, label, a.blocks.rows * a.size,
+  for_each_row(exec, label, a.blocks.rows * a.size, lanes_for(a.blocks.rows, a.blocks.nnz, 4),
            size_row<T, Index, Offset>{a, transposed, factors, sizes});
 }
 

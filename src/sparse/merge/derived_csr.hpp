@@ -19,7 +19,6 @@ csr_view<T, Space, Index, Offset> view_on(const raw_pattern<Index, Offset>& a, T
 enum class value_storage {
   in_place,    ///< the original's own values, where their order and type allow it; else a copy
   snapshot,    ///< always a copy
-  conjugated,  ///< a copy of the conjugates
 };
 
 /// It borrows the original's values. Only a plain gather may round them to another `Stored` type.
@@ -35,10 +34,9 @@ class derived_csr {
               derived_pattern<exec_type, Index, Offset> pattern, const scalar* original,
               value_storage storage = value_storage::in_place)
       : pattern_(std::move(pattern)),
-        original_(original),
-        conjugates_(storage == value_storage::conjugated) {
+        original_(original) {
     if (storage == value_storage::in_place && keeps_type && pattern_.sources() == nullptr) return;
-    if (conjugates_ || pattern_.map.starts.size() > 0)
+    if (pattern_.map.starts.size() > 0)
       merger_.emplace(exec, label, std::move(pattern_.map));
     make_room(exec, copy_, label, pattern_.raw.nnz);
   }
@@ -46,7 +44,7 @@ class derived_csr {
   void update_values(const exec_type& exec, const char* label = "update_values") {
     if constexpr (keeps_type) {
       if (merger_) {
-        return merger_->run(exec, {{original_, 1}, conjugates_},
+        return merger_->run(exec, {{original_, 1}, false},
                             {reinterpret_cast<T*>(copy_.data()), copy_.size()});
       }
     }
@@ -78,7 +76,6 @@ class derived_csr {
  private:
   derived_pattern<exec_type, Index, Offset> pattern_;
   const scalar* original_;
-  bool conjugates_;
   std::optional<value_merger<T, Space, Offset>> merger_;  ///< holds the map, if there is one
   vector<Stored, workspace_of<Space>> copy_;
 };

@@ -99,9 +99,6 @@ class sparse_product {
     values_.inverse_diagonal = inverse_diagonal;
   }
 
-  /// A result of more is a `size_error`.
-  void limit_entries(std::int64_t most) { most_entries_ = std::min(most_entries_, most); }
-
   /// The result, whose values are yet to be written. Waits.
   template <class Memory>
   csr_matrix<T, Memory, Index, Offset> find_pattern(const exec_type& exec, bool keeps_positions,
@@ -113,7 +110,7 @@ class sparse_product {
     const result_limits limits{
         operation_,     intermediate == nullptr ? "the result" : intermediate,
         state_of(exec), Memory::kind,
-        most_entries_,  sizeof(T) + sizeof(Index)};
+        std::numeric_limits<Offset>::max(), sizeof(T) + sizeof(Index)};
     vector<Offset, Memory> offsets(exec, without_initializing, "spgemm result.row_offsets",
                                    rows + 1);
     vector<std::int64_t, workspace_of<Space>> products(exec, without_initializing, "spgemm work",
@@ -179,7 +176,6 @@ class sparse_product {
   derived_csr<T, Space, Index, Offset> a_, b_;
   factor_values<scalar> values_;
   bool adds_identity_ = false;
-  std::int64_t most_entries_ = std::numeric_limits<Offset>::max();
   std::optional<product_engine<Index, Offset>> engine_;
   scalar* result_ = nullptr;
 };

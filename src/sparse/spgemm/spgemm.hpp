@@ -10,7 +10,6 @@
 #include "core/mode_checks.hpp"
 #include "sparse/merge/matrix_plan.hpp"
 #include "sparse/spgemm/phases.hpp"
-#include "sparse/spgemm/work_plan.hpp"
 
 namespace kernels::impl::spgemm {
 
@@ -56,50 +55,6 @@ void finish_product_plan(const Exec& exec, const char* operation, State& plan,
     plan.refresh(exec);
   if (options.symbolic_only) fill(exec, plan.result.values(), 0);
   exec.fence(operation);
-}
-
-template <class T, class Space, class Index, class Offset>
-struct work_product<T, Space, Index, Offset>::state {
-  sparse_product<T, Space, Index, Offset> product;
-  strided<const native_t<T, Space>> inverse_diagonal;
-  csr_matrix<T, workspace_of<Space>, Index, Offset> result{};
-
-  void set_omega(real_t<T> omega) {
-    if (inverse_diagonal.data != nullptr) product.subtract_from_identity(omega, inverse_diagonal);
-  }
-};
-
-template <class T, class Space, class Index, class Offset>
-work_product<T, Space, Index, Offset>::work_product(const exec_type& exec, const char* operation,
-                                                    input a, input b, std::int64_t most_entries,
-                                                    vector_view<const T, Space> inverse_diagonal)
-    : state_(new state{{exec, operation, native(a), mode::plain, native(b), mode::plain},
-                       native(inverse_diagonal)}) {
-  state_->set_omega(0);
-  state_->product.limit_entries(most_entries);
-  state_->result = state_->product.template find_pattern<workspace_of<Space>>(exec, false);
-}
-
-template <class T, class Space, class Index, class Offset>
-work_product<T, Space, Index, Offset>::~work_product() = default;
-
-template <class T, class Space, class Index, class Offset>
-void work_product<T, Space, Index, Offset>::compute_values(const exec_type& exec, real_t<T> omega) {
-  state_->set_omega(omega);
-  state_->product.compute_values(exec);
-}
-
-template <class T, class Space, class Index, class Offset>
-csr_view<T, Space, Index, Offset> work_product<T, Space, Index, Offset>::result() const {
-  const auto c = state_->result.view();
-  return {c.rows(),         c.cols(), c.nnz(), c.row_offsets().data(), c.column_indices().data(),
-          c.values().data()};
-}
-
-template <class T, class Space, class Index, class Offset>
-std::size_t work_product<T, Space, Index, Offset>::bytes() const {
-  const auto& c = state_->result;
-  return state_->product.bytes() + bytes_of(c.row_offsets(), c.column_indices(), c.values());
 }
 
 }  // namespace kernels::impl::spgemm

@@ -20,8 +20,8 @@ template <class Exec, class Index, class Offset>
 derived_pattern<Exec, Index, Offset> filtered_pattern(const Exec& exec,
                                                       strength_graph<Index, Offset> graph,
                                                       const Index* labels, std::int64_t count, int width) {
-  const int most = lab(width > 1 ? "bmost" : "most", amg_tuning::most_interpolated_aggregates);
-  const double least = lab(width > 1 ? "bfilter" : "filter", 0.03);
+  const int most = lab(width > 1 ? "bmost" : "most", width > 1 ? 4 : 8);
+  const double least = lab(width > 1 ? "bfilter" : "filter", 0.02);
   const chosen_columns<Exec, Index, Offset> chosen(exec, graph.rows, most);
   const column_slots<Index> slots = chosen.slots();
   for_each(exec, amg_name, graph.rows, [=] KERNELS_ON_BACKEND(std::int64_t node) {
@@ -81,9 +81,9 @@ struct smooth_tentative_row {
         term += entries[k * size * size + j] * a.left[row] * a.right[other * size + j] *
                 vectors[(other * size + j) * width + vector];
       }
-      int place = own;
-      for (int slot = 0; slot < most; ++slot) place = columns[slot] == label ? slot : place;
-      sums[place] += term;
+      int shift = 0;  // a sum, so that it needs no branch
+      for (int slot = 0; slot < most; ++slot) shift += (columns[slot] == label ? 1 : 0) * (slot - own);
+      sums[own + shift] += term;
     }
     const T damping = divide(T{weight / radii[row]}, diagonal[row]);
     KERNELS_ROLLED
@@ -114,7 +114,6 @@ class aggregation final : public coarsening<T, Exec, Index, Offset> {
     this->p = pattern_of_labels<Index, Offset>(exec, graph.rows, aggregates.count, labels_.data());
     members_ = transpose_of(exec, this->p.raw);
     member_lanes_ = lanes_for_rows(exec, members_.raw);
-    members_.map = {};
     if (is_smoothed) {
       this->p = filtered_pattern(exec, graph, labels_.data(), aggregates.count, width);
       this->most_fill = lab("fill", amg_tuning::most_aggregation_fill);

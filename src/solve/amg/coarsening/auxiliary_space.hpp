@@ -151,7 +151,7 @@ class auxiliary_space final : public coarsening<T, Exec, Index, Offset> {
     copy_scaled(exec, block_matrix<T, Index, Offset>{shape, given_values_.data()},
                 static_cast<const Offset*>(nullptr), inverse_scales.data(), nullptr,
                 make_room(exec, made.p, ams_name, shape.nnz));
-    normalize_columns(exec, this->r.raw, this->r.sources(), made.p.data(),
+    normalize_columns(exec, this->r.raw, mirror_entries(exec, this->r.raw, shape).data(), made.p.data(),
                       make_room(exec, made.smooth.vectors, ams_name, shape.cols));
     return made;
   }

@@ -187,7 +187,7 @@ class classical final : public coarsening<T, Exec, Index, Offset> {
       : labels_(std::move(points.labels)), least_strong_(graph.least) {
     const auto split = split_of(system, graph.of);
     {
-      const int most = lab(is_air ? "apmost" : "cpmost", is_air ? 2 : 4);
+      const int most = !is_air ? 4 : system.asymmetry > 0.5 ? 1 : 2;
       const chosen_columns<Exec, Index, Offset> chosen(exec, graph.rows, most);
       for_each(exec, amg_name, graph.rows,
                interpolation_row<T, Index, Offset>{{split, chosen.slots(), {}, nullptr, most, lab("cpleast", 0.1)}});

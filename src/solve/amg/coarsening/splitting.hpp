@@ -32,7 +32,7 @@ graph::vertex_labels<Index, Exec> split_points(const Exec& exec,
   for_each(exec, amg_name, n, [=] KERNELS_ON_BACKEND(std::int64_t i) {
     states[i] = graph.is_hub(i) ? coarse_point : influences[i] == 0 ? fine_point : open_point;
   });
-  for (int round = 1;; ++round) {
+  for (int round = 1;; ++round) {  // `beaten` is −1 for a point that depends on a coarse one
     // A point is beaten in this round if a neighbour outranks it, in either direction.
     for_each_row(exec, amg_name, n, lanes,
                  [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t i) {
@@ -50,14 +50,15 @@ graph::vertex_labels<Index, Exec> split_points(const Exec& exec,
     for_each(exec, amg_name, n, [=] KERNELS_ON_BACKEND(std::int64_t i) {
       if (states[i] == open_point && beaten[i] != round) states[i] = coarse_point;
     });
-    const first_index left = find_first(exec, amg_name, n, [=] KERNELS_ON_BACKEND(std::int64_t i) {
-      if (load_shared(states[i]) != open_point) return false;
-      for (std::int64_t k = graph.offsets[i]; k < graph.offsets[i + 1]; ++k) {
-        if (!graph.is_strong(k) || load_shared(states[graph.columns[k]]) != coarse_point) continue;
-        store_shared(states[i], fine_point);
-        return false;
+    for_each_row(exec, amg_name, n, lanes, [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t i) {
+      if (states[i] != open_point) return;
+      for (std::int64_t k = std::int64_t{graph.offsets[i]} + team.rank; k < graph.offsets[i + 1]; k += team.size) {
+        if (graph.is_strong(k) && states[graph.columns[k]] == coarse_point) store_shared(beaten[i], -1);
       }
-      return true;
+    });
+    const first_index left = find_first(exec, amg_name, n, [=] KERNELS_ON_BACKEND(std::int64_t i) {
+      if (beaten[i] < 0) states[i] = fine_point;
+      return states[i] == open_point;
     });
     if (!left.found()) break;
   }

@@ -59,7 +59,7 @@ struct weigh_connections {
       const T value = *block * a.left[node] * a.right[other];
       const bool repels = smooth != nullptr && real_part(value * smooth[other] *
                                                          conjugate(smooth[node] * diagonal[node])) > 0;
-      const float share = other == node ? 0 : repels ? repelling : 1;
+      const float share = static_cast<float>(other != node) * (1 - static_cast<float>(repels) * (1 - repelling));
       return static_cast<float>(modulus(value)) * factors[node] * factors[other] * share;
     }
     double squares = 0;
@@ -92,7 +92,7 @@ struct weigh_connections {
     KERNELS_ROLLED
     for (std::int64_t k = first, i = 0; k < end; k += team.size, ++i) {
       const float share = smaller(i < kept ? weights[i] : weight(node, k), top) * scale;
-      strengths[k] = share > 0 ? static_cast<strength>(share + 1.5F) : 0;
+      strengths[k] = static_cast<strength>(share + 0.5F + static_cast<float>(share > 0));
     }
     if (team.rank == 0) strongest[node] = scale == 0 ? 0 : row_length(a, node) > longest ? INFINITY : top;
   }

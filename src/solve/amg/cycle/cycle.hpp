@@ -45,7 +45,7 @@ void update_transposes(const Exec& exec, cycle_level<T, Exec, Index, Offset>& le
       pattern = pattern_merger<built_space_on<Exec>, Index, Offset>::transposed(exec, amg_name,
                                                                                 from.shape);
     }
-    store_transposed(exec, from, pattern, false, to);
+    store_transposed(exec, from, pattern.raw, pattern.sources(), false, to);
   };
   transpose(level.plain.a, level.transposed_a, level.transposed.a);
   transpose(level.plain.up, level.transposed_down, level.transposed.down);

@@ -101,15 +101,15 @@ bool store_in_16_bits(const Exec& exec, scaled_matrix<double, Index, Offset> a,
           }).found();
 }
 
-/// `pattern` is the transpose of that of `from`, with its sources.
+/// `pattern` is the transpose of that of `from`, whose entries are its `sources`.
 template <class T, class Exec, class Index, class Offset>
 void store_transposed(const Exec& exec, const stored_matrix<T, Exec, Index, Offset>& from,
-                      const derived_pattern<Exec, Index, Offset>& pattern, bool conjugates,
+                      raw_pattern<Index, Offset> pattern, const Offset* sources, bool conjugates,
                       stored_matrix<T, Exec, Index, Offset>& to) {
-  to.prepare(exec, {pattern.raw, from.shape.width, from.shape.height}, from.format);
+  to.prepare(exec, {pattern, from.shape.width, from.shape.height}, from.format);
   kernels::copy(exec, from.corrections, to.corrections);
   with_stored_type<T>(from.format, [&]<class Stored>(Stored*) {
-    transpose_blocks(exec, from.shape, from.template view<Stored>().values, pattern.sources(),
+    transpose_blocks(exec, from.shape, from.template view<Stored>().values, sources,
                      conjugates, to.template values<Stored>());
   });
 }

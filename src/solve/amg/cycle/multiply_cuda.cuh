@@ -1,15 +1,107 @@
-// The cycle's products on a GPU. Some lanes share each row, and load several entries before they
-// use the first. The levels are numbered by patches, so x comes from L1.
+// The cycle's products on a GPU. The levels are numbered by patches, so x comes from L1.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "solve/amg/cycle/stored_matrix.hpp"
 
 namespace kernels::impl::amg {
 
-/// What a thread sums at once: some scalar rows of a node, or some columns of x.
-enum class product_form { scalar, blocks, columns };
+namespace cuda_tuning {
+inline constexpr int product_threads = impl::cuda_tuning::block_threads;
+inline constexpr int packet_entries = 4, packets_in_flight = 2;
+/// With more, the compiler would spare registers by loading one packet after the other.
+inline constexpr int resident_product_blocks = std::min(6, most_resident_threads / product_threads);
+inline constexpr std::int64_t terms_per_lane = 16;
+/// A smaller matrix leaves the GPU idle, so its rows get all the lanes that they can use.
+inline constexpr std::int64_t least_busy_terms = 1 << 19;
+}  // namespace cuda_tuning
+
+template <class T>
+struct alignas(sizeof(T) < 4 ? 8 : 16) entry_packet {
+  T of[cuda_tuning::packet_entries];
+};
+
+template <class T>
+__device__ entry_packet<T> load_packet(const T* aligned) {
+  using word = std::conditional_t<sizeof(T) < 4, uint2, uint4>;
+  word words[sizeof(entry_packet<T>) / sizeof(word)];
+#pragma unroll
+  for (unsigned i = 0; i < sizeof(words) / sizeof(word); ++i)
+    words[i] = load_once(reinterpret_cast<const word*>(aligned) + i);
+  entry_packet<T> packet;
+  memcpy(static_cast<void*>(&packet), words, sizeof(packet));
+  return packet;
+}
+
+/// A warp's products for a stretch of entries from `first` on, of which it needs those below
+/// `last`. Packets may be loaded if they end by `packet_end`.
+template <class Stored, class Work, class Index, class Offset>
+__device__ void multiply_stretch(const block_matrix<Stored, Index, Offset>& a, const Work* x,
+                                 Offset first, Offset last, Offset packet_end,
+                                 entry_packet<Work>* products) {
+  constexpr int size = cuda_tuning::packet_entries, count = cuda_tuning::packets_in_flight;
+  if (last > packet_end) {
+    const auto entries = static_cast<int>(smaller<Offset>(last - first, count * size * warp_size));
+#pragma unroll 1
+    for (int k = lane_id(); k < entries; k += warp_size)
+      products[k / size].of[k % size] = as<Work>(a.values[first + k]) * x[a.columns[first + k]];
+    return;
+  }
+  entry_packet<Index> columns[count];
+  entry_packet<Stored> values[count];
+#pragma unroll
+  for (int i = 0; i < count; ++i) {
+    const Offset k = first + smaller<Offset>((i * warp_size + lane_id()) * size, (last - first - 1) & -size);
+    columns[i] = load_packet(a.columns + k);
+    values[i] = load_packet(a.values + k);
+  }
+#pragma unroll
+  for (int i = 0; i < count; ++i) {
+    entry_packet<Work> terms;
+#pragma unroll
+    for (int j = 0; j < size; ++j) terms.of[j] = as<Work>(values[i].of[j]) * load_cached(x + columns[i].of[j]);
+    products[i * warp_size + lane_id()] = terms;
+  }
+}
+
+/// For scalar rows and one vector. A warp multiplies a stretch of entries at a time, whatever their
+/// rows, and then `lanes` sum each row's products from shared memory.
+template <class Stored, class Work, class Index, class Offset>
+__global__ void __launch_bounds__(cuda_tuning::product_threads,
+                                  cuda_tuning::resident_product_blocks / (complex_number<Work> ? 2 : 1))
+    stream_rows_kernel(block_matrix<Stored, Index, Offset> a, row_update<Work> to, int lanes,
+                       Offset packet_end) {
+  constexpr int packets = cuda_tuning::packets_in_flight * warp_size;
+  constexpr int stretch = packets * cuda_tuning::packet_entries;
+  __shared__ shared_array<entry_packet<Work>, packets * cuda_tuning::product_threads / warp_size> all_products;
+  entry_packet<Work>* const products = &all_products[static_cast<int>(threadIdx.x / warp_size) * packets];
+  const std::int64_t row = global_thread() >> (__ffs(lanes) - 1);
+  const int rank = lane_id() & (lanes - 1);
+  const Offset begin = load_cached(a.offsets + smaller(row, a.rows));
+  const Offset end = load_cached(a.offsets + smaller(row + 1, a.rows));
+  const Offset last = from_lane(end, warp_size - 1);
+  Work sum{};
+#pragma unroll 1
+  for (Offset first = from_lane(begin, 0) & -cuda_tuning::packet_entries; first < last;
+       first += smaller<Offset>(stretch, last - first)) {
+    multiply_stretch(a, to.x, first, last, packet_end, products);
+    __syncwarp();
+    const Work* const terms = reinterpret_cast<const Work*>(products);
+    const auto stop = static_cast<int>(smaller<Offset>(end - first, stretch));
+    const auto term = [&](int k) { return k < stop ? terms[k] : Work{}; };
+#pragma unroll 1
+    for (int k = static_cast<int>(larger<Offset>(begin - first, 0)) + rank; k < stop; k += 4 * lanes)
+      sum += (terms[k] + term(k + lanes)) + (term(k + 2 * lanes) + term(k + 3 * lanes));
+    __syncwarp();
+  }
+  sum = lane_team{rank, lanes}.sum(sum);
+  if (rank == 0 && row < a.rows) to.store(row, row, sum);
+}
+
+/// What a thread of the general kernel sums at once: some scalar rows of a node, or some columns.
+enum class product_form { blocks, columns };
 
 template <product_form Form, class Work>
 struct partial_sums {
@@ -23,31 +115,6 @@ struct partial_sums {
     return other;
   }
 };
-
-template <int Batch, class Stored, class Work, class Index, class Offset>
-__device__ Work sum_scalar_row(const block_matrix<Stored, Index, Offset>& a, const Work* x,
-                               Offset first, Offset length, int rank, int lanes) {
-  const Index* const columns = a.columns + first;
-  const Stored* const values = a.values + first;
-  Work sum{};
-#pragma unroll 1
-  for (Offset k = rank; k < length; k += Batch * lanes) {
-    Index column[Batch];
-    Stored value[Batch];
-#pragma unroll
-    for (int i = 0; i < Batch; ++i) {
-      const Offset entry = smaller<Offset>(k + i * lanes, length - 1);
-      column[i] = load_cached(columns + entry);
-      value[i] = load_cached(values + entry);
-    }
-#pragma unroll
-    for (int i = 0; i < Batch; ++i) {
-      const Work term = as<Work>(value[i]) * load_cached(x + column[i]);
-      if (k + i * lanes < length) sum += term;
-    }
-  }
-  return sum;
-}
 
 /// Lanes take neighbouring columns of the blocks, from scalar row `top` and column `left` of x on.
 template <product_form Form, class Stored, class Work, class Index, class Offset>
@@ -81,16 +148,15 @@ __device__ partial_sums<Form, Work> sum_block_row(const block_matrix<Stored, Ind
 /// A node has so many tasks, each for one team.
 template <product_form Form>
 KERNELS_HOST_DEVICE int tasks_per_node(int height, int columns) {
-  if (Form == product_form::scalar) return 1;
   return Form == product_form::blocks ? (height + 2) / 3 : height * (columns / columns_at_once);
 }
 
 /// The first blocks each take a task of a long row.
-template <product_form Form, int Batch, class Stored, class Work, class Index, class Offset>
-__global__ void __launch_bounds__(impl::cuda_tuning::block_threads)
+template <product_form Form, class Stored, class Work, class Index, class Offset>
+__global__ void __launch_bounds__(cuda_tuning::product_threads)
     multiply_rows_kernel(block_matrix<Stored, Index, Offset> a, row_update<Work> to, int lanes,
                          const Index* long_rows, unsigned long_tasks) {
-  constexpr int threads = impl::cuda_tuning::block_threads;
+  constexpr int threads = cuda_tuning::product_threads;
   const bool is_long = blockIdx.x < long_tasks;
   const int tasks = tasks_per_node<Form>(a.height, to.columns);
   const std::int64_t task =
@@ -110,37 +176,27 @@ __global__ void __launch_bounds__(impl::cuda_tuning::block_threads)
   const int top = Form == product_form::columns ? part % a.height : 3 * part;
   const int left = Form == product_form::columns ? part / a.height * columns_at_once : 0;
 
-  partial_sums<Form, Work> sums;
-  if constexpr (Form == product_form::scalar) {
-    sums.of[0] = sum_scalar_row<Batch>(a, to.x, first, length, rank, lanes);
-  } else {
-    sums = sum_block_row<Form>(a, to, first, static_cast<int>(length), top, left, rank, lanes);
-  }
+  auto sums = sum_block_row<Form>(a, to, first, static_cast<int>(length), top, left, rank, lanes);
   sums = is_long ? block_sum<threads>(sums) : lane_team{rank, lanes}.sum(sums);
-  if constexpr (Form == product_form::scalar) {
-    if (rank == 0) to.store(node, node, sums.of[0]);
-  } else {
 #pragma unroll 1
-    for (int i = rank; i < sums.rows * sums.columns; i += lanes) {
-      Work sum = sums.of[0];
+  for (int i = rank; i < sums.rows * sums.columns; i += lanes) {
+    Work sum = sums.of[0];
 #pragma unroll
-      for (int j = 1; j < sums.rows * sums.columns; ++j) sum = j == i ? sums.of[j] : sum;
-      const int within = top + i / sums.columns;
-      const std::int64_t row = node * a.height + within;
-      if (within < a.height) to.store(row, row * to.columns + left + i % sums.columns, sum);
-    }
+    for (int j = 1; j < sums.rows * sums.columns; ++j) sum = j == i ? sums.of[j] : sum;
+    const int within = top + i / sums.columns;
+    const std::int64_t row = node * a.height + within;
+    if (within < a.height) to.store(row, row * to.columns + left + i % sums.columns, sum);
   }
 }
 
-template <product_form Form, int Batch, class Stored, class Work, class Index, class Offset>
+template <product_form Form, class Stored, class Work, class Index, class Offset>
 void launch_rows(const cuda_exec& exec, const block_matrix<Stored, Index, Offset>& a,
                  const work_array<Index, cuda_exec>& long_rows, const row_update<Work>& to) {
   const int tasks = tasks_per_node<Form>(a.height, to.columns);
   const std::int64_t terms = a.nnz * a.width, long_tasks = long_rows.size() * tasks;
-  // A small matrix leaves the GPU idle, so its rows get all the lanes that they can use.
-  const bool is_small = terms * tasks < lab("small", 1 << 19);
-  const int lanes = lanes_for(a.rows, terms, is_small ? 2 : Form == product_form::scalar ? lab("epl", Batch) : lab("bepl", 8));
-  launch(exec, amg_name, multiply_rows_kernel<Form, Batch, Stored, Work, Index, Offset>,
+  const bool is_small = terms * tasks < cuda_tuning::least_busy_terms;
+  const int lanes = lanes_for(a.rows, terms, is_small ? 2 : cuda_tuning::terms_per_lane);
+  launch(exec, amg_name, multiply_rows_kernel<Form, Stored, Work, Index, Offset>,
          long_tasks + blocks_for_threads(a.rows * tasks * lanes), a, to, lanes, long_rows.data(),
          static_cast<unsigned>(long_tasks));
 }
@@ -148,11 +204,15 @@ void launch_rows(const cuda_exec& exec, const block_matrix<Stored, Index, Offset
 template <class Stored, class Work, class Index, class Offset>
 void multiply_rows(const cuda_exec& exec, const block_matrix<Stored, Index, Offset>& a,
                    const work_array<Index, cuda_exec>& long_rows, const row_update<Work>& to) {
-  if (to.columns > 1) return launch_rows<product_form::columns, 4>(exec, a, long_rows, to);
-  if (a.is_scalar() && lab("batch", 8) == 4) return launch_rows<product_form::scalar, 4>(exec, a, long_rows, to);
-  if (a.is_scalar()) return launch_rows<product_form::scalar, 8>(exec, a, long_rows, to);
-  if constexpr (!std::is_same_v<Stored, bfloat16>)
-    launch_rows<product_form::blocks, 4>(exec, a, long_rows, to);
+  if (to.columns > 1) return launch_rows<product_form::columns>(exec, a, long_rows, to);
+  if (!a.is_scalar() || long_rows.size() > 0) return launch_rows<product_form::blocks>(exec, a, long_rows, to);
+  const bool is_small = a.nnz < cuda_tuning::least_busy_terms;
+  const int lanes = lanes_for(a.rows, a.nnz, is_small ? 4 : a.nnz < lab("mid", 1<<21) ? 8 : cuda_tuning::terms_per_lane);
+  // The columns may be the caller's, and so lie anywhere.
+  const bool is_aligned = reinterpret_cast<std::uintptr_t>(a.columns) % alignof(entry_packet<Index>) == 0;
+  const auto packet_end = static_cast<Offset>(is_aligned ? a.nnz & -cuda_tuning::packet_entries : 0);
+  launch(exec, amg_name, stream_rows_kernel<Stored, Work, Index, Offset>,
+         blocks_for_threads(a.rows * lanes), a, to, lanes, packet_end);
 }
 
 }  // namespace kernels::impl::amg

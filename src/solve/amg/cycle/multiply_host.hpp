@@ -2,25 +2,63 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <cstring>
+#include <utility>
 
 #include "solve/amg/cycle/stored_matrix.hpp"
 
 namespace kernels::impl::amg {
 
-/// Two sums hide an addition's latency.
-template <class Stored, class Work, class Index, class Offset>
-void multiply_scalar_row(const block_matrix<Stored, Index, Offset>& a, const row_update<Work>& to,
-                         std::int64_t row) {
-  const std::int64_t end = a.offsets[row + 1];
-  std::int64_t k = a.offsets[row];
-  Work even{}, odd{};
-  for (; k + 1 < end; k += 2) {
-    even += as<Work>(a.values[k]) * to.x[a.columns[k]];
-    odd += as<Work>(a.values[k + 1]) * to.x[a.columns[k + 1]];
+namespace host_tuning {
+inline constexpr std::int64_t stretch_entries = 1024, rows_per_stretch_task = 2048;
+}  // namespace host_tuning
+
+/// The sum of the first `count` of `Width` terms, with no branch.
+template <int Width, class Real>
+Real masked_sum(const Real* terms, std::int64_t count) {
+  using word = std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t>;
+  using reals [[gnu::vector_size(16)]] = Real;
+  using words [[gnu::vector_size(16)]] = word;
+  constexpr int lanes = 16 / sizeof(Real);
+  static constexpr auto masks = [] {
+    std::array<word, 2 * Width> ones_then_zeros{};
+    std::fill_n(ones_then_zeros.begin(), Width, -1);
+    return ones_then_zeros;
+  }();
+  reals sums{};
+  for (int i = 0; i < Width; i += lanes) {
+    words bits, mask;
+    std::memcpy(&bits, terms + i, sizeof(bits));
+    std::memcpy(&mask, masks.data() + (Width - count + i), sizeof(mask));
+    sums += reinterpret_cast<reals>(bits & mask);
   }
-  if (k < end) even += as<Work>(a.values[k]) * to.x[a.columns[k]];
-  to.store(row, row, even + odd);
+  if constexpr (lanes == 4) return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+  return sums[0] + sums[1];
+}
+
+/// A loop over each row would be mispredicted at most rows' ends. So it multiplies a stretch of
+/// entries whatever their rows, and then sums each row's products `Width` at a time.
+template <int Width, class Stored, class Real, class Index, class Offset>
+void stream_rows(const block_matrix<Stored, Index, Offset> a, const row_update<Real> to,
+                 std::int64_t row, std::int64_t end_row) {
+  Real products[host_tuning::stretch_entries + Width] = {};
+  Real sum = 0;
+  for (std::int64_t first = a.offsets[row]; row < end_row; first += host_tuning::stretch_entries) {
+    const std::int64_t count = std::min(host_tuning::stretch_entries, a.offsets[end_row] - first);
+#pragma GCC unroll 4
+    for (std::int64_t k = 0; k < count; ++k)
+      products[k] = as<Real>(a.values[first + k]) * to.x[a.columns[first + k]];
+    for (std::int64_t k = 0; row < end_row; ++row) {
+      const std::int64_t row_end = a.offsets[row + 1] - first, end = std::min(row_end, count);
+      for (; end - k > Width; k += Width) sum += masked_sum<Width>(products + k, Width);
+      sum += masked_sum<Width>(products + k, end - k);
+      if (row_end > count) break;
+      to.store(row, row, std::exchange(sum, 0));
+      k = end;
+    }
+  }
 }
 
 /// Each entry of a block has a sum of its own, which compilers turn into SIMD.
@@ -71,7 +109,17 @@ void multiply_rows(const host_exec& exec, const block_matrix<Stored, Index, Offs
   };
   if (to.columns > 1)
     return each_node([](const auto&... all) { multiply_any_row<columns_at_once>(all...); });
-  if (a.is_scalar()) return each_node([](const auto&... all) { multiply_scalar_row(all...); });
+  if constexpr (!complex_number<Work>) {
+    const std::int64_t size = host_tuning::rows_per_stretch_task / lanes;
+    const auto stream = a.nnz <= 7 * a.rows ? stream_rows<8, Stored, Work, Index, Offset>
+                        : a.nnz <= 13 * a.rows ? stream_rows<16, Stored, Work, Index, Offset>
+                                            : stream_rows<24, Stored, Work, Index, Offset>;
+    if (a.is_scalar()) {
+      return run_tasks(exec, amg_name, divide_up(a.rows, size), schedule::even, [&](std::int64_t task) {
+        stream(a, to, task * size, std::min(a.rows, (task + 1) * size));
+      });
+    }
+  }
   if constexpr (std::is_same_v<Stored, float>) {  // elasticity
     if (a.height == 3 && a.width == 3)
       return each_node([](const auto&... all) { multiply_block_row<3, 3>(all...); });

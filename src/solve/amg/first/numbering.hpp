@@ -62,20 +62,21 @@ derived_pattern<Exec, Index, Offset> grouped_pattern(const Exec& exec, raw_patte
   return product ? std::move(product->pattern) : derived_pattern<Exec, Index, Offset>{};
 }
 
-/// Whether most rows begin and end near where the row before them does, as on a grid. Waits.
+/// The cache lines of x that a stretch of entries touches, for each entry, by a sample. Waits.
 template <class Exec, class Index, class Offset>
-bool is_local(const Exec& exec, raw_pattern<Index, Offset> a) {
-  const row_sample sample(a.rows - 1);
-  const sum_pair alike = reduce(
-      exec, amg_name, sample.count, terms_of<sum_pair>([=] KERNELS_ON_BACKEND(std::int64_t i) {
-        const Offset* const at = a.offsets + sample[i];
-        if (at[0] == at[1] || at[1] == at[2]) return sum_pair{};
-        const auto is_near = [&](std::int64_t k, std::int64_t m) {
-          return std::abs(std::int64_t{a.columns[k]} - a.columns[m]) <= amg_tuning::near_columns;
-        };
-        return sum_pair{is_near(at[0], at[1]) && is_near(at[1] - 1, at[2] - 1) ? 1.0 : 0.0, 1};
-      }));
-  return alike.quotient() >= amg_tuning::local_share;
+double lines_per_entry(const Exec& exec, raw_pattern<Index, Offset> a) {
+  constexpr std::int64_t stretch = 128, line = 32, stretches = 256;
+  if (a.nnz < stretch * stretches) return 0;
+  const std::int64_t stride = a.nnz / stretches;
+  return reduce(exec, amg_name, stretch * stretches,
+                terms_of<sum_pair>([=] KERNELS_ON_BACKEND(std::int64_t i) {
+                  const Index* const columns = a.columns + i / stretch * stride;
+                  bool is_first = true;
+                  for (std::int64_t k = 0; k < i % stretch; ++k)
+                    is_first = is_first && columns[k] / line != columns[i % stretch] / line;
+                  return sum_pair{is_first ? 1.0 : 0.0, 1};
+                }))
+      .quotient();
 }
 
 template <class Index, class Exec, class Position>
@@ -133,7 +134,8 @@ first_numbering<Exec, Index, Offset> number_unknowns(const Exec& exec, block_pat
   work_array<Offset, Exec> order_table;
   const raw_pattern<Index, Offset> nodes = made.pattern.raw;
   const std::int64_t least_rows = lab("renumber", std::is_same_v<Exec, host_exec> ? 1 << 18 : 1 << 15);
-  if (given.nodes * given.size >= least_rows && !is_local(exec, nodes)) {
+  if (lab("cyc", 0)) printf("lines %g ", lines_per_entry(exec, nodes));
+  if (given.nodes * given.size >= least_rows && lines_per_entry(exec, nodes) > lab("lines", 0.1)) {
     order_table = patches::finder<built_space_on<Exec>, Index, Offset>::order(
         exec, amg_name, {nodes, amg_tuning::longest_searched_row}, lab("patch", 256));
     const auto places = inverse_of<Index>(exec, order_table);

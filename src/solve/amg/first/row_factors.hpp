@@ -37,13 +37,15 @@ struct factor_forest {
   KERNELS_HOST_DEVICE tree_link offer(std::int64_t row) const {
     const tree_link own = links[row];
     tree_link best{own.parent, 0};
+    std::uint64_t least_rank = rank(own.parent);
     a.walk_unscaled(host_team{}, row, [&](std::int64_t j, T value) {
       const tree_link other = links[j];
-      if (other.parent == best.parent || rank(other.parent) > rank(best.parent) || is_long(j)) return;
+      if (other.parent == own.parent || other.parent == best.parent || rank(other.parent) > least_rank || is_long(j)) return;
       const double out = modulus(value), in = modulus(a.unscaled_entry(j, row));
       if (!(out / modulus(diagonal[row]) * (in / modulus(diagonal[j])) > amg_tuning::least_edge))
         return;
       best = {other.parent, other.rise - own.rise + std::log2(in) - std::log2(out)};
+      least_rank = rank(best.parent);
     });
     return best;
   }

@@ -15,9 +15,12 @@ namespace kernels::impl::amg {
 
 template <class Exec>
 struct first_scales {
-  work_array<double, Exec> left{}, right{};
+  work_array<double, Exec> left{};
+  work_array<double, Exec> right{};  ///< empty if they equal the left ones
   double left_unit = 1, right_unit = 1;  ///< powers of two in the middle of each
   int left_bits = 0;                     ///< between the least of the left ones and the greatest
+
+  const double* right_data() const { return right.size() > 0 ? right.data() : left.data(); }
 };
 
 struct row_contents {
@@ -86,12 +89,13 @@ double symmetrize(const Exec& exec, scaled_matrix<T, Index, Offset> a, const T* 
   return left;
 }
 
-/// The least and the greatest binary exponents of two arrays.
+/// The least and the greatest binary exponents of two arrays, and whether the arrays differ.
 struct exponent_ranges {
   int least[2] = {INT32_MAX, INT32_MAX}, most[2] = {INT32_MIN, INT32_MIN};
+  int differ = 0;
   KERNELS_HOST_DEVICE exponent_ranges operator+(exponent_ranges other) const {
     return {{smaller(least[0], other.least[0]), smaller(least[1], other.least[1])},
-            {larger(most[0], other.most[0]), larger(most[1], other.most[1])}};
+            {larger(most[0], other.most[0]), larger(most[1], other.most[1])}, differ | other.differ};
   }
 };
 
@@ -124,10 +128,11 @@ first_scales<Exec> scale_system(const Exec& exec, work_array<double, Exec> facto
         diagonal[row] = diagonal[row] * left[row] * right[row];
         magnitudes[row] = modulus(diagonal[row]);
         const int exponents[] = {::ilogb(left[row]), ::ilogb(right[row])};
-        return exponent_ranges{{exponents[0], exponents[1]}, {exponents[0], exponents[1]}};
+        return exponent_ranges{{exponents[0], exponents[1]}, {exponents[0], exponents[1]}, left[row] == right[row] ? 0 : 1};
       }));
+  if (found.differ == 0) made.right = {};
   system.a.left = left;
-  system.a.right = right;
+  system.a.right = made.right_data();
   made.left_unit = std::ldexp(1.0, (found.least[0] + found.most[0]) >> 1);
   made.right_unit = std::ldexp(1.0, (found.least[1] + found.most[1]) >> 1);
   made.left_bits = found.most[0] - found.least[0];

@@ -26,6 +26,19 @@ struct block_matrix : block_shape<Index, Offset> {
   const T* values;
 };
 
+/// R, with values of its own or, if it has sources, with those of P = Rᴴ.
+template <class T, class Index, class Offset>
+struct restriction_matrix : block_matrix<T, Index, Offset> {
+  const Offset* sources;
+
+  /// The sizes are those of a block, and may be constants.
+  template <class Coarse, class Fine>
+  KERNELS_HOST_DEVICE T at(std::int64_t k, int i, int j, Coarse coarse, Fine fine) const {
+    if (sources == nullptr) return this->values[(k * coarse + i) * fine + j];
+    return conjugate(this->values[(std::int64_t{sources[k]} * fine + j) * coarse + i]);
+  }
+};
+
 /// A level's matrix, with its rows and columns scaled so that its diagonal is about 1. The factors
 /// are applied as it is read, since the first level's values are the caller's.
 template <class T, class Index, class Offset>
@@ -188,11 +201,35 @@ derived_pattern<Exec, Index, Offset> pattern_of_labels(const Exec& exec, std::in
   return chosen.pattern(exec, cols);
 }
 
-/// Of sorted rows, with the source of each entry. Waits.
+/// Of sorted rows. Waits.
 template <class Exec, class Index, class Offset>
 derived_pattern<Exec, Index, Offset> transpose_of(const Exec& exec, raw_pattern<Index, Offset> a) {
-  return pattern_merger<built_space_on<Exec>, Index, Offset>::oriented(
+  auto made = pattern_merger<built_space_on<Exec>, Index, Offset>::oriented(
       exec, amg_name, a, true, row_order::sorted_and_merged);
+  exec.fence(amg_name);
+  made.map = {};
+  return made;
+}
+
+/// For each entry of R = Pᴴ, that of P. A search costs less than keeping these would.
+template <class Exec, class Index, class Offset>
+work_array<Offset, Exec> mirror_entries(const Exec& exec, raw_pattern<Index, Offset> r,
+                                        raw_pattern<Index, Offset> p) {
+  work_array<Offset, Exec> table;
+  Offset* const sources = make_room(exec, table, amg_name, r.nnz);
+  for_each_row(exec, amg_name, r.rows, lanes_for(r.rows, r.nnz, 2),
+               [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t row) {
+                 for (std::int64_t k = std::int64_t{r.offsets[row]} + team.rank;
+                      k < r.offsets[row + 1]; k += team.size) {
+                   const Index* const columns = p.columns + p.offsets[r.columns[k]];
+                   const auto length = static_cast<int>(row_length(p, r.columns[k]));
+                   int place = 0;
+                   KERNELS_ROLLED
+                   for (int i = 0; i < length; ++i) place += columns[i] < row ? 1 : 0;
+                   sources[k] = p.offsets[r.columns[k]] + place;
+                 }
+               });
+  return table;
 }
 
 /// Block k of `to` becomes the transpose of block sources[k] of `from`, which has that `shape`.

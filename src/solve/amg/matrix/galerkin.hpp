@@ -78,7 +78,7 @@ std::optional<galerkin_product<Exec, Index, Offset>> find_galerkin_pattern(
 template <class Exec, class T, class Index, class Offset>
 work_array<T, Exec> galerkin_values(const Exec& exec,
                                     const galerkin_product<Exec, Index, Offset>& product,
-                                    block_matrix<T, Index, Offset> r,
+                                    restriction_matrix<T, Index, Offset> r,
                                     scaled_matrix<T, Index, Offset> a, double row_norm,
                                     block_matrix<T, Index, Offset> p) {
   double bound = row_norm;

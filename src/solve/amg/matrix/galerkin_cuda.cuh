@@ -15,7 +15,7 @@ namespace kernels::impl::amg {
 
 namespace cuda_tuning {
 inline constexpr std::int64_t most_shared_table_bytes = std::int64_t{47} << 10;
-inline constexpr std::int64_t most_far_table_bytes = std::int64_t{32} << 20;
+inline constexpr std::int64_t most_far_table_bytes = std::int64_t{16} << 20;
 inline constexpr int most_table_threads = 512;
 /// Few rows get more threads each, up to this many in all.
 inline constexpr std::int64_t threads_to_fill_gpu = 1 << 17;
@@ -120,6 +120,7 @@ __global__ void __launch_bounds__(cuda_tuning::most_table_threads)
   auto* const keys = reinterpret_cast<Index*>(memory.own<IsShared>());
   Index* const columns = keys + capacity;
   const column_table<Index> table{keys, capacity};
+  const int teams = all_threads() / lanes, team = own_thread() / lanes, rank = own_thread() % lanes;
 #pragma unroll 1
   for (std::int64_t row = blockIdx.x; row < of.r.rows; row += gridDim.x) {
     if (listed.reaches[row] >= 0) continue;
@@ -128,10 +129,10 @@ __global__ void __launch_bounds__(cuda_tuning::most_table_threads)
     if (threadIdx.x == 0) reach = length = 0;
     __syncthreads();
     bool fits = true;
-    for (std::int64_t m = std::int64_t{of.r.offsets[row]} + own_thread() / lanes;
-         m < of.r.offsets[row + 1] && fits; m += all_threads() / lanes) {
+    for (std::int64_t m = std::int64_t{of.r.offsets[row]} + team;
+         m < of.r.offsets[row + 1] && fits; m += teams) {
       const std::int64_t node = of.r.columns[m], end = of.a.offsets[node + 1];
-      for (std::int64_t k = std::int64_t{of.a.offsets[node]} + own_thread() % lanes;
+      for (std::int64_t k = std::int64_t{of.a.offsets[node]} + rank;
            k < end && fits; k += lanes)
         fits = table.enter(of.a.columns[k], most_probes) >= 0;
     }
@@ -166,15 +167,15 @@ template <class Index, class Offset>
 void list_galerkin_rows(const cuda_exec& exec, const galerkin_patterns<Index, Offset>& of,
                         const listed_rows<Index>& listed) {
   constexpr std::int64_t slot_bytes = 2 * sizeof(Index), least_capacity = 128;
-  const int lanes = lanes_for(of.a.rows, of.a.nnz, 2);
+  const int lanes = lanes_for(of.a.rows, of.a.nnz, 4);
   const std::int64_t terms = divide_up(of.r.nnz, of.r.rows) * divide_up(of.a.nnz, of.a.rows);
-  std::int64_t capacity = std::max(least_capacity, std::min(terms / 2, 2 * of.a.cols));
+  std::int64_t capacity = std::max(least_capacity, std::min(2 * terms / 3, 2 * of.a.cols));
   const Index* const reaches = listed.reaches;
   const auto is_left = [=] __device__(std::int64_t row) { return reaches[row] < 0; };
   for (bool is_first = true; is_first || find_first(exec, amg_name, of.r.rows, is_left).found();
        is_first = false, capacity *= cuda_tuning::table_growth) {
     if (capacity > INT32_MAX) fail<size_error>(amg_name, "a coarse row is too long");
-    with_tables(exec, of.r.rows, capacity * slot_bytes, 16 * slot_bytes, is_first,
+    with_tables(exec, of.r.rows, capacity * slot_bytes, 12 * slot_bytes, is_first,
                 [&](const launch_shape& shape, table_memory memory) {
                   launch(exec, amg_name,
                          memory.far == nullptr ? list_galerkin_rows_kernel<true, Index, Offset>
@@ -230,22 +231,24 @@ KERNELS_HOST_DEVICE std::int64_t table_bytes(const galerkin_factors<T, Index, Of
 /// it by itself, and all alike.
 template <class T, class Index, class Offset>
 __device__ double fixed_point_scale(const galerkin_factors<T, Index, Offset>& of, std::int64_t node,
-                                    const T* r_row, int fine, int area) {
+                                    int within, int coarse, int fine) {
   double sum = 0;
   for (std::int64_t m = std::int64_t{of.r.offsets[node]} + lane_id(); m < of.r.offsets[node + 1];
        m += warp_size) {
-    for (int i = 0; i < fine; ++i) sum += absolute_sum(r_row[m * area + i]);
+    for (int i = 0; i < fine; ++i) sum += absolute_sum(of.r.at(m, within, i, coarse, fine));
   }
   return scalbn(1.0, 60 - ilogb(larger(warp_sum(sum) * of.bound, 0x1p-500)));
 }
 
-/// Takes the scalar rows that need more than `least_bytes`, and no more than it has.
-template <bool IsShared, bool IsScalar, class T, class Index, class Offset>
-__global__ void __launch_bounds__(cuda_tuning::most_table_threads, IsScalar ? 3 : 2)
+/// Takes the scalar rows that need more than `least_bytes`, and no more than it has. `Fine` and
+/// `Coarse` are the unknowns of a node, or 0 for any number.
+template <bool IsShared, int Fine, int Coarse, class T, class Index, class Offset>
+__global__ void __launch_bounds__(cuda_tuning::most_table_threads, Fine == 1 ? 3 : 2)
     sum_galerkin_rows_kernel(galerkin_factors<T, Index, Offset> of, table_memory memory,
                              std::int64_t least_bytes, int lanes) {
-  const int fine = IsScalar ? 1 : of.p.height, coarse = IsScalar ? 1 : of.p.width;
+  const int fine = Fine > 0 ? Fine : of.p.height, coarse = Fine > 0 ? Coarse : of.p.width;
   const int area = fine * coarse;
+  const int teams = all_threads() / lanes, team = own_thread() / lanes, rank = own_thread() % lanes;
 #pragma unroll 1
   for (std::int64_t row = blockIdx.x; row < of.r.rows * coarse; row += gridDim.x) {
     const std::int64_t node = row / coarse, first = of.result.offsets[node];
@@ -264,24 +267,27 @@ __global__ void __launch_bounds__(cuda_tuning::most_table_threads, IsScalar ? 3 
     for (int i = own_thread(); i < length; i += all_threads())
       columns[i] = of.result.columns[first + i];
     const auto within = static_cast<int>(row - node * coarse);
-    const T* const r_row = of.r.values + within * fine;
-    const double scale = fixed_point_scale(of, node, r_row, fine, area);
+    const double scale = fixed_point_scale(of, node, within, coarse, fine);
     __syncthreads();
 
 #pragma unroll 1
-    for (std::int64_t m = std::int64_t{of.r.offsets[node]} + own_thread() / lanes;
-         m < of.r.offsets[node + 1]; m += all_threads() / lanes) {
+    for (std::int64_t m = std::int64_t{of.r.offsets[node]} + team; m < of.r.offsets[node + 1]; m += teams) {
       const std::int64_t from = of.r.columns[m], start = of.a.offsets[from];
       const T* const values = of.a.values_of(from) + start * fine * fine;
       const auto terms = static_cast<int>(row_length(of.a, from) * fine);
+      const auto factor = [&](int i) {
+        return of.r.at(m, within, i, coarse, fine) * (of.a.left[from * fine + i] * scale);
+      };
+      T factors[Fine + 1];
+      for (int i = 0; i < Fine; ++i) factors[i] = factor(i);
 #pragma unroll 1
-      for (int term = own_thread() % lanes; term < terms; term += lanes) {
+      for (int term = rank; term < terms; term += lanes) {
         const int k = term / fine, j = term - k * fine;
         const Index column = of.a.columns[start + k];
         T sum{};
         for (int i = 0; i < fine; ++i)
-          sum += r_row[m * area + i] * (values[(k * fine + i) * fine + j] * of.a.left[from * fine + i]);
-        sum = sum * of.a.right[std::int64_t{column} * fine + j] * scale;
+          sum += (Fine > 0 ? factors[i] : factor(i)) *
+                 (values[(k * fine + i) * fine + j] * of.a.right[std::int64_t{column} * fine + j]);
         reached[table.enter(column, capacity) * fine + j].add(sum);
       }
     }
@@ -293,12 +299,14 @@ __global__ void __launch_bounds__(cuda_tuning::most_table_threads, IsScalar ? 3 
       const Index from = table.keys[slot];
       if (from == table.unused) continue;
       const std::int64_t end = of.p.offsets[from + 1];
+      T factors[Fine + 1];
+      for (int i = 0; i < Fine; ++i) factors[i] = reached[slot * fine + i].value();
 #pragma unroll 1
       for (std::int64_t k = of.p.offsets[from]; k < end; ++k) {
         const Index column = of.p.columns[k];
         T sum{};
         for (int i = 0; i < fine; ++i)
-          sum += reached[slot * fine + i].value() * of.p.values[k * area + i * coarse + j];
+          sum += (Fine > 0 ? factors[i] : reached[slot * fine + i].value()) * of.p.values[k * area + i * coarse + j];
         int place = 0;
         for (int count = length; count > 1; count -= count / 2)
           place += columns[place + count / 2] <= column ? count / 2 : 0;
@@ -314,10 +322,20 @@ __global__ void __launch_bounds__(cuda_tuning::most_table_threads, IsScalar ? 3 
 }
 
 template <class T, class Index, class Offset>
+auto kernel_for(const galerkin_factors<T, Index, Offset>& of, table_memory memory) {
+  if (memory.far != nullptr) return sum_galerkin_rows_kernel<false, 0, 0, T, Index, Offset>;
+  if (of.p.is_scalar()) return sum_galerkin_rows_kernel<true, 1, 1, T, Index, Offset>;
+  if constexpr (!complex_number<T>) {  // elasticity
+    if (of.p.height == 3 && of.p.width == 6) return sum_galerkin_rows_kernel<true, 3, 6, T, Index, Offset>;
+  }
+  return sum_galerkin_rows_kernel<true, 0, 0, T, Index, Offset>;
+}
+
+template <class T, class Index, class Offset>
 void sum_galerkin_rows(const cuda_exec& exec, const galerkin_factors<T, Index, Offset>& of,
                        row_extents mean, row_extents most) {
-  constexpr std::int64_t bytes_per_thread = 128, least_table_bytes = 3072;
-  const int lanes = lanes_for(of.a.rows, of.a.nnz * of.a.width, 2);
+  constexpr std::int64_t bytes_per_thread = 96, least_table_bytes = 3072;
+  const int lanes = lanes_for(of.a.rows, of.a.nnz * of.a.width, 4);
   const std::int64_t most_bytes = table_bytes(of, most);
   std::int64_t bytes = std::max(least_table_bytes, table_bytes(of, mean) * 3 / 2);
   for (std::int64_t done = 0; done < most_bytes; bytes *= cuda_tuning::table_growth) {
@@ -326,12 +344,7 @@ void sum_galerkin_rows(const cuda_exec& exec, const galerkin_factors<T, Index, O
     const bool is_first = done == 0;
     with_tables(exec, of.r.scalar_rows(), std::min(bytes, most_bytes), bytes_per_thread, is_first,
                 [&](const launch_shape& shape, table_memory memory) {
-                  launch(exec, amg_name,
-                         memory.far != nullptr
-                             ? sum_galerkin_rows_kernel<false, false, T, Index, Offset>
-                         : of.p.is_scalar()
-                             ? sum_galerkin_rows_kernel<true, true, T, Index, Offset>
-                             : sum_galerkin_rows_kernel<true, false, T, Index, Offset>,
+                  launch(exec, amg_name, kernel_for(of, memory),
                          shape, of, memory, std::exchange(done, memory.bytes), lanes);
                 });
   }

@@ -42,7 +42,7 @@ struct listed_rows {
 
 template <class T, class Index, class Offset>
 struct galerkin_factors {
-  block_matrix<T, Index, Offset> r;
+  restriction_matrix<T, Index, Offset> r;
   scaled_matrix<T, Index, Offset> a;
   block_matrix<T, Index, Offset> p;
   raw_pattern<Index, Offset> result;

@@ -65,11 +65,6 @@ struct vector_access {
   static constexpr bool takes_all_panels = true;
 };
 
-#if __CUDA_ARCH__ == 750
-inline constexpr int most_resident_threads = 1024;
-#else
-inline constexpr int most_resident_threads = 1536;
-#endif
 template <class Vectors>
 inline constexpr int resident_blocks =
     (Vectors::resident_threads < most_resident_threads ? Vectors::resident_threads
