@@ -66,8 +66,8 @@ std::vector<benchmark> all_benchmarks() {
                                           "poisson27-128"};
   const case_names meshes{"heat-p1",   "heat-p2", "steel", "maxwell",          "rotated",
                           "reservoir", "stokes",  "plate", "interior-penalty", "neighbours"};
-  const case_names scalar_systems{"heat-p1",   "heat-p2",          "inclusions", "per-volume", "rotated",
-                                  "reservoir", "interior-penalty", "neighbours"};
+  const case_names scalar_systems{"heat-p1", "heat-p2",   "inclusions",       "per-volume",
+                                  "rotated", "reservoir", "interior-penalty", "neighbours"};
   const auto scalar_systems_and = [&](case_names more) {
     more.insert(more.begin(), scalar_systems.begin(), scalar_systems.end());
     return more;
@@ -81,7 +81,10 @@ std::vector<benchmark> all_benchmarks() {
       {"add-transpose", true, on_matrix<measure_sum_and_transpose>, factors},
       {"scaling", true, on_size<measure_scaling>, {"grid5", "arrow"}},
       {"cg", true, on_matrix<measure_cg>, {"grid7-32", "grid7-64", "grid7-256"}},
-      {"amg", true, on_matrix<measure_multigrid>, elliptic, scalar_systems_and({"neumann", "identity-rows", "plate", "steel", "rubber", "upwind", "maxwell"}), [] { return why_no_hypre(true); }},
+      {"amg", true, on_matrix<measure_multigrid>, elliptic,
+       scalar_systems_and(
+           {"neumann", "identity-rows", "plate", "steel", "rubber", "upwind", "maxwell"}),
+       [] { return why_no_hypre(true); }},
       {"triangular",
        true,
        on_matrix<measure_triangular>,
@@ -115,7 +118,12 @@ std::vector<benchmark> all_benchmarks() {
       {"host-batched", false, on_size<measure_host_batched>, orders},
       {"host-heap", false, on_size<measure_host_heap>, blocks},
       {"host-spgemm", false, on_matrix<measure_host_spgemm>, factors},
-      {"host-amg", false, on_matrix<measure_host_multigrid>, {"poisson-64"}, scalar_systems_and({"steel"}), [] { return why_no_hypre(false); }},
+      {"host-amg",
+       false,
+       on_matrix<measure_host_multigrid>,
+       {"poisson-64"},
+       scalar_systems_and({"steel"}),
+       [] { return why_no_hypre(false); }},
       {"host-scaling", false, on_size<measure_host_scaling>, {"grid5", "arrow"}},
       {"read", false, on_matrix<measure_read>, {"grid27-100"}, {}, why_not_read},
 #ifdef KERNELS_BENCH_PETSC_PLUGIN

@@ -112,7 +112,7 @@ set(calling_tests
     rules/sparse_operations.cpp
     rules/threads_test.cpp
     rules/values_test.cpp
-    solve/amg_hard_cases_test.cpp
+    solve/amg_defaults_test.cpp solve/amg_hard_cases_test.cpp solve/ams_test.cpp
     solve/amg_test.cpp
     solve/batched_test.cpp
     solve/changed_matrix_test.cpp

@@ -277,7 +277,7 @@ typedef KERNELS_C_ENUM(kernels_method_kind) {
 typedef struct kernels_method_info {
   const char* name;
   const char* help;
-  int needs_symmetry, is_flexible;                 /* of a solver */
+  int needs_symmetry, is_flexible;                                 /* of a solver */
   int is_one_sided, varies, takes_near_null_space, needs_gradient; /* of a preconditioner */
 } kernels_method_info;
 
@@ -335,7 +335,8 @@ kernels_status kernels_settings_set_near_null_space(kernels_settings settings,
                                                     kernels_vector columns);
 /* For "ams": the discrete gradient, of A's types, and the nodes' real coordinates, one axis after
  * another. A null gradient removes them. They are read when a solver or preconditioner is made. */
-kernels_status kernels_settings_set_gradient(kernels_settings settings, kernels_sparse_matrix gradient,
+kernels_status kernels_settings_set_gradient(kernels_settings settings,
+                                             kernels_sparse_matrix gradient,
                                              kernels_vector coordinates);
 kernels_status kernels_settings_has(kernels_settings settings, const char* key, int* is_given);
 /* The value that was given, or else the default. */

@@ -66,7 +66,8 @@ solver_owner make_ams(const hypre_system& system, bool on_gpu) {
   HYPRE_AMSSetCoordinateVectors(m, system.axes[0].get, system.axes[1].get,
                                 system.axes.size() > 2 ? system.axes[2].get : nullptr);
   HYPRE_AMSSetSmoothingOptions(m, on_gpu ? ams_l1_jacobi : ams_gauss_seidel, 1, 1, 1);
-  const int coarsening = on_gpu ? pmis : hmis, relax = on_gpu ? l1_jacobi_steps : hybrid_gauss_seidel;
+  const int coarsening = on_gpu ? pmis : hmis,
+            relax = on_gpu ? l1_jacobi_steps : hybrid_gauss_seidel;
   HYPRE_AMSSetAlphaAMGOptions(m, coarsening, 0, relax, 0.25, extended_plus_i, 4);
   HYPRE_AMSSetBetaAMGOptions(m, coarsening, 0, relax, 0.25, extended_plus_i, 4);
   HYPRE_AMSSetAlphaAMGCoarseRelaxType(m, relax);
@@ -108,7 +109,8 @@ std::vector<hypre_settings> settings_for(const linear_system& system, bool on_gp
          HYPRE_BoomerAMGSetAggPMaxElmts(m, 4);
        }}};
   if (on_gpu) {
-    all.push_back({"Chebyshev", [](HYPRE_Solver m) { HYPRE_BoomerAMGSetRelaxType(m, chebyshev_steps); }});
+    all.push_back(
+        {"Chebyshev", [](HYPRE_Solver m) { HYPRE_BoomerAMGSetRelaxType(m, chebyshev_steps); }});
     all.push_back({"coarsest level smoothed", [](HYPRE_Solver m) {
                      HYPRE_BoomerAMGSetCycleRelaxType(m, l1_jacobi_steps, coarsest);
                    }});
@@ -151,10 +153,13 @@ void run_once(const linear_system& given, const hypre_system& system, const solv
       wait_for_hypre();
     });
   };
-  run.setup_ms = std::min(run.setup_ms, timed(is_cg ? HYPRE_ParCSRPCGSetup : HYPRE_ParCSRGMRESSetup));
-  run.solve_ms = std::min(run.solve_ms, timed(is_cg ? HYPRE_ParCSRPCGSolve : HYPRE_ParCSRGMRESSolve));
+  run.setup_ms =
+      std::min(run.setup_ms, timed(is_cg ? HYPRE_ParCSRPCGSetup : HYPRE_ParCSRGMRESSetup));
+  run.solve_ms =
+      std::min(run.solve_ms, timed(is_cg ? HYPRE_ParCSRPCGSolve : HYPRE_ParCSRGMRESSolve));
   HYPRE_Int iterations = 0;
-  (is_cg ? HYPRE_ParCSRPCGGetNumIterations : HYPRE_ParCSRGMRESGetNumIterations)(solver, &iterations);
+  (is_cg ? HYPRE_ParCSRPCGGetNumIterations : HYPRE_ParCSRGMRESGetNumIterations)(solver,
+                                                                                &iterations);
   run.iterations = iterations;
   HYPRE_ClearAllErrors();
 }
@@ -182,7 +187,8 @@ std::vector<multigrid_run> time_hypre(const linear_system& given, bool on_gpu) {
 #endif
     bool converges = true;
     for (int repeat = 0; repeat < repeats && converges; ++repeat) {
-      const solver_owner m = given.has_edges() ? make_ams(system, on_gpu) : make_boomer(given, on_gpu);
+      const solver_owner m =
+          given.has_edges() ? make_ams(system, on_gpu) : make_boomer(given, on_gpu);
       settings.change(m.get());
       run_once(given, system, m, most_iterations, run);
       converges = repeat > 0 || given.is_solved_by(system.x.on_host(), 10);

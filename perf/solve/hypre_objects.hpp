@@ -104,7 +104,8 @@ class hypre_matrix {
   explicit hypre_matrix(const host_matrix& a) {
     const auto rows = static_cast<int>(a.rows());
     HYPRE_IJMatrix made = nullptr;
-    HYPRE_IJMatrixCreate(hypre_MPI_COMM_WORLD, 0, rows - 1, 0, static_cast<int>(a.cols()) - 1, &made);
+    HYPRE_IJMatrixCreate(hypre_MPI_COMM_WORLD, 0, rows - 1, 0, static_cast<int>(a.cols()) - 1,
+                         &made);
     owner_.reset(made);
     HYPRE_IJMatrixSetObjectType(made, HYPRE_PARCSR);
     HYPRE_IJMatrixInitialize_v2(made, hypre_location());

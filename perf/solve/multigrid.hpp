@@ -19,8 +19,9 @@ struct our_multigrid_run : multigrid_run {
 /// The set-up has the SpMV plan and the solver too. `peak_bytes` tells what `exec` has allocated
 /// at most; the system itself is allocated on `plain`.
 template <class Space, class Peak>
-our_multigrid_run time_multigrid(const typename Space::exec& plain, const typename Space::exec& exec,
-                                 const linear_system& system, const Peak& peak_bytes) {
+our_multigrid_run time_multigrid(const typename Space::exec& plain,
+                                 const typename Space::exec& exec, const linear_system& system,
+                                 const Peak& peak_bytes) {
   constexpr int repeats = 3;
   const auto a = copy_to<Space>(plain, system.a), gradient = copy_to<Space>(plain, system.gradient);
   const auto coordinates = copy_to<Space>(plain, system.coordinates);
@@ -29,7 +30,8 @@ our_multigrid_run time_multigrid(const typename Space::exec& plain, const typena
   const auto make = [&]() -> amg<double, Space> {
     if (system.has_edges()) return ams(exec, a, gradient, coordinates);
     if (coordinates.size() == 0) return amg(exec, a);
-    return amg(exec, a, rigid_body_modes(exec, coordinates), {.block_size = system.node_unknowns()});
+    return amg(exec, a, rigid_body_modes(exec, coordinates),
+               {.block_size = system.node_unknowns()});
   };
   const auto lower = [&](double& least_ms, const auto& work) {
     exec.fence();
@@ -56,7 +58,8 @@ our_multigrid_run time_multigrid(const typename Space::exec& plain, const typena
       }
     });
     fill(exec, x, 0.0);
-    lower(run.solve_ms, [&] { run.iterations = static_cast<double>(solver->solve(exec, b, x).iterations); });
+    lower(run.solve_ms,
+          [&] { run.iterations = static_cast<double>(solver->solve(exec, b, x).iterations); });
     if (repeat < repeats) continue;
     run.peak_mb = peak_bytes() / 1e6;
     for (int update = 0; update < repeats; ++update) {

@@ -10,9 +10,9 @@ namespace kernels::bench {
 std::string as_line(const result& row) {
   std::ostringstream out;
   out << std::left << std::setw(30) << row.kernel << std::setw(17) << row.problem << std::right
-      << std::fixed << std::setprecision(4) << std::setw(9) << row.ms << ' ' << row.unit << " against "
-      << std::setw(8) << row.baseline_ms << ' ' << std::setprecision(2) << std::setw(6)
-      << row.baseline_ms / row.ms << "x  " << row.baseline << std::defaultfloat
+      << std::fixed << std::setprecision(4) << std::setw(9) << row.ms << ' ' << row.unit
+      << " against " << std::setw(8) << row.baseline_ms << ' ' << std::setprecision(2)
+      << std::setw(6) << row.baseline_ms / row.ms << "x  " << row.baseline << std::defaultfloat
       << std::setprecision(3);
   for (const auto& [key, value] : row.details) out << ", " << key << ' ' << value;
   if (!row.description.empty()) out << "\n    " << row.description;

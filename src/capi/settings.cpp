@@ -52,7 +52,8 @@ kernels_status kernels_settings_set_near_null_space(kernels_settings settings,
   return guarded(__func__, [&] { held(settings, "settings").near_null_space = columns; });
 }
 
-kernels_status kernels_settings_set_gradient(kernels_settings settings, kernels_sparse_matrix gradient,
+kernels_status kernels_settings_set_gradient(kernels_settings settings,
+                                             kernels_sparse_matrix gradient,
                                              kernels_vector coordinates) {
   return guarded(__func__, [&] {
     held(settings, "settings").gradient =

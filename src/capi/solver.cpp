@@ -28,8 +28,8 @@ kernels_solver new_solver(kernels_exec exec, kernels_plan plan,
       with_dense_types(
           {std::is_floating_point_v<T> ? KERNELS_FLOAT : KERNELS_COMPLEX_FLOAT, plan->types.space},
           []<class...>() {});
-    auto object = make_solver(exec_for<Space>(exec), a, chosen.settings,
-                              hints_of(chosen, a.matrix()));
+    auto object =
+        make_solver(exec_for<Space>(exec), a, chosen.settings, hints_of(chosen, a.matrix()));
     made = new kernels_solver_handle{{}, plan->types, shared(std::move(object), plan->object)};
   });
   return made;

@@ -91,7 +91,9 @@ inline void add_solve_flags(CLI::App& solve, request& what) {
                   "For amg in elasticity, and for ams: a file with a row for each node, or beam-M")
       ->check(check_not_empty)
       ->excludes("--near-null-space");
-  solve.add_option("--gradient", what.gradient, "For ams: the discrete gradient, a row for each edge")
+  solve
+      .add_option("--gradient", what.gradient,
+                  "For ams: the discrete gradient, a row for each edge")
       ->check(check_not_empty)
       ->needs("--coordinates");
   add_setting_flags(solve);
@@ -128,11 +130,13 @@ inline void check_near_null_space_flags(const CLI::App& solve, const request& wh
   };
   if (traits_of(settings.get(group + "preconditioner")).needs_gradient) {
     if (what.gradient.empty())
-      throw CLI::ValidationError(settings.get(group + "preconditioner"), "needs --gradient and --coordinates");
+      throw CLI::ValidationError(settings.get(group + "preconditioner"),
+                                 "needs --gradient and --coordinates");
     return check_order("--gradient");
   }
   if (!what.gradient.empty())
-    throw CLI::ValidationError("--gradient", "needs " + way_to_choose(group, "preconditioner", "ams"));
+    throw CLI::ValidationError("--gradient",
+                               "needs " + way_to_choose(group, "preconditioner", "ams"));
   for (const char* flag : {"--near-null-space", "--coordinates"}) {
     if (solve.count(flag) == 0) continue;
     if (!is_taken) {

@@ -77,7 +77,8 @@ class input {
     if (is_complex()) throw file_error(name_, 0, "coordinates cannot be complex");
     if (header()->rows != nodes || (header()->cols != 2 && header()->cols != 3)) {
       refuse_size("these coordinates are " + std::to_string(header()->rows) + " x " +
-                      std::to_string(header()->cols) + ", but the gradient needs a row of 2 or 3 for each of its " +
+                      std::to_string(header()->cols) +
+                      ", but the gradient needs a row of 2 or 3 for each of its " +
                       std::to_string(nodes) + " columns",
                   header()->rows - 1 == nodes);
     }
@@ -184,7 +185,8 @@ class inputs {
       return std::max(header->rows, header->cols) <= most_index &&
              header->entries <= most_offset / halves;
     };
-    return fits(a.header()) && (!operand_ || fits(operand_->header())) && (!gradient || fits(gradient->header()));
+    return fits(a.header()) && (!operand_ || fits(operand_->header())) &&
+           (!gradient || fits(gradient->header()));
   }
 
   input& operand() {

@@ -129,7 +129,8 @@ class solve_command {
   linear_solver<T, Space> solver_for(const spmv_plan<T, Space, Index, Offset>& plan,
                                      const solver_settings& settings) const {
     try {
-      if (!request_.gradient.empty()) return make_solver(exec_, plan, settings, {gradient_, nodes_});
+      if (!request_.gradient.empty())
+        return make_solver(exec_, plan, settings, {gradient_, nodes_});
       return make_solver(exec_, plan, settings, modes_);
     } catch (const singular_error& refusal) {
       if (!is_reordered()) throw;

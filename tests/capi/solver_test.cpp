@@ -1,4 +1,5 @@
 #include "capi/calls.hpp"
+#include "support/edge_elements.hpp"
 
 namespace test {
 namespace {
@@ -87,6 +88,7 @@ TEST_CASE("C's settings make every method of the catalogue", "[capi]") {
 
   for (const kernels::method_info& method : kernels::preconditioner_catalogue()) {
     CAPTURE(method.name);
+    if (method.traits.needs_gradient) continue;
     const auto own = kernels::solver_settings(brief).set("preconditioner", method.name);
     c_solver solver;
     c_preconditioner m;
@@ -132,6 +134,31 @@ TEST_CASE("C's settings make every method of the catalogue", "[capi]") {
               "it has 600 entries");
 }
 
+TEST_CASE("C gives ams its gradient and coordinates", "[capi]") {
+  using T = any_scalar;
+  const c_exec on;
+  const edge_system<T> edges(5, 1);
+  const auto a = edges.a.in_space<any_types>(), gradient = edges.gradient.in_space<any_types>();
+  const auto axes = upload(edges.coordinates);
+  const c_matrix matrix(on, a), c_gradient(on, gradient);
+  const c_settings settings(kernels::solver_settings{{"preconditioner", "ams"}});
+  c_preconditioner m;
+  const auto make = [&] {
+    return kernels_preconditioner_from_settings(on, matrix, settings, &m.handle);
+  };
+  check_fails(make(), "needs the discrete gradient");
+  succeed(kernels_settings_set_gradient(settings, c_gradient, c_vector(axes.view().slice(0, 300))));
+  check_fails(make(), "but have 300");
+  succeed(kernels_settings_set_gradient(settings, c_gradient, c_vector(axes)));
+  succeed(make());
+  const list<T> x = random_values<T>(a.rows(), 1);
+  const auto y = upload(x);
+  succeed(kernels_preconditioner_apply(on, m, KERNELS_PLAIN, c_vector(y), c_vector(y)));
+  const kernels::matrix_view<const real_t<T>, space> nodes(axes.data(), 125, 3,
+                                                           kernels::layout::column_major);
+  CHECK((download(y) == applied(kernels::ams(exec(), a, gradient, nodes), x)));
+}
+
 TEST_CASE("each of C's solver options reaches its namesake", "[capi]") {
   using T = any_scalar;
   const c_exec on;
@@ -168,7 +195,7 @@ TEST_CASE("each of C's solver options reaches its namesake", "[capi]") {
   c.amg_smoother = KERNELS_AMG_L1_JACOBI;
   c.amg_float_values = 1;
 
-  for (const std::string& name : kernels::preconditioner_names()) {
+  for (const std::string& name : preconditioner_choices()) {
     CAPTURE(name);
     own.solver = name == "jacobi" ? "chebyshev" : "fgmres";
     own.preconditioner = name;

@@ -41,7 +41,7 @@ TEST_CASE("solves go on beside a thread that waits for the whole device", "[solv
     CHECK(count_solver_loops(seen) >= 75);
   };
   const kernels::solver_options options{.tolerance = reachable<S>};
-  for (const std::string& name : kernels::preconditioner_names())
+  for (const std::string& name : preconditioner_choices())
     check_solves(kernels::make_solver(exec(), plan, {"auto", name, options}));
   check_solves(kernels::cg(exec(), lambda, options));
   other = {};
@@ -66,7 +66,7 @@ TEST_CASE("the library works beside another thread's capture, and leaves it whol
     failure = message_of<kernels::error>([&] {
       found = task.run(space::exec());
       const space::exec own;
-      for (const std::string& name : kernels::preconditioner_names()) {
+      for (const std::string& name : preconditioner_choices()) {
         const kernels::spmv_plan plan(own, a);
         vector<any_scalar> x(own, "x", a.rows());
         std::ignore = kernels::make_solver(own, plan, {"gmres", name}).solve(own, b, x);

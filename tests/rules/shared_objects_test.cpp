@@ -68,10 +68,9 @@ TEST_CASE("one preconditioner serves two instances at once", "[rules][threaded][
     check_shared_use(a.rows(), a.rows(), 20,
                      [&](const space::exec& on, const auto& x, auto y) { m.apply(on, x, y); });
   };
-  for (const std::string& name : kernels::preconditioner_names()) {
+  for (const std::string& name : algebraic_preconditioners()) {
     CAPTURE(name);
-    if (name != "auto" && name != "none")
-      check(kernels::make_preconditioner(exec(), a, {.preconditioner = name}));
+    check(kernels::make_preconditioner(exec(), a, {.preconditioner = name}));
   }
   for (const int sweeps : {0, 2})
     check(kernels::triangular_plan(exec(), kernels::triangle::lower, a, {.sweeps = sweeps}));

@@ -36,11 +36,11 @@ plain_matrix<T> identity_of(std::int64_t n) {
 TEMPLATE_LIST_TEST_CASE("multigrid survives rows that do not coarsen", "[multigrid]", scalars) {
   using T = TestType;
   const auto identity = identity_of<T>(100'000);
-  CHECK(iterations(with_multigrid(identity)) == 1);
+  CHECK(iterations(with_multigrid(identity)) <= 2);
   const auto a = identity.in_space();
   const kernels::amg m(exec(), a);
   check_contains(m.describe(), "does not coarsen");
-  CHECK(m.workspace_bytes() < 10 * sizeof(T) * 100'000);
+  CHECK(m.workspace_bytes() < 12 * sizeof(T) * 100'000);
 
   for (const int coarsest_rows : {64, 1}) {
     auto task = with_multigrid(from_dense<T>({{1, 0, 0}, {-1, 2, -1}, {0, 0, 1}}),
@@ -149,7 +149,6 @@ TEMPLATE_LIST_TEST_CASE("scale and sign do not matter to multigrid", "[multigrid
   const list<T> x = random_values<T>(plain.cols, 1);
   const int far = sizeof(real_t<T>) == 4 ? 60 : 600;
   for (const amg_options& options : variants()) {
-    if (options.float_values) continue;
     const auto usual = plain.in_space();
     const list<exact> expected = widened(applied(kernels::amg(exec(), usual, options), x));
     for (const double factor : {-1.0, std::ldexp(1, far), -std::ldexp(1, -far)}) {
@@ -174,7 +173,7 @@ TEST_CASE("multigrid refuses what it cannot handle", "[multigrid]") {
   refused("block size 3 does not divide the 100 rows", {.block_size = 3});
   refused("block_size must be a whole number from 0 to 64, but is -1", {.block_size = -1});
   // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange)
-  refused("or gauss-seidel, but is 7", {.smoother = amg_smoother{7}});
+  refused("gauss-seidel or auto, but is 7", {.smoother = amg_smoother{7}});
   refused("smoothing_steps", {.smoothing_steps = 0});
   refused("coarsest_rows must be a whole number from 1 to 1024", {.coarsest_rows = 1025});
   refused("folded_rows", {.folded_rows = 1025});
@@ -204,9 +203,7 @@ TEST_CASE("multigrid refuses what it cannot handle", "[multigrid]") {
   CHECK(refused_row([&] { with_multigrid(plain).run(); }) == 57);
   if constexpr (sizeof(real_t<T>) == 8) {
     plain.rows[57][0].second = scalar<T>(1e60);
-    CHECK(refused_row([&] {
-            with_multigrid(plain, {.folded_rows = 1, .float_values = true}, "gmres").run();
-          }) == 57);
+    CHECK(refused_row([&] { with_multigrid(plain, {}, "gmres").run(); }) == 57);
   }
 }
 

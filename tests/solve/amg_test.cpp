@@ -18,18 +18,12 @@ plain_matrix<T> scaled(plain_matrix<T> a, const list<T>& d) {
   return a;
 }
 
-template <class T>
-exact inner(const list<T>& u, const list<T>& v) {
-  exact sum;
-  for (std::size_t i = 0; i < u.size(); ++i) sum += std::conj(widen(u[i])) * widen(v[i]);
-  return sum;
-}
-
 }  // namespace
 
 TEST_CASE("a two-level cycle is smoothing around an exact coarse correction", "[multigrid]") {
   using T = any_scalar;
-  // Two pairs, weakly linked. Every row has the 1-norm 8, so a step is x += (b − A·x) / 6.
+  // Two pairs, weakly linked. Every row has the 1-norm 8, so a step is x += (b − A·x) / 6, with
+  // that weight in float.
   const auto plain = from_dense<T>(
       {{4.5, -3, 0, -0.5}, {-3, 4.5, -0.5, 0}, {0, -0.5, 4.5, -3}, {-0.5, 0, -3, 4.5}});
   const list<exact> b{1, 2, -3, 5};
@@ -56,13 +50,16 @@ TEST_CASE("a two-level cycle is smoothing around an exact coarse correction", "[
                           .smoother = amg_smoother::l1_jacobi,
                           .smoothing_steps = 1,
                           .coarsest_rows = 2,
-                          .folded_rows = folded_rows});
-    CHECK(distance(widened(applied(m, list<T>{1, 2, -3, 5})), x) <= cycle_rounding<T>);
+                          .folded_rows = folded_rows,
+                          .float_values = false});
+    CHECK(distance(widened(applied(m, list<T>{1, 2, -3, 5})), x) <=
+          std::max(1e-7, cycle_rounding<T>));
     REQUIRE(m.levels().size() == 2);
     CHECK((m.levels()[1].rows == 2 && m.levels()[1].nnz == 4));
     CHECK(m.operator_complexity() == 16.0 / 12);
     CHECK(m.levels()[0].bytes + m.levels()[1].bytes == m.workspace_bytes());
-    check_contains(m.describe(), "plain aggregation, V(1,1) cycle with l1-Jacobi");
+    check_contains(m.describe(), "V(1,1) cycle");
+    check_contains(m.describe(), "plain aggregation, l1-Jacobi");
     check_contains(m.describe(),
                    "operator complexity 1.33; " + std::to_string(m.workspace_bytes()));
   }
@@ -97,10 +94,9 @@ TEMPLATE_LIST_TEST_CASE("every cycle is Hermitian and definite, folded or not", 
     CAPTURE(m.describe());
     REQUIRE(m.levels().size() >= 3);
     const list<T> mx = applied(m, x);
-    const double bound = options.float_values ? 1e-5 : cycle_rounding<T>;
+    const double bound = cycle_rounding<T>;
     CHECK(std::abs(inner(y, mx) - inner(applied(m, y), x)) <= bound * inner(x, mx).real());
     CHECK(solved_by(a, m).iterations <= 20);
-    if (options.smoother == amg_smoother::gauss_seidel) continue;  // folded levels use l1-Jacobi
     for (const int folded_rows : {399, 400}) {
       options.folded_rows = folded_rows;
       const kernels::amg folded(exec(), a, options);
@@ -123,7 +119,7 @@ TEST_CASE("each option changes the convergence as it should", "[multigrid]") {
   CHECK(with({.smoothing_steps = 5}) < usual);
   CHECK(with({.smoother = amg_smoother::gauss_seidel}) <
         with({.smoother = amg_smoother::l1_jacobi}));
-  CHECK(with({.float_values = true}) == usual);
+  CHECK(with({.float_values = false}) == usual);
   const auto stretched = generated<T>("aniso-20");
   CHECK(iterations(with_multigrid(stretched, {.strength_threshold = 0})) >
         iterations(with_multigrid(stretched)));
@@ -246,8 +242,8 @@ TEST_CASE("after either update multigrid converges to the same answer", "[multig
     // Restriction has followed the prolongator, or the cycle would not be Hermitian.
     const list<T> y = random_values<T>(plain.cols, 3), mx = applied(whole, x);
     CHECK(std::abs(inner(y, mx) - inner(applied(whole, y), x)) <=
-          (options.float_values ? 1e-5 : cycle_rounding<T>)*inner(x, mx).real());
-    CHECK((applied(whole, x) == applied(light, x)) ==
+          cycle_rounding<T> * inner(x, mx).real());
+    CHECK((distance(widened(applied(light, x)), widened(mx)) < 1e-5) ==
           (options.aggregation == amg_aggregation::plain));
 
     // What a failed update leaves behind is not kept.

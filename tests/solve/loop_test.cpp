@@ -16,7 +16,8 @@ TEST_CASE("a lambda, a monitor and a hook get the iterates of the graph", "[solv
   const kernels::spmv_plan plan(exec(), a);
   const kernels::jacobi diagonal(exec(), a);
   const kernels::ic factors(exec(), a);
-  const kernels::amg cycle(exec(), a);
+  // Behind a lambda, a solver could not ask it for vectors in float.
+  const kernels::amg cycle(exec(), a, {.float_values = false});
   for (const std::string& method : methods()) {
     for (const op& m : {op(diagonal), op(factors), op(cycle)}) {
       CAPTURE(method);

@@ -6,7 +6,7 @@
 namespace test {
 
 using kernels::amg_aggregation, kernels::amg_cycle, kernels::amg_options, kernels::amg_smoother;
-using kernels::amg_update;
+using kernels::amg_coarsening, kernels::amg_update;
 
 template <class T>
 constexpr double cycle_rounding = 2000 * std::numeric_limits<real_t<T>>::epsilon();
@@ -43,6 +43,13 @@ solution<T> solved_by(const Matrix& a, const kernels::amg<T, space>& m) {
   return {result, download(x)};
 }
 
+template <class T>
+exact inner(const list<T>& u, const list<T>& v) {
+  exact sum;
+  for (std::size_t i = 0; i < u.size(); ++i) sum += std::conj(widen(u[i])) * widen(v[i]);
+  return sum;
+}
+
 inline list<amg_options> variants() {
   return {{},
           {.cycle = amg_cycle::w},
@@ -51,7 +58,8 @@ inline list<amg_options> variants() {
           {.smoother = amg_smoother::gauss_seidel, .smoothing_steps = 1},
           {.smoothing_steps = 3},
           {.block_size = 2},
-          {.float_values = true}};
+          {.coarsening = amg_coarsening::classical},
+          {.float_values = false}};
 }
 
 }  // namespace test

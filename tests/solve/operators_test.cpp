@@ -8,7 +8,7 @@
 namespace test::solvers {
 
 TEST_CASE("a solver moves between instances, and follows new values", "[solve]") {
-  for (const std::string& name : kernels::preconditioner_names()) {
+  for (const std::string& name : preconditioner_choices()) {
     CAPTURE(name);
     auto a = hermitian<T>("grid5-12").in_space();
     const list<T> b = random_values<T>(144, 1);
@@ -75,7 +75,7 @@ TEST_CASE("each allocation of a solver may fail, and rebuilding one leaks nothin
                       .solve(on, b, x);
     return download(on, x);
   };
-  for (const std::string& name : kernels::preconditioner_names()) {
+  for (const std::string& name : preconditioner_choices()) {
     CAPTURE(name);
     const list<T> expected = solve_on(exec(), name);
     arena memory;

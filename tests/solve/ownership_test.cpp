@@ -150,8 +150,8 @@ TEST_CASE("whatever was made from a matrix refuses to work once that is replaced
 
   keep_twice([&] { return kernels::spmv_plan(exec(), a.view()); });
   keep_twice([&] { return kernels::triangular_plan(exec(), kernels::triangle::lower, a); });
-  for (const kernels::method_info& each : kernels::preconditioner_catalogue())
-    keep_twice([&] { return make_preconditioner(exec(), a, {{"preconditioner", each.name}}); });
+  for (const std::string& name : algebraic_preconditioners())
+    keep_twice([&] { return make_preconditioner(exec(), a, {{"preconditioner", name}}); });
   keep_twice([&] { return make_solver(exec(), kernels::spmv_plan(exec(), a)); });
   keep_twice([&] {
     return kernels::cg(exec(), kernels::spmv_plan(exec(), other), kernels::jacobi(exec(), a));

@@ -266,7 +266,7 @@ TEMPLATE_LIST_TEST_CASE("scale does not matter", "[solve]", scalars) {
     };
     for_each_method(given, check);
     given.method = "gmres";
-    for (const std::string& name : kernels::preconditioner_names()) {
+    for (const std::string& name : preconditioner_choices()) {
       CAPTURE(name);
       given.preconditioner = name;
       check(given);

@@ -15,11 +15,27 @@ inline list<std::string> methods() {
   return names;
 }
 
-/// The catalogue's preconditioners that are one linear map, and so only enqueue work.
+/// The catalogue's preconditioners that need nothing but the matrix.
+inline list<std::string> algebraic_preconditioners() {
+  list<std::string> names;
+  for (const kernels::method_info& each : kernels::preconditioner_catalogue()) {
+    if (!each.traits.needs_gradient) names.push_back(each.name);
+  }
+  return names;
+}
+
+/// Those, after "auto" and "none".
+inline list<std::string> preconditioner_choices() {
+  list<std::string> names = algebraic_preconditioners();
+  names.insert(names.begin(), {"auto", "none"});
+  return names;
+}
+
+/// Those that are one linear map, and so only enqueue work.
 inline list<std::string> fixed_preconditioners() {
   list<std::string> names;
   for (const kernels::method_info& each : kernels::preconditioner_catalogue()) {
-    if (!each.traits.varies) names.push_back(each.name);
+    if (!each.traits.varies && !each.traits.needs_gradient) names.push_back(each.name);
   }
   return names;
 }

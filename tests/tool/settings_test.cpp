@@ -19,6 +19,7 @@ TEST_CASE("solve takes every method of the catalogue, and its help lists them", 
                                      {"preconditioner", kernels::preconditioner_catalogue()}}) {
     for (const kernels::method_info& method : methods) {
       check_contains(help, "\n  " + method.name + " ");
+      if (method.traits.needs_gradient) continue;
       CHECK(user.run("solve grid5-6 " + flag_of(key) + " " + method.name).at(key) == method.name);
     }
   }
@@ -52,6 +53,25 @@ TEST_CASE("each option has a flag, whose errors come before any file is read", "
                    "which --keep-history turns off");
   user.check_error("solve missing.mtx --coordinates beam-5 --preconditioner ilu",
                    "--coordinates: needs --preconditioner amg");
+}
+
+TEST_CASE("ams takes a gradient and coordinates from files", "[tool]") {
+  shell user;
+  // One triangle.
+  user.write("edges.mtx", banner("coordinate real symmetric") +
+                              "3 3 6\n1 1 2\n2 1 1\n2 2 2\n3 1 1\n3 2 1\n3 3 2\n");
+  user.write("g.mtx", banner("coordinate integer general") +
+                          "3 3 6\n1 1 -1\n1 2 1\n2 2 -1\n2 3 1\n3 3 -1\n3 1 1\n");
+  user.write("xy.csv", "0,0\n1,0\n0,1\n");
+  user.write("short.csv", "0,0\n1,0\n");
+  const std::string ams = "solve edges.mtx --preconditioner ams ",
+                    files = "--gradient g.mtx --coordinates xy.csv ";
+  check_contains(user.run(ams + files).at("description").dump(), "to the nodal spaces");
+  user.check_error(ams + "--coordinates xy.csv", "needs --gradient and --coordinates");
+  user.check_error(ams + "--gradient g.mtx --coordinates short.csv", "each of its 3 columns");
+  user.check_error(ams + files + "--reorder rcm", "holds for the given order");
+  user.check_error(ams + files + "--output g.mtx", "g.mtx");
+  user.check_error("solve edges.mtx " + files, "--gradient: needs --preconditioner ams");
 }
 
 TEST_CASE("--set takes any key, and overrides a flag", "[tool]") {

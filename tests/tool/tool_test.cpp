@@ -215,7 +215,8 @@ TEST_CASE("solve lists multigrid's levels, and takes its options and near-null s
               "solve poisson-12 --preconditioner amg --amg-aggregation plain --amg-cycle w "
               "--amg-smoother l1-jacobi --amg-smoothing-steps 3 --amg-strength-threshold 0.1")
           .at("amg");
-  CHECK(levels.at(0) == "amg: plain aggregation, W(3,3) cycle with l1-Jacobi");
+  CHECK(levels.at(0) == "amg: W(3,3) cycle in float");
+  check_contains(levels.at(3), "plain aggregation, l1-Jacobi");
   check_contains(levels.at(3), " 1728 ");
   check_contains(levels.back(), "operator complexity 1.");
 

@@ -130,8 +130,9 @@ struct ams : amg<T, Space> {
   template <class A, class Gradient, class Coordinates>
   ams(const typename Space::exec& exec, A&& a, const Gradient& gradient,
       const Coordinates& coordinates, const amg_options& options = {})
-      : amg<T, Space>(detail::amg_maker_for<A>::make(
-            exec, detail::as_lasting_blocks(std::forward<A>(a)), {gradient, coordinates}, options)) {}
+      : amg<T, Space>(detail::amg_maker_for<A>::make(exec,
+                                                     detail::as_lasting_blocks(std::forward<A>(a)),
+                                                     {gradient, coordinates}, options)) {}
 };
 template <class Exec, class A, class Gradient, class Coordinates>
 ams(const Exec&, const A&, const Gradient&, const Coordinates&, const amg_options& = {})

@@ -15,7 +15,8 @@ struct problem_hints {
 
   problem_hints() = default;
   /// For "amg".
-  template <class Vectors, std::enable_if_t<std::is_convertible_v<const Vectors&, vectors>, int> = 0>
+  template <class Vectors,
+            std::enable_if_t<std::is_convertible_v<const Vectors&, vectors>, int> = 0>
   problem_hints(const Vectors& near_null_vectors) : near_null_space(near_null_vectors) {}
   /// For "ams".
   problem_hints(csr_view<const T, Space, Index, Offset> discrete_gradient,

@@ -67,8 +67,7 @@ struct KERNELS_API solver_makers {
                                       const solver_settings& settings, const hints& given);
   static preconditioner<T, Space> precondition(const exec_type& exec,
                                                bsr_view<const T, Space, Index, Offset> a,
-                                               const solver_settings& settings,
-                                               const hints& given);
+                                               const solver_settings& settings, const hints& given);
 };
 
 template <class A, class Plain = std::decay_t<A>>
@@ -85,8 +84,7 @@ linear_solver<T, Space> make_solver(
     const typename Space::exec& exec, const spmv_plan<T, Space, Index, Offset>& plan,
     const Settings& settings,
     typename detail::solver_makers<T, Space, Index, Offset>::hints hints = {}) {
-  return detail::solver_makers<T, Space, Index, Offset>::make(exec, plan, settings,
-                                                              hints);
+  return detail::solver_makers<T, Space, Index, Offset>::make(exec, plan, settings, hints);
 }
 
 /// For an operator whose entries are not known. "auto" is GMRES, and no preconditioner can be
@@ -113,8 +111,7 @@ template <class A, class Makers = detail::solver_makers_for<A>,
           class Settings = detail::setting_list, detail::if_settings<Settings> = 0>
 auto make_preconditioner(const typename Makers::exec_type& exec, A&& a, const Settings& settings,
                          typename Makers::hints hints = {}) {
-  return Makers::precondition(exec, detail::as_lasting_blocks(std::forward<A>(a)), settings,
-                              hints);
+  return Makers::precondition(exec, detail::as_lasting_blocks(std::forward<A>(a)), settings, hints);
 }
 
 /// The settings with names in place of "auto", as `make_solver` would pick them. Waits.

@@ -39,9 +39,9 @@ bool grow(std::list<memory_block>& blocks, cuda_state& owner, memory_kind kind, 
   // Outgrown blocks are kept, so a large request skips the doublings up to the usual limit.
   const bool is_large = kind == memory_kind::device && bytes > most_scratch_bytes / 8;
   const std::size_t least = is_large ? most_scratch_bytes + counter_bytes : 0;
-  blocks.emplace_front(owner, memory_need{"scratch space", kind,
-                                          aligned_size(std::max({bytes, 2 * held, least})),
-                                          scratch_alignment});
+  blocks.emplace_front(
+      owner, memory_need{"scratch space", kind, aligned_size(std::max({bytes, 2 * held, least})),
+                         scratch_alignment});
   return true;
 }
 

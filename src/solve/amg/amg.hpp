@@ -55,14 +55,14 @@ namespace kernels::detail {
 
 template <class T, class Space, class Index, class Offset>
 preconditioner<T, Space> amg_maker<T, Space, Index, Offset>::make(
-    const typename Space::exec& exec, bsr_view<const T, Space, Index, Offset> a,
-    const hints& given, const amg_options& options) {
+    const typename Space::exec& exec, bsr_view<const T, Space, Index, Offset> a, const hints& given,
+    const amg_options& options) {
   const char* const name = given.has_gradient ? impl::amg::ams_name : impl::amg::amg_name;
   amg_options chosen = options;
   if (chosen.block_size == 0) chosen.block_size = a.block_size();
   if (given.has_gradient) chosen.block_size = 1;
   if (chosen.folded_rows == 0 && Space::kind != memory_kind::host)
-    chosen.folded_rows = impl::amg::lab("fold", impl::amg::amg_tuning::folded_rows_on_gpu);
+    chosen.folded_rows = impl::amg::amg_tuning::folded_rows_on_gpu;
   impl::amg::check_options(name, chosen);
   impl::validate_square(name, exec, a);
   if (a.rows() % chosen.block_size != 0) {

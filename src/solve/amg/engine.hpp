@@ -1,4 +1,5 @@
-// Multigrid as a preconditioner: from the caller's matrix and vectors to the first level's, and back.
+// Multigrid as a preconditioner: from the caller's matrix and vectors to the first level's, and
+// back.
 #pragma once
 
 #include <algorithm>
@@ -51,8 +52,8 @@ struct enter_cycle {
     const int columns = first_level.columns;
     const std::int64_t row = columns == 1 ? k : k / columns, column = k - row * columns;
     const auto value = converted<wide_t<Given>>(column < x.of.cols ? x.at(row, column) : Given{});
-    first_level.store(row, k,
-                      converted<Work>(conjugate_if(x.conjugates, value) * (x.scales[row] / x.unit)));
+    first_level.store(
+        row, k, converted<Work>(conjugate_if(x.conjugates, value) * (x.scales[row] / x.unit)));
   }
 };
 
@@ -94,8 +95,8 @@ class amg_engine final : public multigrid_engine<T, Space> {
     given_vectors_ = gather_vectors(exec, given, size, order_, given_rows());
     width_ = hints.has_gradient ? 0 : given.cols == 0 ? order_.size : static_cast<int>(given.cols);
     if (!hints.has_gradient) return;
-    auto p = make_edge_prolongator(exec, native(hints.gradient),
-                                   native(hints.coordinates), given_rows());
+    auto p = make_edge_prolongator(exec, native(hints.gradient), native(hints.coordinates),
+                                   given_rows());
     if (p.nodes == 0 && a.rows() > 0) fail(name, "the gradient is all zeros");
     if (p.nodes == 0) return;
     hierarchy_.begin_with(
@@ -111,8 +112,8 @@ class amg_engine final : public multigrid_engine<T, Space> {
   std::size_t bytes() const override { return bytes_of_levels(levels()); }
   std::string describe() const override {
     return describe_levels(this->name(), options_,
-                           {width_, order_.is_by_component, is_smooth_vector_found_,
-                            is_single || has_float_vectors()},
+                           {width_, order_.is_by_component, numbering_.is_by_patches,
+                            is_smooth_vector_found_, is_single || has_float_vectors()},
                            summaries());
   }
 
@@ -128,8 +129,9 @@ class amg_engine final : public multigrid_engine<T, Space> {
     std::vector<level_summary> listed = hierarchy_.summaries();
     listed.resize(std::max<std::size_t>(1, listed.size()));
     listed.front().size.nnz = a_.blocks.nnz * a_.size * a_.size;
-    listed.front().size.bytes += numbering_.bytes() + bytes_of(given_vectors_, scales_.left, scales_.right,
-                                                               vectors_, column_vectors_);
+    listed.front().size.bytes +=
+        numbering_.bytes() +
+        bytes_of(given_vectors_, scales_.left, scales_.right, vectors_, column_vectors_);
     return listed;
   }
 
@@ -144,7 +146,8 @@ class amg_engine final : public multigrid_engine<T, Space> {
     const bool may_round = is_single || options_.float_values;
     const bool guess = may_round && hierarchy_.is_in_float();
     const double amplification = refresh_levels(exec, keeps_prolongators, guess);
-    const bool rounds = is_single || (may_round && amplification <= amg_tuning::float_amplification);
+    const bool rounds =
+        is_single || (may_round && amplification <= amg_tuning::float_amplification);
     if (rounds != guess) refresh_levels(exec, keeps_prolongators, rounds);
     const std::int64_t room = vector_room(hierarchy_.levels(), 0);
     if (room != vectors_.size()) {
@@ -183,8 +186,10 @@ class amg_engine final : public multigrid_engine<T, Space> {
 
   system_type first_system(const exec_type& exec, first_scales<exec_type>& scales) const {
     const block_shape<Index, Offset> shape{numbering_.pattern.raw, order_.size, order_.size};
-    const Offset* const shifts = data_or_null(numbering_.shifts);
     system_type system;
+    if (numbering_.mirrors_rows) system.shifts = shifts_of(exec, a_.blocks.offsets, numbering_);
+    const Offset* const shifts = data_or_null(system.shifts);
+    system.given_rows = given_rows();
     system.epsilon = epsilon_of<scalar>;
     if (!numbering_.mirrors_rows) {
       system.values = gather_blocks(exec, a_, numbering_, order_.size);
@@ -193,18 +198,24 @@ class amg_engine final : public multigrid_engine<T, Space> {
                   nullptr, make_room(exec, system.values, amg_name, shape.nnz));
     }
     const bool is_in_place = numbering_.mirrors_rows && !is_single;
-    system.a = {{shape, is_in_place ? reinterpret_cast<const wide*>(a_.values) : system.values.data()},
-                is_in_place ? shifts : nullptr, nullptr, nullptr, lanes_};
+    system.a = {
+        {shape, is_in_place ? reinterpret_cast<const wide*>(a_.values) : system.values.data()},
+        is_in_place ? shifts : nullptr,
+        nullptr,
+        nullptr,
+        lanes_};
 
     work_array<double, exec_type> factors(exec, without_initializing, amg_name, this->rows());
-    read_rows(exec, this->name(), system.a, given_rows(), 1 / double{std::numeric_limits<real_t<T>>::max()},
+    read_rows(exec, this->name(), system.a, given_rows(),
+              1 / double{std::numeric_limits<real_t<T>>::max()},
               make_room(exec, system.diagonal, amg_name, this->rows()), factors.data());
     system.asymmetry = symmetrize(exec, system.a, system.diagonal.data(), factors);
     // AIR follows any scaling of the rows, so it gets the one that bounds the entries best.
-    const bool by_rows = coarsening_for(options_, system.asymmetry, width_ == 1 && shape.is_scalar()) ==
-                         amg_coarsening::air;
+    const bool by_rows = coarsening_for(options_, system.asymmetry,
+                                        width_ == 1 && shape.is_scalar()) == amg_coarsening::air;
     scales = scale_system(exec, std::move(factors), by_rows, system);
-    if (width_ > 0) system.smooth = first_null_space(exec, system, given_vectors_, scales.right_unit);
+    if (width_ > 0)
+      system.smooth = first_null_space(exec, system, given_vectors_, scales.right_unit);
     return system;
   }
 
@@ -240,8 +251,8 @@ class amg_engine final : public multigrid_engine<T, Space> {
     if (this->rows() == 0) return;
     const int columns = x.extent(1) == 1 ? 1 : columns_at_once;
     const bool transposed = detail::transposes(how), conjugates = detail::conjugates(how);
-    const cycle<Work, wide, exec_type, Index, Offset> steps{exec, hierarchy_.levels(), options_.cycle,
-                                                            transposed, columns};
+    const cycle<Work, wide, exec_type, Index, Offset> steps{exec, hierarchy_.levels(),
+                                                            options_.cycle, transposed, columns};
     const level_vectors<Work> first = steps.vectors_at(0, reinterpret_cast<Work*>(memory));
     const double *const left = scales_.left.data(), *const right = scales_.right_data();
     const double unit = transposed ? scales_.right_unit : scales_.left_unit;
@@ -252,7 +263,9 @@ class amg_engine final : public multigrid_engine<T, Space> {
     const Work* const result = steps.visit(0, first);
     for_each(exec, amg_name, this->rows() * columns,
              leave_cycle<scalar, Work, Index>{
-                 result, columns, {native(y), given_rows(), transposed ? left : right, unit, conjugates}});
+                 result,
+                 columns,
+                 {native(y), given_rows(), transposed ? left : right, unit, conjugates}});
   }
 
   amg_options options_;

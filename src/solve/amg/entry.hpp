@@ -16,23 +16,26 @@ struct entry {
     return option_rows{block_size_row(own.block_size)} + hierarchy_rows(own);
   }
   static option_rows hierarchy_rows(options& own) {
-    return {option::word("amg.coarsening", own.coarsening, {"auto", "aggregation", "classical", "air"},
-                         "How coarse levels are made; auto takes air for convection"),
-            option::word("amg.aggregation", own.aggregation, {"smoothed", "plain"},
-                         "Whether the prolongator is smoothed"),
-            option::word("amg.cycle", own.cycle, {"v", "w"}, "The shape of the cycle"),
-            option::word("amg.smoother", own.smoother, {"chebyshev", "l1-jacobi", "gauss-seidel", "auto"},
-                         "The smoother"),
-            option::integer("amg.smoothing_steps", own.smoothing_steps, 1, most_smoothing_steps,
-                            "Steps before the coarse correction, and again after it"),
-            option::integer("amg.coarsest_rows", own.coarsest_rows, 1, most_dense_rows,
-                            "A level of up to so many rows is inverted"),
-            option::integer("amg.folded_rows", own.folded_rows, 0, most_dense_rows,
-                            "Levels of up to so many rows become one dense matrix; with 0, the "
-                            "backend decides"),
-            option::flag("amg.float_values", own.float_values, "Hold the levels in float or in 16 bits, where that does no harm"),
-            option::real("amg.strength_threshold", own.strength_threshold, {0, 1},
-                         "A strong connection's share of its row's strongest").automatic(-1)};
+    return {
+        option::word("amg.coarsening", own.coarsening, {"auto", "aggregation", "classical", "air"},
+                     "How coarse levels are made; auto takes air for convection"),
+        option::word("amg.aggregation", own.aggregation, {"smoothed", "plain"},
+                     "Whether the prolongator is smoothed"),
+        option::word("amg.cycle", own.cycle, {"v", "w"}, "The shape of the cycle"),
+        option::word("amg.smoother", own.smoother,
+                     {"chebyshev", "l1-jacobi", "gauss-seidel", "auto"}, "The smoother"),
+        option::integer("amg.smoothing_steps", own.smoothing_steps, 1, most_smoothing_steps,
+                        "Steps before the coarse correction, and again after it"),
+        option::integer("amg.coarsest_rows", own.coarsest_rows, 1, most_dense_rows,
+                        "A level of up to so many rows is inverted"),
+        option::integer("amg.folded_rows", own.folded_rows, 0, most_dense_rows,
+                        "Levels of up to so many rows become one dense matrix; with 0, the "
+                        "backend decides"),
+        option::flag("amg.float_values", own.float_values,
+                     "Hold the levels in float or in 16 bits, where that does no harm"),
+        option::real("amg.strength_threshold", own.strength_threshold, {0, 1},
+                     "A strong connection's share of its row's strongest")
+            .automatic(-1)};
   }
   /// nvcc cannot deduce the types of a class whose name is qualified.
   template <class T, class Space, class Index, class Offset>
@@ -51,7 +54,8 @@ struct ams_entry {
   template <class T, class Space, class Index, class Offset>
   static auto make(const preconditioner_request<T, Space, Index, Offset>& given,
                    const options& own) {
-    return kernels::ams<T, Space>(given.exec, given.a, given.hints.gradient, given.hints.coordinates, own);
+    return kernels::ams<T, Space>(given.exec, given.a, given.hints.gradient,
+                                  given.hints.coordinates, own);
   }
 };
 

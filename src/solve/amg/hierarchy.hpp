@@ -1,9 +1,9 @@
 // The levels of multigrid, and how they are made and refreshed.
 //
 // A set-up and an update take the same steps. They go down the levels in double, and find a level's
-// patterns if it has none, or if those no longer suit its values. Once the next level has its matrix,
-// a level is rounded for the cycle, and the rest is freed. `T` is double or its complex type,
-// whatever the caller's scalar.
+// patterns if it has none, or if those no longer suit its values. Once the next level has its
+// matrix, a level is rounded for the cycle, and the rest is freed. `T` is double or its complex
+// type, whatever the caller's scalar.
 #pragma once
 
 #include <algorithm>
@@ -17,8 +17,10 @@
 
 #include "solve/amg/asymmetry.hpp"
 #include "solve/amg/choices.hpp"
+#include "solve/amg/coarsening/strength_record.hpp"
 #include "solve/amg/cycle/cycle.hpp"
 #include "solve/amg/matrix/galerkin.hpp"
+#include "sparse/format/inverse_diagonal.hpp"
 
 namespace kernels::impl::amg {
 
@@ -27,7 +29,7 @@ template <class T, class Exec, class Index, class Offset>
 struct level_structure {
   std::int64_t entries = 0;
   amg_coarsening kind = amg_coarsening::automatic;
-  work_array<strength, Exec> strengths;  ///< at its set-up
+  work_array<std::uint32_t, Exec> strength_record;
   std::unique_ptr<amg::coarsening<T, Exec, Index, Offset>> coarsening;
   galerkin_product<Exec, Index, Offset> product;
   null_space<T, Exec> coarse_smooth;  ///< for an update that keeps P
@@ -61,10 +63,12 @@ class hierarchy {
 
   /// With `kept`, P and R keep their values. Returns the amplification: how much larger than its
   /// right-hand side a result of the cycle can be, in scaled units. Waits.
-  double refresh(const Exec& exec, system_type system, const scale_changes* kept, value_format format) {
+  double refresh(const Exec& exec, system_type system, const scale_changes* kept,
+                 value_format format) {
     format_ = format;
     double amplification = 0;
-    for (std::size_t i = 0; system.rows() > 0; ++i) system = descend(exec, i, std::move(system), kept, amplification);
+    for (std::size_t i = 0; system.rows() > 0; ++i)
+      system = descend(exec, i, std::move(system), kept, amplification);
     if (has_transposes_) add_transposes(exec);
     if (first_folded() + 1 < levels_.size()) fold(exec, levels_, first_folded(), options_.cycle);
     return amplification;
@@ -84,7 +88,7 @@ class hierarchy {
     for (std::size_t i = 0; i < levels_.size(); ++i) {
       const structure& own = structures_[i];
       const std::size_t bytes = pattern_bytes + levels_[i].bytes() +
-                                bytes_of(own.strengths, own.coarse_smooth.vectors) +
+                                bytes_of(own.strength_record, own.coarse_smooth.vectors) +
                                 (own.coarsening ? own.coarsening->bytes() : 0);
       pattern_bytes = own.product.bytes();
       listed.push_back({{levels_[i].rows, own.entries, bytes}, remarks_on(i)});
@@ -112,13 +116,14 @@ class hierarchy {
   }
 
   /// Brings level i up to date, and returns the next one, which is empty after the last.
-  system_type descend(const Exec& exec, std::size_t i, system_type system, const scale_changes* kept,
-                      double& amplification) {
+  system_type descend(const Exec& exec, std::size_t i, system_type system,
+                      const scale_changes* kept, double& amplification) {
     if (system.smooth.is_relaxed && (i == 0 || kept == nullptr))
-      relax_smooth_vector(exec, system, lab(i == 0 ? "relax0" : "relax", i == 0 ? amg_tuning::relaxation_steps : 8));
+      relax_smooth_vector(
+          exec, system,
+          i == 0 ? amg_tuning::first_relaxation_steps : amg_tuning::coarse_relaxation_steps);
     row_bounds<Exec> bounds = bound_rows(exec, system);
-    if (!std::isfinite(bounds.row_norm))
-      fail(name_, "level ", i, " overflows, since entries are too large beside the diagonal");
+    if (bounds.overflow.found()) refuse_overflow(exec, i, system, bounds.overflow.index);
     amplification = std::max(amplification, bounds.amplification);
     if (kept == nullptr) find_structure(exec, i, system, bounds);
     structures_[i].entries = system.a.scalar_entries();
@@ -131,13 +136,24 @@ class hierarchy {
     } else {
       levels_[i].smoother.update(exec, system, bounds, smoother_for(options_, system.asymmetry),
                                  options_.smoothing_steps);
-      if (structures_[i].coarsening) coarse = coarsen(exec, i, system, std::move(bounds), kept);
-      const auto a = system.a;
-      if (!stored_in_16_bits(exec, i, system))
-        store_scaled(exec, a, a.shifts, a.left, a.right, format_, levels_[i].plain.a);
+      if (structures_[i].coarsening) {
+        coarse = coarsen(exec, i, system, std::move(bounds), kept);
+      } else {
+        store_matrix(exec, i, system);
+      }
     }
     if (i > 0) structures_[i - 1].coarse_smooth = std::move(system.smooth);
     return coarse;
+  }
+
+  [[noreturn]] void refuse_overflow(const Exec& exec, std::size_t i, const system_type& system,
+                                    std::int64_t row) const {
+    if (i > 0)
+      fail(name_, "level ", i, " overflows, since entries are too large beside the diagonal");
+    if (system.given_rows != nullptr)
+      row = fetch<workspace_on<Exec>>(exec, name_, system.given_rows + row);
+    refuse_row(name_, "an entry", row, "is too large beside the diagonal",
+               "choose another preconditioner");
   }
 
   void find_structure(const Exec& exec, std::size_t i, const system_type& system,
@@ -148,26 +164,29 @@ class hierarchy {
     made.kind = coarsening_for(options_, system.asymmetry,
                                system.a.is_scalar() && system.smooth.width == 1);
     const bool aggregates = made.kind == amg_coarsening::aggregation;
-    auto strengths = find_strengths(
+    const auto strengths = find_strengths(
         exec, system, bounds, aggregates ? strength_measure::symmetric : strength_measure::by_rows);
     if (i < structures_.size() && structures_[i].kind == made.kind &&
-        count_reversals(exec, system.a.nnz, structures_[i].strengths.data(), strengths.of.data()) <=
-            system.a.rows / (i == 0 ? amg_tuning::nodes_per_reversal : amg_tuning::coarse_nodes_per_reversal))
+        count_reversals(exec, structures_[i].strength_record, strengths.of) <=
+            system.a.rows /
+                (i == 0 ? amg_tuning::nodes_per_reversal : amg_tuning::coarse_nodes_per_reversal))
       return;
     levels_.resize(std::min(i, levels_.size()));
     structures_.resize(i);
 
     // Smoothing a prolongator against strong convection would be unstable.
     const bool is_smoothed = options_.aggregation == amg_aggregation::smoothed &&
-                             system.asymmetry <= lab("plainasym", amg_tuning::convective_asymmetry);
-    made.coarsening = make_coarsening(exec, system, strengths, options_, made.kind, is_smoothed, static_cast<int>(i));
+                             system.asymmetry <= amg_tuning::convective_asymmetry;
+    made.coarsening =
+        make_coarsening(exec, system, bounds, strengths, options_, made.kind, is_smoothed, i == 0);
     if (made.coarsening && !find_product(exec, system.a, made)) {
       made.coarsening.reset();
-      made.coarsening = make_coarsening(exec, system, strengths, options_, amg_coarsening::aggregation, false, static_cast<int>(i));
+      made.coarsening = make_coarsening(exec, system, bounds, strengths, options_,
+                                        amg_coarsening::aggregation, false, i == 0);
       made.limits_fill = true;
       if (made.coarsening) find_product(exec, system.a, made);
     }
-    made.strengths = std::move(strengths.of);
+    made.strength_record = record_of(exec, strengths.of);
     structures_.push_back(std::move(made));
   }
 
@@ -182,22 +201,26 @@ class hierarchy {
     return product.has_value();
   }
 
-  /// Also stores P and R.
+  /// Also stores A, P and R. Each array is freed as early as it can be, for the peak's sake.
   system_type coarsen(const Exec& exec, std::size_t i, system_type& fine, row_bounds<Exec> bounds,
                       const scale_changes* kept) {
     const structure& own = structures_[i];
     const coarsening_type& by = *own.coarsening;
     const bool is_adjoint = by.restricts_by_adjoint();
     transfer_values<T, Exec> values =
-        kept == nullptr ? by.values(exec, fine, bounds, own.strengths.data())
-                        : kept_values(exec, i, i == 0 ? *kept : scale_changes{fine.a.left, fine.a.right});
+        kept == nullptr
+            ? by.values(exec, fine, bounds)
+            : kept_values(exec, i, i == 0 ? *kept : scale_changes{fine.a.left, fine.a.right});
     const double row_norm = std::exchange(bounds, {}).row_norm;
     fine.diagonal = {};
+    if (i == 0 && !fine.smooth.is_positive) fine.smooth = {};
 
     const block_matrix<T, Index, Offset> p{by.p_shape(fine.a.height), values.p.data()};
-    const auto sources = is_adjoint ? mirror_entries(exec, by.r.raw, by.p.raw) : work_array<Offset, Exec>();
+    const auto sources =
+        is_adjoint ? mirror_entries(exec, by.r.raw, by.p.raw) : work_array<Offset, Exec>();
     const restriction_matrix<T, Index, Offset> r{
-        {by.r_shape(fine.a.height), is_adjoint ? p.values : values.r.data()}, is_adjoint ? sources.data() : nullptr};
+        {by.r_shape(fine.a.height), is_adjoint ? p.values : values.r.data()},
+        is_adjoint ? sources.data() : nullptr};
     system_type coarse = coarse_system(exec, fine, r, own.product.pattern.raw,
                                        galerkin_values(exec, own.product, r, fine.a, row_norm, p));
     fine.magnitudes = {};
@@ -211,6 +234,7 @@ class hierarchy {
     const Offset* const in_place = nullptr;
     store_scaled(exec, p, in_place, nullptr, coarse.a.right, format_, stored.up);
     values.p = {};
+    store_matrix(exec, i, fine);
     if (is_adjoint) {
       store_transposed(exec, stored.up, r, r.sources, true, stored.down);
     } else {
@@ -224,11 +248,20 @@ class hierarchy {
     const auto& stored = levels_[i].plain;
     const std::int64_t rows = levels_[i].rows;
     transfer_values<T, Exec> values;
-    values.p = restored(exec, stored.up, quotients(exec, rows, nullptr, changes.right).data(), nullptr);
+    values.p =
+        restored(exec, stored.up, quotients(exec, rows, nullptr, changes.right).data(), nullptr);
     if (!structures_[i].coarsening->restricts_by_adjoint())
-      values.r = restored(exec, stored.down, nullptr, quotients(exec, rows, nullptr, changes.left).data());
+      values.r =
+          restored(exec, stored.down, nullptr, quotients(exec, rows, nullptr, changes.left).data());
     values.smooth = std::exchange(structures_[i].coarse_smooth, {});
     return values;
+  }
+
+  void store_matrix(const Exec& exec, std::size_t i, system_type& system) {
+    const auto a = system.a;
+    if (!stored_in_16_bits(exec, i, system))
+      store_scaled(exec, a, a.shifts, a.left, a.right, format_, levels_[i].plain.a);
+    system.values = {};
   }
 
   /// Small levels would gain nothing.
@@ -238,8 +271,7 @@ class hierarchy {
       return false;
     } else {
       return format_ == value_format::single && system.smooth.is_positive &&
-             !levels_[i].smoother.is_sweep() &&
-             system.a.nnz >= lab("half", amg_tuning::least_16_bit_entries) &&
+             !levels_[i].smoother.is_sweep() && system.a.nnz >= amg_tuning::least_16_bit_entries &&
              store_in_16_bits(exec, system.a, system.smooth.vectors.data(), levels_[i].plain.a);
     }
   }

@@ -20,19 +20,20 @@ struct null_space {
   bool is_relaxed = false;
 };
 
-/// Of the scaled matrix, but for the flags.
 template <class T, class Exec, class Index, class Offset>
 struct level_system {
   scaled_matrix<T, Index, Offset> a{};
   work_array<T, Exec> values;       ///< unless they are the caller's
+  work_array<Offset, Exec> shifts;  ///< to those, if they lie in another order
   work_array<double, Exec> scales;  ///< a coarse level's, for rows and columns alike
   work_array<T, Exec> diagonal;
   /// What each diagonal entry would be without cancellation. Where A is singular, the Galerkin
   /// product cancels to noise, and a row's own entries no longer say how large it should be.
   work_array<double, Exec> magnitudes;
   null_space<T, Exec> smooth;
-  double epsilon = 0;    ///< of the caller's values
-  double asymmetry = 0;  ///< from 0 to 1
+  const Index* given_rows = nullptr;  ///< the caller's numbers, if the first level has others
+  double epsilon = 0;                 ///< of the caller's values
+  double asymmetry = 0;               ///< from 0 to 1
 
   std::int64_t rows() const { return a.scalar_rows(); }
 };
@@ -46,7 +47,8 @@ KERNELS_HOST_DEVICE inline double scale_for(double diagonal) {
 /// may come from a matrix that was saved with few digits.
 template <class T>
 KERNELS_HOST_DEVICE bool is_noise(T entry, double magnitude, double rounding) {
-  const double share = real_part(entry) < 0 ? larger(rounding, amg_tuning::file_rounding) : rounding;
+  const double share =
+      real_part(entry) < 0 ? larger(rounding, amg_tuning::file_rounding) : rounding;
   return absolute_sum(entry) <= share * magnitude;
 }
 
@@ -77,9 +79,9 @@ level_system<T, Exec, Index, Offset> coarse_system(const Exec& exec,
                       k < r.offsets[node + 1]; k += team.size) {
                    KERNELS_ROLLED
                    for (int j = 0; j < r.width; ++j) {
-                     magnitude +=
-                         detail::squared_modulus(r.at(k, static_cast<int>(within), j, size, r.width)) *
-                         fine_magnitudes[std::int64_t{r.columns[k]} * r.width + j];
+                     magnitude += detail::squared_modulus(
+                                      r.at(k, static_cast<int>(within), j, size, r.width)) *
+                                  fine_magnitudes[std::int64_t{r.columns[k]} * r.width + j];
                    }
                  }
                  magnitude = team.sum(magnitude);
@@ -92,7 +94,8 @@ level_system<T, Exec, Index, Offset> coarse_system(const Exec& exec,
                  diagonal[row] = entry * scale * scale;
                  magnitudes[row] = magnitude * scale * scale;
                });
-  made.a = {{{pattern, size, size}, values}, nullptr, scales, scales, lanes_for_rows(exec, pattern)};
+  made.a = {
+      {{pattern, size, size}, values}, nullptr, scales, scales, lanes_for_rows(exec, pattern)};
   return made;
 }
 
@@ -116,14 +119,16 @@ void relax_smooth_vector(const Exec& exec, level_system<T, Exec, Index, Offset>&
   for (int step = 0; step < steps; ++step) {
     const T* const v = system.smooth.vectors.data();
     T* const next = spare.data();
-    const double weight = lab("relaxw", 0.7);
-    const double momentum = step == 0 || step + lab("tail",3) >= steps ? 0 : lab("beta", 0.8);
+    const double momentum = step == 0 || step + amg_tuning::steps_without_momentum >= steps
+                                ? 0
+                                : amg_tuning::relaxation_momentum;
     for_each_row(exec, amg_name, a.rows, a.lanes,
                  [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t row) {
                    T sum{};
                    a.walk(team, row, [&](std::int64_t j, T value) { sum += value * v[j]; });
                    const double own = real_part(v[row]);
-                   double moved = own - weight * real_part(divide(team.sum(sum), diagonal[row]));
+                   double moved = own - amg_tuning::relaxation_weight *
+                                            real_part(divide(team.sum(sum), diagonal[row]));
                    if (team.rank > 0) return;
                    if (momentum > 0) moved += momentum * (own - real_part(next[row]));
                    next[row] = larger(moved, own / 2);

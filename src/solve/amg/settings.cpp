@@ -64,20 +64,24 @@ const char* name_of(value_format format) {
   return names[static_cast<int>(format)];
 }
 
-std::string describe_levels(const char* name, const amg_options& options, const cycle_summary& cycle,
+std::string describe_levels(const char* name, const amg_options& options,
+                            const cycle_summary& cycle,
                             const std::vector<level_summary>& summaries) {
   std::string text = concat(name, ": ", options.cycle == amg_cycle::w ? "W" : "V", "(",
                             options.smoothing_steps, ",", options.smoothing_steps, ") cycle in ",
-                            cycle.has_float_vectors ? "float" : "double");
+                            cycle.has_float_vectors ? "float" : "double",
+                            cycle.is_by_patches ? ", renumbered by patches" : "");
   if (cycle.near_null_vectors > 0) {
-    text += concat("\nblock size ", options.block_size, cycle.is_by_component ? ", by component" : "",
-                   "; near-null vectors: ", cycle.near_null_vectors,
-                   cycle.is_smooth_vector_found ? ", found by relaxation" : "");
+    text +=
+        concat("\nblock size ", options.block_size, cycle.is_by_component ? ", by component" : "",
+               "; near-null vectors: ", cycle.near_null_vectors,
+               cycle.is_smooth_vector_found ? ", found by relaxation" : "");
   }
   text += table_row("level", "rows", "entries", "bytes");
   std::vector<amg_level> levels;
   for (const auto& [level, remarks] : summaries) {
-    text += table_row(concat(levels.size()), concat(level.rows), concat(level.nnz), concat(level.bytes));
+    text += table_row(concat(levels.size()), concat(level.rows), concat(level.nnz),
+                      concat(level.bytes));
     text += concat("  ", remarks);
     levels.push_back(level);
   }

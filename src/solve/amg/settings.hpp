@@ -2,19 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
-#include <cstdlib>
 #include <string>
 #include <vector>
 
 #include <kernels/solve/amg.hpp>
 
 namespace kernels::impl::amg {
-
-inline double lab(const char* name, double usual) {
-  const char* text = std::getenv(name);
-  return text ? std::atof(text) : usual;
-}
 
 inline constexpr const char* amg_name = "amg";
 inline constexpr const char* ams_name = "ams";
@@ -33,16 +26,25 @@ inline constexpr std::int64_t sampled_rows = 4096;
 inline constexpr std::int64_t likely_row = 128;
 
 // The first level.
-inline constexpr std::int64_t near_columns = 32;
-inline constexpr double local_share = 0.75;
+/// A matrix is renumbered if it has so many rows, and its entries so many of x's cache lines each.
+inline constexpr std::int64_t least_renumbered_rows_on_gpu = 1 << 15,
+                              least_renumbered_rows_on_host = 1 << 18;
+inline constexpr double scattered_lines = 0.2;
+inline constexpr std::int64_t patch_nodes = 256;
 inline constexpr double negligible_asymmetry = 1e-4;
+/// Row factors are taken if they leave no more than this share of the asymmetry.
 inline constexpr double symmetrized_share = 1.0 / 8;
 /// The ratio of two weaker entries may be that of their rounding errors.
 inline constexpr double least_edge = 1e-12;
 inline constexpr int most_hooking_rounds = 64;
 inline constexpr double harmless_drift_bits = 16;
+/// A nearly annuls a vector of this defect. One with so many times the defect fits clearly worse.
 inline constexpr double annulled_defect = 0.05, misfit_factor = 3;
-inline constexpr int relaxation_steps = 32;
+/// Beyond this deficit, constants are not the near-null vector, and relaxation must find that.
+inline constexpr double most_deficit = 0.003;
+inline constexpr int first_relaxation_steps = 32, coarse_relaxation_steps = 8;
+inline constexpr double relaxation_weight = 0.7, relaxation_momentum = 0.8;
+inline constexpr int steps_without_momentum = 3;  // at the end, to damp what it has stirred up
 
 // Strength of connection.
 /// A row whose other entries sum to no more than this share of its diagonal is left out.
@@ -52,16 +54,31 @@ inline constexpr float repelling_share = 1.0F / 16;
 /// A hub's row is longer than both of these.
 inline constexpr std::int64_t hub_entries = 64, hub_over_mean = 16;
 inline constexpr double classical_threshold = 0.25;
-/// An update sets a level up anew if strengths change by this factor at more than one node in so
-/// many.
-inline constexpr int reversal_factor = 4;
+/// Aggregation's threshold is the strength above which this share of all strength lies, times a
+/// factor. The first level costs most, so it gets larger aggregates.
+inline constexpr double strong_share = 0.85, first_threshold_factor = 0.7,
+                        coarse_threshold_factor = 1.2;
+/// Positive entries undo negative ones, as in stretched elements. The strong need only this share
+/// of what is left.
+inline constexpr double strong_net_share = 0.9;
+inline constexpr double least_threshold = 0.2, greatest_threshold = 0.45;
+/// An update sets a level up anew if a strength has gone from one of these to the other at more
+/// than one node in so many.
+inline constexpr double clearly_strong = 0.5, clearly_weak = 0.125;
 inline constexpr std::int64_t nodes_per_reversal = 1024, coarse_nodes_per_reversal = 16;
 
 // Coarsening.
 inline constexpr double convective_asymmetry = 0.1;
 inline constexpr int joining_rounds = 2;
-inline constexpr int weighed_aggregates = 16, most_interpolated_aggregates = 8;
-inline constexpr int weighed_points = 24;
+inline constexpr int weighed_aggregates = 16, most_interpolated_aggregates = 5,
+                     most_interpolated_blocks = 4;
+/// A node interpolates from an aggregate that has this share of its connections' strength.
+inline constexpr double least_hold = 0.02;
+/// The candidates for a row of classical P or of AIR, and how many of them it keeps.
+inline constexpr int weighed_points = 24, most_interpolated_points = 4, most_restricted_points = 8;
+/// Beyond this asymmetry, AIR interpolates from one point, and else from two.
+inline constexpr double upwind_asymmetry = 0.5;
+inline constexpr double least_interpolation_weight = 0.1, least_restriction_weight = 0.05;
 /// The prolongator's omega, times the row's likely radius.
 inline constexpr double prolongator_weight = 1.55;
 /// A vector is kept in an aggregate if this share of its squared norm is new.
@@ -74,7 +91,13 @@ inline constexpr double most_aggregation_fill = 1.5, most_classical_fill = 3;
 inline constexpr double most_kept_rows = 0.8;
 
 // The cycle.
-/// Chebyshev's steps damp the spectrum from its radius down to the radius over this.
+/// The spectrum's likely end lies so many standard deviations above its mean.
+inline constexpr float spectrum_deviations = 2.3F;
+/// By so little a row, the near-null vector's units may give larger circles and still be taken.
+inline constexpr double smooth_units_allowance = 0.05;
+/// Of Gershgorin's bound. It exceeds ratio / (ratio + 1) by more than 16-bit values can take back.
+inline constexpr double least_divisor_share = 0.9;
+/// Chebyshev's steps damp the spectrum from its end down to that over this ratio.
 inline constexpr double smoothed_ratio = 6;
 inline constexpr double l1_jacobi_weight = 4.0 / 3;
 inline constexpr int folded_rows_on_gpu = 768;
@@ -98,7 +121,7 @@ struct level_summary {
 
 struct cycle_summary {
   int near_null_vectors;
-  bool is_by_component, is_smooth_vector_found, has_float_vectors;
+  bool is_by_component, is_by_patches, is_smooth_vector_found, has_float_vectors;
 };
 
 void check_options(const char* name, const amg_options& options);
@@ -110,7 +133,7 @@ double operator_complexity_of(const std::vector<amg_level>& levels);
 
 const char* name_of(amg_smoother smoother);
 const char* name_of(value_format format);
-std::string describe_levels(const char* name, const amg_options& options, const cycle_summary& cycle,
-                            const std::vector<level_summary>& levels);
+std::string describe_levels(const char* name, const amg_options& options,
+                            const cycle_summary& cycle, const std::vector<level_summary>& levels);
 
 }  // namespace kernels::impl::amg

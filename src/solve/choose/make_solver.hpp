@@ -48,8 +48,7 @@ linear_solver<T, Space> solver_named(const typename Space::exec& exec,
                                      const problem_hints<T, Space, Index, Offset>& hints) {
   std::optional<linear_operator<T, Space>> m;
   if (chosen.get("preconditioner") != "none") {
-    m = preconditioner_named<T, Space, Index, Offset>({exec, plan.matrix(), hints},
-                                                      chosen)
+    m = preconditioner_named<T, Space, Index, Offset>({exec, plan.matrix(), hints}, chosen)
             .in_mode(exec, plan.options().mode);
   }
   return detail::solver_kernels<T, Space>::named(exec, chosen.get("solver"), plan,
@@ -70,7 +69,8 @@ linear_solver<T, Space> refining_solver(
     const spmv_plan<single, Space, Index, Offset> inner_plan(exec, copy->rounded(exec),
                                                              {.mode = plan.options().mode});
     const auto vectors = copy_type::in_single(exec, near_null_space);
-    const auto solver = solver_named<single, Space, Index, Offset>(exec, inner_plan, inner, vectors.view());
+    const auto solver =
+        solver_named<single, Space, Index, Offset>(exec, inner_plan, inner, vectors.view());
     return detail::solver_kernels<T, Space>::refining(
         exec, plan,
         slot_with<detail::solver_engine<single, Space>>(
@@ -112,7 +112,8 @@ linear_solver<T, Space> solver_makers<T, Space, Index, Offset>::make(
     const exec_type& exec, const plan_type& plan, const solver_settings& settings,
     const hints& given) {
   const solver_settings chosen = choose(exec, plan, settings);
-  impl::choose::check_hints("make_solver", chosen, given.near_null_space.extent(1), given.has_gradient);
+  impl::choose::check_hints("make_solver", chosen, given.near_null_space.extent(1),
+                            given.has_gradient);
   if (impl::choose::refines_from_float(chosen))
     return impl::choose::refining_solver(exec, plan, chosen, given.near_null_space);
   return impl::choose::solver_named(exec, plan, chosen, given);
@@ -123,9 +124,9 @@ preconditioner<T, Space> solver_makers<T, Space, Index, Offset>::precondition(
     const exec_type& exec, bsr_view<const T, Space, Index, Offset> a,
     const solver_settings& settings, const hints& given) {
   impl::choose::check_lone_preconditioner(settings);
-  impl::choose::check_hints("make_preconditioner", settings, given.near_null_space.extent(1), given.has_gradient);
-  return impl::choose::preconditioner_named<T, Space, Index, Offset>({exec, a, given},
-                                                                     settings);
+  impl::choose::check_hints("make_preconditioner", settings, given.near_null_space.extent(1),
+                            given.has_gradient);
+  return impl::choose::preconditioner_named<T, Space, Index, Offset>({exec, a, given}, settings);
 }
 
 }  // namespace kernels::detail

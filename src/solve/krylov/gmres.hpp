@@ -241,7 +241,8 @@ struct gmres_method {
     T* const w = v.r;
     context.each("gmres extend", gmres_extend<T>{scalars, basis, directions, w, problem.solution,
                                                  problem.restart_mix, v.d, newest});
-    const T* const direction = context.precondition(newest, z, is_flexible ? rounding::of_float : rounding::usual);
+    const T* const direction =
+        context.precondition(newest, z, is_flexible ? rounding::of_float : rounding::usual);
     if (is_flexible)
       context.each("gmres direction", gmres_keep_direction<T>{directions, direction});
     context.multiply({direction, 1}, w);

@@ -220,7 +220,8 @@ enum class rounding { usual, of_float };
 /// For a result that only the next kernel reads.
 KERNELS_EITHER_SIDE
 template <class Context, class T>
-KERNELS_HOST_DEVICE preconditioned<T> precondition_lazily(Context& context, const T* x, T* y, rounding allowed = rounding::usual) {
+KERNELS_HOST_DEVICE preconditioned<T> precondition_lazily(Context& context, const T* x, T* y,
+                                                          rounding allowed = rounding::usual) {
   if (context.diagonal() != nullptr) return {x, context.diagonal()};
   return {context.precondition(x, y, allowed)};
 }

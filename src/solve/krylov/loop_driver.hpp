@@ -103,7 +103,7 @@ class loop_driver {
 
   std::size_t bytes() const { return bytes_of(ring_); }
 
-  std::vector<double> history;   ///< of this solve's iterations
+  std::vector<double> history;  ///< of this solve's iterations
 
  private:
   /// What has not been read lies in one piece of the ring, but for a last entry at its start.

@@ -31,7 +31,8 @@ struct size_row {
     const std::int64_t block_row = a.size == 1 ? row : row / a.size;
     const auto within = static_cast<int>(row - block_row * a.size);
     real largest = 0;
-    for (std::int64_t k = std::int64_t{a.blocks.offsets[block_row]} + team.rank; k < a.blocks.offsets[block_row + 1]; k += team.size) {
+    for (std::int64_t k = std::int64_t{a.blocks.offsets[block_row]} + team.rank;
+         k < a.blocks.offsets[block_row + 1]; k += team.size) {
       for (int j = 0; j < a.size; ++j) {
         const std::int64_t column = std::int64_t{a.blocks.columns[k]} * a.size + j;
         real size = largest_part(a.values[a.position(k, within, j)]);
@@ -55,7 +56,7 @@ void find_row_sizes(const Exec& exec, const raw_bsr<T, Index, Offset>& a, bool t
   const char* const label = "row sizes";
   if (transposed) for_each(exec, label, a.blocks.cols * a.size, clear_size<part_t<T>>{sizes});
   for_each_row(exec, label, a.blocks.rows * a.size, lanes_for(a.blocks.rows, a.blocks.nnz, 4),
-           size_row<T, Index, Offset>{a, transposed, factors, sizes});
+               size_row<T, Index, Offset>{a, transposed, factors, sizes});
 }
 
 }  // namespace kernels::impl

@@ -17,8 +17,8 @@ csr_view<T, Space, Index, Offset> view_on(const raw_pattern<Index, Offset>& a, T
 }
 
 enum class value_storage {
-  in_place,    ///< the original's own values, where their order and type allow it; else a copy
-  snapshot,    ///< always a copy
+  in_place,  ///< the original's own values, where their order and type allow it; else a copy
+  snapshot,  ///< always a copy
 };
 
 /// It borrows the original's values. Only a plain gather may round them to another `Stored` type.
@@ -33,11 +33,9 @@ class derived_csr {
   derived_csr(const exec_type& exec, const char* label,
               derived_pattern<exec_type, Index, Offset> pattern, const scalar* original,
               value_storage storage = value_storage::in_place)
-      : pattern_(std::move(pattern)),
-        original_(original) {
+      : pattern_(std::move(pattern)), original_(original) {
     if (storage == value_storage::in_place && keeps_type && pattern_.sources() == nullptr) return;
-    if (pattern_.map.starts.size() > 0)
-      merger_.emplace(exec, label, std::move(pattern_.map));
+    if (pattern_.map.starts.size() > 0) merger_.emplace(exec, label, std::move(pattern_.map));
     make_room(exec, copy_, label, pattern_.raw.nnz);
   }
 

@@ -107,10 +107,12 @@ class sparse_product {
         a_.raw(), b_.raw(), adds_identity_,
         pattern_merger<Space, Index, Offset>::is_sorted_and_merged(exec, operation_, b_.raw())};
     const std::int64_t rows = factors.a.rows, cols = factors.b.cols;
-    const result_limits limits{
-        operation_,     intermediate == nullptr ? "the result" : intermediate,
-        state_of(exec), Memory::kind,
-        std::numeric_limits<Offset>::max(), sizeof(T) + sizeof(Index)};
+    const result_limits limits{operation_,
+                               intermediate == nullptr ? "the result" : intermediate,
+                               state_of(exec),
+                               Memory::kind,
+                               std::numeric_limits<Offset>::max(),
+                               sizeof(T) + sizeof(Index)};
     vector<Offset, Memory> offsets(exec, without_initializing, "spgemm result.row_offsets",
                                    rows + 1);
     vector<std::int64_t, workspace_of<Space>> products(exec, without_initializing, "spgemm work",

@@ -19,9 +19,8 @@ namespace kernels::impl::amg {
 template <class Exec, class Index, class Offset>
 derived_pattern<Exec, Index, Offset> filtered_pattern(const Exec& exec,
                                                       strength_graph<Index, Offset> graph,
-                                                      const Index* labels, std::int64_t count, int width) {
-  const int most = lab(width > 1 ? "bmost" : "most", width > 1 ? 4 : 8);
-  const double least = lab(width > 1 ? "bfilter" : "filter", 0.02);
+                                                      const Index* labels, std::int64_t count,
+                                                      int most) {
   const chosen_columns<Exec, Index, Offset> chosen(exec, graph.rows, most);
   const column_slots<Index> slots = chosen.slots();
   for_each(exec, amg_name, graph.rows, [=] KERNELS_ON_BACKEND(std::int64_t node) {
@@ -36,7 +35,7 @@ derived_pattern<Exec, Index, Offset> filtered_pattern(const Exec& exec,
       total += weight;
       if (label != own) holds.add(label, weight);
     }
-    holds.choose(slots, node, own < 0 ? 0 : 1, most, least * total);
+    holds.choose(slots, node, own < 0 ? 0 : 1, most, amg_tuning::least_hold * total);
   });
   return chosen.pattern(exec, count);
 }
@@ -50,14 +49,14 @@ struct smooth_tentative_row {
   const Index* labels;
   block_shape<Index, Offset> p;
   std::int64_t longest_smoothed;
-  double weight;
   T* values;
 
   KERNELS_HOST_DEVICE void operator()(std::int64_t task) const {
     constexpr int most = amg_tuning::most_interpolated_aggregates;
     const int size = p.height, width = p.width;
     const std::int64_t row = width == 1 ? task : task / width, node = a.node_of(row);
-    const auto vector = static_cast<int>(task - row * width), i = static_cast<int>(row - node * size);
+    const auto vector = static_cast<int>(task - row * width),
+               i = static_cast<int>(row - node * size);
     const std::int64_t first = p.offsets[node];
     const auto length = static_cast<int>(row_length(p, node));
     if (length == 0) return;
@@ -82,10 +81,11 @@ struct smooth_tentative_row {
                 vectors[(other * size + j) * width + vector];
       }
       int shift = 0;  // a sum, so that it needs no branch
-      for (int slot = 0; slot < most; ++slot) shift += (columns[slot] == label ? 1 : 0) * (slot - own);
+      for (int slot = 0; slot < most; ++slot)
+        shift += (columns[slot] == label ? 1 : 0) * (slot - own);
       sums[own + shift] += term;
     }
-    const T damping = divide(T{weight / radii[row]}, diagonal[row]);
+    const T damping = divide(T{amg_tuning::prolongator_weight / radii[row]}, diagonal[row]);
     KERNELS_ROLLED
     for (int slot = 0; slot < length; ++slot) {
       values[((first + slot) * size + i) * width + vector] =
@@ -95,7 +95,8 @@ struct smooth_tentative_row {
 };
 
 template <class Exec, class T, class Index, class Offset>
-void divide_by_factors(const Exec& exec, block_shape<Index, Offset> p, const T* factors, T* values) {
+void divide_by_factors(const Exec& exec, block_shape<Index, Offset> p, const T* factors,
+                       T* values) {
   for_each(exec, amg_name, p.nnz * p.height, [=] KERNELS_ON_BACKEND(std::int64_t row) {
     const std::int64_t group = p.columns[p.height == 1 ? row : row / p.height];
     divide_by_factor(values + row * p.width, factors + group * p.width * p.width, p.width);
@@ -111,29 +112,32 @@ class aggregation final : public coarsening<T, Exec, Index, Offset> {
   aggregation(const Exec& exec, strength_graph<Index, Offset> graph,
               graph::vertex_labels<Index, Exec> aggregates, int width, bool is_smoothed)
       : labels_(std::move(aggregates.labels)), is_smoothed_(is_smoothed) {
-    this->p = pattern_of_labels<Index, Offset>(exec, graph.rows, aggregates.count, labels_.data());
-    members_ = transpose_of(exec, this->p.raw);
-    member_lanes_ = lanes_for_rows(exec, members_.raw);
     if (is_smoothed) {
-      this->p = filtered_pattern(exec, graph, labels_.data(), aggregates.count, width);
-      this->most_fill = lab("fill", amg_tuning::most_aggregation_fill);
+      const int most = width > 1 ? amg_tuning::most_interpolated_blocks
+                                 : amg_tuning::most_interpolated_aggregates;
+      this->p = filtered_pattern(exec, graph, labels_.data(), aggregates.count, most);
+      this->most_fill = amg_tuning::most_aggregation_fill;
+    } else {
+      this->p =
+          pattern_of_labels<Index, Offset>(exec, graph.rows, aggregates.count, labels_.data());
     }
     this->restrict_by_adjoint(exec);
+    lanes_ = lanes_for_rows(exec, this->r.raw);
     this->coarse_size = width;
   }
 
   transfer_values<T, Exec> values(const Exec& exec, const typename base::system_type& system,
-                                  const row_bounds<Exec>& bounds,
-                                  const strength* /*strengths*/) const override {
+                                  const row_bounds<Exec>& bounds) const override {
     const auto shape = this->p_shape(system.a.height);
     transfer_values<T, Exec> made;
-    made.smooth = coarse_null_space(exec, system.smooth, shape.height, members_.raw, member_lanes_);
-    for_each(exec, amg_name, system.rows() * shape.width,
-             smooth_tentative_row<T, Index, Offset>{
-                 system.a, system.diagonal.data(), system.smooth.vectors.data(),
-                 bounds.likely.data(), labels_.data(), shape,
-                 is_smoothed_ ? longest_usual_row(system.a) : 0, lab(shape.width > 1 ? "bomega" : "omega", amg_tuning::prolongator_weight),
-                 make_room(exec, made.p, amg_name, shape.scalar_entries())});
+    made.smooth =
+        coarse_null_space(exec, system.smooth, shape.height, this->r.raw, labels_.data(), lanes_);
+    for_each(
+        exec, amg_name, system.rows() * shape.width,
+        smooth_tentative_row<T, Index, Offset>{
+            system.a, system.diagonal.data(), system.smooth.vectors.data(), bounds.likely.data(),
+            labels_.data(), shape, is_smoothed_ ? longest_usual_row(system.a) : 0,
+            make_room(exec, made.p, amg_name, shape.scalar_entries())});
     divide_by_factors(exec, shape, made.smooth.vectors.data(), made.p.data());
     return made;
   }
@@ -141,12 +145,11 @@ class aggregation final : public coarsening<T, Exec, Index, Offset> {
   std::string name() const override {
     return is_smoothed_ ? "smoothed aggregation" : "plain aggregation";
   }
-  std::size_t bytes() const override { return base::bytes() + bytes_of(labels_) + members_.bytes(); }
+  std::size_t bytes() const override { return base::bytes() + bytes_of(labels_); }
 
  private:
   work_array<Index, Exec> labels_;
-  derived_pattern<Exec, Index, Offset> members_;
-  int member_lanes_ = 1;
+  int lanes_ = 1;  ///< that suit R's rows
   bool is_smoothed_;
 };
 

@@ -26,7 +26,8 @@ template <class Given, class Index, class Offset>
 KERNELS_HOST_DEVICE edge_ends ends_of(const raw_csr<Given, Index, Offset>& gradient,
                                       std::int64_t edge) {
   edge_ends ends;
-  for (std::int64_t k = gradient.offsets[edge]; k < gradient.offsets[edge + 1] && ends.count < 3; ++k) {
+  for (std::int64_t k = gradient.offsets[edge]; k < gradient.offsets[edge + 1] && ends.count < 3;
+       ++k) {
     if (gradient.values[k] == Given{}) continue;
     ends.entries[ends.count == 0 ? 0 : 1] = k;
     ++ends.count;
@@ -45,7 +46,8 @@ void check_edges(const Exec& exec, raw_csr<Given, Index, Offset> gradient) {
                gradient.values[ends.entries[0]] + gradient.values[ends.entries[1]] != Given{};
       });
   if (edge.found()) {
-    fail(ams_name, "row ", edge.index, " of the gradient (counting from 0) is not that of an edge, ",
+    fail(ams_name, "row ", edge.index,
+         " of the gradient (counting from 0) is not that of an edge, ",
          "which has opposite entries at its two nodes; keep the columns of boundary nodes too");
   }
 }
@@ -68,12 +70,13 @@ edge_prolongator<wide_t<Given>, Exec, Index, Offset> make_edge_prolongator(
   const int fields = 1 + static_cast<int>(coordinates.cols);
   auto first_end_table = filled(exec, ams_name, gradient.cols, INT64_MAX);
   std::int64_t* const first_ends = first_end_table.data();
-  const auto lengths = tabulated<Index>(exec, ams_name, edges, [=] KERNELS_ON_BACKEND(std::int64_t e) {
-    const edge_ends ends = ends_of(gradient, given_rows == nullptr ? e : given_rows[e]);
-    for (int end = 0; end < ends.count; ++end)
-      store_least(first_ends[gradient.columns[ends.entries[end]]], 2 * e + end);
-    return ends.count * fields;
-  });
+  const auto lengths =
+      tabulated<Index>(exec, ams_name, edges, [=] KERNELS_ON_BACKEND(std::int64_t e) {
+        const edge_ends ends = ends_of(gradient, given_rows == nullptr ? e : given_rows[e]);
+        for (int end = 0; end < ends.count; ++end)
+          store_least(first_ends[gradient.columns[ends.entries[end]]], 2 * e + end);
+        return ends.count * fields;
+      });
   work_array<std::int64_t, Exec> number_table(exec, ams_name, 2 * edges + 1);
   std::int64_t* const numbers = number_table.data();
   for_each(exec, ams_name, gradient.cols, [=] KERNELS_ON_BACKEND(std::int64_t node) {
@@ -99,7 +102,8 @@ edge_prolongator<wide_t<Given>, Exec, Index, Offset> make_edge_prolongator(
       const T slope = converted<T>(gradient.values[ends.entries[end]]);
       for (int field = 0; field < fields; ++field) {
         const double share =
-            field == 0 ? 1 : (double{coordinates(node, field - 1)} - coordinates(other, field - 1)) / 2;
+            field == 0 ? 1
+                       : (double{coordinates(node, field - 1)} - coordinates(other, field - 1)) / 2;
         columns[offsets[e] + 2 * field + place] = static_cast<Index>(field * nodes + number);
         values[offsets[e] + 2 * field + place] = slope * share;
       }
@@ -142,8 +146,7 @@ class auxiliary_space final : public coarsening<T, Exec, Index, Offset> {
   }
 
   transfer_values<T, Exec> values(const Exec& exec, const typename base::system_type& system,
-                                  const row_bounds<Exec>& /*bounds*/,
-                                  const strength* /*strengths*/) const override {
+                                  const row_bounds<Exec>& /*bounds*/) const override {
     const auto shape = this->p_shape(1);
     const auto inverse_scales = quotients(exec, shape.rows, nullptr, system.a.right);
     transfer_values<T, Exec> made;
@@ -151,8 +154,8 @@ class auxiliary_space final : public coarsening<T, Exec, Index, Offset> {
     copy_scaled(exec, block_matrix<T, Index, Offset>{shape, given_values_.data()},
                 static_cast<const Offset*>(nullptr), inverse_scales.data(), nullptr,
                 make_room(exec, made.p, ams_name, shape.nnz));
-    normalize_columns(exec, this->r.raw, mirror_entries(exec, this->r.raw, shape).data(), made.p.data(),
-                      make_room(exec, made.smooth.vectors, ams_name, shape.cols));
+    normalize_columns(exec, this->r.raw, mirror_entries(exec, this->r.raw, shape).data(),
+                      made.p.data(), make_room(exec, made.smooth.vectors, ams_name, shape.cols));
     return made;
   }
 

@@ -3,7 +3,7 @@
 // P is extended+i interpolation (De Sterck, Falgout, Nolting and Yang, 2008), in the form that
 // needs no search (Li, Sjögreen and Yang, 2021), and cut to a few entries a row. R is Pᴴ, or else
 // an approximate ideal restriction, AIR (Manteuffel, Münzenmaier, Ruge and Southworth, 2019):
-// [−A_cf·A_ff⁻¹ I], with the first terms of the Neumann series for the inverse.
+// [−A_cf·A_ff⁻¹ I], with the diagonal in place of A_ff.
 #pragma once
 
 #include <cstddef>
@@ -29,7 +29,6 @@ struct split_matrix {
   int least_strong;
   const Index* labels;
   std::int64_t longest;
-  int degree;
 
   KERNELS_HOST_DEVICE T entry(std::int64_t row, std::int64_t k) const {
     const std::int64_t column = a.columns[k];
@@ -90,19 +89,12 @@ struct split_matrix {
     KERNELS_ROLLED
     for (std::int64_t k = a.offsets[row]; k < end; ++k) {
       const Index near = a.columns[k];
-      if (labels[near] >= 0 || strengths[k] == 0) continue;
-      points.add(near, -entry(row, k));
-      if (!is_strong(k) || degree == 0) continue;
-      const T share = divide(entry(row, k), pivot(near));
-      KERNELS_ROLLED
-      for (std::int64_t m = a.offsets[near]; m < a.offsets[near + 1]; ++m) {
-        if (is_strong(m) && labels[a.columns[m]] < 0) points.add(a.columns[m], share * entry(near, m));
-      }
+      if (labels[near] < 0 && strengths[k] > 0) points.add(near, -entry(row, k));
     }
   }
 };
 
-/// With slots, these two choose a row's columns. With a pattern, they write its values.
+/// With slots, a row of P or R chooses its columns. With a pattern, it writes its values.
 template <class T, class Index, class Offset>
 struct transfer_row {
   split_matrix<T, Index, Offset> split;
@@ -110,7 +102,6 @@ struct transfer_row {
   raw_pattern<Index, Offset> pattern{};
   T* values = nullptr;
   int most = 0;
-  double least = 0;
 };
 
 template <class T, class Index, class Offset>
@@ -118,7 +109,7 @@ struct interpolation_row {
   transfer_row<T, Index, Offset> task;
 
   KERNELS_HOST_DEVICE void operator()(std::int64_t row) const {
-    const auto& [split, slots, pattern, values, most, least] = task;
+    const auto& [split, slots, pattern, values, most] = task;
     point_list<T, Index> points;
     T divisor{1};
     if (split.labels[row] >= 0) {
@@ -128,16 +119,20 @@ struct interpolation_row {
     }
     KERNELS_ROLLED
     for (int i = 0; i < points.count; ++i) points.columns[i] = split.labels[points.columns[i]];
-    if (values == nullptr) return points.choose(slots, row, 0, most, least * points.greatest_size());
+    if (values == nullptr)
+      return points.choose(slots, row, 0, most,
+                           amg_tuning::least_interpolation_weight * points.greatest_size());
     const std::int64_t first = pattern.offsets[row], end = pattern.offsets[row + 1];
     T all{}, kept{};
-    for (std::int64_t k = first; k < end; ++k) kept += values[k] = points.weight_of(pattern.columns[k]);
+    for (std::int64_t k = first; k < end; ++k)
+      kept += values[k] = points.weight_of(pattern.columns[k]);
     KERNELS_ROLLED
     for (int i = 0; i < points.count; ++i) all += points.weights[i];
     // The kept weights make up for the others, unless they cancel.
     const T makeup = 8 * absolute_sum(kept) > absolute_sum(all) ? divide(all, kept) : T{1};
     const T factor = divide(makeup, divisor) * split.smooth[row];
-    for (std::int64_t k = first; k < end; ++k) values[k] = is_finite(factor) ? values[k] * factor : T{};
+    for (std::int64_t k = first; k < end; ++k)
+      values[k] = is_finite(factor) ? values[k] * factor : T{};
   }
 };
 
@@ -146,14 +141,15 @@ struct restriction_row {
   transfer_row<T, Index, Offset> task;
 
   KERNELS_HOST_DEVICE void operator()(std::int64_t point) const {
-    const auto& [split, slots, pattern, values, most, least] = task;
+    const auto& [split, slots, pattern, values, most] = task;
     const std::int64_t row = split.labels[point];
     if (row < 0) return;
     point_list<T, Index> points;
     split.restrict_ideally(point, points);
     if (values == nullptr) {
       slots.at(row, 0) = static_cast<Index>(point);
-      return points.choose(slots, row, 1, most, least * points.greatest_size());
+      return points.choose(slots, row, 1, most,
+                           amg_tuning::least_restriction_weight * points.greatest_size());
     }
     for (std::int64_t k = pattern.offsets[row]; k < pattern.offsets[row + 1]; ++k) {
       const Index column = pattern.columns[k];
@@ -184,13 +180,19 @@ class classical final : public coarsening<T, Exec, Index, Offset> {
   /// Waits.
   classical(const Exec& exec, const system_type& system, strength_graph<Index, Offset> graph,
             graph::vertex_labels<Index, Exec> points, bool is_air)
-      : labels_(std::move(points.labels)), least_strong_(graph.least) {
-    const auto split = split_of(system, graph.of);
+      : labels_(std::move(points.labels)),
+        strengths_(exec, without_initializing, amg_name, graph.nnz),
+        least_strong_(graph.least) {
+    kernels::copy(exec, vector_view<const strength, workspace_on<Exec>>(graph.of, graph.nnz),
+                  strengths_);
+    const auto split = split_of(system);
     {
-      const int most = !is_air ? 4 : system.asymmetry > 0.5 ? 1 : 2;
+      const int most = !is_air ? amg_tuning::most_interpolated_points
+                       : system.asymmetry > amg_tuning::upwind_asymmetry ? 1
+                                                                         : 2;
       const chosen_columns<Exec, Index, Offset> chosen(exec, graph.rows, most);
       for_each(exec, amg_name, graph.rows,
-               interpolation_row<T, Index, Offset>{{split, chosen.slots(), {}, nullptr, most, lab("cpleast", 0.1)}});
+               interpolation_row<T, Index, Offset>{{split, chosen.slots(), {}, nullptr, most}});
       this->p = chosen.pattern(exec, points.count);
     }
     this->most_fill = amg_tuning::most_classical_fill;
@@ -198,17 +200,16 @@ class classical final : public coarsening<T, Exec, Index, Offset> {
       this->restrict_by_adjoint(exec);
       return;
     }
-    const int most = lab("rmost", 8);
+    constexpr int most = amg_tuning::most_restricted_points;
     const chosen_columns<Exec, Index, Offset> chosen(exec, points.count, most);
     for_each(exec, amg_name, graph.rows,
-             restriction_row<T, Index, Offset>{{split, chosen.slots(), {}, nullptr, most, lab("rleast", 0.05)}});
+             restriction_row<T, Index, Offset>{{split, chosen.slots(), {}, nullptr, most}});
     this->r = chosen.pattern(exec, graph.rows);
   }
 
   transfer_values<T, Exec> values(const Exec& exec, const system_type& system,
-                                  const row_bounds<Exec>& /*bounds*/,
-                                  const strength* strengths) const override {
-    const auto split = split_of(system, strengths);
+                                  const row_bounds<Exec>& /*bounds*/) const override {
+    const auto split = split_of(system);
     const auto up = this->p.raw, down = this->r.raw;
     transfer_values<T, Exec> made;
     made.smooth = {{}, 1, system.smooth.is_positive, system.smooth.is_relaxed};
@@ -225,16 +226,16 @@ class classical final : public coarsening<T, Exec, Index, Offset> {
   }
 
   std::string name() const override { return this->restricts_by_adjoint() ? "classical" : "AIR"; }
-  std::size_t bytes() const override { return base::bytes() + bytes_of(labels_); }
+  std::size_t bytes() const override { return base::bytes() + bytes_of(labels_, strengths_); }
 
  private:
-  split_matrix<T, Index, Offset> split_of(const system_type& system,
-                                          const strength* strengths) const {
-    return {system.a,      system.diagonal.data(), system.smooth.vectors.data(), strengths,
-            least_strong_, labels_.data(),         longest_usual_row(system.a), static_cast<int>(lab("degree", 0))};
+  split_matrix<T, Index, Offset> split_of(const system_type& system) const {
+    return {system.a,      system.diagonal.data(), system.smooth.vectors.data(), strengths_.data(),
+            least_strong_, labels_.data(),         longest_usual_row(system.a)};
   }
 
   work_array<Index, Exec> labels_;
+  work_array<strength, Exec> strengths_;  ///< at the set-up, as the patterns rest on those
   int least_strong_;
 };
 

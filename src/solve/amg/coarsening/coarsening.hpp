@@ -29,15 +29,18 @@ class coarsening {
 
   /// For the level's values as they are now. May wait.
   virtual transfer_values<T, Exec> values(const Exec& exec, const system_type& system,
-                                          const row_bounds<Exec>& bounds,
-                                          const strength* strengths) const = 0;
+                                          const row_bounds<Exec>& bounds) const = 0;
   /// What `describe` says beside the level.
   virtual std::string name() const = 0;
   virtual std::size_t bytes() const { return p.bytes() + r.bytes(); }
 
   bool restricts_by_adjoint() const { return is_adjoint_; }
-  block_shape<Index, Offset> p_shape(int fine_size) const { return {p.raw, fine_size, coarse_size}; }
-  block_shape<Index, Offset> r_shape(int fine_size) const { return {r.raw, coarse_size, fine_size}; }
+  block_shape<Index, Offset> p_shape(int fine_size) const {
+    return {p.raw, fine_size, coarse_size};
+  }
+  block_shape<Index, Offset> r_shape(int fine_size) const {
+    return {r.raw, coarse_size, fine_size};
+  }
 
   /// Sorted, and between nodes.
   derived_pattern<Exec, Index, Offset> p, r;

@@ -22,13 +22,14 @@ graph::vertex_labels<Index, Exec> split_points(const Exec& exec,
   work_array<int, Exec> tables(exec, amg_name, 3 * n);
   int *const influences = tables.data(), *const states = influences + n, *const beaten = states + n;
   const int lanes = lanes_for(n, graph.nnz, amg_tuning::entries_per_lane);
-  for_each_row(exec, amg_name, n, lanes, [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t i) {
-    const std::int64_t end = graph.is_hub(i) ? 0 : graph.offsets[i + 1];
-    for (std::int64_t k = std::int64_t{graph.offsets[i]} + team.rank; k < end; k += team.size) {
-      if (graph.is_strong(k))
-        atomic_ref<int>(influences[graph.columns[k]]).fetch_add(1, std::memory_order_relaxed);
-    }
-  });
+  for_each_row(
+      exec, amg_name, n, lanes, [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t i) {
+        const std::int64_t end = graph.is_hub(i) ? 0 : graph.offsets[i + 1];
+        for (std::int64_t k = std::int64_t{graph.offsets[i]} + team.rank; k < end; k += team.size) {
+          if (graph.is_strong(k))
+            atomic_ref<int>(influences[graph.columns[k]]).fetch_add(1, std::memory_order_relaxed);
+        }
+      });
   for_each(exec, amg_name, n, [=] KERNELS_ON_BACKEND(std::int64_t i) {
     states[i] = graph.is_hub(i) ? coarse_point : influences[i] == 0 ? fine_point : open_point;
   });
@@ -50,12 +51,15 @@ graph::vertex_labels<Index, Exec> split_points(const Exec& exec,
     for_each(exec, amg_name, n, [=] KERNELS_ON_BACKEND(std::int64_t i) {
       if (states[i] == open_point && beaten[i] != round) states[i] = coarse_point;
     });
-    for_each_row(exec, amg_name, n, lanes, [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t i) {
-      if (states[i] != open_point) return;
-      for (std::int64_t k = std::int64_t{graph.offsets[i]} + team.rank; k < graph.offsets[i + 1]; k += team.size) {
-        if (graph.is_strong(k) && states[graph.columns[k]] == coarse_point) store_shared(beaten[i], -1);
-      }
-    });
+    for_each_row(exec, amg_name, n, lanes,
+                 [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t i) {
+                   if (states[i] != open_point) return;
+                   for (std::int64_t k = std::int64_t{graph.offsets[i]} + team.rank;
+                        k < graph.offsets[i + 1]; k += team.size) {
+                     if (graph.is_strong(k) && states[graph.columns[k]] == coarse_point)
+                       store_shared(beaten[i], -1);
+                   }
+                 });
     const first_index left = find_first(exec, amg_name, n, [=] KERNELS_ON_BACKEND(std::int64_t i) {
       if (beaten[i] < 0) states[i] = fine_point;
       return states[i] == open_point;

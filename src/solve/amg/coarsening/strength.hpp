@@ -1,5 +1,4 @@
-// Strength of connection, as a byte for each entry: its share of the row's strongest. A level keeps
-// these, so that an update can tell whether the coarsening still suits the values.
+// Strength of connection, as a byte for each entry: its share of the row's strongest.
 #pragma once
 
 #include <algorithm>
@@ -21,7 +20,7 @@ std::int64_t longest_usual_row(raw_pattern<Index, Offset> a) {
 
 template <class Index, class Offset>
 struct strength_graph : raw_pattern<Index, Offset> {
-  const strength* of;  ///< 0 on the diagonal, and to and from a row that its diagonal dominates
+  const strength* of;      ///< 0 on the diagonal, and to and from a row that its diagonal dominates
   const float* strongest;  ///< of each node, in absolute terms; infinite for a hub
   int least;               ///< that is strong
 
@@ -49,7 +48,6 @@ struct weigh_connections {
   std::int64_t longest;
   strength* strengths;
   float* strongest;
-  float repelling;
 
   KERNELS_HOST_DEVICE float weight(std::int64_t node, std::int64_t k) const {
     const std::int64_t other = a.columns[k];
@@ -57,9 +55,11 @@ struct weigh_connections {
     const T* const block = a.values_of(node) + k * size * size;
     if (size == 1) {
       const T value = *block * a.left[node] * a.right[other];
-      const bool repels = smooth != nullptr && real_part(value * smooth[other] *
-                                                         conjugate(smooth[node] * diagonal[node])) > 0;
-      const float share = static_cast<float>(other != node) * (1 - static_cast<float>(repels) * (1 - repelling));
+      const bool repels =
+          smooth != nullptr &&
+          real_part(value * smooth[other] * conjugate(smooth[node] * diagonal[node])) > 0;
+      const float share = static_cast<float>(other != node) *
+                          (1 - static_cast<float>(repels) * (1 - amg_tuning::repelling_share));
       return static_cast<float>(modulus(value)) * factors[node] * factors[other] * share;
     }
     double squares = 0;
@@ -94,7 +94,8 @@ struct weigh_connections {
       const float share = smaller(i < kept ? weights[i] : weight(node, k), top) * scale;
       strengths[k] = static_cast<strength>(share + 0.5F + static_cast<float>(share > 0));
     }
-    if (team.rank == 0) strongest[node] = scale == 0 ? 0 : row_length(a, node) > longest ? INFINITY : top;
+    if (team.rank == 0)
+      strongest[node] = scale == 0 ? 0 : row_length(a, node) > longest ? INFINITY : top;
   }
 };
 
@@ -102,7 +103,8 @@ struct weigh_connections {
 template <class T, class Exec, class Index, class Offset>
 connection_strengths<Exec> find_strengths(const Exec& exec,
                                           const level_system<T, Exec, Index, Offset>& system,
-                                          const row_bounds<Exec>& bounds, strength_measure measure) {
+                                          const row_bounds<Exec>& bounds,
+                                          strength_measure measure) {
   const auto a = system.a;
   const float *const sure = bounds.sure.data(), *const roots = bounds.inverse_roots.data();
   const T* const smooth =
@@ -118,23 +120,9 @@ connection_strengths<Exec> find_strengths(const Exec& exec,
                weigh_connections<T, Index, Offset>{
                    a, system.diagonal.data(), smooth, factors.data(), longest_usual_row(a),
                    make_room(exec, made.of, amg_name, a.nnz),
-                   make_room(exec, made.strongest, amg_name, a.rows), static_cast<float>(lab("repel", amg_tuning::repelling_share))});
+                   make_room(exec, made.strongest, amg_name, a.rows)});
   exec.fence(amg_name);
   return made;
-}
-
-/// The connections that were strong and have become weak, or the reverse. Those of a row that has
-/// become dominated do no harm. Waits.
-template <class Exec>
-std::int64_t count_reversals(const Exec& exec, std::int64_t entries, const strength* before,
-                             const strength* now) {
-  return reduce(exec, amg_name, entries,
-                terms_of<std::int64_t>([=] KERNELS_ON_BACKEND(std::int64_t k) {
-                  const int high = larger(before[k], now[k]), low = smaller(before[k], now[k]);
-                  const bool is_reversed = now[k] > 0 && 2 * high > full_strength &&
-                                           high > amg_tuning::reversal_factor * low;
-                  return std::int64_t{is_reversed ? 1 : 0};
-                }));
 }
 
 }  // namespace kernels::impl::amg

@@ -41,23 +41,25 @@ KERNELS_HOST_DEVICE void divide_by_factor(T* row, const T* u, int width) {
   }
 }
 
-/// Each aggregate's U. `members` has a row of nodes for each, which `lanes` share.
+/// Each aggregate's U. Its nodes are those in its row of R that have its label.
 template <class Exec, class T, class Index, class Offset>
 null_space<T, Exec> coarse_null_space(const Exec& exec, const null_space<T, Exec>& fine, int size,
-                                      raw_pattern<Index, Offset> members, int lanes) {
+                                      raw_pattern<Index, Offset> r, const Index* labels,
+                                      int lanes) {
   const int width = fine.width, area = width * width;
   null_space<T, Exec> coarse{{}, width, fine.is_positive, fine.is_relaxed};
-  T* const factors = make_room(exec, coarse.vectors, amg_name, members.rows * area);
+  T* const factors = make_room(exec, coarse.vectors, amg_name, r.rows * area);
   const T* const vectors = fine.vectors.data();
-  for_each_row(exec, amg_name, members.rows * area, lanes,
+  for_each_row(exec, amg_name, r.rows * area, lanes,
                [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t entry) {
                  const std::int64_t group = entry / area;
                  const auto within = static_cast<int>(entry - group * area);
                  const int i = within / width, j = within - i * width;
                  T sum{};
-                 for (std::int64_t k = std::int64_t{members.offsets[group]} + team.rank;
-                      k < members.offsets[group + 1] && i <= j; k += team.size) {
-                   const T* const rows = vectors + std::int64_t{members.columns[k]} * size * width;
+                 for (std::int64_t k = std::int64_t{r.offsets[group]} + team.rank;
+                      k < r.offsets[group + 1] && i <= j; k += team.size) {
+                   if (labels[r.columns[k]] != group) continue;
+                   const T* const rows = vectors + std::int64_t{r.columns[k]} * size * width;
                    KERNELS_ROLLED
                    for (int row = 0; row < size; ++row)
                      sum += conjugate(rows[row * width + i]) * rows[row * width + j];
@@ -65,7 +67,7 @@ null_space<T, Exec> coarse_null_space(const Exec& exec, const null_space<T, Exec
                  sum = team.sum(sum);
                  if (team.rank == 0) factors[entry] = sum;
                });
-  for_each(exec, amg_name, members.rows, [=] KERNELS_ON_BACKEND(std::int64_t group) {
+  for_each(exec, amg_name, r.rows, [=] KERNELS_ON_BACKEND(std::int64_t group) {
     factor_gram_matrix(factors + group * area, width);
   });
   return coarse;

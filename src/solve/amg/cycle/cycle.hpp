@@ -58,7 +58,8 @@ struct level_vectors {
   static constexpr int count = 3;
   Work *b, *x, *spare;
 
-  level_vectors(Work* memory, std::int64_t size) : b(memory), x(b + size), spare(x + size), end(spare + size) {}
+  level_vectors(Work* memory, std::int64_t size)
+      : b(memory), x(b + size), spare(x + size), end(spare + size) {}
   Work* end;
 };
 
@@ -112,7 +113,8 @@ struct cycle {
       row_update<Work> restriction = entering(i + 1, coarse);
       restriction.x = own.spare;
       multiply(exec, down, restriction);
-      multiply(exec, up, row_update<Work>{visit(i + 1, coarse), own.x, columns, -1, nullptr, own.x});
+      multiply(exec, up,
+               row_update<Work>{visit(i + 1, coarse), own.x, columns, -1, nullptr, own.x});
     }
     for (int step = smoother.steps - 1; step >= 0; --step)
       smoother.step(exec, a, step, columns, own.b, own.x, own.spare);

@@ -71,11 +71,12 @@ double invert(const Exec& exec, const level_system<T, Exec, Index, Offset>& syst
   work_array<pivot_offer, Exec> pivots(exec, without_initializing, amg_name, n);
   auto partners = filled(exec, amg_name, 2 * n, -1);
   T* const first = tables.data();
-  for_each_row(exec, amg_name, n, a.lanes, [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t i) {
-    a.walk(team, i, [&](std::int64_t j, T value) {
-      first[i * n + j] = value / std::sqrt(magnitudes[i] * magnitudes[j]);
-    });
-  });
+  for_each_row(exec, amg_name, n, a.lanes,
+               [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t i) {
+                 a.walk(team, i, [&](std::int64_t j, T value) {
+                   first[i * n + j] = value / std::sqrt(magnitudes[i] * magnitudes[j]);
+                 });
+               });
   exchange_step<T> exchange{.n = n,
                             .rounding = 4 * system.epsilon * static_cast<double>(n),
                             .to = first,

@@ -27,25 +27,26 @@ template <class Exec, class From, class To, class Index, class Offset>
 void copy_scaled(const Exec& exec, block_matrix<From, Index, Offset> from, const Offset* shifts,
                  const double* left, const double* right, To* to) {
   const int area = from.area();
-  for_each_row(exec, amg_name, from.rows, lanes_for(from.rows, from.scalar_entries(), 4),
-               [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t node) {
-                 const std::int64_t first = from.offsets[node];
-                 const From* const values =
-                     from.values + (first + (shifts == nullptr ? 0 : shifts[node])) * area;
-                 const auto terms = static_cast<unsigned>(row_length(from, node) * area);
-                 KERNELS_ROLLED
-                 for (unsigned term = team.rank; term < terms; term += team.size) {
-                   const unsigned k = area == 1 ? term : term / area, within = term - k * area;
-                   const unsigned i = area == 1 ? 0 : within / from.width;
-                   auto value = converted<wide_t<To>>(values[term]);
-                   if (left != nullptr) value *= left[node * from.height + i];
-                   if (right != nullptr) {
-                     value *= right[std::int64_t{from.columns[first + k]} * from.width + within -
-                                    i * from.width];
-                   }
-                   to[first * area + term] = converted<To>(value);
-                 }
-               });
+  for_each_row(
+      exec, amg_name, from.rows, lanes_for(from.rows, from.scalar_entries(), 4),
+      [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t node) {
+        const std::int64_t first = from.offsets[node];
+        const From* const values =
+            from.values + (first + (shifts == nullptr ? 0 : shifts[node])) * area;
+        const auto terms = static_cast<unsigned>(row_length(from, node) * area);
+        KERNELS_ROLLED
+        for (unsigned term = team.rank; term < terms; term += team.size) {
+          const unsigned k = area == 1 ? term : term / area, within = term - k * area;
+          const unsigned i = area == 1 ? 0 : within / from.width;
+          auto value = converted<wide_t<To>>(values[term]);
+          if (left != nullptr) value *= left[node * from.height + i];
+          if (right != nullptr) {
+            value *=
+                right[std::int64_t{from.columns[first + k]} * from.width + within - i * from.width];
+          }
+          to[first * area + term] = converted<To>(value);
+        }
+      });
 }
 
 /// In float or in double.
@@ -109,8 +110,8 @@ void store_transposed(const Exec& exec, const stored_matrix<T, Exec, Index, Offs
   to.prepare(exec, {pattern, from.shape.width, from.shape.height}, from.format);
   kernels::copy(exec, from.corrections, to.corrections);
   with_stored_type<T>(from.format, [&]<class Stored>(Stored*) {
-    transpose_blocks(exec, from.shape, from.template view<Stored>().values, sources,
-                     conjugates, to.template values<Stored>());
+    transpose_blocks(exec, from.shape, from.template view<Stored>().values, sources, conjugates,
+                     to.template values<Stored>());
   });
 }
 

@@ -53,7 +53,8 @@ __device__ void multiply_stretch(const block_matrix<Stored, Index, Offset>& a, c
   entry_packet<Stored> values[count];
 #pragma unroll
   for (int i = 0; i < count; ++i) {
-    const Offset k = first + smaller<Offset>((i * warp_size + lane_id()) * size, (last - first - 1) & -size);
+    const Offset k =
+        first + smaller<Offset>((i * warp_size + lane_id()) * size, (last - first - 1) & -size);
     columns[i] = load_packet(a.columns + k);
     values[i] = load_packet(a.values + k);
   }
@@ -61,7 +62,8 @@ __device__ void multiply_stretch(const block_matrix<Stored, Index, Offset>& a, c
   for (int i = 0; i < count; ++i) {
     entry_packet<Work> terms;
 #pragma unroll
-    for (int j = 0; j < size; ++j) terms.of[j] = as<Work>(values[i].of[j]) * load_cached(x + columns[i].of[j]);
+    for (int j = 0; j < size; ++j)
+      terms.of[j] = as<Work>(values[i].of[j]) * load_cached(x + columns[i].of[j]);
     products[i * warp_size + lane_id()] = terms;
   }
 }
@@ -70,13 +72,16 @@ __device__ void multiply_stretch(const block_matrix<Stored, Index, Offset>& a, c
 /// rows, and then `lanes` sum each row's products from shared memory.
 template <class Stored, class Work, class Index, class Offset>
 __global__ void __launch_bounds__(cuda_tuning::product_threads,
-                                  cuda_tuning::resident_product_blocks / (complex_number<Work> ? 2 : 1))
+                                  cuda_tuning::resident_product_blocks /
+                                      (complex_number<Work> ? 2 : 1))
     stream_rows_kernel(block_matrix<Stored, Index, Offset> a, row_update<Work> to, int lanes,
                        Offset packet_end) {
   constexpr int packets = cuda_tuning::packets_in_flight * warp_size;
   constexpr int stretch = packets * cuda_tuning::packet_entries;
-  __shared__ shared_array<entry_packet<Work>, packets * cuda_tuning::product_threads / warp_size> all_products;
-  entry_packet<Work>* const products = &all_products[static_cast<int>(threadIdx.x / warp_size) * packets];
+  __shared__ shared_array<entry_packet<Work>, packets * cuda_tuning::product_threads / warp_size>
+      all_products;
+  entry_packet<Work>* const products =
+      &all_products[static_cast<int>(threadIdx.x / warp_size) * packets];
   const std::int64_t row = global_thread() >> (__ffs(lanes) - 1);
   const int rank = lane_id() & (lanes - 1);
   const Offset begin = load_cached(a.offsets + smaller(row, a.rows));
@@ -92,7 +97,8 @@ __global__ void __launch_bounds__(cuda_tuning::product_threads,
     const auto stop = static_cast<int>(smaller<Offset>(end - first, stretch));
     const auto term = [&](int k) { return k < stop ? terms[k] : Work{}; };
 #pragma unroll 1
-    for (int k = static_cast<int>(larger<Offset>(begin - first, 0)) + rank; k < stop; k += 4 * lanes)
+    for (int k = static_cast<int>(larger<Offset>(begin - first, 0)) + rank; k < stop;
+         k += 4 * lanes)
       sum += (terms[k] + term(k + lanes)) + (term(k + 2 * lanes) + term(k + 3 * lanes));
     __syncwarp();
   }
@@ -128,15 +134,17 @@ __device__ partial_sums<Form, Work> sum_block_row(const block_matrix<Stored, Ind
   int k = rank / a.width, j = rank - k * a.width;
 #pragma unroll 4
   for (int term = rank; term < length * a.width; term += lanes) {
-    const Work* const x =
-        to.x + (std::int64_t{load_cached(a.columns + first + k)} * a.width + j) *
-                   (sums.columns == 1 ? 1 : to.columns) + left;
+    const Work* const x = to.x +
+                          (std::int64_t{load_cached(a.columns + first + k)} * a.width + j) *
+                              (sums.columns == 1 ? 1 : to.columns) +
+                          left;
 #pragma unroll
     for (int i = 0; i < sums.rows; ++i) {
       const int row = smaller(i, a.height - 1 - top);
       const Work value = as<Work>(load_cached(values + (k * a.height + row) * a.width + j));
 #pragma unroll
-      for (int c = 0; c < sums.columns; ++c) sums.of[i * sums.columns + c] += value * load_cached(x + c);
+      for (int c = 0; c < sums.columns; ++c)
+        sums.of[i * sums.columns + c] += value * load_cached(x + c);
     }
     j += columns_on;
     k += blocks_on + (j >= a.width ? 1 : 0);
@@ -160,8 +168,9 @@ __global__ void __launch_bounds__(cuda_tuning::product_threads)
   const bool is_long = blockIdx.x < long_tasks;
   const int tasks = tasks_per_node<Form>(a.height, to.columns);
   const std::int64_t task =
-      is_long ? blockIdx.x
-              : (std::int64_t{blockIdx.x - long_tasks} * threads + threadIdx.x) >> (__ffs(lanes) - 1);
+      is_long
+          ? blockIdx.x
+          : (std::int64_t{blockIdx.x - long_tasks} * threads + threadIdx.x) >> (__ffs(lanes) - 1);
   std::int64_t node = tasks == 1 ? task : task / tasks;
   const auto part = static_cast<int>(task - node * tasks);
   if (is_long) {
@@ -205,12 +214,15 @@ template <class Stored, class Work, class Index, class Offset>
 void multiply_rows(const cuda_exec& exec, const block_matrix<Stored, Index, Offset>& a,
                    const work_array<Index, cuda_exec>& long_rows, const row_update<Work>& to) {
   if (to.columns > 1) return launch_rows<product_form::columns>(exec, a, long_rows, to);
-  if (!a.is_scalar() || long_rows.size() > 0) return launch_rows<product_form::blocks>(exec, a, long_rows, to);
+  if (!a.is_scalar() || long_rows.size() > 0)
+    return launch_rows<product_form::blocks>(exec, a, long_rows, to);
   const bool is_small = a.nnz < cuda_tuning::least_busy_terms;
-  const int lanes = lanes_for(a.rows, a.nnz, is_small ? 4 : a.nnz < lab("mid", 1<<21) ? 8 : cuda_tuning::terms_per_lane);
+  const int lanes = lanes_for(a.rows, a.nnz, is_small ? 4 : cuda_tuning::terms_per_lane);
   // The columns may be the caller's, and so lie anywhere.
-  const bool is_aligned = reinterpret_cast<std::uintptr_t>(a.columns) % alignof(entry_packet<Index>) == 0;
-  const auto packet_end = static_cast<Offset>(is_aligned ? a.nnz & -cuda_tuning::packet_entries : 0);
+  const bool is_aligned =
+      reinterpret_cast<std::uintptr_t>(a.columns) % alignof(entry_packet<Index>) == 0;
+  const auto packet_end =
+      static_cast<Offset>(is_aligned ? a.nnz & -cuda_tuning::packet_entries : 0);
   launch(exec, amg_name, stream_rows_kernel<Stored, Work, Index, Offset>,
          blocks_for_threads(a.rows * lanes), a, to, lanes, packet_end);
 }

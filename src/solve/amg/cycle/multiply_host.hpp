@@ -111,13 +111,14 @@ void multiply_rows(const host_exec& exec, const block_matrix<Stored, Index, Offs
     return each_node([](const auto&... all) { multiply_any_row<columns_at_once>(all...); });
   if constexpr (!complex_number<Work>) {
     const std::int64_t size = host_tuning::rows_per_stretch_task / lanes;
-    const auto stream = a.nnz <= 7 * a.rows ? stream_rows<8, Stored, Work, Index, Offset>
+    const auto stream = a.nnz <= 7 * a.rows    ? stream_rows<8, Stored, Work, Index, Offset>
                         : a.nnz <= 13 * a.rows ? stream_rows<16, Stored, Work, Index, Offset>
-                                            : stream_rows<24, Stored, Work, Index, Offset>;
+                                               : stream_rows<24, Stored, Work, Index, Offset>;
     if (a.is_scalar()) {
-      return run_tasks(exec, amg_name, divide_up(a.rows, size), schedule::even, [&](std::int64_t task) {
-        stream(a, to, task * size, std::min(a.rows, (task + 1) * size));
-      });
+      return run_tasks(exec, amg_name, divide_up(a.rows, size), schedule::even,
+                       [&](std::int64_t task) {
+                         stream(a, to, task * size, std::min(a.rows, (task + 1) * size));
+                       });
     }
   }
   if constexpr (std::is_same_v<Stored, float>) {  // elasticity

@@ -21,7 +21,7 @@ namespace kernels::impl::amg {
 /// Large and small roots alternate, so that the iterates between them stay small.
 inline double chebyshev_factor(int degree, int step) {
   const int root = step % 2 == 0 ? step / 2 : degree - 1 - step / 2;
-  const double lowest = 1 / lab("ratio", amg_tuning::smoothed_ratio);
+  const double lowest = 1 / amg_tuning::smoothed_ratio;
   const double angle = std::numbers::pi * (root + 0.5) / degree;
   return 2 / (1 + lowest + (1 - lowest) * std::cos(angle));
 }
@@ -32,12 +32,12 @@ void find_weights(const Exec& exec, const level_system<T, Exec, Index, Offset>& 
                   const row_bounds<Exec>& bounds, amg_smoother kind, narrow_t<T>* weights) {
   const T* const diagonal = system.diagonal.data();
   const float *const sure = bounds.sure.data(), *const likely = bounds.likely.data();
-  const double safe_share = lab("safe", 0.9);
-  const double margin = lab("margin", 1.0);
   for_each(exec, amg_name, system.rows(), [=] KERNELS_ON_BACKEND(std::int64_t row) {
-    const double divisor = kind == amg_smoother::gauss_seidel ? 1
-                           : kind == amg_smoother::l1_jacobi  ? sure[row]
-                               : larger(smaller<double>(margin * likely[row], sure[row]), safe_share * sure[row]);
+    const double divisor =
+        kind == amg_smoother::gauss_seidel ? 1
+        : kind == amg_smoother::l1_jacobi
+            ? sure[row]
+            : larger<double>(likely[row], amg_tuning::least_divisor_share * sure[row]);
     weights[row] = converted<narrow_t<T>>(divide(T{1 / divisor}, diagonal[row]));
   });
 }
@@ -80,7 +80,8 @@ class node_colors {
     const auto coloring = color_graph(exec, csr_pattern<built_space_on<Exec>, Index, Offset>(
                                                 a.rows, a.cols, a.nnz, a.offsets, a.columns));
     auto members = transpose_of(
-        exec, pattern_of_labels<Index, Offset>(exec, a.rows, coloring.count, coloring.labels.data()).raw);
+        exec,
+        pattern_of_labels<Index, Offset>(exec, a.rows, coloring.count, coloring.labels.data()).raw);
     starts_.resize(static_cast<std::size_t>(coloring.count + 1));
     kernels::copy(exec, members.offsets,
                   vector_view<Offset, host_space>(starts_.data(), coloring.count + 1));
@@ -97,9 +98,10 @@ class node_colors {
       const std::size_t color = turn < colors ? turn : 2 * colors - 1 - turn;
       with_stored_type<T>(a.format, [&]<class Stored>(Stored*) {
         if constexpr (sizeof(Stored) <= sizeof(Work) && !std::is_same_v<Stored, bfloat16>) {
-          for_each(exec, amg_name, std::int64_t{starts_[color + 1] - starts_[color]} * to.columns,
-                   relax_node<Stored, Work, Index, Offset>{
-                       a.template view<Stored>(), nodes_.data() + starts_[color], turn < colors, to});
+          for_each(
+              exec, amg_name, std::int64_t{starts_[color + 1] - starts_[color]} * to.columns,
+              relax_node<Stored, Work, Index, Offset>{
+                  a.template view<Stored>(), nodes_.data() + starts_[color], turn < colors, to});
         }
       });
     }
@@ -133,7 +135,7 @@ struct smoother {
   bool is_sweep() const { return kind == amg_smoother::gauss_seidel; }
   double factor(int step) const {
     if (is_sweep()) return 1;
-    return kind == amg_smoother::l1_jacobi ? lab("l1w", amg_tuning::l1_jacobi_weight)
+    return kind == amg_smoother::l1_jacobi ? amg_tuning::l1_jacobi_weight
                                            : chebyshev_factor(steps, step);
   }
   /// Whoever writes b also writes this times the weights times b. That is the first Jacobi step

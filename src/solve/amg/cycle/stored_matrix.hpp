@@ -118,7 +118,8 @@ struct stored_matrix {
   static work_array<Index, Exec> list_long_rows(const Exec& exec, raw_pattern<Index, Offset> a) {
     if (longest_row(exec, a) <= amg_tuning::longest_shared_row) return {};
     return counted_indices(
-        exec, amg_name, summed<Index>(exec, amg_name, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t i) {
+        exec, amg_name,
+        summed<Index>(exec, amg_name, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t i) {
           return row_length(a, i) > amg_tuning::longest_shared_row;
         }));
   }

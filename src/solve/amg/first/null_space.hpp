@@ -67,28 +67,30 @@ double sampled_defect(const Exec& exec, raw_bsr<Given, Index, Offset> a, unknown
                       tile<const Given> modes, int first, int end) {
   const row_sample sample(modes.rows);
   const int count = end - first;
-  return reduce(exec, amg_name, sample.count * count,
-                terms_of<sum_pair>([=] KERNELS_ON_BACKEND(std::int64_t task) {
-                  const std::int64_t row = sample[task / count], block_row = row / a.size;
-                  if (row_length(a.blocks, block_row) > amg_tuning::longest_searched_row)
-                    return sum_pair{};
-                  wide_t<Given> sum{};
-                  double size = 0;
-                  KERNELS_ROLLED
-                  for (std::int64_t k = a.blocks.offsets[block_row];
-                       k < a.blocks.offsets[block_row + 1]; ++k) {
-                    KERNELS_ROLLED
-                    for (int j = 0; j < a.size; ++j) {
-                      const std::int64_t column = std::int64_t{a.blocks.columns[k]} * a.size + j;
-                      const auto term =
-                          converted<wide_t<Given>>(a.values[a.position(k, static_cast<int>(row % a.size), j)]) *
-                          converted<wide_t<Given>>(modes(order.by_node(column), first + task % count));
-                      sum += term;
-                      size += absolute_sum(term);
-                    }
-                  }
-                  return size > 0 ? sum_pair{absolute_sum(sum) / size, 1} : sum_pair{};
-                }))
+  return reduce(
+             exec, amg_name, sample.count * count,
+             terms_of<sum_pair>([=] KERNELS_ON_BACKEND(std::int64_t task) {
+               const std::int64_t row = sample[task / count], block_row = row / a.size;
+               if (row_length(a.blocks, block_row) > amg_tuning::longest_searched_row)
+                 return sum_pair{};
+               wide_t<Given> sum{};
+               double size = 0;
+               KERNELS_ROLLED
+               for (std::int64_t k = a.blocks.offsets[block_row];
+                    k < a.blocks.offsets[block_row + 1]; ++k) {
+                 KERNELS_ROLLED
+                 for (int j = 0; j < a.size; ++j) {
+                   const std::int64_t column = std::int64_t{a.blocks.columns[k]} * a.size + j;
+                   const auto term =
+                       converted<wide_t<Given>>(
+                           a.values[a.position(k, static_cast<int>(row % a.size), j)]) *
+                       converted<wide_t<Given>>(modes(order.by_node(column), first + task % count));
+                   sum += term;
+                   size += absolute_sum(term);
+                 }
+               }
+               return size > 0 ? sum_pair{absolute_sum(sum) / size, 1} : sum_pair{};
+             }))
       .quotient();
 }
 
@@ -145,19 +147,19 @@ struct guess_quality {
 
 /// Waits.
 template <class Exec, class T, class Index, class Offset>
-guess_quality sampled_quality(const Exec& exec, scaled_matrix<T, Index, Offset> a, const T* diagonal,
-                              const T* v) {
+guess_quality sampled_quality(const Exec& exec, scaled_matrix<T, Index, Offset> a,
+                              const T* diagonal, const T* v) {
   const row_sample sample(a.rows);
-  return reduce(exec, amg_name, sample.count,
-                terms_of<guess_quality>([=] KERNELS_ON_BACKEND(std::int64_t i) {
-                  const std::int64_t row = sample[i];
-                  if (row_length(a, row) > amg_tuning::longest_searched_row) return guess_quality{};
-                  T sum{};
-                  a.walk(host_team{}, row, [&](std::int64_t j, T value) { sum += value * v[j]; });
-                  const double share = real_part(divide(sum, diagonal[row] * v[row]));
-                  const double weight = modulus(diagonal[row] * v[row] * v[row]);
-                  return guess_quality{{larger(0.0, -share), 1}, {std::fabs(share) * weight, weight}};
-                }));
+  return reduce(
+      exec, amg_name, sample.count, terms_of<guess_quality>([=] KERNELS_ON_BACKEND(std::int64_t i) {
+        const std::int64_t row = sample[i];
+        if (row_length(a, row) > amg_tuning::longest_searched_row) return guess_quality{};
+        T sum{};
+        a.walk(host_team{}, row, [&](std::int64_t j, T value) { sum += value * v[j]; });
+        const double share = real_part(divide(sum, diagonal[row] * v[row]));
+        const double weight = modulus(diagonal[row] * v[row] * v[row]);
+        return guess_quality{{larger(0.0, -share), 1}, {std::fabs(share) * weight, weight}};
+      }));
 }
 
 /// The given vectors or, without any, a constant for each unknown of a node. A scalar problem that
@@ -170,22 +172,21 @@ null_space<T, Exec> first_null_space(const Exec& exec,
   const T *const vectors = data_or_null(given), *const diagonal = system.diagonal.data();
   const int width = vectors == nullptr ? a.height : static_cast<int>(given.size() / system.rows());
   null_space<T, Exec> made{{}, width, vectors == nullptr && width == 1};
-  made.vectors = tabulated<T>(exec, amg_name, system.rows() * width,
-                              [=] KERNELS_ON_BACKEND(std::int64_t k) {
-                                const std::int64_t row = width == 1 ? k : k / width;
-                                const T constant{width == 1 || row % width == k % width ? 1.0 : 0.0};
-                                return (vectors == nullptr ? constant : vectors[k]) * (unit / a.right[row]);
-                              });
+  made.vectors =
+      tabulated<T>(exec, amg_name, system.rows() * width, [=] KERNELS_ON_BACKEND(std::int64_t k) {
+        const std::int64_t row = width == 1 ? k : k / width;
+        const T constant{width == 1 || row % width == k % width ? 1.0 : 0.0};
+        return (vectors == nullptr ? constant : vectors[k]) * (unit / a.right[row]);
+      });
   if (!made.is_positive) return made;
   const guess_quality constant = sampled_quality(exec, a, diagonal, made.vectors.data());
-  const double deficit = constant.deficit.quotient();
-  if (lab("say", 0)) printf("deficit %g ray %g\n", deficit, constant.rayleigh.quotient());
-  if (deficit <= lab("deficit", 0.003)) return made;
+  if (constant.deficit.quotient() <= amg_tuning::most_deficit) return made;
   made.is_relaxed = true;
   auto unit_free = tabulated<T>(exec, amg_name, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
     return 1 / std::sqrt(modulus(diagonal[row]));
   });
-  if (sampled_quality(exec, a, diagonal, unit_free.data()).rayleigh.quotient() < constant.rayleigh.quotient())
+  if (sampled_quality(exec, a, diagonal, unit_free.data()).rayleigh.quotient() <
+      constant.rayleigh.quotient())
     made.vectors = std::move(unit_free);
   return made;
 }

@@ -33,17 +33,16 @@ struct unknown_order {
 
 template <class Exec, class Index, class Offset>
 struct first_numbering {
-  /// Between nodes. With `shifts`, its rows are not sorted.
+  /// Between nodes. Its rows are sorted, unless it `mirrors_rows`.
   derived_pattern<Exec, Index, Offset> pattern;
   /// Whether each row lists the entries of one of the caller's, in their order.
   bool mirrors_rows = false;
-  bool has_duplicates = false;
+  bool has_duplicates = false, is_by_patches = false;
   // Each is empty if it would change nothing.
-  work_array<Offset, Exec> shifts{};
   work_array<Index, Exec> given_rows{};  ///< the caller's number for each of ours
   work_array<Index, Exec> places{};      ///< its inverse, unless `mirrors_rows`
 
-  std::size_t bytes() const { return pattern.bytes() + bytes_of(shifts, given_rows, places); }
+  std::size_t bytes() const { return pattern.bytes() + bytes_of(given_rows, places); }
 };
 
 template <class Array>
@@ -99,12 +98,10 @@ void mirror_rows(const Exec& exec, raw_pattern<Index, Offset> a, const Offset* o
   made.pattern.offsets = std::move(starts.before);
   const Offset* const offsets = made.pattern.offsets.data();
   Index* const columns = make_room(exec, made.pattern.columns, amg_name, a.nnz);
-  Offset* const shifts = make_room(exec, made.shifts, amg_name, a.rows);
   made.pattern.raw = {a.rows, a.rows, a.nnz, offsets, columns};
   for_each_row(exec, amg_name, a.rows, lanes_for(a.rows, a.nnz, 2),
                [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t row) {
                  const Offset shift = a.offsets[order[row]] - offsets[row];
-                 if (team.rank == 0) shifts[row] = shift;
                  for (std::int64_t k = std::int64_t{offsets[row]} + team.rank; k < offsets[row + 1];
                       k += team.size)
                    columns[k] = places[a.columns[k + shift]];
@@ -113,7 +110,8 @@ void mirror_rows(const Exec& exec, raw_pattern<Index, Offset> a, const Offset* o
 
 /// It depends on the pattern alone. Waits.
 template <class Exec, class Index, class Offset>
-first_numbering<Exec, Index, Offset> number_unknowns(const Exec& exec, block_pattern<Index, Offset> a,
+first_numbering<Exec, Index, Offset> number_unknowns(const Exec& exec,
+                                                     block_pattern<Index, Offset> a,
                                                      bool is_sorted_and_merged,
                                                      unknown_order given) {
   first_numbering<Exec, Index, Offset> made{{a.blocks}};
@@ -122,22 +120,23 @@ first_numbering<Exec, Index, Offset> number_unknowns(const Exec& exec, block_pat
   if (given.nodes == 0) return made;
   if (!made.mirrors_rows) {
     const int unit = given.size % a.size == 0 && !given.is_by_component ? a.size : 1;
-    const auto units =
-        unit == a.size ? derived_pattern<Exec, Index, Offset>{a.blocks} : expanded(exec, amg_name, a);
-    const auto nodes = tabulated<Index>(exec, amg_name, units.raw.rows,
-                                        [=] KERNELS_ON_BACKEND(std::int64_t i) {
-                                          return given.node_of(i * unit);
-                                        });
+    const auto units = unit == a.size ? derived_pattern<Exec, Index, Offset>{a.blocks}
+                                      : expanded(exec, amg_name, a);
+    const auto nodes = tabulated<Index>(
+        exec, amg_name, units.raw.rows,
+        [=] KERNELS_ON_BACKEND(std::int64_t i) { return given.node_of(i * unit); });
     made.pattern = grouped_pattern(exec, units.raw, nodes.data(), given.nodes);
   }
 
   work_array<Offset, Exec> order_table;
   const raw_pattern<Index, Offset> nodes = made.pattern.raw;
-  const std::int64_t least_rows = lab("renumber", std::is_same_v<Exec, host_exec> ? 1 << 18 : 1 << 15);
-  if (lab("cyc", 0)) printf("lines %g ", lines_per_entry(exec, nodes));
-  if (given.nodes * given.size >= least_rows && lines_per_entry(exec, nodes) > lab("lines", 0.1)) {
+  const std::int64_t least_rows = std::is_same_v<Exec, host_exec>
+                                      ? amg_tuning::least_renumbered_rows_on_host
+                                      : amg_tuning::least_renumbered_rows_on_gpu;
+  if (given.nodes * given.size >= least_rows &&
+      lines_per_entry(exec, nodes) > amg_tuning::scattered_lines) {
     order_table = patches::finder<built_space_on<Exec>, Index, Offset>::order(
-        exec, amg_name, {nodes, amg_tuning::longest_searched_row}, lab("patch", 256));
+        exec, amg_name, {nodes, amg_tuning::longest_searched_row}, amg_tuning::patch_nodes);
     const auto places = inverse_of<Index>(exec, order_table);
     if (made.mirrors_rows) {
       mirror_rows(exec, nodes, order_table.data(), places.data(), made);
@@ -146,6 +145,7 @@ first_numbering<Exec, Index, Offset> number_unknowns(const Exec& exec, block_pat
     }
   }
   const Offset* const order = data_or_null(order_table);
+  made.is_by_patches = order != nullptr;
   if (order == nullptr && !given.is_by_component) return made;
   made.given_rows = tabulated<Index>(
       exec, amg_name, given.nodes * given.size, [=] KERNELS_ON_BACKEND(std::int64_t row) {
@@ -154,6 +154,18 @@ first_numbering<Exec, Index, Offset> number_unknowns(const Exec& exec, block_pat
       });
   if (!made.mirrors_rows) made.places = inverse_of<Index>(exec, made.given_rows);
   return made;
+}
+
+/// For mirrored rows that were renumbered: from each row's entries to the caller's.
+template <class Exec, class Index, class Offset>
+work_array<Offset, Exec> shifts_of(const Exec& exec, const Offset* given_offsets,
+                                   const first_numbering<Exec, Index, Offset>& numbering) {
+  const Offset* const offsets = numbering.pattern.raw.offsets;
+  const Index* const given_rows = numbering.given_rows.data();
+  return tabulated<Offset>(exec, amg_name, numbering.given_rows.size(),
+                           [=] KERNELS_ON_BACKEND(std::int64_t row) {
+                             return given_offsets[given_rows[row]] - offsets[row];
+                           });
 }
 
 /// The caller's values in the blocks of the numbering's pattern, in double.
@@ -167,25 +179,25 @@ work_array<wide_t<Given>, Exec> gather_blocks(const Exec& exec, raw_bsr<Given, I
   const Index* const places = data_or_null(numbering.places);
   // Duplicates must add in their order, so one lane takes them all.
   const int lanes = numbering.has_duplicates ? 1 : lanes_for(a.blocks.rows, a.blocks.nnz, 2);
-  for_each_row(exec, amg_name, a.blocks.rows * a.size, lanes,
-               [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t given_row) {
-                 const auto place_of = [&](std::int64_t i) {
-                   return places == nullptr ? static_cast<Index>(i) : places[i];
-                 };
-                 const auto block_row = static_cast<Index>(given_row) / a.size;
-                 const Index row = place_of(given_row), node = row / size;
-                 for (std::int64_t k = std::int64_t{a.blocks.offsets[block_row]} + team.rank;
-                      k < a.blocks.offsets[block_row + 1]; k += team.size) {
-                   KERNELS_ROLLED
-                   for (int j = 0; j < a.size; ++j) {
-                     const Index column = place_of(std::int64_t{a.blocks.columns[k]} * a.size + j);
-                     const std::int64_t block = entry_from(nodes, node, column / size);
-                     values[(block * size + row % size) * size + column % size] +=
-                         converted<wide_t<Given>>(a.values[a.position(
-                             k, static_cast<int>(given_row - block_row * a.size), j)]);
-                   }
-                 }
-               });
+  for_each_row(
+      exec, amg_name, a.blocks.rows * a.size, lanes,
+      [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t given_row) {
+        const auto place_of = [&](std::int64_t i) {
+          return places == nullptr ? static_cast<Index>(i) : places[i];
+        };
+        const auto block_row = static_cast<Index>(given_row) / a.size;
+        const Index row = place_of(given_row), node = row / size;
+        for (std::int64_t k = std::int64_t{a.blocks.offsets[block_row]} + team.rank;
+             k < a.blocks.offsets[block_row + 1]; k += team.size) {
+          KERNELS_ROLLED
+          for (int j = 0; j < a.size; ++j) {
+            const Index column = place_of(std::int64_t{a.blocks.columns[k]} * a.size + j);
+            const std::int64_t block = entry_from(nodes, node, column / size);
+            values[(block * size + row % size) * size + column % size] += converted<wide_t<Given>>(
+                a.values[a.position(k, static_cast<int>(given_row - block_row * a.size), j)]);
+          }
+        }
+      });
   return table;
 }
 

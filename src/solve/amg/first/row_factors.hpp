@@ -40,7 +40,9 @@ struct factor_forest {
     std::uint64_t least_rank = rank(own.parent);
     a.walk_unscaled(host_team{}, row, [&](std::int64_t j, T value) {
       const tree_link other = links[j];
-      if (other.parent == own.parent || other.parent == best.parent || rank(other.parent) > least_rank || is_long(j)) return;
+      if (other.parent == own.parent || other.parent == best.parent ||
+          rank(other.parent) > least_rank || is_long(j))
+        return;
       const double out = modulus(value), in = modulus(a.unscaled_entry(j, row));
       if (!(out / modulus(diagonal[row]) * (in / modulus(diagonal[j])) > amg_tuning::least_edge))
         return;
@@ -64,12 +66,14 @@ work_array<tree_link, Exec> find_factor_forest(const Exec& exec, scaled_matrix<T
   std::int64_t* const hookers = hooker_table.data();  // the first row of each tree with an offer
   const factor_forest<T, Index, Offset> forest{a, diagonal, links};
   for (int round = 0; round < amg_tuning::most_hooking_rounds; ++round) {
-    const first_index offered = find_first(exec, amg_name, n, [=] KERNELS_ON_BACKEND(std::int64_t row) {
-      offers[row] = forest.offer(row);
-      const std::int64_t root = links[row].parent;
-      if (offers[row].parent != root && row < load_shared(hookers[root])) store_least(hookers[root], row);
-      return offers[row].parent != root;
-    });
+    const first_index offered =
+        find_first(exec, amg_name, n, [=] KERNELS_ON_BACKEND(std::int64_t row) {
+          offers[row] = forest.offer(row);
+          const std::int64_t root = links[row].parent;
+          if (offers[row].parent != root && row < load_shared(hookers[root]))
+            store_least(hookers[root], row);
+          return offers[row].parent != root;
+        });
     if (!offered.found()) break;
     // A root that hooks is a root no more, so its hooker is never looked at again.
     for_each(exec, amg_name, n, [=] KERNELS_ON_BACKEND(std::int64_t row) {

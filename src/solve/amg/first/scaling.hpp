@@ -16,7 +16,7 @@ namespace kernels::impl::amg {
 template <class Exec>
 struct first_scales {
   work_array<double, Exec> left{};
-  work_array<double, Exec> right{};  ///< empty if they equal the left ones
+  work_array<double, Exec> right{};      ///< empty if they equal the left ones
   double left_unit = 1, right_unit = 1;  ///< powers of two in the middle of each
   int left_bits = 0;                     ///< between the least of the left ones and the greatest
 
@@ -37,23 +37,23 @@ template <class Exec, class T, class Index, class Offset>
 void read_rows(const Exec& exec, const char* name, scaled_matrix<T, Index, Offset> a,
                const Index* given_rows, double least_diagonal, T* diagonal, double* signs) {
   const std::int64_t rows = a.scalar_rows();
-  for_each_row(exec, name, rows, a.lanes,
-               [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t row) {
-                 row_contents found;
-                 a.walk_unscaled(team, row, [&](std::int64_t j, T value) {
-                   found = found + (j == row ? row_contents{0, real_part(value),
-                                                            detail::imaginary_part(value)}
-                                             : row_contents{largest_part(value)});
-                 });
-                 found = team.sum(found);
-                 if (team.rank > 0) return;
-                 diagonal[row] = found.real_diagonal;
-                 if constexpr (complex_number<T>) diagonal[row].imag(found.imaginary_diagonal);
-                 signs[row] = !is_finite(found.off_diagonal) ? NAN
-                              : found.off_diagonal == 0      ? 0
-                              : found.real_diagonal < 0      ? -1
-                                                             : 1;
-               });
+  for_each_row(
+      exec, name, rows, a.lanes, [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t row) {
+        row_contents found;
+        a.walk_unscaled(team, row, [&](std::int64_t j, T value) {
+          found =
+              found + (j == row ? row_contents{0, real_part(value), detail::imaginary_part(value)}
+                                : row_contents{largest_part(value)});
+        });
+        found = team.sum(found);
+        if (team.rank > 0) return;
+        diagonal[row] = found.real_diagonal;
+        if constexpr (complex_number<T>) diagonal[row].imag(found.imaginary_diagonal);
+        signs[row] = !is_finite(found.off_diagonal) ? NAN
+                     : found.off_diagonal == 0      ? 0
+                     : found.real_diagonal < 0      ? -1
+                                                    : 1;
+      });
   const first_index bad =
       reduce(exec, name, rows, terms_of<first_index>([=] KERNELS_ON_BACKEND(std::int64_t row) {
                const bool has_pivot =
@@ -80,9 +80,9 @@ double symmetrize(const Exec& exec, scaled_matrix<T, Index, Offset> a, const T* 
   const tree_link* const links = forest.data();
   if (drifts(exec, a, links)) return given;
   const double* const signs = factors.data();
-  auto found = tabulated<double>(exec, amg_name, factors.size(), [=] KERNELS_ON_BACKEND(std::int64_t i) {
-    return signs[i] * std::exp2(links[i].rise);
-  });
+  auto found = tabulated<double>(
+      exec, amg_name, factors.size(),
+      [=] KERNELS_ON_BACKEND(std::int64_t i) { return signs[i] * std::exp2(links[i].rise); });
   const double left = sampled_asymmetry(exec, a, found.data());
   if (!(left <= given * amg_tuning::symmetrized_share)) return given;
   factors = std::move(found);
@@ -95,7 +95,8 @@ struct exponent_ranges {
   int differ = 0;
   KERNELS_HOST_DEVICE exponent_ranges operator+(exponent_ranges other) const {
     return {{smaller(least[0], other.least[0]), smaller(least[1], other.least[1])},
-            {larger(most[0], other.most[0]), larger(most[1], other.most[1])}, differ | other.differ};
+            {larger(most[0], other.most[0]), larger(most[1], other.most[1])},
+            differ | other.differ};
   }
 };
 
@@ -128,7 +129,9 @@ first_scales<Exec> scale_system(const Exec& exec, work_array<double, Exec> facto
         diagonal[row] = diagonal[row] * left[row] * right[row];
         magnitudes[row] = modulus(diagonal[row]);
         const int exponents[] = {::ilogb(left[row]), ::ilogb(right[row])};
-        return exponent_ranges{{exponents[0], exponents[1]}, {exponents[0], exponents[1]}, left[row] == right[row] ? 0 : 1};
+        return exponent_ranges{{exponents[0], exponents[1]},
+                               {exponents[0], exponents[1]},
+                               left[row] == right[row] ? 0 : 1};
       }));
   if (found.differ == 0) made.right = {};
   system.a.left = left;

@@ -1,4 +1,5 @@
-// Multigrid's matrices as the set-up sees them: patterns of nodes, with a dense block at each entry.
+// Multigrid's matrices as the set-up sees them: patterns of nodes, with a dense block at each
+// entry.
 #pragma once
 
 #include <cstdint>
@@ -136,8 +137,8 @@ derived_pattern<Exec, Index, Offset> pattern_with_lengths(const Exec& exec, std:
   check_item_count<Offset>(amg_name, sums.total);
   const std::int64_t* const before = sums.before.data();
   derived_pattern<Exec, Index, Offset> made;
-  made.offsets = tabulated<Offset>(exec, amg_name, rows + 1,
-                                   [=] KERNELS_ON_BACKEND(std::int64_t row) { return before[row]; });
+  made.offsets = tabulated<Offset>(
+      exec, amg_name, rows + 1, [=] KERNELS_ON_BACKEND(std::int64_t row) { return before[row]; });
   made.raw = {rows, cols, sums.total, made.offsets.data(),
               make_room(exec, made.columns, amg_name, sums.total)};
   return made;
@@ -241,7 +242,8 @@ void transpose_blocks(const Exec& exec, block_shape<Index, Offset> shape, const 
     const std::int64_t k = area == 1 ? i : i / area;
     const auto within = static_cast<int>(i - k * area);
     const std::int64_t source = sources == nullptr ? k : sources[k];
-    to[i] = conjugate_if(conjugates, from[source * area + within % height * width + within / height]);
+    to[i] =
+        conjugate_if(conjugates, from[source * area + within % height * width + within / height]);
   });
 }
 

@@ -83,16 +83,16 @@ work_array<T, Exec> galerkin_values(const Exec& exec,
                                     block_matrix<T, Index, Offset> p) {
   double bound = row_norm;
   if constexpr (!std::is_same_v<Exec, host_exec>) {
-    bound *= std::max(1.0, greatest_of(exec, p.scalar_entries(),
-                                       [=] KERNELS_ON_BACKEND(std::int64_t k) {
-                                         return absolute_sum(p.values[k]);
-                                       }));
+    bound *=
+        std::max(1.0, greatest_of(exec, p.scalar_entries(), [=] KERNELS_ON_BACKEND(std::int64_t k) {
+                   return absolute_sum(p.values[k]);
+                 }));
   }
   work_array<T, Exec> values(exec, without_initializing, amg_name,
                              product.pattern.raw.nnz * p.width * p.width);
   sum_galerkin_rows(exec,
-                    galerkin_factors<T, Index, Offset>{r, a, p, product.pattern.raw,
-                                                       product.reaches.data(), bound, values.data()},
+                    galerkin_factors<T, Index, Offset>{
+                        r, a, p, product.pattern.raw, product.reaches.data(), bound, values.data()},
                     product.mean, product.most);
   return values;
 }

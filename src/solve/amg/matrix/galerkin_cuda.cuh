@@ -129,11 +129,10 @@ __global__ void __launch_bounds__(cuda_tuning::most_table_threads)
     if (threadIdx.x == 0) reach = length = 0;
     __syncthreads();
     bool fits = true;
-    for (std::int64_t m = std::int64_t{of.r.offsets[row]} + team;
-         m < of.r.offsets[row + 1] && fits; m += teams) {
+    for (std::int64_t m = std::int64_t{of.r.offsets[row]} + team; m < of.r.offsets[row + 1] && fits;
+         m += teams) {
       const std::int64_t node = of.r.columns[m], end = of.a.offsets[node + 1];
-      for (std::int64_t k = std::int64_t{of.a.offsets[node]} + rank;
-           k < end && fits; k += lanes)
+      for (std::int64_t k = std::int64_t{of.a.offsets[node]} + rank; k < end && fits; k += lanes)
         fits = table.enter(of.a.columns[k], most_probes) >= 0;
     }
     if (__syncthreads_and(fits) == 0) continue;
@@ -271,7 +270,8 @@ __global__ void __launch_bounds__(cuda_tuning::most_table_threads, Fine == 1 ? 3
     __syncthreads();
 
 #pragma unroll 1
-    for (std::int64_t m = std::int64_t{of.r.offsets[node]} + team; m < of.r.offsets[node + 1]; m += teams) {
+    for (std::int64_t m = std::int64_t{of.r.offsets[node]} + team; m < of.r.offsets[node + 1];
+         m += teams) {
       const std::int64_t from = of.r.columns[m], start = of.a.offsets[from];
       const T* const values = of.a.values_of(from) + start * fine * fine;
       const auto terms = static_cast<int>(row_length(of.a, from) * fine);
@@ -306,7 +306,8 @@ __global__ void __launch_bounds__(cuda_tuning::most_table_threads, Fine == 1 ? 3
         const Index column = of.p.columns[k];
         T sum{};
         for (int i = 0; i < fine; ++i)
-          sum += (Fine > 0 ? factors[i] : reached[slot * fine + i].value()) * of.p.values[k * area + i * coarse + j];
+          sum += (Fine > 0 ? factors[i] : reached[slot * fine + i].value()) *
+                 of.p.values[k * area + i * coarse + j];
         int place = 0;
         for (int count = length; count > 1; count -= count / 2)
           place += columns[place + count / 2] <= column ? count / 2 : 0;
@@ -326,7 +327,8 @@ auto kernel_for(const galerkin_factors<T, Index, Offset>& of, table_memory memor
   if (memory.far != nullptr) return sum_galerkin_rows_kernel<false, 0, 0, T, Index, Offset>;
   if (of.p.is_scalar()) return sum_galerkin_rows_kernel<true, 1, 1, T, Index, Offset>;
   if constexpr (!complex_number<T>) {  // elasticity
-    if (of.p.height == 3 && of.p.width == 6) return sum_galerkin_rows_kernel<true, 3, 6, T, Index, Offset>;
+    if (of.p.height == 3 && of.p.width == 6)
+      return sum_galerkin_rows_kernel<true, 3, 6, T, Index, Offset>;
   }
   return sum_galerkin_rows_kernel<true, 0, 0, T, Index, Offset>;
 }
@@ -344,8 +346,8 @@ void sum_galerkin_rows(const cuda_exec& exec, const galerkin_factors<T, Index, O
     const bool is_first = done == 0;
     with_tables(exec, of.r.scalar_rows(), std::min(bytes, most_bytes), bytes_per_thread, is_first,
                 [&](const launch_shape& shape, table_memory memory) {
-                  launch(exec, amg_name, kernel_for(of, memory),
-                         shape, of, memory, std::exchange(done, memory.bytes), lanes);
+                  launch(exec, amg_name, kernel_for(of, memory), shape, of, memory,
+                         std::exchange(done, memory.bytes), lanes);
                 });
   }
 }

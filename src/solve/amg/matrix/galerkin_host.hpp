@@ -93,7 +93,8 @@ void sum_scalar_galerkin_row(const galerkin_factors<T, Index, Offset> of, Index*
   for (std::int64_t i = 0; i < reached.size; ++i) {
     const std::int64_t node = reached.columns[i], end = of.p.offsets[node + 1];
     const T factor = std::exchange(fine_sums[node], T{}) * of.a.right[node];
-    for (std::int64_t k = of.p.offsets[node]; k < end; ++k) sums[of.p.columns[k]] += factor * of.p.values[k];
+    for (std::int64_t k = of.p.offsets[node]; k < end; ++k)
+      sums[of.p.columns[k]] += factor * of.p.values[k];
   }
   for (std::int64_t k = first; k < last; ++k) of.values[k] = sums[of.result.columns[k]];
 }
@@ -125,7 +126,8 @@ void sum_galerkin_row(const galerkin_factors<T, Index, Offset>& of, Fine fine, C
   for (std::int64_t m = of.r.offsets[row]; m < of.r.offsets[row + 1]; ++m) {
     const std::int64_t node = of.r.columns[m], end = of.a.offsets[node + 1];
     for (int i = 0; i < area; ++i)
-      own.scaled_r[i] = of.r.at(m, i / fine, i % fine, coarse, fine) * of.a.left[node * fine + i % fine];
+      own.scaled_r[i] =
+          of.r.at(m, i / fine, i % fine, coarse, fine) * of.a.left[node * fine + i % fine];
     const T* const values = of.a.values_of(node);
     for (std::int64_t k = of.a.offsets[node]; k < end; ++k) {
       const Index column = of.a.columns[k], known = own.fine_places[column];
@@ -163,16 +165,21 @@ void sum_galerkin_rows(const host_exec& exec, const galerkin_factors<T, Index, O
   const int fine = of.p.height, coarse = of.p.width;
   const std::int64_t workers = galerkin_workers(exec, of.r.rows), area = of.p.area();
   const std::int64_t indices = of.a.cols + of.p.cols + most.reach + 1;
-  const std::int64_t scalars = area == 1 ? of.a.cols + of.p.cols : (most.reach + 1) * area + (most.length + 1) * coarse * coarse;
+  const std::int64_t scalars = area == 1
+                                   ? of.a.cols + of.p.cols
+                                   : (most.reach + 1) * area + (most.length + 1) * coarse * coarse;
   work_array<Index, host_exec> index_tables(exec, amg_name, workers * indices);
   work_array<T, host_exec> scalar_tables(exec, amg_name, workers * scalars);
   deal_rows(exec, of.r.rows, [&](std::int64_t worker, std::int64_t row) {
     Index* const places = index_tables.data() + worker * indices;
     T* const sums = scalar_tables.data() + worker * scalars;
     if (area == 1) return sum_scalar_galerkin_row(of, places, sums, sums + of.a.cols, row);
-    const galerkin_tables<T, Index> own{
-        places,      places + of.a.cols,             places + of.a.cols + of.p.cols,
-        sums + area, sums + (most.reach + 1) * area, sums};
+    const galerkin_tables<T, Index> own{places,
+                                        places + of.a.cols,
+                                        places + of.a.cols + of.p.cols,
+                                        sums + area,
+                                        sums + (most.reach + 1) * area,
+                                        sums};
     if constexpr (!complex_number<T>) {  // elasticity
       constexpr std::integral_constant<int, 3> displacements;
       constexpr std::integral_constant<int, 6> modes;
