@@ -131,7 +131,7 @@ TEMPLATE_LIST_TEST_CASE("convection needs no option", "[multigrid]", scalars) {
   for (const double peclet : {0.1, 3.0, 1000.0}) {
     CAPTURE(peclet);
     const auto a = convection<TestType>(60, peclet);
-    CHECK(iterations(with_multigrid(a, {}, "gmres")) <= (peclet < 1 ? 15 : 14));
+    CHECK(iterations(with_multigrid(a, {}, "gmres")) <= 14);
     check_contains(described(a), peclet < 1 ? "smoothed aggregation, Chebyshev" : "AIR, l1-Jacobi");
   }
 }

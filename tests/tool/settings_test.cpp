@@ -62,8 +62,8 @@ TEST_CASE("ams takes a gradient and coordinates from files", "[tool]") {
                               "3 3 6\n1 1 2\n2 1 1\n2 2 2\n3 1 1\n3 2 1\n3 3 2\n");
   user.write("g.mtx", banner("coordinate integer general") +
                           "3 3 6\n1 1 -1\n1 2 1\n2 2 -1\n2 3 1\n3 3 -1\n3 1 1\n");
-  user.write("xy.csv", "0,0\n1,0\n0,1\n");
-  user.write("short.csv", "0,0\n1,0\n");
+  user.write("xy.csv", "0.5,0\n1,0\n0,1\n");
+  user.write("short.csv", "0.5,0\n1,0\n");
   const std::string ams = "solve edges.mtx --preconditioner ams ",
                     files = "--gradient g.mtx --coordinates xy.csv ";
   check_contains(user.run(ams + files).at("description").dump(), "to the nodal spaces");

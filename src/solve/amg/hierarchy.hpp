@@ -135,7 +135,7 @@ class hierarchy {
       amplification = std::max(amplification, invert(exec, system, inverse.data()));
     } else {
       levels_[i].smoother.update(exec, system, bounds, smoother_for(options_, system.asymmetry),
-                                 options_.smoothing_steps);
+                                 options_.smoothing_steps, structures_[i].coarsening ? structures_[i].coarsening->air_splitting() : nullptr);
       if (structures_[i].coarsening) {
         coarse = coarsen(exec, i, system, std::move(bounds), kept);
       } else {

@@ -76,8 +76,7 @@ inline constexpr int weighed_aggregates = 16, most_interpolated_aggregates = 5,
 inline constexpr double least_hold = 0.02;
 /// The candidates for a row of classical P or of AIR, and how many of them it keeps.
 inline constexpr int weighed_points = 24, most_interpolated_points = 4, most_restricted_points = 8;
-/// Beyond this asymmetry, AIR interpolates from one point, and else from two.
-inline constexpr double upwind_asymmetry = 0.5;
+inline constexpr int most_air_points = 2;  // in a row of its P
 inline constexpr double least_interpolation_weight = 0.1, least_restriction_weight = 0.05;
 /// The prolongator's omega, times the row's likely radius.
 inline constexpr double prolongator_weight = 1.55;
@@ -100,6 +99,8 @@ inline constexpr double least_divisor_share = 0.9;
 /// Chebyshev's steps damp the spectrum from its end down to that over this ratio.
 inline constexpr double smoothed_ratio = 6;
 inline constexpr double l1_jacobi_weight = 4.0 / 3;
+/// With this, l1-Jacobi is undamped Jacobi in a row that sums to zero.
+inline constexpr double undamped_l1_weight = 2;
 inline constexpr int folded_rows_on_gpu = 768;
 
 // Precision.

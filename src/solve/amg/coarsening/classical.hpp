@@ -187,9 +187,7 @@ class classical final : public coarsening<T, Exec, Index, Offset> {
                   strengths_);
     const auto split = split_of(system);
     {
-      const int most = !is_air ? amg_tuning::most_interpolated_points
-                       : system.asymmetry > amg_tuning::upwind_asymmetry ? 1
-                                                                         : 2;
+      const int most = is_air ? amg_tuning::most_air_points : amg_tuning::most_interpolated_points;
       const chosen_columns<Exec, Index, Offset> chosen(exec, graph.rows, most);
       for_each(exec, amg_name, graph.rows,
                interpolation_row<T, Index, Offset>{{split, chosen.slots(), {}, nullptr, most}});
@@ -225,6 +223,7 @@ class classical final : public coarsening<T, Exec, Index, Offset> {
     return made;
   }
 
+  const Index* air_splitting() const override { return this->restricts_by_adjoint() ? nullptr : labels_.data(); }
   std::string name() const override { return this->restricts_by_adjoint() ? "classical" : "AIR"; }
   std::size_t bytes() const override { return base::bytes() + bytes_of(labels_, strengths_); }
 

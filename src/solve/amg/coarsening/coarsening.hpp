@@ -30,6 +30,8 @@ class coarsening {
   /// For the level's values as they are now. May wait.
   virtual transfer_values<T, Exec> values(const Exec& exec, const system_type& system,
                                           const row_bounds<Exec>& bounds) const = 0;
+  /// Null, unless the smoother should treat fine points apart. Those have negative entries.
+  virtual const Index* air_splitting() const { return nullptr; }
   /// What `describe` says beside the level.
   virtual std::string name() const = 0;
   virtual std::size_t bytes() const { return p.bytes() + r.bytes(); }

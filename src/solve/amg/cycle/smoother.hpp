@@ -42,6 +42,19 @@ void find_weights(const Exec& exec, const level_system<T, Exec, Index, Offset>& 
   });
 }
 
+/// AIR leaves errors at the fine points. Those hardly depend on each other, so the step next to the
+/// coarse correction takes them alone, and undamped. The other steps leave the coarse ones undamped.
+template <class Exec, class Weight, class Index>
+void split_weights(const Exec& exec, const Index* splitting, work_array<Weight, Exec>& given, work_array<Weight, Exec>& for_fine) {
+  if (for_fine.size() == 0) make_room(exec, for_fine, amg_name, given.size());
+  Weight *const weights = given.data(), *const fine_weights = for_fine.data();
+  for_each(exec, amg_name, given.size(), [=] KERNELS_ON_BACKEND(std::int64_t row) {
+    const Weight undamped = weights[row] * static_cast<float>(amg_tuning::undamped_l1_weight / amg_tuning::l1_jacobi_weight);
+    fine_weights[row] = splitting[row] < 0 ? undamped : Weight{};
+    if (splitting[row] >= 0) weights[row] = undamped;
+  });
+}
+
 /// One column of one node, in a Gauss–Seidel sweep over the nodes of a colour.
 template <class Stored, class Work, class Index, class Offset>
 struct relax_node {
@@ -120,16 +133,22 @@ struct smoother {
   amg_smoother kind = amg_smoother::chebyshev;
   int steps = 0;
   work_array<narrow_t<T>, Exec> weights;
+  work_array<narrow_t<T>, Exec> fine_weights;  ///< for the last step, beside AIR
   node_colors<Exec, Index, Offset> colors;
 
   /// May wait.
   void update(const Exec& exec, const level_system<T, Exec, Index, Offset>& system,
-              const row_bounds<Exec>& bounds, amg_smoother chosen, int step_count) {
+              const row_bounds<Exec>& bounds, amg_smoother chosen, int step_count, const Index* air_splitting) {
     kind = chosen;
     steps = step_count;
     if (weights.size() == 0) make_room(exec, weights, amg_name, system.rows());
     if (is_sweep() && colors.is_empty()) colors = {exec, system.a};
     find_weights(exec, system, bounds, kind, weights.data());
+    if (air_splitting != nullptr && kind == amg_smoother::l1_jacobi && steps > 1) {
+      split_weights(exec, air_splitting, weights, fine_weights);
+    } else {
+      fine_weights = {};
+    }
   }
 
   bool is_sweep() const { return kind == amg_smoother::gauss_seidel; }
@@ -153,13 +172,13 @@ struct smoother {
                                   .factor = static_cast<part_t<Work>>(factor(number)),
                                   .b = b,
                                   .base = x,
-                                  .weights = weights.data()};
+                                  .weights = number + 1 == steps && fine_weights.size() > 0 ? fine_weights.data() : weights.data()};
     if (is_sweep()) return colors.sweep(exec, a, update);
     multiply(exec, a, update);
     std::swap(x, spare);
   }
 
-  std::size_t bytes() const { return bytes_of(weights) + colors.bytes(); }
+  std::size_t bytes() const { return bytes_of(weights, fine_weights) + colors.bytes(); }
 };
 
 }  // namespace kernels::impl::amg
