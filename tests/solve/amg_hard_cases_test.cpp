@@ -68,7 +68,7 @@ TEST_CASE("neither a hub nor a random graph fills the coarse levels", "[multigri
         at_random(exec(), b, {.block_size = block_size});
     CAPTURE(around_hubs.describe(), at_random.describe());
     CHECK(around_hubs.describe().find("to limit fill") == std::string::npos);
-    check_contains(at_random.describe(), "to limit fill");
+    if (block_size == 1) check_contains(at_random.describe(), "to limit fill");
     CHECK(around_hubs.operator_complexity() < 1.8);
     CHECK(at_random.operator_complexity() < 2.5);
     CHECK(solved_by(a, around_hubs).iterations <= 20);

@@ -134,8 +134,9 @@ class hierarchy {
       if (inverse.size() == 0) make_room(exec, inverse, amg_name, system.rows() * system.rows());
       amplification = std::max(amplification, invert(exec, system, inverse.data()));
     } else {
-      levels_[i].smoother.update(exec, system, bounds, smoother_for(options_, system.asymmetry),
-                                 options_.smoothing_steps, structures_[i].coarsening ? structures_[i].coarsening->air_splitting() : nullptr);
+      levels_[i].smoother.update(
+          exec, system, bounds, smoother_for(options_, system.asymmetry), options_.smoothing_steps,
+          structures_[i].coarsening ? structures_[i].coarsening->air_splitting() : nullptr);
       if (structures_[i].coarsening) {
         coarse = coarsen(exec, i, system, std::move(bounds), kept);
       } else {

@@ -72,8 +72,10 @@ inline constexpr double convective_asymmetry = 0.1;
 inline constexpr int joining_rounds = 2;
 inline constexpr int weighed_aggregates = 16, most_interpolated_aggregates = 5,
                      most_interpolated_blocks = 4;
-/// A node interpolates from an aggregate that has this share of its connections' strength.
-inline constexpr double least_hold = 0.02;
+/// A node interpolates from an aggregate that has this share of its connections' strength. Only
+/// connections count that reach the second share of the threshold.
+inline constexpr double least_hold = 0.02, least_interpolated_strength = 0.3;
+inline constexpr double cancelling_net_share = 0.85;
 /// The candidates for a row of classical P or of AIR, and how many of them it keeps.
 inline constexpr int weighed_points = 24, most_interpolated_points = 4, most_restricted_points = 8;
 inline constexpr int most_air_points = 2;  // in a row of its P

@@ -33,7 +33,7 @@ derived_pattern<Exec, Index, Offset> filtered_pattern(const Exec& exec,
       const auto weight = static_cast<float>(graph.of[k]) - 1;
       if (weight <= 0 || label < 0) continue;
       total += weight;
-      if (label != own) holds.add(label, weight);
+      if (label != own && graph.is_strong(k)) holds.add(label, weight);
     }
     holds.choose(slots, node, own < 0 ? 0 : 1, most, amg_tuning::least_hold * total);
   });
@@ -108,7 +108,7 @@ class aggregation final : public coarsening<T, Exec, Index, Offset> {
   using base = coarsening<T, Exec, Index, Offset>;
 
  public:
-  /// Waits.
+  /// P follows only the connections that the graph takes for strong. Waits.
   aggregation(const Exec& exec, strength_graph<Index, Offset> graph,
               graph::vertex_labels<Index, Exec> aggregates, int width, bool is_smoothed)
       : labels_(std::move(aggregates.labels)), is_smoothed_(is_smoothed) {

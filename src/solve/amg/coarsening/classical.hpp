@@ -223,7 +223,9 @@ class classical final : public coarsening<T, Exec, Index, Offset> {
     return made;
   }
 
-  const Index* air_splitting() const override { return this->restricts_by_adjoint() ? nullptr : labels_.data(); }
+  const Index* air_splitting() const override {
+    return this->restricts_by_adjoint() ? nullptr : labels_.data();
+  }
   std::string name() const override { return this->restricts_by_adjoint() ? "classical" : "AIR"; }
   std::size_t bytes() const override { return base::bytes() + bytes_of(labels_, strengths_); }
 

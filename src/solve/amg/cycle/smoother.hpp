@@ -43,13 +43,16 @@ void find_weights(const Exec& exec, const level_system<T, Exec, Index, Offset>& 
 }
 
 /// AIR leaves errors at the fine points. Those hardly depend on each other, so the step next to the
-/// coarse correction takes them alone, and undamped. The other steps leave the coarse ones undamped.
+/// coarse correction takes them alone, and undamped. The other steps leave the coarse ones
+/// undamped.
 template <class Exec, class Weight, class Index>
-void split_weights(const Exec& exec, const Index* splitting, work_array<Weight, Exec>& given, work_array<Weight, Exec>& for_fine) {
+void split_weights(const Exec& exec, const Index* splitting, work_array<Weight, Exec>& given,
+                   work_array<Weight, Exec>& for_fine) {
   if (for_fine.size() == 0) make_room(exec, for_fine, amg_name, given.size());
   Weight *const weights = given.data(), *const fine_weights = for_fine.data();
   for_each(exec, amg_name, given.size(), [=] KERNELS_ON_BACKEND(std::int64_t row) {
-    const Weight undamped = weights[row] * static_cast<float>(amg_tuning::undamped_l1_weight / amg_tuning::l1_jacobi_weight);
+    const Weight undamped = weights[row] * static_cast<float>(amg_tuning::undamped_l1_weight /
+                                                              amg_tuning::l1_jacobi_weight);
     fine_weights[row] = splitting[row] < 0 ? undamped : Weight{};
     if (splitting[row] >= 0) weights[row] = undamped;
   });
@@ -138,7 +141,8 @@ struct smoother {
 
   /// May wait.
   void update(const Exec& exec, const level_system<T, Exec, Index, Offset>& system,
-              const row_bounds<Exec>& bounds, amg_smoother chosen, int step_count, const Index* air_splitting) {
+              const row_bounds<Exec>& bounds, amg_smoother chosen, int step_count,
+              const Index* air_splitting) {
     kind = chosen;
     steps = step_count;
     if (weights.size() == 0) make_room(exec, weights, amg_name, system.rows());
@@ -172,7 +176,9 @@ struct smoother {
                                   .factor = static_cast<part_t<Work>>(factor(number)),
                                   .b = b,
                                   .base = x,
-                                  .weights = number + 1 == steps && fine_weights.size() > 0 ? fine_weights.data() : weights.data()};
+                                  .weights = number + 1 == steps && fine_weights.size() > 0
+                                                 ? fine_weights.data()
+                                                 : weights.data()};
     if (is_sweep()) return colors.sweep(exec, a, update);
     multiply(exec, a, update);
     std::swap(x, spare);
