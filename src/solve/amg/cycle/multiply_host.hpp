@@ -7,6 +7,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/simd.hpp"
 #include "solve/amg/cycle/stored_matrix.hpp"
 
 namespace kernels::impl::amg {
@@ -18,7 +19,7 @@ inline constexpr std::int64_t stretch_entries = 1024, rows_per_stretch_task = 20
 /// The sum of the first `count` of `Width` terms, with no branch.
 template <int Width, class Real>
 Real masked_sum(const Real* terms, std::int64_t count) {
-  using word = std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t>;
+  using word = mask_word<Real>;
   using reals [[gnu::vector_size(16)]] = Real;
   using words [[gnu::vector_size(16)]] = word;
   constexpr int lanes = 16 / sizeof(Real);
@@ -38,12 +39,34 @@ Real masked_sum(const Real* terms, std::int64_t count) {
   return sums[0] + sums[1];
 }
 
+/// As `to.store` for consecutive rows, but in loops that compilers turn into SIMD.
+template <class Real>
+void store_rows(const row_update<Real>& to, std::int64_t first, std::int64_t count,
+                Real* __restrict sums) {
+  const auto each = [&](const auto* given, auto change) {
+    for (std::int64_t i = 0; given != nullptr && i < count; ++i)
+      change(sums[i], given[first + i], first + i);
+  };
+  each(to.corrections, [x = to.x](Real& sum, Real own, std::int64_t row) { sum += own * x[row]; });
+  each(to.b, [](Real& sum, Real own, std::int64_t) { sum -= own; });
+  for (std::int64_t i = 0; i < count; ++i) sums[i] *= -to.factor;
+  each(to.weights, [](Real& sum, Real own, std::int64_t) { sum *= own; });
+  each(to.base, [](Real& sum, Real own, std::int64_t) { sum += own; });
+  std::copy_n(sums, count, to.result + first);
+  if (to.start == nullptr) return;
+  each(to.start_weights,
+       [factor = to.start_factor](Real& sum, Real own, std::int64_t) { sum = sum * factor * own; });
+  std::copy_n(sums, count, to.start + first);
+}
+
 /// A loop over each row would be mispredicted at most rows' ends. So it multiplies a stretch of
 /// entries whatever their rows, and then sums each row's products `Width` at a time.
 template <int Width, class Stored, class Real, class Index, class Offset>
 void stream_rows(const block_matrix<Stored, Index, Offset> a, const row_update<Real> to,
                  std::int64_t row, std::int64_t end_row) {
   Real products[host_tuning::stretch_entries + Width] = {};
+  Real sums[host_tuning::rows_per_stretch_task];
+  const std::int64_t first_row = row;
   Real sum = 0;
   for (std::int64_t first = a.offsets[row]; row < end_row; first += host_tuning::stretch_entries) {
     const std::int64_t count = std::min(host_tuning::stretch_entries, a.offsets[end_row] - first);
@@ -55,10 +78,11 @@ void stream_rows(const block_matrix<Stored, Index, Offset> a, const row_update<R
       for (; end - k > Width; k += Width) sum += masked_sum<Width>(products + k, Width);
       sum += masked_sum<Width>(products + k, end - k);
       if (row_end > count) break;
-      to.store(row, row, std::exchange(sum, 0));
+      sums[row - first_row] = std::exchange(sum, 0);
       k = end;
     }
   }
+  store_rows(to, first_row, end_row - first_row, sums);
 }
 
 /// Each entry of a block has a sum of its own, which compilers turn into SIMD.

@@ -33,6 +33,41 @@ void deal_rows(const host_exec& exec, std::int64_t rows, const Work& work) {
   });
 }
 
+/// Calls visit(i, row) for some rows of `a`, which lie anywhere, and so are fetched ahead.
+template <class Index, class Offset, class Values, class Visit>
+[[gnu::always_inline]] inline void visit_rows(const raw_pattern<Index, Offset>& a,
+                                              const Index* rows, std::int64_t count,
+                                              const Values& values_of, const Visit& visit) {
+  constexpr std::int64_t ahead = 4;
+  for (std::int64_t i = 0; i < count; ++i) {
+    __builtin_prefetch(a.offsets + rows[std::min(i + 2 * ahead, count - 1)]);
+    const Index next = rows[std::min(i + ahead, count - 1)];
+    __builtin_prefetch(a.columns + a.offsets[next]);
+    if constexpr (!std::is_null_pointer_v<Values>)
+      __builtin_prefetch(values_of(next) + a.offsets[next]);
+    visit(i, rows[i]);
+  }
+}
+
+/// Calls visit(k, whether k is in the row) for a row of P. A loop of its own length would be
+/// mispredicted, so each row takes at least a few entries, of the next rows if need be.
+template <class Index, class Offset, class Visit>
+void visit_short_row(const raw_pattern<Index, Offset>& p, std::int64_t row, int usual,
+                     const Visit& visit) {
+  std::int64_t k = p.offsets[row];
+  const std::int64_t end = p.offsets[row + 1];
+  if (k + usual <= p.nnz) {
+    for (int i = 0; i < usual; ++i, ++k) visit(k, k < end);
+  }
+  for (; k < end; ++k) visit(k, true);
+}
+
+template <class Index, class Offset>
+int usual_length(const raw_pattern<Index, Offset>& p) {
+  return static_cast<int>(std::min<std::int64_t>(amg_tuning::most_interpolated_aggregates,
+                                                 divide_up(p.nnz, p.rows) + 1));
+}
+
 /// The distinct columns of one row after another. It takes no branch, which would be mispredicted.
 template <class Index>
 struct column_set {
@@ -60,11 +95,12 @@ void list_galerkin_rows(const host_exec& exec, const galerkin_patterns<Index, Of
   deal_rows(exec, of.r.rows, [&](std::int64_t worker, std::int64_t row) {
     Index* const own = tables.data() + worker * share;
     column_set<Index> reached{own, own + fine, static_cast<Index>(row)};
-    for (Offset k = of.r.offsets[row]; k < of.r.offsets[row + 1]; ++k)
-      reached.add_row(of.a, of.r.columns[k]);
+    visit_rows(of.a, of.r.columns + of.r.offsets[row], row_length(of.r, row), nullptr,
+               [&](std::int64_t, Index node) { reached.add_row(of.a, node); });
     column_set<Index> found{own + 2 * fine, own + 2 * fine + coarse, reached.row};
     found.add(reached.row);
-    for (std::int64_t i = 0; i < reached.size; ++i) found.add_row(of.p, reached.columns[i]);
+    visit_rows(of.p, reached.columns, reached.size, nullptr,
+               [&](std::int64_t, Index node) { found.add_row(of.p, node); });
     std::sort(found.columns, found.columns + found.size);
     const std::int64_t first = of.first_kept(row);
     Index* const begin = std::lower_bound(found.columns, found.columns + found.size, first);
@@ -78,24 +114,31 @@ template <class T, class Index, class Offset>
 void sum_scalar_galerkin_row(const galerkin_factors<T, Index, Offset> of, Index* marks,
                              T* __restrict fine_sums, T* __restrict sums, std::int64_t row) {
   column_set<Index> reached{marks, marks + of.a.cols, static_cast<Index>(row + 1)};
-  for (std::int64_t m = of.r.offsets[row]; m < of.r.offsets[row + 1]; ++m) {
-    const std::int64_t node = of.r.columns[m], end = of.a.offsets[node + 1];
-    const T factor = of.r.at(m, 0, 0, 1, 1) * of.a.left[node];
-    const T* const values = of.a.values_of(node);
-    for (std::int64_t k = of.a.offsets[node]; k < end; ++k) {
-      const Index column = of.a.columns[k];
-      fine_sums[column] += factor * values[k];
-      reached.add(column);
-    }
-  }
+  const std::int64_t start = of.r.offsets[row];
+  visit_rows(
+      of.a, of.r.columns + start, row_length(of.r, row),
+      [&](Index node) { return of.a.values_of(node); },
+      [&](std::int64_t i, Index node) {
+        const T factor = of.r.at(start + i, 0, 0, 1, 1) * of.a.left[node];
+        const T* const values = of.a.values_of(node);
+        const std::int64_t end = of.a.offsets[node + 1];
+        for (std::int64_t k = of.a.offsets[node]; k < end; ++k) {
+          const Index column = of.a.columns[k];
+          fine_sums[column] += factor * values[k];
+          reached.add(column);
+        }
+      });
   const std::int64_t first = of.result.offsets[row], last = of.result.offsets[row + 1];
   for (std::int64_t k = first; k < last; ++k) sums[of.result.columns[k]] = {};
-  for (std::int64_t i = 0; i < reached.size; ++i) {
-    const std::int64_t node = reached.columns[i], end = of.p.offsets[node + 1];
-    const T factor = std::exchange(fine_sums[node], T{}) * of.a.right[node];
-    for (std::int64_t k = of.p.offsets[node]; k < end; ++k)
-      sums[of.p.columns[k]] += factor * of.p.values[k];
-  }
+  const int usual = usual_length(of.p);
+  visit_rows(
+      of.p, reached.columns, reached.size, [&](Index) { return of.p.values; },
+      [&](std::int64_t, Index node) {
+        const T factors[] = {T{}, std::exchange(fine_sums[node], T{}) * of.a.right[node]};
+        visit_short_row(of.p, node, usual, [&](std::int64_t k, bool is_own) {
+          sums[of.p.columns[k]] += factors[is_own ? 1 : 0] * of.p.values[k];
+        });
+      });
   for (std::int64_t k = first; k < last; ++k) of.values[k] = sums[of.result.columns[k]];
 }
 
