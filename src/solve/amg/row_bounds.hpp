@@ -13,6 +13,9 @@ struct row_bounds {
   work_array<float, Exec> inverse_roots;
   /// The right ends of Gershgorin's circles. Beside them, the diagonal is at least A.
   work_array<float, Exec> sure;
+  /// The same in the units of the near-null vector, if that is positive. For diffusion it is 2, and
+  /// near 1 in a row that its diagonal dominates.
+  work_array<float, Exec> natural;
   /// A few standard deviations of the row's share of the spectrum above 1, and at most `sure`.
   work_array<float, Exec> likely;
   first_index overflow;
@@ -82,9 +85,11 @@ row_bounds<Exec> bound_rows(const Exec& exec, const level_system<T, Exec, Index,
   const bool takes_smooth_units =
       found.smooth_units_gain > -amg_tuning::smooth_units_allowance * static_cast<double>(rows);
   float* const sure = make_room(exec, made.sure, amg_name, rows);
+  float* const natural = make_room(exec, made.natural, amg_name, rows);
   made.likely = tabulated<float>(exec, amg_name, rows, [=] KERNELS_ON_BACKEND(std::int64_t i) {
     const row_sums own = of_rows[i];
     sure[i] = takes_smooth_units ? own.in_smooth_units : own.symmetric;
+    natural[i] = smooth == nullptr ? own.symmetric : own.in_smooth_units;
     return smaller(sure[i],
                    1 + amg_tuning::spectrum_deviations * std::sqrt(larger(own.squares - 1, 0.0F)));
   });

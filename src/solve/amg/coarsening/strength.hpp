@@ -106,13 +106,13 @@ connection_strengths<Exec> find_strengths(const Exec& exec,
                                           const row_bounds<Exec>& bounds,
                                           strength_measure measure) {
   const auto a = system.a;
-  const float *const sure = bounds.sure.data(), *const roots = bounds.inverse_roots.data();
+  const float *const natural = bounds.natural.data(), *const roots = bounds.inverse_roots.data();
   const T* const smooth =
       a.is_scalar() && system.smooth.width == 1 ? system.smooth.vectors.data() : nullptr;
   const bool is_by_rows = measure == strength_measure::by_rows;
   const auto factors =
       tabulated<float>(exec, amg_name, system.rows(), [=] KERNELS_ON_BACKEND(std::int64_t i) {
-        if (sure[i] <= 1 + amg_tuning::dominated_share) return 0.0;
+        if (natural[i] <= 1 + amg_tuning::dominated_share) return 0.0;
         return is_by_rows ? modulus(smooth[i]) : double{roots[i]};
       });
   connection_strengths<Exec> made;

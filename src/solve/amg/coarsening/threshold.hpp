@@ -14,10 +14,11 @@ namespace kernels::impl::amg {
 template <class Exec>
 double sampled_net_share(const Exec& exec, const row_bounds<Exec>& bounds) {
   const row_sample sample(bounds.sure.size());
-  const float* const sure = bounds.sure.data();
+  const float *const sure = bounds.sure.data(), *const natural = bounds.natural.data();
   return reduce(exec, amg_name, sample.count,
                 terms_of<sum_pair>([=] KERNELS_ON_BACKEND(std::int64_t i) {
-                  return sum_pair{2 / larger(2.0, double{sure[sample[i]]}), 1};
+                  return sum_pair{
+                      2 / larger(2.0, double{smaller(sure[sample[i]], natural[sample[i]])}), 1};
                 }))
       .quotient();
 }
