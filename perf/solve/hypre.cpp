@@ -113,6 +113,8 @@ std::vector<hypre_settings> settings_for(const linear_system& system, bool on_gp
         {"Chebyshev", [](HYPRE_Solver m) { HYPRE_BoomerAMGSetRelaxType(m, chebyshev_steps); }});
     all.push_back({"coarsest level smoothed", [](HYPRE_Solver m) {
                      HYPRE_BoomerAMGSetCycleRelaxType(m, l1_jacobi_steps, coarsest);
+                     HYPRE_BoomerAMGSetMinCoarseSize(m,
+                                                     4);  // a singular A's last row would be zero
                    }});
   }
   if (!system.is_symmetric) {
@@ -174,7 +176,7 @@ std::string why_no_hypre([[maybe_unused]] bool on_gpu) {
 }
 
 std::vector<multigrid_run> time_hypre(const linear_system& given, bool on_gpu) {
-  constexpr int repeats = 3, hopeless_factor = 5;
+  constexpr int repeats = 4, hopeless_factor = 5;
   start_hypre(on_gpu);
   const hypre_system system(given);
   std::vector<multigrid_run> runs;
@@ -182,7 +184,6 @@ std::vector<multigrid_run> time_hypre(const linear_system& given, bool on_gpu) {
   for (const hypre_settings& settings : settings_for(given, on_gpu)) {
     multigrid_run run{"hypre " HYPRE_RELEASE_VERSION ", " + settings.name};
 #ifdef KERNELS_BENCH_HYPRE_ON_GPU
-    hypre_pool::release();
     const std::size_t held = hypre_pool::peak = hypre_pool::live;
 #endif
     bool converges = true;
@@ -195,12 +196,14 @@ std::vector<multigrid_run> time_hypre(const linear_system& given, bool on_gpu) {
     }
 #ifdef KERNELS_BENCH_HYPRE_ON_GPU
     run.peak_mb = static_cast<double>(hypre_pool::peak - held) / 1e6;
-    hypre_pool::release();
 #endif
     if (!converges) continue;
     runs.push_back(run);
     most_iterations = std::min(most_iterations, hopeless_factor * static_cast<int>(run.iterations));
   }
+#ifdef KERNELS_BENCH_HYPRE_ON_GPU
+  hypre_pool::release();
+#endif
   return runs;
 }
 

@@ -9,6 +9,8 @@
 #include <map>
 #include <memory>
 #include <numeric>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "support/problem.hpp"
@@ -21,24 +23,33 @@
 namespace kernels::bench {
 
 #ifdef KERNELS_BENCH_HYPRE_ON_GPU
-/// As `pooled_instance` is for us: a freed block serves the next request of its size.
+/// As `pooled_instance` is for us. hypre's coarsening is random, so its sizes differ a little from
+/// run to run: a block has room to spare, and serves any request that it fits. The peak counts
+/// what was asked for.
 struct hypre_pool {
+  struct block_size {
+    std::size_t room, used;
+  };
   static inline std::multimap<std::size_t, void*> idle;
-  static inline std::map<void*, std::size_t> sizes;
+  static inline std::map<void*, block_size> sizes;
   static inline std::size_t live = 0, peak = 0;
 
   static void take(void** data, std::size_t bytes) {
+    constexpr std::size_t least_room = 4096;
     peak = std::max(peak, live += bytes);
-    if (auto block = idle.extract(bytes)) {
-      *data = block.mapped();
-    } else if (cudaMalloc(data, bytes) != cudaSuccess) {
+    std::size_t room = std::max(least_room, 2 * bytes);
+    if (const auto block = idle.lower_bound(bytes);
+        block != idle.end() && block->first <= 2 * room) {
+      std::tie(room, *data) = *block;
+      idle.erase(block);
+    } else if (cudaMalloc(data, room) != cudaSuccess) {
       *data = nullptr;
     }
-    sizes[*data] = bytes;
+    sizes[*data] = {room, bytes};
   }
   static void give(void* data) {
-    live -= sizes.at(data);
-    idle.emplace(sizes.at(data), data);
+    live -= sizes.at(data).used;
+    idle.emplace(sizes.at(data).room, data);
   }
   static void release() {
     for (const auto& [bytes, data] : std::exchange(idle, {})) cudaFree(data);

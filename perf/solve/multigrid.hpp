@@ -22,7 +22,7 @@ template <class Space, class Peak>
 our_multigrid_run time_multigrid(const typename Space::exec& plain,
                                  const typename Space::exec& exec, const linear_system& system,
                                  const Peak& peak_bytes) {
-  constexpr int repeats = 3;
+  constexpr int repeats = 4;
   const auto a = copy_to<Space>(plain, system.a), gradient = copy_to<Space>(plain, system.gradient);
   const auto coordinates = copy_to<Space>(plain, system.coordinates);
   const auto b = copy_to<Space>(plain, system.b);

@@ -136,6 +136,45 @@ TEMPLATE_LIST_TEST_CASE("convection needs no option", "[multigrid]", scalars) {
   }
 }
 
+TEST_CASE("convection in a narrow channel is noticed", "[multigrid]") {
+  const auto a = changed(generated<double>("grid5-60"), [](auto i, auto j, double value) {
+    const double flow = i / 60 - 28 < 3 ? 100 : 0;
+    return value + (i == j ? flow : j + 1 == i ? -flow : 0);
+  });
+  CHECK(iterations(with_multigrid(a, {}, "gmres")) <= 20);
+}
+
+TEST_CASE("a soft row beside a stiff one is coarsened, whatever tells the near-null space",
+          "[multigrid]") {
+  const list<double> draws = random_values<double>(3600, 4);
+  const auto a = unchanged(diffusion(60, [&](auto i, auto j) {
+                   return std::pow(is_in_double ? 1e3 : 30, draws[(i + j + i * j) % 3600]);
+                 })).in_space();
+  const std::int64_t usual = solved_by(a, kernels::amg(exec(), a)).iterations;
+  CHECK(usual <= 22);
+  CHECK(solved_by(a, kernels::amg(exec(), a, upload(list<any_scalar>(3600, 1)))).iterations <=
+        usual + 1);
+}
+
+TEST_CASE("a fixed component of a free node leaves the cycle symmetric", "[multigrid]") {
+  using T = any_scalar;
+  const auto modes = kernels::rigid_body_modes<T>(
+      exec(), kernels::copy_to<space>(kernels::generate_coordinates<T>("beam-4")));
+  for (const double fixed_diagonal : {1.0, 1e-8, 1e16}) {
+    CAPTURE(fixed_diagonal);
+    const auto is_fixed = [](std::size_t row) { return row < 192 && row % 3 == 2; };
+    const auto a = changed(generated<double>("beam-4"), [&](auto i, auto j, double value) {
+                     return !is_fixed(i) && !is_fixed(j) ? value : i == j ? fixed_diagonal : 0;
+                   }).in_space();
+    const kernels::amg m(exec(), a, modes, {.block_size = 3});
+    list<T> x(static_cast<std::size_t>(a.rows()));
+    x[5] = 1;
+    const list<T> mx = applied(m, x);
+    CHECK(std::ranges::count(mx, T{}) == a.rows() - 1);
+    CHECK(solved_by(a, m).iterations <= 20);
+  }
+}
+
 TEST_CASE("each coarsening can be named", "[multigrid]") {
   const auto a = generated<any_scalar>("jumps-16");
   const amg_options classical{.coarsening = amg_coarsening::classical};
@@ -188,10 +227,15 @@ TEST_CASE("an update sets up anew when the aggregates no longer suit", "[multigr
     return unchanged(
         diffusion(60, [=](auto i, auto j) { return is_inside(i) && is_inside(j) ? 1e3 : 1; }));
   };
+  const auto cracked = [](double across) {
+    return unchanged(
+        diffusion(60, [=](auto i, auto j) { return i % 60 + j % 60 == 59 ? across : 1; }));
+  };
   const list<T> x = random_values<T>(3600, 1);
   for (const auto& [before, after] :
        {std::pair(heat(1e-6), heat(1e3)), std::pair(stretched(1), stretched(60)),
-        std::pair(inclusion(10), inclusion(23)), std::pair(convection(60, 0), convection(60, 9))}) {
+        std::pair(inclusion(10), inclusion(23)), std::pair(cracked(1), cracked(0)),
+        std::pair(convection(60, 0), convection(60, 9))}) {
     auto a = before.in_space();
     kernels::amg m(exec(), a);
     const auto next = after.in_space();

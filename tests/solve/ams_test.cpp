@@ -58,6 +58,23 @@ TEST_CASE("ams solves a curl–curl problem without mass", "[multigrid]") {
   CHECK(result.iterations <= 16);
 }
 
+TEST_CASE("ams takes boundary edges as rows of the identity, in any units", "[multigrid]") {
+  using T = any_scalar;
+  edge_system<T> given(8, 0.01);
+  const auto axes = upload(given.coordinates);
+  const auto is_fixed = [&](std::int64_t edge) {
+    return given.gradient.rows[static_cast<std::size_t>(edge)][1].first < 64;
+  };
+  for (std::int64_t i = 0; i < given.a.cols; ++i) {
+    for (auto& [j, value] : given.a.rows[static_cast<std::size_t>(i)])
+      value *= scalar<T>(!is_fixed(i) && !is_fixed(j) ? 8e5 : i == j ? 1 : 0);
+  }
+  const auto a = given.a.in_space();
+  CHECK(
+      solved_by(a, kernels::ams(exec(), a, given.gradient.in_space(), as_nodes(axes))).iterations <=
+      18);
+}
+
 TEST_CASE("ams refuses a gradient or coordinates that do not fit", "[multigrid]") {
   using T = any_scalar;
   const edge_system<T> right(4, 1);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 
 #include "core/parallel/hash.hpp"
@@ -28,9 +29,9 @@ struct sum_pair {
   KERNELS_HOST_DEVICE double quotient() const { return whole > 0 ? part / whole : 0; }
 };
 
-/// The mean of Σ|a_ij − a_ji| / Σ(|a_ij| + |a_ji|) over rows, off the diagonal: 0 for a symmetric
-/// or Hermitian matrix, and 1 for pure upwinding. Row i is multiplied by factors[i], or ignored if
-/// that is zero. Waits.
+/// A row has Σ|a_ij − a_ji| / Σ(|a_ij| + |a_ji|), off the diagonal: 0 in a symmetric or Hermitian
+/// matrix, and 1 for pure upwinding. This is the mean in the fourth power, so that a narrow channel
+/// counts too. Row i is multiplied by factors[i], or ignored if that is zero. Waits.
 template <class Exec, class T, class Index, class Offset>
 double sampled_asymmetry(const Exec& exec, scaled_matrix<T, Index, Offset> a,
                          const double* factors) {
@@ -47,19 +48,23 @@ double sampled_asymmetry(const Exec& exec, scaled_matrix<T, Index, Offset> a,
                  if (factor_of(row) == 0) return;
                  sum_pair sums;
                  a.walk_unscaled(team, row, [&](std::int64_t j, T value) {
-                   if (j == row || factor_of(j) == 0) return;
                    const T own = value * factor_of(row);
+                   if (j == row)
+                     sums.whole += amg_tuning::dominated_share * absolute_sum(own);  // drowns noise
+                   if (j == row || factor_of(j) == 0) return;
                    const T mirrored = a.unscaled_entry(j, row) * factor_of(j);
                    sums = sums + sum_pair{smaller(absolute_sum(own - mirrored),
                                                   absolute_sum(own - conjugate(mirrored))),
                                           absolute_sum(own) + absolute_sum(mirrored)};
                  });
                  sums = team.sum(sums);
-                 if (team.rank == 0 && sums.whole > 0) shares[i] = {sums.quotient(), 1};
+                 const double square = sums.quotient() * sums.quotient();
+                 if (team.rank == 0) shares[i] = {square * square, 1};
                });
-  return reduce(exec, amg_name, sample.count,
-                terms_of<sum_pair>([=] KERNELS_ON_BACKEND(std::int64_t i) { return shares[i]; }))
-      .quotient();
+  const sum_pair all =
+      reduce(exec, amg_name, sample.count,
+             terms_of<sum_pair>([=] KERNELS_ON_BACKEND(std::int64_t i) { return shares[i]; }));
+  return std::sqrt(std::sqrt(all.quotient()));
 }
 
 }  // namespace kernels::impl::amg

@@ -1,6 +1,7 @@
 // Where a level's coarsening, its smoother and its threshold of strength are chosen.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <memory>
 #include <utility>
@@ -21,10 +22,12 @@ inline amg_coarsening coarsening_for(const amg_options& options, double asymmetr
 }
 
 /// Chebyshev's polynomial is small only near the real axis.
-inline amg_smoother smoother_for(const amg_options& options, double asymmetry) {
+inline amg_smoother smoother_for(const amg_options& options, amg_coarsening kind,
+                                 double asymmetry) {
   if (options.smoother != amg_smoother::automatic) return options.smoother;
-  return asymmetry > amg_tuning::convective_asymmetry ? amg_smoother::l1_jacobi
-                                                      : amg_smoother::chebyshev;
+  return kind == amg_coarsening::air || asymmetry > amg_tuning::strong_asymmetry
+             ? amg_smoother::l1_jacobi
+             : amg_smoother::chebyshev;
 }
 
 /// Null if the level would shrink too little. Waits.
@@ -39,7 +42,7 @@ std::unique_ptr<coarsening<T, Exec, Index, Offset>> make_coarsening(
   const double threshold = options.strength_threshold >= 0 ? options.strength_threshold
                            : aggregates ? adapted_threshold(exec, graph, net_share, is_first)
                                         : amg_tuning::classical_threshold;
-  graph.least = 1 + static_cast<int>(std::lround(threshold * (full_strength - 1)));
+  graph.least = std::max(2, 1 + static_cast<int>(std::lround(threshold * (full_strength - 1))));
 
   auto labels = aggregates ? node_aggregates(exec, graph) : split_points(exec, graph);
   const auto coarse_rows = static_cast<double>(labels.count * system.smooth.width);

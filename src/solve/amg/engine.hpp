@@ -111,10 +111,11 @@ class amg_engine final : public multigrid_engine<T, Space> {
   }
   std::size_t bytes() const override { return bytes_of_levels(levels()); }
   std::string describe() const override {
-    return describe_levels(this->name(), options_,
-                           {width_, order_.is_by_component, numbering_.is_by_patches,
-                            is_smooth_vector_found_, is_single || has_float_vectors()},
-                           summaries());
+    return describe_levels(
+        this->name(), options_,
+        {width_, order_.is_by_component, numbering_.is_by_patches, is_smooth_vector_found_,
+         is_single || has_float_vectors(), hierarchy_.is_in_float()},
+        summaries());
   }
 
  private:

@@ -135,7 +135,8 @@ class hierarchy {
       amplification = std::max(amplification, invert(exec, system, inverse.data()));
     } else {
       levels_[i].smoother.update(
-          exec, system, bounds, smoother_for(options_, system.asymmetry), options_.smoothing_steps,
+          exec, system, bounds, smoother_for(options_, structures_[i].kind, system.asymmetry),
+          options_.smoothing_steps,
           structures_[i].coarsening ? structures_[i].coarsening->air_splitting() : nullptr);
       if (structures_[i].coarsening) {
         coarse = coarsen(exec, i, system, std::move(bounds), kept);
@@ -177,7 +178,7 @@ class hierarchy {
 
     // Smoothing a prolongator against strong convection would be unstable.
     const bool is_smoothed = options_.aggregation == amg_aggregation::smoothed &&
-                             system.asymmetry <= amg_tuning::convective_asymmetry;
+                             system.asymmetry <= amg_tuning::strong_asymmetry;
     made.coarsening =
         make_coarsening(exec, system, bounds, strengths, options_, made.kind, is_smoothed, i == 0);
     if (made.coarsening && !find_product(exec, system.a, made)) {
@@ -208,6 +209,7 @@ class hierarchy {
     const structure& own = structures_[i];
     const coarsening_type& by = *own.coarsening;
     const bool is_adjoint = by.restricts_by_adjoint();
+    if (i == 0 && fine.a.height > 1) clear_dominated_rows(exec, bounds, fine.smooth);
     transfer_values<T, Exec> values =
         kept == nullptr
             ? by.values(exec, fine, bounds)

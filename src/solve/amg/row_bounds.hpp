@@ -13,8 +13,8 @@ struct row_bounds {
   work_array<float, Exec> inverse_roots;
   /// The right ends of Gershgorin's circles. Beside them, the diagonal is at least A.
   work_array<float, Exec> sure;
-  /// The same in the units of the near-null vector, if that is positive. For diffusion it is 2, and
-  /// near 1 in a row that its diagonal dominates.
+  /// The same in the units of the near-null vectors. For diffusion it is 2, and near 1 in a row
+  /// that its diagonal dominates.
   work_array<float, Exec> natural;
   /// A few standard deviations of the row's share of the spectrum above 1, and at most `sure`.
   work_array<float, Exec> likely;
@@ -41,15 +41,36 @@ struct level_survey {
   }
 };
 
+/// How large each unknown is in the near-null vectors or, without any, in the caller's units.
+template <class T, class Exec, class Index, class Offset>
+work_array<double, Exec> natural_units(const Exec& exec,
+                                       const level_system<T, Exec, Index, Offset>& system) {
+  const T* const vectors = system.smooth.vectors.data();
+  const int width = system.smooth.width;
+  const double* const scales = system.a.right;
+  return tabulated<double>(exec, amg_name, system.rows(), [=] KERNELS_ON_BACKEND(std::int64_t row) {
+    double unit = width == 0 ? 1 / scales[row] : 0;
+    KERNELS_ROLLED
+    for (int j = 0; j < width; ++j) unit = larger(unit, modulus(vectors[row * width + j]));
+    return unit;
+  });
+}
+
+/// Smoothing deals with a row that its diagonal dominates, such as that of a fixed unknown.
+KERNELS_HOST_DEVICE inline bool is_dominated(float natural_bound) {
+  return natural_bound <= 1 + amg_tuning::dominated_share;
+}
+
 /// Gershgorin's circles hold the spectrum in any positive units of the unknowns. The level takes
-/// those that give a unit diagonal or those of its near-null vector, whichever make smaller
+/// those that give a unit diagonal or those of its near-null vectors, whichever make smaller
 /// circles. Waits.
 template <class T, class Exec, class Index, class Offset>
 row_bounds<Exec> bound_rows(const Exec& exec, const level_system<T, Exec, Index, Offset>& system) {
   const auto a = system.a;
   const std::int64_t rows = system.rows();
   const T* const diagonal = system.diagonal.data();
-  const T* const smooth = system.smooth.is_positive ? system.smooth.vectors.data() : nullptr;
+  const auto unit_table = natural_units(exec, system);
+  const double* const units = unit_table.data();
   const double* const magnitudes = system.magnitudes.data();
   row_bounds<Exec> made;
   made.inverse_roots = tabulated<float>(
@@ -58,22 +79,21 @@ row_bounds<Exec> bound_rows(const Exec& exec, const level_system<T, Exec, Index,
   const float* const roots = made.inverse_roots.data();
   work_array<row_sums, Exec> table;
   row_sums* const of_rows = make_room(exec, table, amg_name, rows);
-  for_each_row(
-      exec, amg_name, rows, a.lanes, [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t row) {
-        const float root = roots[row];
-        const double per_unit = smooth == nullptr ? 0 : root * root / real_part(smooth[row]);
-        row_sums sums;
-        a.walk(team, row, [&](std::int64_t j, T value) {
-          const double size = modulus(value);
-          const float share = static_cast<float>(size) * roots[j] * root;
-          const double in_units =
-              smooth == nullptr ? INFINITY : size * real_part(smooth[j]) * per_unit;
-          sums = sums + row_sums{static_cast<float>(size), share, static_cast<float>(in_units),
-                                 share * share};
-        });
-        sums = team.sum(sums);
-        if (team.rank == 0) of_rows[row] = sums;
-      });
+  for_each_row(exec, amg_name, rows, a.lanes,
+               [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t row) {
+                 const float root = roots[row];
+                 const double per_unit = root * root / units[row];
+                 row_sums sums;
+                 a.walk(team, row, [&](std::int64_t j, T value) {
+                   const double size = modulus(value);
+                   const float share = static_cast<float>(size) * roots[j] * root;
+                   const double in_units = size * units[j] * per_unit;
+                   sums = sums + row_sums{static_cast<float>(size), share,
+                                          static_cast<float>(in_units), share * share};
+                 });
+                 sums = team.sum(sums);
+                 if (team.rank == 0) of_rows[row] = sums;
+               });
   const level_survey found =
       reduce(exec, amg_name, rows, terms_of<level_survey>([=] KERNELS_ON_BACKEND(std::int64_t i) {
                const row_sums own = of_rows[i];
@@ -89,7 +109,7 @@ row_bounds<Exec> bound_rows(const Exec& exec, const level_system<T, Exec, Index,
   made.likely = tabulated<float>(exec, amg_name, rows, [=] KERNELS_ON_BACKEND(std::int64_t i) {
     const row_sums own = of_rows[i];
     sure[i] = takes_smooth_units ? own.in_smooth_units : own.symmetric;
-    natural[i] = smooth == nullptr ? own.symmetric : own.in_smooth_units;
+    natural[i] = is_finite(own.in_smooth_units) ? own.in_smooth_units : own.symmetric;
     return smaller(sure[i],
                    1 + amg_tuning::spectrum_deviations * std::sqrt(larger(own.squares - 1, 0.0F)));
   });
@@ -97,6 +117,19 @@ row_bounds<Exec> bound_rows(const Exec& exec, const level_system<T, Exec, Index,
   made.row_norm = found.row_norm.value;
   made.amplification = found.amplification.value;
   return made;
+}
+
+/// P must leave a dominated unknown alone, also in a node whose others are free. Its row may have
+/// been scaled unlike its column, and a penalty would swamp its aggregate's vectors.
+template <class T, class Exec>
+void clear_dominated_rows(const Exec& exec, const row_bounds<Exec>& bounds,
+                          null_space<T, Exec>& smooth) {
+  T* const vectors = smooth.vectors.data();
+  const float* const natural = bounds.natural.data();
+  const int width = smooth.width;
+  for_each(exec, amg_name, smooth.vectors.size(), [=] KERNELS_ON_BACKEND(std::int64_t k) {
+    if (is_dominated(natural[k / width])) vectors[k] = {};
+  });
 }
 
 }  // namespace kernels::impl::amg

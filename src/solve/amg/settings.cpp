@@ -69,7 +69,9 @@ std::string describe_levels(const char* name, const amg_options& options,
                             const std::vector<level_summary>& summaries) {
   std::string text = concat(name, ": ", options.cycle == amg_cycle::w ? "W" : "V", "(",
                             options.smoothing_steps, ",", options.smoothing_steps, ") cycle in ",
-                            cycle.has_float_vectors ? "float" : "double",
+                            cycle.has_float_vectors      ? "float"
+                            : cycle.has_rounded_matrices ? "double, on rounded matrices"
+                                                         : "double",
                             cycle.is_by_patches ? ", renumbered by patches" : "");
   if (cycle.near_null_vectors > 0) {
     text +=

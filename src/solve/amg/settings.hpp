@@ -68,7 +68,9 @@ inline constexpr double clearly_strong = 0.5, clearly_weak = 0.125;
 inline constexpr std::int64_t nodes_per_reversal = 1024, coarse_nodes_per_reversal = 16;
 
 // Coarsening.
-inline constexpr double convective_asymmetry = 0.1;
+/// Beyond the first, a scalar problem gets AIR. Beyond the second, any other is not smoothed as if
+/// its spectrum were real.
+inline constexpr double convective_asymmetry = 0.1, strong_asymmetry = 0.25;
 inline constexpr int joining_rounds = 2;
 inline constexpr int weighed_aggregates = 16, most_interpolated_aggregates = 5,
                      most_interpolated_blocks = 4;
@@ -124,7 +126,8 @@ struct level_summary {
 
 struct cycle_summary {
   int near_null_vectors;
-  bool is_by_component, is_by_patches, is_smooth_vector_found, has_float_vectors;
+  bool is_by_component, is_by_patches, is_smooth_vector_found, has_float_vectors,
+      has_rounded_matrices;
 };
 
 void check_options(const char* name, const amg_options& options);

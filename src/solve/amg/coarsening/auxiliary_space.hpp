@@ -132,6 +132,17 @@ void normalize_columns(const Exec& exec, raw_pattern<Index, Offset> columns, con
                });
 }
 
+/// From the caller's edges to scaled ones. A fixed edge gets 0, so that no correction moves it.
+template <class Exec>
+work_array<double, Exec> free_edge_scales(const Exec& exec, const row_bounds<Exec>& bounds,
+                                          const double* scales) {
+  const float* const natural = bounds.natural.data();
+  return tabulated<double>(exec, ams_name, bounds.natural.size(),
+                           [=] KERNELS_ON_BACKEND(std::int64_t edge) {
+                             return is_dominated(natural[edge]) ? 0 : 1 / scales[edge];
+                           });
+}
+
 template <class T, class Exec, class Index, class Offset>
 class auxiliary_space final : public coarsening<T, Exec, Index, Offset> {
   using base = coarsening<T, Exec, Index, Offset>;
@@ -146,9 +157,9 @@ class auxiliary_space final : public coarsening<T, Exec, Index, Offset> {
   }
 
   transfer_values<T, Exec> values(const Exec& exec, const typename base::system_type& system,
-                                  const row_bounds<Exec>& /*bounds*/) const override {
+                                  const row_bounds<Exec>& bounds) const override {
     const auto shape = this->p_shape(1);
-    const auto inverse_scales = quotients(exec, shape.rows, nullptr, system.a.right);
+    const auto inverse_scales = free_edge_scales(exec, bounds, system.a.right);
     transfer_values<T, Exec> made;
     made.smooth = {{}, 1, true};
     copy_scaled(exec, block_matrix<T, Index, Offset>{shape, given_values_.data()},

@@ -49,6 +49,9 @@ struct weigh_connections {
   strength* strengths;
   float* strongest;
 
+  /// An entry of zero counts as this, since it is a weak connection rather than none.
+  static constexpr float faintest = 0x1p-104F;
+
   KERNELS_HOST_DEVICE float weight(std::int64_t node, std::int64_t k) const {
     const std::int64_t other = a.columns[k];
     const int size = a.height;
@@ -60,19 +63,22 @@ struct weigh_connections {
           real_part(value * smooth[other] * conjugate(smooth[node] * diagonal[node])) > 0;
       const float share = static_cast<float>(other != node) *
                           (1 - static_cast<float>(repels) * (1 - amg_tuning::repelling_share));
-      return static_cast<float>(modulus(value)) * factors[node] * factors[other] * share;
+      return larger(static_cast<float>(modulus(value)), float{faintest}) * factors[node] *
+             factors[other] * share;
     }
     double squares = 0;
+    float liveliest = 0;
     KERNELS_ROLLED
     for (int i = 0; i < size && other != node; ++i) {
       const double left = a.left[node * size + i] * factors[node * size + i];
       KERNELS_ROLLED
       for (int j = 0; j < size; ++j) {
+        liveliest = larger(liveliest, factors[node * size + i] * factors[other * size + j]);
         squares += detail::squared_modulus(block[i * size + j] * left *
                                            (a.right[other * size + j] * factors[other * size + j]));
       }
     }
-    return static_cast<float>(std::sqrt(squares));
+    return larger(static_cast<float>(std::sqrt(squares)), faintest * liveliest);
   }
 
   template <class Team>
@@ -99,7 +105,7 @@ struct weigh_connections {
   }
 };
 
-/// A row that its diagonal dominates has no connections, since smoothing deals with it.
+/// A row that its diagonal dominates has no connections.
 template <class T, class Exec, class Index, class Offset>
 connection_strengths<Exec> find_strengths(const Exec& exec,
                                           const level_system<T, Exec, Index, Offset>& system,
@@ -112,7 +118,7 @@ connection_strengths<Exec> find_strengths(const Exec& exec,
   const bool is_by_rows = measure == strength_measure::by_rows;
   const auto factors =
       tabulated<float>(exec, amg_name, system.rows(), [=] KERNELS_ON_BACKEND(std::int64_t i) {
-        if (natural[i] <= 1 + amg_tuning::dominated_share) return 0.0;
+        if (is_dominated(natural[i])) return 0.0;
         return is_by_rows ? modulus(smooth[i]) : double{roots[i]};
       });
   connection_strengths<Exec> made;

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
 #include <cstdint>
 
 #include "solve/amg/asymmetry.hpp"
@@ -41,10 +43,11 @@ double adapted_threshold(const Exec& exec, strength_graph<Index, Offset> graph, 
                       k += team.size)
                    atomic_ref<int>(counts[graph.of[k]]).fetch_add(1, std::memory_order_relaxed);
                });
-  const auto histogram = copy_to<host_space>(exec, table);
+  std::array<int, full_strength + 1> histogram{};
+  kernels::copy(exec, table, vector_view<int, host_space>(histogram.data(), table.size()));
   exec.fence(amg_name);
   const auto strength_at = [&](int step) {
-    return static_cast<double>(histogram[step + 1]) * step;
+    return static_cast<double>(histogram[static_cast<std::size_t>(step) + 1]) * step;
   };
   double all = 0, strong = 0;
   for (int step = 0; step < full_strength; ++step) all += strength_at(step);
