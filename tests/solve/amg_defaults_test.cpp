@@ -137,11 +137,12 @@ TEMPLATE_LIST_TEST_CASE("convection needs no option", "[multigrid]", scalars) {
 }
 
 TEST_CASE("convection in a narrow channel is noticed", "[multigrid]") {
-  const auto a = changed(generated<double>("grid5-60"), [](auto i, auto j, double value) {
-    const double flow = i / 60 - 28 < 3 ? 100 : 0;
+  // The last rows, which a sample must reach too.
+  const auto a = changed(generated<double>("grid5-90"), [](auto i, auto j, double value) {
+    const double flow = i / 90 >= 86 ? 100 : 0;
     return value + (i == j ? flow : j + 1 == i ? -flow : 0);
   });
-  CHECK(iterations(with_multigrid(a, {}, "gmres")) <= 20);
+  CHECK(iterations(with_multigrid(a, {}, "gmres")) <= 25);
 }
 
 TEST_CASE("a soft row beside a stiff one is coarsened, whatever tells the near-null space",

@@ -10,13 +10,15 @@
 
 namespace kernels::impl::amg {
 
+/// One row, by chance, from each of some equal stretches.
 struct row_sample {
-  std::int64_t count, stride;
+  std::int64_t rows, count;
 
-  explicit row_sample(std::int64_t rows)
-      : count(std::min(rows, amg_tuning::sampled_rows)), stride(count == 0 ? 1 : rows / count) {}
+  explicit row_sample(std::int64_t all)
+      : rows(all), count(std::min(all, amg_tuning::sampled_rows)) {}
   KERNELS_HOST_DEVICE std::int64_t operator[](std::int64_t i) const {
-    return i * stride + static_cast<std::int64_t>(scramble(i + golden_ratio_bits) >> 1) % stride;
+    const std::int64_t first = i * rows / count, length = (i + 1) * rows / count - first;
+    return first + static_cast<std::int64_t>(scramble(i + golden_ratio_bits) >> 1) % length;
   }
 };
 

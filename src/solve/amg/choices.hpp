@@ -55,6 +55,9 @@ std::unique_ptr<coarsening<T, Exec, Index, Offset>> make_coarsening(
     const double least_share = net_share < amg_tuning::cancelling_net_share ? 1
                                : system.smooth.is_relaxed ? 0
                                                           : amg_tuning::least_interpolated_strength;
+    // A soft node follows its stiff neighbours, although it is not aggregated with them.
+    const auto pulls = find_strengths(exec, system, bounds, strength_measure::by_rows);
+    graph.of = pulls.of.data();
     graph.least = 1 + static_cast<int>(least_share * (graph.least - 1));
     return std::make_unique<aggregation<T, Exec, Index, Offset>>(exec, graph, std::move(labels),
                                                                  system.smooth.width, is_smoothed);

@@ -10,7 +10,8 @@ namespace kernels::impl::amg {
 
 template <class Exec>
 struct row_bounds {
-  work_array<float, Exec> inverse_roots;
+  work_array<float, Exec> inverse_roots;  ///< of the diagonal
+  work_array<double, Exec> units;         ///< see `natural_units`
   /// The right ends of Gershgorin's circles. Beside them, the diagonal is at least A.
   work_array<float, Exec> sure;
   /// The same in the units of the near-null vectors. For diffusion it is 2, and near 1 in a row
@@ -69,10 +70,10 @@ row_bounds<Exec> bound_rows(const Exec& exec, const level_system<T, Exec, Index,
   const auto a = system.a;
   const std::int64_t rows = system.rows();
   const T* const diagonal = system.diagonal.data();
-  const auto unit_table = natural_units(exec, system);
-  const double* const units = unit_table.data();
   const double* const magnitudes = system.magnitudes.data();
   row_bounds<Exec> made;
+  made.units = natural_units(exec, system);
+  const double* const units = made.units.data();
   made.inverse_roots = tabulated<float>(
       exec, amg_name, rows,
       [=] KERNELS_ON_BACKEND(std::int64_t i) { return 1 / std::sqrt(modulus(diagonal[i])); });

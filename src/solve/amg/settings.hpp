@@ -61,7 +61,8 @@ inline constexpr double strong_share = 0.85, first_threshold_factor = 0.7,
 /// Positive entries undo negative ones, as in stretched elements. The strong need only this share
 /// of what is left.
 inline constexpr double strong_net_share = 0.9;
-inline constexpr double least_threshold = 0.2, greatest_threshold = 0.45;
+inline constexpr double least_first_threshold = 0.2, least_coarse_threshold = 0.33,
+                        greatest_threshold = 0.45;
 /// An update sets a level up anew if a strength has gone from one of these to the other at more
 /// than one node in so many.
 inline constexpr double clearly_strong = 0.5, clearly_weak = 0.125;
@@ -76,7 +77,7 @@ inline constexpr int weighed_aggregates = 16, most_interpolated_aggregates = 5,
                      most_interpolated_blocks = 4;
 /// A node interpolates from an aggregate that has this share of its connections' strength. Only
 /// connections count that reach the second share of the threshold.
-inline constexpr double least_hold = 0.02, least_interpolated_strength = 0.3;
+inline constexpr double least_hold = 0.02, least_interpolated_strength = 0.5;
 inline constexpr double cancelling_net_share = 0.85;
 /// The candidates for a row of classical P or of AIR, and how many of them it keeps.
 inline constexpr int weighed_points = 24, most_interpolated_points = 4, most_restricted_points = 8;

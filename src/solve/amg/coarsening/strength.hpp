@@ -36,7 +36,7 @@ struct connection_strengths {
 };
 
 /// `symmetric` is |a_ij| / √|a_ii·a_jj|, with the Frobenius norm of a block. `by_rows` is |a_ij| in
-/// the units of the near-null vector, which tells upstream from downstream.
+/// the units of the near-null vectors, which tells upstream from downstream, and stiff from soft.
 enum class strength_measure { symmetric, by_rows };
 
 template <class T, class Index, class Offset>
@@ -45,6 +45,7 @@ struct weigh_connections {
   const T* diagonal;
   const T* smooth;       ///< null, unless signs mean something
   const float* factors;  ///< of each unknown; 0 if it is dominated
+  bool is_by_rows;
   std::int64_t longest;
   strength* strengths;
   float* strongest;
@@ -52,6 +53,9 @@ struct weigh_connections {
   /// An entry of zero counts as this, since it is a weak connection rather than none.
   static constexpr float faintest = 0x1p-104F;
 
+  KERNELS_HOST_DEVICE float row_factor(std::int64_t row) const {
+    return is_by_rows && factors[row] > 0 ? 1 / factors[row] : factors[row];
+  }
   KERNELS_HOST_DEVICE float weight(std::int64_t node, std::int64_t k) const {
     const std::int64_t other = a.columns[k];
     const int size = a.height;
@@ -63,17 +67,17 @@ struct weigh_connections {
           real_part(value * smooth[other] * conjugate(smooth[node] * diagonal[node])) > 0;
       const float share = static_cast<float>(other != node) *
                           (1 - static_cast<float>(repels) * (1 - amg_tuning::repelling_share));
-      return larger(static_cast<float>(modulus(value)), float{faintest}) * factors[node] *
-             factors[other] * share;
+      return larger(static_cast<float>(modulus(value)), float{faintest}) *
+             (row_factor(node) * factors[other]) * share;
     }
     double squares = 0;
     float liveliest = 0;
     KERNELS_ROLLED
     for (int i = 0; i < size && other != node; ++i) {
-      const double left = a.left[node * size + i] * factors[node * size + i];
+      const double left = a.left[node * size + i] * row_factor(node * size + i);
       KERNELS_ROLLED
       for (int j = 0; j < size; ++j) {
-        liveliest = larger(liveliest, factors[node * size + i] * factors[other * size + j]);
+        liveliest = larger(liveliest, row_factor(node * size + i) * factors[other * size + j]);
         squares += detail::squared_modulus(block[i * size + j] * left *
                                            (a.right[other * size + j] * factors[other * size + j]));
       }
@@ -116,16 +120,17 @@ connection_strengths<Exec> find_strengths(const Exec& exec,
   const T* const smooth =
       a.is_scalar() && system.smooth.width == 1 ? system.smooth.vectors.data() : nullptr;
   const bool is_by_rows = measure == strength_measure::by_rows;
+  const double* const units = bounds.units.data();
   const auto factors =
       tabulated<float>(exec, amg_name, system.rows(), [=] KERNELS_ON_BACKEND(std::int64_t i) {
         if (is_dominated(natural[i])) return 0.0;
-        return is_by_rows ? modulus(smooth[i]) : double{roots[i]};
+        return is_by_rows ? units[i] : double{roots[i]};
       });
   connection_strengths<Exec> made;
   for_each_row(exec, amg_name, a.rows, a.lanes,
                weigh_connections<T, Index, Offset>{
-                   a, system.diagonal.data(), smooth, factors.data(), longest_usual_row(a),
-                   make_room(exec, made.of, amg_name, a.nnz),
+                   a, system.diagonal.data(), smooth, factors.data(), is_by_rows,
+                   longest_usual_row(a), make_room(exec, made.of, amg_name, a.nnz),
                    make_room(exec, made.strongest, amg_name, a.rows)});
   exec.fence(amg_name);
   return made;

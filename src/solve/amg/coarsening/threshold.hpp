@@ -55,8 +55,10 @@ double adapted_threshold(const Exec& exec, strength_graph<Index, Offset> graph, 
   while (step > 0 && (strong += strength_at(step)) < share * all) --step;
   const double factor =
       is_first ? amg_tuning::first_threshold_factor : amg_tuning::coarse_threshold_factor;
-  return std::clamp(factor * step / (full_strength - 1), amg_tuning::least_threshold,
-                    amg_tuning::greatest_threshold);
+  return std::clamp(
+      factor * step / (full_strength - 1),
+      is_first ? amg_tuning::least_first_threshold : amg_tuning::least_coarse_threshold,
+      amg_tuning::greatest_threshold);
 }
 
 }  // namespace kernels::impl::amg
