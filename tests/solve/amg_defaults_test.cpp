@@ -32,6 +32,15 @@ real_matrix laplacian(std::int64_t side) {
   return diffusion(side, [](auto...) { return 1.0; });
 }
 
+real_matrix real_generated(const std::string& name) {
+  const auto given = generated<any_scalar>(name);
+  real_matrix a{given.cols, list<real_matrix::row>(given.rows.size())};
+  for_each_entry(given, [&](std::int64_t i, std::int64_t j, any_scalar value) {
+    a.rows[static_cast<std::size_t>(i)].emplace_back(j, std::real(value));
+  });
+  return a;
+}
+
 /// Each entry becomes change(row, column, value).
 template <class T = any_scalar>
 plain_matrix<T> changed(const real_matrix& a,
@@ -79,13 +88,14 @@ std::string described(const plain_matrix<T>& plain, const amg_options& options =
 template <class T = any_scalar>
 plain_matrix<T> convection(std::int64_t side, double peclet) {
   const auto m = static_cast<std::size_t>(side);
-  return changed<T>(generated<double>(("grid5-" + std::to_string(side)).c_str()),
+  return changed<T>(real_generated("grid5-" + std::to_string(side)),
                     [=](std::size_t i, std::size_t j, double) {
                       if (i == j) return 4 + 1.5 * peclet;
                       return -1 - peclet * (j + 1 == i ? 1 : j + m == i ? 0.5 : 0);
                     });
 }
 
+using double_scalar = std::conditional_t<KERNELS_HAS_DOUBLE != 0, double, std::complex<double>>;
 constexpr bool is_in_double = sizeof(real_t<any_scalar>) == 8;
 
 }  // namespace
@@ -138,7 +148,7 @@ TEMPLATE_LIST_TEST_CASE("convection needs no option", "[multigrid]", scalars) {
 
 TEST_CASE("convection in a narrow channel is noticed", "[multigrid]") {
   // The last rows, which a sample must reach too.
-  const auto a = changed(generated<double>("grid5-90"), [](auto i, auto j, double value) {
+  const auto a = changed(real_generated("grid5-90"), [](auto i, auto j, double value) {
     const double flow = i / 90 >= 86 ? 100 : 0;
     return value + (i == j ? flow : j + 1 == i ? -flow : 0);
   });
@@ -164,7 +174,7 @@ TEST_CASE("a fixed component of a free node leaves the cycle symmetric", "[multi
   for (const double fixed_diagonal : {1.0, 1e-8, 1e16}) {
     CAPTURE(fixed_diagonal);
     const auto is_fixed = [](std::size_t row) { return row < 192 && row % 3 == 2; };
-    const auto a = changed(generated<double>("beam-4"), [&](auto i, auto j, double value) {
+    const auto a = changed(real_generated("beam-4"), [&](auto i, auto j, double value) {
                      return !is_fixed(i) && !is_fixed(j) ? value : i == j ? fixed_diagonal : 0;
                    }).in_space();
     const kernels::amg m(exec(), a, modes, {.block_size = 3});
@@ -267,7 +277,7 @@ TEST_CASE("the cycle is in float where that costs no iteration, and else in doub
           "[multigrid]") {
   const auto with_contrast = [](double contrast) {
     const auto is_inside = [](std::size_t i) { return i % 40 - 10 < 20 && i / 40 - 10 < 20; };
-    return unchanged(
+    return unchanged<double_scalar>(
         diffusion(40, [=](auto i, auto j) { return is_inside(i) && is_inside(j) ? contrast : 1; }));
   };
   const auto usual = with_contrast(1e3), extreme = with_contrast(1e11);
@@ -319,13 +329,13 @@ TEST_CASE("a singular matrix may be a little inexact, and so may its right-hand 
       diffusion(80, [&](auto i, auto j) { return i == j ? 0 : 2.1 + draws[i] * draws[j]; });
   for (const double digits : {1e15, 1e5, -1e5}) {
     CAPTURE(digits);
-    auto task = with_multigrid(changed(neumann, [=](auto, auto, double value) {
+    auto task = with_multigrid(changed<double_scalar>(neumann, [=](auto, auto, double value) {
       return std::floor(value * digits + 0.5 + 1 / digits) / digits;
     }));
     const list<exact> b = times(widened(task.a), widened(task.b));
     for (std::size_t i = 0; i < b.size(); ++i)
-      task.b[i] = scalar<any_scalar>(static_cast<double>(b[i].real()) + 1e-10,
-                                     static_cast<double>(b[i].imag()));
+      task.b[i] = scalar<double_scalar>(static_cast<double>(b[i].real()) + 1e-10,
+                                        static_cast<double>(b[i].imag()));
     CHECK(iterations(task) <= 20);
   }
 }

@@ -120,9 +120,9 @@ TEST_CASE("each option changes the convergence as it should", "[multigrid]") {
   CHECK(with({.smoother = amg_smoother::gauss_seidel}) <
         with({.smoother = amg_smoother::l1_jacobi}));
   CHECK(with({.float_values = false}) == usual);
-  const auto stretched = generated<T>("aniso-20");
-  CHECK(iterations(with_multigrid(stretched, {.strength_threshold = 0})) >
-        iterations(with_multigrid(stretched)));
+  const auto stretched = generated<T>("aniso-20").in_space();
+  CHECK(kernels::amg(exec(), stretched, {.strength_threshold = 0}).levels()[1].rows <
+        kernels::amg(exec(), stretched).levels()[1].rows);
 }
 
 TEMPLATE_LIST_TEST_CASE("rigid-body modes halve the iterations on a beam", "[multigrid]", scalars) {

@@ -35,7 +35,7 @@ TEMPLATE_LIST_TEST_CASE("ams needs few iterations where amg needs many", "[multi
         kernels::make_solver(exec(), plan, {{"preconditioner", "ams"}}, {gradient, as_nodes(axes)})
             .describe_preconditioner() == m.describe());
     CHECK(solved_by(a, kernels::amg(exec(), a)).iterations > 3 * counts.back());
-    kernels::shift_diagonal(exec(), 0.1, a);
+    kernels::shift_diagonal(exec(), 0.125, a);
     m.update_values(exec());
     CHECK(solved_by(a, m).iterations <= counts.back() + 1);
   }

@@ -34,11 +34,13 @@ std::int64_t iterations(const solve_case<T>& task) {
 }
 
 template <class T, class Matrix>
-solution<T> solved_by(const Matrix& a, const kernels::amg<T, space>& m) {
+solution<T> solved_by(const Matrix& a, const kernels::amg<T, space>& m,
+                      double wanted = tolerance<T>) {
   vector<T> x(exec(), "x", a.rows());
   const auto result = kernels::cg(exec(), kernels::spmv_plan(exec(), a), m,
-                                  {.tolerance = tolerance<T>, .use_cuda_graph = uses_graph()})
+                                  {.tolerance = wanted, .use_cuda_graph = uses_graph()})
                           .solve(exec(), upload(random_values<T>(a.rows(), 1)), x);
+  CAPTURE(result.hint, result.iterations, result.relative_residual);
   CHECK(result.converged());
   return {result, download(x)};
 }

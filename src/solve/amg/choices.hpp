@@ -1,7 +1,6 @@
 // Where a level's coarsening, its smoother and its threshold of strength are chosen.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <memory>
 #include <utility>
@@ -42,7 +41,7 @@ std::unique_ptr<coarsening<T, Exec, Index, Offset>> make_coarsening(
   const double threshold = options.strength_threshold >= 0 ? options.strength_threshold
                            : aggregates ? adapted_threshold(exec, graph, net_share, is_first)
                                         : amg_tuning::classical_threshold;
-  graph.least = std::max(2, 1 + static_cast<int>(std::lround(threshold * (full_strength - 1))));
+  graph.least = 1 + static_cast<int>(std::lround(threshold * (full_strength - 1)));
 
   auto labels = aggregates ? node_aggregates(exec, graph) : split_points(exec, graph);
   const auto coarse_rows = static_cast<double>(labels.count * system.smooth.width);
