@@ -11,6 +11,6 @@ namespace kernels::bench {
 /// Empty if the program has a hypre for that backend.
 std::string why_no_hypre(bool on_gpu);
 /// One run for each of the settings with which it converges. On the host, it has no peak.
-std::vector<multigrid_run> time_hypre(const linear_system& system, bool on_gpu);
+std::vector<multigrid_run> time_hypre(const linear_system& given, bool on_gpu);
 
 }  // namespace kernels::bench

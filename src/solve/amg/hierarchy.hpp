@@ -36,7 +36,7 @@ struct level_structure {
   bool limits_fill = false;
 };
 
-/// The first level's new scales, beside those with which the cycle's P and R were stored.
+/// Each row's new scales, as multiples of those with which the cycle's P and R were stored.
 struct scale_changes {
   const double *left, *right;
 };
@@ -98,7 +98,7 @@ class hierarchy {
 
  private:
   bool is_coarsest(std::size_t i) const {
-    return levels_[i].rows <= options_.coarsest_rows && !(i == 0 && is_first_fixed_);
+    return levels_[i].rows <= options_.coarsest_rows && (i > 0 || !is_first_fixed_);
   }
   std::size_t first_folded() const {
     std::size_t i = 0;

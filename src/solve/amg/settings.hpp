@@ -141,6 +141,7 @@ double operator_complexity_of(const std::vector<amg_level>& levels);
 const char* name_of(amg_smoother smoother);
 const char* name_of(value_format format);
 std::string describe_levels(const char* name, const amg_options& options,
-                            const cycle_summary& cycle, const std::vector<level_summary>& levels);
+                            const cycle_summary& cycle,
+                            const std::vector<level_summary>& summaries);
 
 }  // namespace kernels::impl::amg

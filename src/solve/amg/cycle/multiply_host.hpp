@@ -24,7 +24,7 @@ Real masked_sum(const Real* terms, std::int64_t count) {
   using words [[gnu::vector_size(16)]] = word;
   constexpr int lanes = 16 / sizeof(Real);
   static constexpr auto masks = [] {
-    std::array<word, 2 * Width> ones_then_zeros{};
+    std::array<word, std::size_t{2} * Width> ones_then_zeros{};
     std::fill_n(ones_then_zeros.begin(), Width, -1);
     return ones_then_zeros;
   }();

@@ -50,9 +50,9 @@ void read_rows(const Exec& exec, const char* name, scaled_matrix<T, Index, Offse
         diagonal[row] = found.real_diagonal;
         if constexpr (complex_number<T>) diagonal[row].imag(found.imaginary_diagonal);
         signs[row] = !is_finite(found.off_diagonal) ? NAN
-                     : found.off_diagonal == 0      ? 0
-                     : found.real_diagonal < 0      ? -1
-                                                    : 1;
+                     : found.off_diagonal == 0      ? 0.0F
+                     : found.real_diagonal < 0      ? -1.0F
+                                                    : 1.0F;
       });
   const first_index bad =
       reduce(exec, name, rows, terms_of<first_index>([=] KERNELS_ON_BACKEND(std::int64_t row) {

@@ -242,8 +242,8 @@ void transpose_blocks(const Exec& exec, block_shape<Index, Offset> shape, const 
     const std::int64_t k = area == 1 ? i : i / area;
     const auto within = static_cast<int>(i - k * area);
     const std::int64_t source = sources == nullptr ? k : sources[k];
-    to[i] =
-        conjugate_if(conjugates, from[source * area + within % height * width + within / height]);
+    const int mirrored = within % height * width + within / height;
+    to[i] = conjugate_if(conjugates, from[source * area + mirrored]);
   });
 }
 

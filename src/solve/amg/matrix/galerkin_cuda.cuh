@@ -307,7 +307,7 @@ __global__ void __launch_bounds__(cuda_tuning::most_table_threads, Fine == 1 ? 3
         T sum{};
         for (int i = 0; i < fine; ++i)
           sum += (Fine > 0 ? factors[i] : reached[slot * fine + i].value()) *
-                 of.p.values[k * area + i * coarse + j];
+                 of.p.values[k * area + (i * coarse + j)];
         int place = 0;
         for (int count = length; count > 1; count -= count / 2)
           place += columns[place + count / 2] <= column ? count / 2 : 0;
