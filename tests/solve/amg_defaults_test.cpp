@@ -101,7 +101,7 @@ constexpr bool is_in_double = sizeof(real_t<any_scalar>) == 8;
 }  // namespace
 
 TEST_CASE("rows and columns in other units take about the iterations of A", "[multigrid]") {
-  const list<double> draws = random_values<double>(120 * 120, 4);
+  const list<double> draws = random_values<double>(std::int64_t{120} * 120, 4);
   const real_matrix a = diffusion(120, [&](std::size_t i, std::size_t j) {
     return 2 / (std::pow(1000, -std::abs(draws[i])) + std::pow(1000, -std::abs(draws[j])));
   });
@@ -324,7 +324,7 @@ TEST_CASE("a large mesh in a random order is renumbered, and held in 16 bits", "
 #if KERNELS_HAS_DOUBLE || KERNELS_HAS_COMPLEX_DOUBLE
 TEST_CASE("a singular matrix may be a little inexact, and so may its right-hand side",
           "[multigrid]") {
-  const list<double> draws = random_values<double>(80 * 80, 2);
+  const list<double> draws = random_values<double>(std::int64_t{80} * 80, 2);
   const real_matrix neumann =
       diffusion(80, [&](auto i, auto j) { return i == j ? 0 : 2.1 + draws[i] * draws[j]; });
   for (const double digits : {1e15, 1e5, -1e5}) {
