@@ -7,6 +7,7 @@
 
 #include <kernels/solve/hints.hpp>
 #include <kernels/solve/settings.hpp>
+#include <kernels/sparse/bsr.hpp>
 
 #include "capi/handles.hpp"
 

@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include <kernels/core/built.hpp>
 #include <kernels/core/view.hpp>
 #include <kernels/sparse/csr.hpp>
 
