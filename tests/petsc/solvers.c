@@ -64,7 +64,7 @@ static PetscErrorCode CheckLife(MPI_Comm comm, const char* options) {
   for (int turn = 0; turn < 2; ++turn) PetscCall(ExpectSolves(ksp, 1, "at first"));
   PetscCall(ExpectEvents("KernelsPCSetUp", 1, 1, "at first"));
   PetscCall(ExpectEvents("KernelsMatCopy", 1, 1, "at first"));
-  PetscCall(ExpectView(ksp, "smoothed aggregation, W(2,2)"));
+  PetscCall(ExpectView(ksp, "amg: W(2,2) cycle"));
 
   PetscCall(MatSetOption(A, MAT_NEW_NONZERO_LOCATIONS, PETSC_FALSE));
   PetscCall(MatStoreValues(A));
