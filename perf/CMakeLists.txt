@@ -66,6 +66,27 @@ else()
   target_sources(kernels-bench PRIVATE solve/no_hypre.cpp)
 endif()
 
+# For a rival with a header and a library of its own name, under KERNELS_<NAME>_ROOT.
+function(add_direct_rival name)
+  string(TOUPPER ${name} upper)
+  set(KERNELS_${upper}_ROOT "" CACHE PATH "The prefix of a ${upper} for kernels-bench to compare with")
+  if(NOT KERNELS_${upper}_ROOT)
+    return()
+  endif()
+  find_path(headers ${name}.h PATHS ${KERNELS_${upper}_ROOT} PATH_SUFFIXES include include/suitesparse
+            NO_DEFAULT_PATH NO_CACHE REQUIRED)
+  find_library(library ${name} PATHS ${KERNELS_${upper}_ROOT} PATH_SUFFIXES lib lib/${CMAKE_LIBRARY_ARCHITECTURE}
+               NO_DEFAULT_PATH NO_CACHE REQUIRED)
+  target_sources(kernels-bench PRIVATE ${ARGN})
+  target_compile_definitions(kernels-bench PRIVATE KERNELS_BENCH_HAS_${upper})
+  target_include_directories(kernels-bench SYSTEM PRIVATE ${headers})
+  target_link_libraries(kernels-bench PRIVATE ${library})
+endfunction()
+add_direct_rival(cholmod solve/cholmod.cpp)
+if(KERNELS_ENABLE_CUDA)
+  add_direct_rival(cudss solve/cudss.cpp solve/direct.cpp)
+endif()
+
 if(TARGET kernels-petsc)
   target_sources(kernels-bench PRIVATE petsc/matmult.cpp)
   target_compile_definitions(kernels-bench PRIVATE KERNELS_BENCH_PETSC_PLUGIN="$<TARGET_FILE:kernels-petsc>")

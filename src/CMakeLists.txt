@@ -62,6 +62,9 @@ add_library(
   core/shares.cpp
   core/simd.cpp
   dense/vendor/shared_library.cpp
+  graph/ordering/elimination_tree.cpp
+  graph/ordering/matching.cpp
+  graph/ordering/minimum_degree.cpp
   io/bytes.cpp
   io/cells.cpp
   io/fields.cpp
@@ -74,6 +77,11 @@ add_library(
   solve/choose/choices.cpp
   solve/choose/listing.cpp
   solve/choose/settings.cpp
+  solve/direct/settings.cpp
+  solve/direct/symbolic/amalgamation.cpp
+  solve/direct/symbolic/front_rows.cpp
+  solve/direct/symbolic/pivot_order.cpp
+  solve/direct/symbolic/schedule.cpp
   solve/krylov/checks.cpp
   solve/krylov/spectrum.cpp
   solve/operator.cpp

@@ -16,7 +16,7 @@ struct result {
   double baseline_ms;
   std::map<std::string, double> details;
   std::string description{};  ///< what our side chose, in its own words
-  std::string unit = "ms";    ///< of `ms` and `baseline_ms`, which may also be "mb"
+  std::string unit = "ms";    ///< of `ms` and `baseline_ms`, which may also be "mb" or "entries"
 };
 
 std::string as_line(const result& row);

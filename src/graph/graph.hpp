@@ -9,6 +9,7 @@
 #include "graph/components.hpp"
 #include "graph/cuthill_mckee.hpp"
 #include "graph/independent_set.hpp"
+#include "graph/ordering/orderings.hpp"
 #include "graph/patches.hpp"
 #include "sparse/format/index_lists.hpp"
 
@@ -25,6 +26,32 @@ vector<typename Array::value_type, Space> handed_over(const typename Space::exec
   auto result = copy_to<Space>(exec, std::move(work));
   exec.fence(operation);
   return result;
+}
+
+template <class Space, class Index, class Offset>
+adjacency adjacency_maker<Space, Index, Offset>::make(const exec_type& exec, const char* operation,
+                                                      arena<exec_type>& memory,
+                                                      csr_pattern<Space, Index, Offset> a) {
+  if (a.rows() >= INT32_MAX)
+    fail<size_error>(operation, "A has ", a.rows(), " rows, and the limit is 2^31 - 2");
+  const undirected_graph graph(exec, operation, a, self_loops::as_given);
+  const adjacency made = induced(exec, operation, memory, graph.edges.offsets, graph.edges.columns,
+                                 {static_cast<vertex>(a.rows())});
+  exec.fence(operation);
+  return made;
+}
+
+template <class Space, class Index, class Offset>
+vector<Index, Space> fill_reducing_order(const typename Space::exec& exec, const char* operation,
+                                         csr_pattern<Space, Index, Offset> a,
+                                         fill_reduction method) {
+  arena memory(exec, operation, 0);
+  const auto order = fill_reducer<Space>::order(
+      exec, operation, adjacency_maker<Space, Index, Offset>::make(exec, operation, memory, a),
+      method);
+  return handed_over<Space>(
+      exec, operation,
+      gathered<Index>(exec, operation, a.rows(), static_cast<const Index*>(nullptr), order.data()));
 }
 
 }  // namespace kernels::impl::graph
@@ -105,6 +132,16 @@ vector<Index, Space> graph_kernels<Space, Index, Offset>::reverse_cuthill_mckee(
   const impl::graph::undirected_graph graph(exec, operation, a, impl::graph::self_loops::as_given);
   return impl::graph::handed_over<Space>(
       exec, operation, impl::graph::cuthill_mckee_reversed<Space>(exec, operation, graph.edges));
+}
+
+template <class Space, class Index, class Offset>
+vector<Index, Space> graph_kernels<Space, Index, Offset>::nested_dissection(const exec_type& exec, pattern a) {
+  return impl::graph::fill_reducing_order(exec, "nested_dissection", a, impl::graph::fill_reduction::nested_dissection);
+}
+
+template <class Space, class Index, class Offset>
+vector<Index, Space> graph_kernels<Space, Index, Offset>::minimum_degree(const exec_type& exec, pattern a) {
+  return impl::graph::fill_reducing_order(exec, "minimum_degree", a, impl::graph::fill_reduction::minimum_degree);
 }
 
 template <class Space, class Index, class Offset>

@@ -37,6 +37,8 @@ struct KERNELS_API graph_kernels {
       const exec_type& exec, pattern a, vector_view<const Index, Space> labels, std::int64_t count);
   static labeling<Space, Index> connected_components(const exec_type& exec, pattern a);
   static vector<Index, Space> reverse_cuthill_mckee(const exec_type& exec, pattern a);
+  static vector<Index, Space> nested_dissection(const exec_type& exec, pattern a);
+  static vector<Index, Space> minimum_degree(const exec_type& exec, pattern a);
   static vector<Index, Space> patch_order(const exec_type& exec, pattern a, std::int64_t size);
   static labeling<Space, Index> find_patches(const exec_type& exec, pattern a, std::int64_t size);
 };
@@ -115,6 +117,18 @@ auto connected_components(const detail::exec_of<A>& exec, const A& a) {
 template <class A>
 auto reverse_cuthill_mckee(const detail::exec_of<A>& exec, const A& a) {
   return detail::graph_kernels_for<A>::reverse_cuthill_mckee(exec, detail::pattern_of(a));
+}
+
+/// An order of the vertices in which the factors of a mesh's matrix have little fill.
+template <class A>
+auto nested_dissection(const detail::exec_of<A>& exec, const A& a) {
+  return detail::graph_kernels_for<A>::nested_dissection(exec, detail::pattern_of(a));
+}
+
+/// The same for small or irregular graphs, such as those of circuits. It runs on one host thread.
+template <class A>
+auto minimum_degree(const detail::exec_of<A>& exec, const A& a) {
+  return detail::graph_kernels_for<A>::minimum_degree(exec, detail::pattern_of(a));
 }
 
 /// An order of the vertices in which any run of about `size` has few neighbours outside it.

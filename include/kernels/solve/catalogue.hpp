@@ -22,6 +22,8 @@ struct KERNELS_API method_traits {
   bool takes_near_null_space = false;
   /// A preconditioner that cannot do without a discrete gradient and coordinates.
   bool needs_gradient = false;
+  /// A complete factorisation. As a solver, it needs a matrix and takes no preconditioner.
+  bool is_direct = false;
 };
 
 /// A solver or a preconditioner.

@@ -44,7 +44,7 @@ struct KERNELS_API solver_kernels {
 
 }  // namespace detail
 
-/// Any iterative solver: those of <kernels/solve/krylov.hpp> can be moved into one. All workspace
+/// Any solver: those of <kernels/solve/krylov.hpp> and `direct_solver` can be moved into one. All workspace
 /// is allocated at construction, but for the weights of badly scaled rows. It serves one call at a
 /// time, and refuses a second.
 template <class T, class Space>

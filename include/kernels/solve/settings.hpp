@@ -71,6 +71,8 @@ class KERNELS_API solver_settings {
 
   /// As in `solver_options`.
   reduction_hook sum_across_processes = {};
+  /// For the solver "direct".
+  setup_monitor monitor = {};
   /// Set by `choose_solver`: what it took for "auto", and why.
   std::string reason = {};
 

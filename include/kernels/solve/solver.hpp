@@ -1,4 +1,4 @@
-// What every iterative solver takes and returns.
+// What every solver takes and returns.
 #pragma once
 
 #include <cstdint>
@@ -82,6 +82,8 @@ struct KERNELS_API solve_result {
   /// The relative residual with each row divided by its largest entry, if those differ more than a
   /// hundredfold; otherwise `relative_residual`.
   double scaled_residual = 0;
+  /// From the direct solver: the greatest |b − A·x| / (|A|·|x| + |b|) of any row.
+  double backward_error = 0;
 
   bool converged() const noexcept { return status == solve_status::converged; }
 };
@@ -96,5 +98,15 @@ struct KERNELS_API solve_progress {
 
 /// Returns false to stop the solve.
 using solve_monitor = std::function<bool(const solve_progress&)>;
+
+struct KERNELS_API setup_progress {
+  /// "matching", "ordering" or "factoring".
+  const char* step = "";
+  /// The share of that step that is done.
+  double share = 0;
+};
+
+/// Follows the direct solver's set-up. Each call waits for the instance.
+using setup_monitor = std::function<void(const setup_progress&)>;
 
 }  // namespace kernels

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <type_traits>
+#include <vector>
 
 #include <kernels/core/array.hpp>
 #include <kernels/core/copy.hpp>
@@ -57,6 +58,40 @@ T fetch(const typename Space::exec& exec, const char* label, const T* address) {
                 vector_view<T, host_space>(&value, 1));
   exec.fence(label);
   return value;
+}
+
+/// Waits.
+template <class Exec, class T>
+std::vector<T> download(const Exec& exec, const char* label, const T* from, std::int64_t count) {
+  std::vector<T> values(static_cast<std::size_t>(count));
+  const std::int64_t bytes = count * std::int64_t{sizeof(T)};
+  kernels::copy(
+      exec,
+      vector_view<const std::byte, workspace_on<Exec>>(reinterpret_cast<const std::byte*>(from), bytes),
+      vector_view<std::byte, host_space>(reinterpret_cast<std::byte*>(values.data()), bytes));
+  exec.fence(label);
+  return values;
+}
+
+/// From any array in host memory. Waits.
+template <class Exec, class Values, class T>
+void upload(const Exec& exec, const char* label, const Values& values, T* to) {
+  static_assert(std::is_same_v<typename Values::value_type, T>);
+  const std::int64_t bytes = std::ssize(values) * std::int64_t{sizeof(T)};
+  kernels::copy(
+      exec,
+      vector_view<const std::byte, host_space>(reinterpret_cast<const std::byte*>(values.data()), bytes),
+      vector_view<std::byte, workspace_on<Exec>>(reinterpret_cast<std::byte*>(to), bytes));
+  exec.fence(label);
+}
+
+/// Waits.
+template <class Exec, class T>
+vector<T, workspace_on<Exec>> uploaded(const Exec& exec, const char* label,
+                                       const std::vector<T>& values) {
+  vector<T, workspace_on<Exec>> copy(exec, without_initializing, label, std::ssize(values));
+  upload(exec, label, values, copy.data());
+  return copy;
 }
 
 }  // namespace kernels::impl

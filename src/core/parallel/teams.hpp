@@ -16,8 +16,14 @@
 
 namespace kernels::impl {
 
+/// How many lower threads of a team have voted yes, and how many in all.
+struct tally {
+  int before, total;
+};
+
 struct host_team : detail::lone_thread {
   static constexpr bool is_lone = true;
+  KERNELS_HOST_DEVICE static tally vote(bool yes) { return {0, yes ? 1 : 0}; }
   template <class Sum>
   KERNELS_HOST_DEVICE static Sum sum(Sum own) {
     return own;
@@ -52,6 +58,11 @@ inline constexpr std::int64_t warps_per_multiprocessor = 16;
 struct warp_team {
   int rank;
   static constexpr int size = warp_size;
+  static constexpr bool is_lone = false;
+  __device__ static tally vote(bool yes) {
+    const unsigned votes = __ballot_sync(all_lanes, yes);
+    return {__popc(votes & lower_lanes()), __popc(votes)};
+  }
   __device__ static void sync() { __syncwarp(); }
   __device__ static bool go_on(bool has_work) { return has_work; }
   /// Every lane gets the same bits.

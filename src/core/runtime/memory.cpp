@@ -34,8 +34,10 @@ void fail_allocation(std::string_view label, std::size_t bytes, memory_kind kind
                          " bytes in ", space_name(kind));
 }
 
+std::int64_t physical_bytes() { return std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGE_SIZE); }
+
 void check_fits_memory(std::string_view label, std::int64_t bytes) {
-  if (bytes > std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGE_SIZE)) {
+  if (bytes > physical_bytes()) {
     fail_allocation(label, static_cast<std::size_t>(bytes), memory_kind::host);
   }
 }

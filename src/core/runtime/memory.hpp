@@ -21,6 +21,9 @@ const char* space_name(memory_kind kind);
 /// The same, for more than the machine has. Linux may grant that, and later kill the process.
 void check_fits_memory(std::string_view label, std::int64_t bytes);
 
+/// Of the host.
+std::int64_t physical_bytes();
+
 /// Memory that an instance is asked for.
 struct memory_need {
   std::string_view label;

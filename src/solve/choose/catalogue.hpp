@@ -4,14 +4,15 @@
 //   info()         its name, help and traits
 //   rows(options)  its options, bound to the fields of a struct
 //
-// A preconditioner's names that struct `options`, and has `make(request, options)`. A solver's
-// takes `solver_options`, and derives from `krylov::method_entry`.
+// A preconditioner's names that struct `options`, and has `make(request, options)`. An iterative
+// solver's takes `solver_options`, and derives from `krylov::method_entry`.
 #pragma once
 
 #include <string_view>
 
 #include "solve/amg/entry.hpp"
 #include "solve/choose/inner_solver.hpp"
+#include "solve/direct/entry.hpp"
 #include "solve/krylov/bicgstab.hpp"
 #include "solve/krylov/cg.hpp"
 #include "solve/krylov/chebyshev.hpp"
@@ -40,6 +41,9 @@ struct entry_list {
   }
 };
 
+template <class Entry>
+concept has_own_options = requires { typename Entry::options; };
+
 // clang-format off
 using solver_entries = entry_list<
     krylov::cg_entry,
@@ -47,7 +51,8 @@ using solver_entries = entry_list<
     krylov::bicgstab_entry,
     krylov::gmres_entry,
     krylov::fgmres_entry,
-    krylov::chebyshev_entry>;
+    krylov::chebyshev_entry,
+    direct::solver_entry>;
 
 using preconditioner_entries = entry_list<
     precondition::jacobi_entry,
@@ -63,6 +68,7 @@ using preconditioner_entries = entry_list<
     precondition::ilut_entry,
     amg::entry,
     amg::ams_entry,
+    direct::preconditioner_entry,
     inner_solver_entry>;
 // clang-format on
 

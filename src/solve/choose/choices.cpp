@@ -27,7 +27,9 @@ solver_settings without_auto(solver_settings settings, diagonal_survey diagonal,
     }
   }
   if (settings.get("preconditioner") != "auto") return settings;
-  if (diagonal.unusable != 0) {
+  if (traits_of_solver(settings.get("solver")).is_direct) {
+    settings.set("preconditioner", "none");
+  } else if (diagonal.unusable != 0) {
     pick("preconditioner", "none", "the diagonal cannot be inverted");
   } else if (diagonal.positive != 0 && diagonal.negative != 0 &&
              traits_of_solver(settings.get("solver")).needs_symmetry) {
@@ -45,6 +47,8 @@ solver_settings for_operators(solver_settings settings, bool preconditioner_vari
     fail("make_solver", "an operator has no entries to make ", named,
          " from; pass a plan, or the preconditioner as an operator");
   }
+  if (traits_of_solver(settings.get("solver")).is_direct)
+    fail("make_solver", "an operator has no entries to factor; pass a plan");
   if (refines_from_float(settings))
     fail("make_solver", "an operator has no entries to round to float; pass a plan");
   if (settings.get("solver") == "auto")

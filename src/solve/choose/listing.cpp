@@ -37,21 +37,27 @@ option refinement_row(bool& field) {
 class option_table {
  public:
   option_table() {
-    add({option::word("solver", automatic_, solver_names(), "The iterative method"),
+    add({option::word("solver", automatic_, solver_names(), "The method"),
          option::word("preconditioner", automatic_, preconditioner_names(), "The preconditioner")});
     add(krylov::shared_rows(iteration_) + option_rows{refinement_row(refines_)});
-    solver_entries::for_each(
-        [&](auto entry) { add(entry.rows(iteration_), &option_info::solvers, entry.info().name); });
-    preconditioner_entries::for_each([&]<class Entry>(Entry entry) {
-      const auto fields = std::make_shared<typename Entry::options>();
-      fields_.push_back(fields);
-      add(entry.rows(*fields), &option_info::preconditioners, entry.info().name);
-    });
+    solver_entries::for_each([&](auto entry) { add_entry(entry, &option_info::solvers); });
+    preconditioner_entries::for_each([&](auto entry) { add_entry(entry, &option_info::preconditioners); });
   }
 
   std::vector<listed_option> listed;
 
  private:
+  template <class Entry>
+  void add_entry(Entry entry, std::vector<std::string> option_info::* takers) {
+    if constexpr (has_own_options<Entry>) {
+      const auto fields = std::make_shared<typename Entry::options>();
+      fields_.push_back(fields);
+      add(entry.rows(*fields), takers, entry.info().name);
+    } else {
+      add(entry.rows(iteration_), takers, entry.info().name);
+    }
+  }
+
   void add(const option_rows& rows, std::vector<std::string> option_info::* takers = nullptr,
            const std::string& method = {}) {
     for (const option& row : rows) {
@@ -123,6 +129,13 @@ solver_options iteration_options(const solver_settings& settings) {
   solver_entries::with(settings.get("solver"),
                        [&](auto entry) { rows = rows + entry.rows(options); });
   for (const option& row : rows) row.read("make_solver", settings);
+  return options;
+}
+
+direct_options direct_options_of(const solver_settings& settings) {
+  direct_options options{.monitor = settings.monitor};
+  for (const option& row : direct::solver_entry::rows(options)) row.read("make_solver", settings);
+  options.float_factors = options.float_factors || refines_from_float(settings);
   return options;
 }
 

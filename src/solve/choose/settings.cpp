@@ -78,6 +78,10 @@ void check_taken(const listed_option& listed, const std::string& groups, const s
                  const std::string& preconditioner) {
   if (listed.info.is_taken_by(solver, preconditioner)) return;
   const option_info& info = listed.info;
+  if (!info.solvers.empty() && !info.preconditioners.empty()) {
+    fail(settings_name, groups, info.key, " needs ", groups, "solver ", alternatives(info.solvers), " or ", groups, "preconditioner ",
+         alternatives(info.preconditioners), ", but those are ", solver, " and ", preconditioner);
+  }
   const bool is_solvers = info.preconditioners.empty();
   fail(settings_name, groups, info.key, " needs ", groups,
        is_solvers ? "solver " : "preconditioner ",
@@ -93,6 +97,12 @@ void check_within(const solver_settings& settings, const std::string& groups) {
       traits_of_preconditioner(preconditioner).is_one_sided) {
     fail(settings_name, solver, " needs a symmetric preconditioner, which ", preconditioner,
          " is not; use gauss-seidel or ssor, or else gmres");
+  }
+  if (traits_of_solver(solver).is_direct) {
+    if (preconditioner != "auto" && preconditioner != "none")
+      fail(settings_name, "the solver ", solver, " takes no preconditioner, but is given ", preconditioner);
+    if (settings.sum_across_processes)
+      fail(settings_name, "the solver ", solver, " needs the whole matrix in one process");
   }
   for (const listed_option& listed : listed_options()) {
     const std::string& key = listed.info.key;

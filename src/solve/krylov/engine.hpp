@@ -17,6 +17,7 @@
 #include "solve/krylov/passes.hpp"
 #include "solve/krylov/spectrum.hpp"
 #include "solve/krylov/weight_survey.hpp"
+#include "solve/sole_call.hpp"
 #include "solve/solver.hpp"
 
 namespace kernels::impl::krylov {
@@ -34,21 +35,6 @@ void check_operators(const std::string& name, const system_operators<T, Space>& 
          m->cols());
   }
 }
-
-/// Refuses a second call on a solver, from another thread or from its own operators.
-class sole_call {
- public:
-  sole_call(const char* name, std::atomic<bool>& is_busy) : is_busy_(is_busy) {
-    if (is_busy.exchange(true))
-      fail(name, "this solver is in another call; give each thread a solver of its own");
-  }
-  sole_call(const sole_call&) = delete;
-  sole_call& operator=(const sole_call&) = delete;
-  ~sole_call() { is_busy_ = false; }
-
- private:
-  std::atomic<bool>& is_busy_;
-};
 
 /// Allocates `block`, and returns the method that lives in it.
 template <class Memory, class Carve>

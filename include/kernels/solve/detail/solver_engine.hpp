@@ -38,12 +38,12 @@ class KERNELS_API solver_engine : public operator_engine<T, Space> {
   }
 
   std::int64_t cols() const final { return this->rows(); }
-  bool varies() const final { return true; }
-  engine_pointer<T, Space> prepare_mode(const exec_type& exec, mode how) final {
+  bool varies() const override { return true; }
+  engine_pointer<T, Space> prepare_mode(const exec_type& exec, mode how) override {
     if (how == mode::plain) return nullptr;
     return remade(exec, how);
   }
-  void apply(const exec_type& exec, mode how, input x, output y) final {
+  void apply(const exec_type& exec, mode how, input x, output y) override {
     if (how != mode::plain) return remade(exec, how)->apply(exec, mode::plain, x, y);
     solve(exec, x, y, first_guess::none, {});
   }

@@ -1,0 +1,258 @@
+// A matrix with its factors, which follow its values. Solvers in several modes may share one.
+//
+// The fronts are fixed before the factorisation, so a pivot cannot be delayed during it. Instead,
+// poor pivots are put off in the order, and the matrix is factored again. New values reuse that
+// order, and start over only if it fails them.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/memory/array_watch.hpp"
+#include "core/memory/use_guard.hpp"
+#include "solve/direct/analysis.hpp"
+#include "solve/direct/permuted_factors.hpp"
+#include "solve/direct/settings.hpp"
+#include "solve/symmetry.hpp"
+#include "sparse/format/fingerprint.hpp"
+#include "sparse/merge/derived_csr.hpp"
+
+namespace kernels::impl::direct {
+
+inline constexpr int most_delay_rounds = 8;
+
+template <class Exec, class T, class Index, class Offset>
+first_index first_non_finite(const Exec& exec, raw_csr<T, Index, Offset> a) {
+  return find_first(exec, direct_name, a.nnz, [=] KERNELS_ON_BACKEND(std::int64_t k) { return !is_finite(a.values[k]); });
+}
+
+template <class Exec, class T>
+void fill_with_nan(const Exec& exec, tile<T> x) {
+  const part_t<T> nan = std::numeric_limits<part_t<T>>::quiet_NaN();
+  for_each(exec, direct_name, x.rows * x.cols, [=] KERNELS_ON_BACKEND(std::int64_t k) { x(k % x.rows, k / x.rows) = nan; });
+}
+
+template <class T, class Space, class Index, class Offset>
+class factorization {
+  using exec_type = typename Space::exec;
+  using scalar = native_t<T, Space>;
+  using rows_type = derived_csr<T, Space, Index, Offset>;
+
+ public:
+  /// The matrix is valid. It has no factors until `refresh`.
+  factorization(const exec_type& exec, bsr_view<const T, Space, Index, Offset> a,
+                const direct_options& options, std::optional<std::vector<vertex>> order)
+      : a_(a),
+        options_(options),
+        given_order_(std::move(order)),
+        seen_(fingerprint_of(exec, direct_name, native(a))),
+        rows_(exec, direct_name, sorted_and_merged(exec, direct_name, expanded(exec, direct_name, native(a))), native(a).values),
+        scales_(exec, without_initializing, direct_name, 2 * a.rows()) {
+    watch_.add(a);
+  }
+
+  /// Waits.
+  factor_cost cost(const exec_type& exec) {
+    rows_.update_values(exec);
+    if (const first_index bad = first_non_finite(exec, rows_.raw()); bad.found())
+      fail(direct_name, entry_text(exec, bad.index), " is NaN or Inf");
+    analyze(exec, false);
+    return info_;
+  }
+
+  /// Factors the matrix as it is now, or only if it has changed. Waits.
+  void refresh(const exec_type& exec, bool only_if_changed) {
+    watch_.check(direct_name);
+    const turn<exec_type> sole_use(exec, guard_);
+    const fingerprint now = fingerprint_of(exec, direct_name, native(a_));
+    if (now.pattern != seen_.pattern) fail(direct_name, "the pattern of A has changed; make a new solver");
+    if (only_if_changed && is_usable_ && now.values == seen_.values) return;
+    is_usable_ = false;
+    rows_.update_values(exec);
+    if (columns_) columns_->update_values(exec);
+    const first_index bad = first_non_finite(exec, rows_.raw());
+    non_finite_entry_ = bad.found() ? entry_text(exec, bad.index) : "";
+    if (!bad.found() && !(factors_ && factor_again(exec))) analyze(exec, true);
+    exec.fence(direct_name);  // so that any instance may solve
+    seen_ = now;
+    is_usable_ = true;
+  }
+
+  /// Only enqueues work. x may be b.
+  void solve(const exec_type& exec, mode how, matrix_view<const T, Space> b, matrix_view<T, Space> x,
+             destination use = destination::overwritten) {
+    watch_.check(direct_name);
+    const turn<exec_type> sole_use(exec, guard_);
+    if (!is_usable_) fail(direct_name, "the last update_values failed, so there are no factors");
+    if (!non_finite_entry_.empty()) return fill_with_nan(exec, native(x));
+    for (std::int64_t first = 0; first < b.extent(1) && rows() > 0; first += vectors_at_once) {
+      const auto columns_of = [&](auto whole) {
+        whole.data += first * whole.col_stride;
+        whole.cols = std::min<std::int64_t>(vectors_at_once, whole.cols - first);
+        return whole;
+      };
+      factors_->solve(exec, how, columns_of(native(b)), columns_of(native(x)), use);
+    }
+  }
+
+  /// The caller's matrix in sorted rows, or its transpose, which the first call makes.
+  raw_csr<scalar, Index, Offset> matrix(const exec_type& exec, bool is_transposed) {
+    if (!is_transposed) return rows_.raw();
+    const turn<exec_type> sole_use(exec, guard_);
+    if (!columns_) {
+      columns_.emplace(exec, direct_name, transposed(exec, direct_name, derived_pattern<exec_type, Index, Offset>{rows_.raw()}), rows_.raw().values);
+      columns_->update_values(exec);
+      exec.fence(direct_name);
+    }
+    return columns_->raw();
+  }
+
+  std::int64_t rows() const { return a_.rows(); }
+  vector_view<const T, Space> values() const { return a_.values(); }
+  const direct_options& options() const { return options_; }
+  const factor_info& info() const { return info_; }
+  /// Empty if there is none.
+  const std::string& non_finite_entry() const { return non_finite_entry_; }
+  std::size_t bytes() const {
+    return rows_.bytes() + (columns_ ? columns_->bytes() : 0) + bytes_of(scales_, matched_scales_) +
+           (factors_ ? factors_->bytes() : 0);
+  }
+
+ private:
+  bool is_in_float() const { return options_.float_factors || sizeof(real_t<T>) == sizeof(float); }
+  raw_scales scales() { return {scales_.data(), scales_.data() + rows()}; }
+
+  std::string entry_text(const exec_type& exec, std::int64_t k) const {
+    const auto a = rows_.raw();
+    const std::vector<Offset> offsets = download(exec, direct_name, a.offsets, a.rows + 1);
+    return concat("the entry in row ", first_at_least(offsets.data() + 1, a.rows, k + 1), " and column ",
+                  fetch<workspace_of<Space>>(exec, direct_name, a.columns + k), " (counted from 0)");
+  }
+
+  /// Refuses a matrix that does not suit the factorisation that was named.
+  bool suits_hermitian_factors(const exec_type& exec) const {
+    if (options_.factorization == kernels::factorization::lu) return false;
+    const first_index odd = first_unmirrored_entry(exec, direct_name, rows_.raw());
+    if (odd.found() && options_.factorization != kernels::factorization::automatic) {
+      fail(direct_name, to_string(options_.factorization), " needs a ", complex_number<T> ? "Hermitian" : "symmetric",
+           " matrix with both its triangles, but ", entry_text(exec, odd.index), " differs from its mirror image; use lu");
+    }
+    return !odd.found();
+  }
+
+  void scale(const exec_type& exec) {
+    const double* const start = matched_scales_.size() == 0 ? nullptr : matched_scales_.data();
+    if (is_hermitian_) return scale_symmetrically(exec, rows_.raw(), start, scales());
+    scale_rows_and_columns(exec, rows_.raw(), start, scales());
+  }
+
+  /// False if the analysis does not suit the new values.
+  bool factor_again(const exec_type& exec) {
+    if (is_hermitian_ && !suits_hermitian_factors(exec)) return false;
+    scale(exec);
+    const pivot_census found = factor(exec, pivot_rules_for(is_in_float(), strictness::update, is_perturbed_));
+    return found.poor <= analyzed_.poor && found.zero <= analyzed_.zero;
+  }
+
+  pivot_census factor(const exec_type& exec, const pivot_rules& rules) {
+    const pivot_census found = factors_->factor(exec, rows_.raw(), rules, options_.monitor);
+    const bool is_definite = found.negative == 0 && found.zero == 0 && options_.factorization != kernels::factorization::ldlt;
+    info_.factorization = !is_hermitian_ ? kernels::factorization::lu
+                          : is_definite  ? kernels::factorization::cholesky
+                                         : kernels::factorization::ldlt;
+    info_.positive = is_hermitian_ ? rows() - found.negative - found.zero : 0;
+    info_.negative = found.negative;
+    info_.zero = found.zero;
+    info_.singular_row = found.zero > 0 ? found.first_singular_row : -1;
+    info_.poor_pivots = found.poor;
+    return found;
+  }
+
+  void report(const char* step) const {
+    if (options_.monitor) options_.monitor({step, 0});
+  }
+
+  void analyze(const exec_type& exec, bool makes_factors) {
+    factors_.reset();
+    info_ = {};
+    matched_scales_ = {};
+    is_hermitian_ = suits_hermitian_factors(exec);
+    scale(exec);
+    std::vector<vertex> partners, moved_columns;
+    if (has_weak_diagonal(exec, rows_.raw(), scales())) {
+      report("matching");
+      matched_diagonal matched = matched_diagonal_of(exec, rows_.raw(), scales());
+      matched_scales_ = matched_scales(exec, scales(), matched.matching, is_hermitian_);
+      scale(exec);
+      if (is_hermitian_ || matched.is_mirrored) {
+        partners = std::move(matched.partners);
+      } else {
+        moved_columns = diagonal_rows(matched.matching);
+      }
+    }
+    report("ordering");
+    arena memory(exec, direct_name, 0);
+    analysis<Space> found(exec, graph_of<Space>(exec, memory, raw_pattern<Index, Offset>(rows_.raw()), moved_columns), options_.ordering,
+                          given_order_ ? &*given_order_ : nullptr, partners);
+    using single = detail::single_t<T>;
+    if constexpr (is_built_scalar<single>) {
+      if (options_.float_factors) return settle_order<native_t<single, Space>>(exec, found, moved_columns, makes_factors);
+    }
+    settle_order<scalar>(exec, found, moved_columns, makes_factors);
+  }
+
+  /// Factors, and puts off the poor pivots, until there are none.
+  template <class Factor>
+  void settle_order(const exec_type& exec, analysis<Space>& found, const std::vector<vertex>& moved_columns, bool makes_factors) {
+    for (int round = 0;; ++round) {
+      assembly_tree tree = found.fronts();
+      factor_layout<Factor, exec_type> layout(exec, tree, is_hermitian_ ? 1 : 2);
+      static_cast<factor_cost&>(info_) = layout.cost;
+      if (!makes_factors) return;
+      factors_.reset();
+      // A GPU refuses what it lacks. Linux may grant it, and later kill the process.
+      check_fits(info_, options_, Space::kind == memory_kind::host ? physical_bytes() : INT64_MAX - 1);
+      try {
+        factors_ = std::make_unique<permuted_factors<Factor, scalar, exec_type, Index, Offset>>(
+            exec, found.graph(), tree, std::move(layout), moved_columns, scales());
+      } catch (const allocation_error& failure) {
+        refuse_size(info_, options_, failure.what());
+      }
+      is_perturbed_ = false;
+      analyzed_ = factor(exec, pivot_rules_for(is_in_float(), strictness::analysis, false));
+      if (analyzed_.poor == 0) return;
+      const std::int64_t moved = round == most_delay_rounds ? 0 : found.put_off(tree, factors_->poor_columns(exec, tree), 1 << round / 2);
+      if (moved == 0) break;
+      info_.delayed_pivots += moved;
+    }
+    is_perturbed_ = true;
+    analyzed_ = factor(exec, pivot_rules_for(is_in_float(), strictness::analysis, true));
+  }
+
+  bsr_view<const T, Space, Index, Offset> a_;
+  direct_options options_;
+  std::optional<std::vector<vertex>> given_order_;
+  array_watch watch_;
+  use_guard guard_;
+  fingerprint seen_;
+  rows_type rows_;
+  std::optional<rows_type> columns_;
+  work_array<double, exec_type> scales_;
+  /// Empty without a matching. Otherwise each scaling starts from these column scales.
+  work_array<double, exec_type> matched_scales_;
+  std::unique_ptr<any_factors<scalar, exec_type, Index, Offset>> factors_;
+  pivot_census analyzed_;
+  factor_info info_;
+  std::string non_finite_entry_;
+  bool is_usable_ = false, is_hermitian_ = false, is_perturbed_ = false;
+};
+
+}  // namespace kernels::impl::direct

@@ -1,0 +1,135 @@
+// Factors in the caller's numbering and units, whose scalar may be narrower than the caller's.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "solve/direct/numeric/factors.hpp"
+#include "solve/direct/scaling.hpp"
+
+namespace kernels::impl::direct {
+
+/// Where the caller's rows, or columns, are among the factors', and their scales.
+struct placement {
+  const vertex* places;
+  const double* scales;
+};
+
+/// Finds the power of two that brings a right-hand side to about 1, so that float can hold it.
+template <class T>
+struct measure_right_side {
+  strided<const T> b;
+  const double* scales;
+  double* size;
+
+  KERNELS_HOST_DEVICE greatest<double> operator()(std::int64_t i) const { return {largest_part(b[i]) * scales[i]}; }
+  KERNELS_HOST_DEVICE void finish(greatest<double> largest) const {
+    *size = largest.value > 0x1p-1000 && largest.value < 0x1p1000 ? std::exp2(std::floor(std::log2(largest.value))) : 1;
+  }
+};
+
+enum class destination { overwritten, added_to };
+
+/// What `factorization` asks of the factors, whatever their scalar.
+template <class T, class Exec, class Index, class Offset>
+class any_factors {
+ public:
+  any_factors() = default;
+  any_factors(const any_factors&) = delete;
+  any_factors& operator=(const any_factors&) = delete;
+  virtual ~any_factors() = default;
+
+  /// Waits.
+  virtual pivot_census factor(const Exec& exec, raw_csr<T, Index, Offset> a, const pivot_rules& rules,
+                              const setup_monitor& monitor) = 0;
+  virtual std::vector<vertex> poor_columns(const Exec& exec, const assembly_tree& tree) const = 0;
+  /// For up to `vectors_at_once` columns. x may be b.
+  virtual void solve(const Exec& exec, mode how, tile<const T> b, tile<T> x, destination use) = 0;
+  virtual std::size_t bytes() const = 0;
+};
+
+template <class Factor, class T, class Exec, class Index, class Offset>
+class permuted_factors final : public any_factors<T, Exec, Index, Offset> {
+  static constexpr bool is_narrower = sizeof(Factor) < sizeof(T);
+
+ public:
+  /// `diagonal_rows` is empty unless columns have moved. It borrows the scales.
+  permuted_factors(const Exec& exec, const graph::adjacency& g, const assembly_tree& tree,
+                   factor_layout<Factor, Exec> layout, std::vector<vertex> diagonal_rows, raw_scales scales)
+      : factors_(exec, g, tree, std::move(layout)),
+        scales_(scales),
+        sizes_(exec, direct_name, vectors_at_once),
+        reducer_(exec, g.vertices) {
+    const std::vector<vertex> places = graph::inverse_of(tree.order);
+    row_places_ = uploaded(exec, direct_name, places);
+    for (vertex& row : diagonal_rows) row = places[static_cast<std::size_t>(row)];
+    column_places_ = uploaded(exec, direct_name, diagonal_rows);
+  }
+
+  pivot_census factor(const Exec& exec, raw_csr<T, Index, Offset> a, const pivot_rules& rules,
+                      const setup_monitor& monitor) override {
+    factors_.clear(exec);
+    const factor_view<Factor> f = factors_.view();
+    const vertex *const row_places = rows().places, *const column_places = columns().places;
+    const raw_scales scales = scales_;
+    for_each_entry(exec, direct_name, rows_of(a), [=] KERNELS_ON_BACKEND(std::int64_t i, std::int64_t k) {
+      const Index j = a.columns[k];
+      f.store(row_places[i], column_places[j], converted<Factor>(scales.scaled(a.values[k], i, j)));
+    });
+    return factors_.factor(exec, rules, monitor);
+  }
+
+  std::vector<vertex> poor_columns(const Exec& exec, const assembly_tree& tree) const override {
+    return factors_.poor_columns(exec, tree);
+  }
+
+  /// The factors serve A and Aᴴ, and the other modes conjugate the vectors.
+  void solve(const Exec& exec, mode how, tile<const T> b, tile<T> x, destination use) override {
+    const bool is_adjoint = detail::transposes(how), conjugates = is_adjoint != detail::conjugates(how);
+    const placement in = is_adjoint ? columns() : rows(), out = is_adjoint ? rows() : columns();
+    const int count = b.cols == 1 ? 1 : vectors_at_once;
+    const solve_vectors<Factor> v = factors_.vectors();
+    double* const sizes = is_narrower ? sizes_.data() : nullptr;
+    if constexpr (is_narrower) {
+      for (std::int64_t c = 0; c < b.cols; ++c)
+        reducer_.run(exec, direct_name, b.rows, measure_right_side<T>{{&b(0, c), b.row_stride}, in.scales, sizes + c});
+    }
+    for_each(exec, direct_name, b.rows, [=] KERNELS_ON_BACKEND(std::int64_t i) {
+      for (int c = 0; c < count; ++c) {
+        wide_t<T> entry{};
+        if (c < b.cols) entry = converted<wide_t<T>>(b(i, c)) * in.scales[i] / (sizes == nullptr ? 1 : sizes[c]);
+        v.b[std::int64_t{in.places[i]} * count + c] = converted<Factor>(conjugate_if(conjugates, entry));
+      }
+    });
+    factors_.substitute(exec, is_adjoint, count);
+    for_each(exec, direct_name, x.rows, [=] KERNELS_ON_BACKEND(std::int64_t i) {
+      for (int c = 0; c < x.cols; ++c) {
+        const Factor found = conjugate_if(conjugates, v.x[std::int64_t{out.places[i]} * count + c]);
+        const T entry = converted<T>(converted<wide_t<T>>(found) * (sizes == nullptr ? 1 : sizes[c]) * out.scales[i]);
+        x(i, c) = use == destination::added_to ? x(i, c) + entry : entry;
+      }
+    });
+  }
+
+  std::size_t bytes() const override {
+    return factors_.bytes() + bytes_of(row_places_, column_places_, sizes_) + reducer_.workspace_bytes();
+  }
+
+ private:
+  placement rows() const { return {row_places_.data(), scales_.rows}; }
+  placement columns() const {
+    return {(column_places_.size() == 0 ? row_places_ : column_places_).data(), scales_.columns};
+  }
+
+  factors<Factor, Exec> factors_;
+  raw_scales scales_;
+  work_array<vertex, Exec> row_places_, column_places_;
+  work_array<double, Exec> sizes_;
+  basic_reducer<Exec> reducer_;
+};
+
+}  // namespace kernels::impl::direct

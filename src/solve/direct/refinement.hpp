@@ -1,0 +1,220 @@
+// Iterative refinement against the caller's matrix. It goes on until each equation holds to within
+// rounding, or until a step gains nothing. Up to `vectors_at_once` columns share their substitutions.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <kernels/dense/reductions.hpp>
+#include <kernels/dense/vector.hpp>
+
+#include "solve/direct/factorization.hpp"
+#include "solve/krylov/stopping_test.hpp"
+
+namespace kernels::impl::direct {
+
+/// A row of A·x, and of |A|·|x|.
+template <class T>
+struct row_product {
+  wide_t<T> value{};
+  double size = 0;
+  KERNELS_HOST_DEVICE row_product operator+(row_product other) const { return {value + other.value, size + other.size}; }
+};
+
+/// Writes b − A·x, and each row's backward error as Oettli and Prager define it.
+template <class Exec, class T, class Index, class Offset>
+void find_residual(const Exec& exec, raw_csr<T, Index, Offset> a, bool conjugates, strided<const T> b,
+                   const T* x, T* r, part_t<T>* errors, row_product<T>* chunk_sums) {
+  reduce_segments(
+      exec, direct_name, rows_of(a), terms_of<row_product<T>>([=] KERNELS_ON_BACKEND(std::int64_t, std::int64_t k) {
+        const auto term = converted<wide_t<T>>(conjugate_if(conjugates, a.values[k])) * converted<wide_t<T>>(x[a.columns[k]]);
+        return row_product<T>{term, absolute_sum(term)};
+      }),
+      [=] KERNELS_ON_BACKEND(std::int64_t i, row_product<T> sum) {
+        const auto given = converted<wide_t<T>>(b[i]), left = given - sum.value;
+        r[i] = converted<T>(left);
+        errors[i] = static_cast<part_t<T>>(left == wide_t<T>{} ? 0 : absolute_sum(left) / (sum.size + absolute_sum(given)));
+      },
+      chunk_sums);
+}
+
+struct size_range {
+  greatest<double> largest, inverse_of_least;
+  KERNELS_HOST_DEVICE size_range operator+(size_range other) const {
+    return {largest + other.largest, inverse_of_least + other.inverse_of_least};
+  }
+};
+
+/// Writes the inverse of each row's largest entry. Returns whether the
+/// rows differ enough for these weights to count. Waits.
+template <class Exec, class T, class Index, class Offset>
+bool weigh_rows(const Exec& exec, raw_csr<T, Index, Offset> a, double* weights) {
+  constexpr double most_plain_ratio = 100;
+  for_row_maxima(
+      exec, a, [] KERNELS_ON_BACKEND(std::int64_t, Index, double size) { return size; },
+      [=] KERNELS_ON_BACKEND(std::int64_t i, double largest) { weights[i] = largest > 0 ? scale_for(largest) : 0; });
+  const size_range range = reduce(exec, direct_name, a.rows, terms_of<size_range>([=] KERNELS_ON_BACKEND(std::int64_t i) {
+                                    return size_range{{weights[i] > 0 ? 1 / weights[i] : 0}, {weights[i]}};
+                                  }));
+  return range.largest.value * range.inverse_of_least.value > most_plain_ratio;
+}
+
+template <class Exec, class T>
+void weigh(const Exec& exec, std::int64_t n, const double* weights, strided<const T> from, T* to) {
+  for_each(exec, direct_name, n, [=] KERNELS_ON_BACKEND(std::int64_t i) {
+    to[i] = converted<T>(converted<wide_t<T>>(from[i]) * weights[i]);
+  });
+}
+
+template <class Exec, class Real>
+double greatest_of(const Exec& exec, std::int64_t n, const Real* values) {
+  return reduce(exec, direct_name, n, terms_of<greatest<Real>>([=] KERNELS_ON_BACKEND(std::int64_t i) { return greatest<Real>{values[i]}; })).value;
+}
+
+struct refinement_goal {
+  krylov::solve_goal residual;
+  bool keeps_history;
+};
+
+template <class T, class Space, class Index, class Offset>
+class refinement {
+  using exec_type = typename Space::exec;
+  using scalar = native_t<T, Space>;
+  using input = vector_view<const T, Space>;
+
+ public:
+  refinement(const exec_type& exec, factorization<T, Space, Index, Offset>& factors, mode how)
+      : factors_(factors),
+        how_(how),
+        n_(factors.rows()),
+        a_(factors.matrix(exec, detail::transposes(how))),
+        vectors_(exec, direct_name, n_ * (2 * vectors_at_once + 1)),
+        weights_(exec, without_initializing, direct_name, n_),
+        chunk_sums_(exec, without_initializing, direct_name, a_.nnz / terms_per_chunk * std::int64_t{sizeof(row_product<scalar>)}) {}
+
+  std::size_t bytes() const { return bytes_of(vectors_, weights_, chunk_sums_); }
+
+  /// A column whose result is not finite keeps its x. Waits.
+  std::vector<solve_result> solve(const exec_type& exec, matrix_view<const T, Space> b, matrix_view<T, Space> x,
+                                  const refinement_goal& goal, const solve_monitor& monitor) {
+    is_weighted_ = weigh_rows(exec, a_, weights_.data());
+    std::vector<solve_result> results;
+    for (std::int64_t first = 0; first < b.extent(1); first += vectors_at_once) {
+      const std::int64_t count = std::min<std::int64_t>(vectors_at_once, b.extent(1) - first);
+      std::vector<column> columns;
+      for (std::int64_t c = 0; c < count; ++c) {
+        const input own = b.column(first + c);
+        columns.push_back({own, x.column(first + c), trials(count).column(c), residuals(count).column(c), first + c,
+                           {goal.residual, norms_of(exec, own)}});
+        copy(exec, own, columns.back().r);
+      }
+      for (int step = 0; std::ranges::any_of(columns, &column::goes_on); ++step) {
+        factors_.solve(exec, how_, residuals(count), trials(count), step == 0 ? destination::overwritten : destination::added_to);
+        for (column& own : columns) {
+          if (own.goes_on) judge(exec, own, step, goal, monitor);
+        }
+      }
+      for (column& own : columns) {
+        own.result.hint = hint_for(own.result, factors_.info(), factors_.options(), factors_.non_finite_entry());
+        results.push_back(std::move(own.result));
+      }
+    }
+    exec.fence(direct_name);
+    return results;
+  }
+
+ private:
+  struct column {
+    input b;
+    vector_view<T, Space> x, trial, r;
+    std::int64_t number;
+    krylov::stopping_test test;
+    krylov::two_norms norms{};  ///< of the residual of x
+    solve_result result{};
+    bool goes_on = true;
+  };
+
+  static constexpr double rounding = 4 * epsilon_of<T>;
+
+  matrix_view<T, Space> trials(std::int64_t count) { return {vectors_.view().data(), n_, count}; }
+  matrix_view<T, Space> residuals(std::int64_t count) { return {vectors_.view().data() + n_ * vectors_at_once, n_, count}; }
+  vector_view<T, Space> spare() { return {vectors_.view().data() + 2 * n_ * vectors_at_once, n_}; }
+
+  krylov::two_norms norms_of(const exec_type& exec, input v) {
+    const double plain = nrm2(exec, v);
+    if (!is_weighted_) return {plain, plain};
+    weigh(exec, n_, weights_.data(), native(v), native(spare()).data);
+    return {plain, nrm2(exec, spare())};
+  }
+
+  /// Takes the trial if it is better than x, and decides whether another step should follow.
+  void judge(const exec_type& exec, column& own, int step, const refinement_goal& goal, const solve_monitor& monitor) {
+    auto* const errors = reinterpret_cast<real_t<T>*>(spare().data());
+    find_residual(exec, a_, detail::conjugates(how_), native(own.b), native(input(own.trial)).data, native(own.r).data, errors,
+                  reinterpret_cast<row_product<scalar>*>(chunk_sums_.data()));
+    const double error = greatest_of(exec, n_, errors);
+    const krylov::two_norms norms = norms_of(exec, own.r);
+    solve_result& result = own.result;
+    if (step == 0 && !is_finite(norms.plain)) {
+      result.relative_residual = result.scaled_residual = result.backward_error = NAN;
+      return end(own, solve_status::non_finite);
+    }
+    if (step > 0 && !is_gain(own, norms, error)) return give_up(exec, own);
+
+    copy(exec, input(own.trial), own.x);
+    own.norms = norms;
+    const krylov::two_norms relative = norms.plain == 0 ? norms : own.test.relative(norms);
+    const bool is_met = own.test.is_met(norms);
+    result.iterations = step;
+    result.backward_error = error;
+    result.scaled_residual = relative.scaled;
+    result.relative_residual = !is_met && relative.plain <= goal.residual.tolerance ? relative.scaled : relative.plain;
+    if (goal.keeps_history) result.history.push_back(relative.scaled);
+    if (is_met && error <= rounding) return end(own, solve_status::converged);
+    if (step >= goal.residual.max_iterations) return end(own, is_met ? solve_status::converged : solve_status::iteration_limit);
+    if (monitor && !monitor({step, relative.scaled, own.number})) end(own, is_met ? solve_status::converged : solve_status::stopped);
+  }
+
+  /// Either measure may stand still: the error for rows whose x is zero, the norm for light rows.
+  static bool is_gain(const column& own, krylov::two_norms norms, double error) {
+    constexpr double least_gain = 0.75, most_loss = 4;
+    const double last_error = own.result.backward_error;
+    if (own.test.is_met(norms) != own.test.is_met(own.norms)) return own.test.is_met(norms);
+    return (error < least_gain * last_error && norms.scaled <= most_loss * own.norms.scaled) ||
+           (norms.scaled < least_gain * own.norms.scaled && error <= most_loss * last_error);
+  }
+
+  /// Where b is small beside heavy rows, their rounding keeps the plain residual large for any x.
+  /// The last correction then tells whether x is right.
+  void give_up(const exec_type& exec, column& own) {
+    constexpr double most_error_over_tolerance = 100;
+    if (own.test.is_met(own.norms)) return end(own, solve_status::converged);
+    if (is_weighted_ && own.test.meets_scaled(own.norms) && factors_.info().zero == 0) {
+      axpy(exec, T{-1}, input(own.x), own.trial);
+      if (nrm2(exec, own.trial) <= most_error_over_tolerance * own.test.goal.tolerance * nrm2(exec, own.x)) {
+        own.result.relative_residual = own.result.scaled_residual;
+        return end(own, solve_status::converged);
+      }
+    }
+    end(own, factors_.info().zero > 0 ? solve_status::breakdown : solve_status::stagnated);
+  }
+
+  static void end(column& own, solve_status status) {
+    own.result.status = status;
+    own.goes_on = false;
+  }
+
+  factorization<T, Space, Index, Offset>& factors_;
+  mode how_;
+  std::int64_t n_;
+  raw_csr<scalar, Index, Offset> a_;
+  work_vector<T, Space> vectors_;
+  work_array<double, exec_type> weights_;
+  work_array<std::byte, exec_type> chunk_sums_;
+  bool is_weighted_ = false;
+};
+
+}  // namespace kernels::impl::direct
