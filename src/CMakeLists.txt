@@ -82,6 +82,7 @@ add_library(
   solve/direct/symbolic/front_rows.cpp
   solve/direct/symbolic/pivot_order.cpp
   solve/direct/symbolic/schedule.cpp
+  solve/direct/symbolic/threshold_pivoting.cpp
   solve/krylov/checks.cpp
   solve/krylov/spectrum.cpp
   solve/operator.cpp

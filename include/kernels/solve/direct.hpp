@@ -51,8 +51,8 @@ struct KERNELS_API factor_info : factor_cost {
   std::int64_t positive = 0, negative = 0, zero = 0;
   /// The first row whose pivot is zero to working precision, or −1.
   std::int64_t singular_row = -1;
-  /// Pivots that were put off to a later front, and those that are poor even so.
-  std::int64_t delayed_pivots = 0, poor_pivots = 0;
+  /// Pivots that were put off to a later front, and those that were poor even so.
+  std::int64_t delayed_pivots = 0, perturbed_pivots = 0;
 };
 
 namespace detail {

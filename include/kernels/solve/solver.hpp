@@ -100,7 +100,7 @@ struct KERNELS_API solve_progress {
 using solve_monitor = std::function<bool(const solve_progress&)>;
 
 struct KERNELS_API setup_progress {
-  /// "matching", "ordering" or "factoring".
+  /// "matching", "ordering", "factoring" or "pivoting".
   const char* step = "";
   /// The share of that step that is done.
   double share = 0;

@@ -72,6 +72,10 @@ class analysis {
     }
   }
 
+  analysis(const exec_type& exec, const graph::adjacency& g, pivot_order pivots)
+      : threads_(graph::host_threads(exec)), graph_(exec, direct_name, g), pivots_(std::move(pivots)),
+        tree_(graph::elimination_tree_of(threads_, direct_name, graph(), pivots_.order)) {}
+
   const graph::adjacency& graph() const { return graph_.view; }
   assembly_tree fronts() const { return amalgamate(tree_, pivots_.leads_pair); }
 

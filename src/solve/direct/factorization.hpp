@@ -1,8 +1,9 @@
 // A matrix with its factors, which follow its values. Solvers in several modes may share one.
 //
 // The fronts are fixed before the factorisation, so a pivot cannot be delayed during it. Instead,
-// poor pivots are put off in the order, and the matrix is factored again. New values reuse that
-// order, and start over only if it fails them.
+// poor pivots are put off in the order, and the matrix is factored again. If some remain, the host
+// finds a stable order, or for a large matrix they are perturbed. New values reuse the order, and
+// start over only if it fails them.
 #pragma once
 
 #include <cmath>
@@ -27,7 +28,10 @@
 
 namespace kernels::impl::direct {
 
-inline constexpr int most_delay_rounds = 8;
+namespace delay_tuning {
+/// Putting pivots off mends a few, and may not end for many.
+inline constexpr int rounds_before_host = 2, most_rounds = 6;
+}  // namespace delay_tuning
 
 template <class Exec, class T, class Index, class Offset>
 first_index first_non_finite(const Exec& exec, raw_csr<T, Index, Offset> a) {
@@ -64,8 +68,11 @@ class factorization {
     rows_.update_values(exec);
     if (const first_index bad = first_non_finite(exec, rows_.raw()); bad.found())
       fail(direct_name, entry_text(exec, bad.index), " is NaN or Inf");
-    analyze(exec, false);
-    return info_;
+    arena memory(exec, direct_name, 0);
+    assembly_tree tree = analyze(exec, memory).fronts();
+    factor_cost found;
+    lay_out(exec, tree, [&](const auto& layout) { found = layout.cost; });
+    return found;
   }
 
   /// Factors the matrix as it is now, or only if it has changed. Waits.
@@ -76,11 +83,16 @@ class factorization {
     if (now.pattern != seen_.pattern) fail(direct_name, "the pattern of A has changed; make a new solver");
     if (only_if_changed && is_usable_ && now.values == seen_.values) return;
     is_usable_ = false;
+    ++version_;
     rows_.update_values(exec);
     if (columns_) columns_->update_values(exec);
     const first_index bad = first_non_finite(exec, rows_.raw());
     non_finite_entry_ = bad.found() ? entry_text(exec, bad.index) : "";
-    if (!bad.found() && !(factors_ && factor_again(exec))) analyze(exec, true);
+    if (bad.found()) {
+      info_.zero = 0;
+    } else if (!factors_ || !factor_again(exec)) {
+      factor_anew(exec);
+    }
     exec.fence(direct_name);  // so that any instance may solve
     seen_ = now;
     is_usable_ = true;
@@ -103,6 +115,12 @@ class factorization {
     }
   }
 
+  /// If `info().zero` is not 0.
+  void find_null_vector(const exec_type& exec, mode how, std::int64_t seed, vector_view<T, Space> x) {
+    const turn<exec_type> sole_use(exec, guard_);
+    factors_->find_null_vector(exec, how, seed, native(detail::as_matrix(x)));
+  }
+
   /// The caller's matrix in sorted rows, or its transpose, which the first call makes.
   raw_csr<scalar, Index, Offset> matrix(const exec_type& exec, bool is_transposed) {
     if (!is_transposed) return rows_.raw();
@@ -118,6 +136,8 @@ class factorization {
   std::int64_t rows() const { return a_.rows(); }
   vector_view<const T, Space> values() const { return a_.values(); }
   const direct_options& options() const { return options_; }
+  /// Counts the factorisations.
+  std::int64_t version() const { return version_; }
   const factor_info& info() const { return info_; }
   /// Empty if there is none.
   const std::string& non_finite_entry() const { return non_finite_entry_; }
@@ -127,7 +147,7 @@ class factorization {
   }
 
  private:
-  bool is_in_float() const { return options_.float_factors || sizeof(real_t<T>) == sizeof(float); }
+  pivot_rules rules(strictness level) const { return pivot_rules_for(options_.float_factors || sizeof(real_t<T>) == sizeof(float), level); }
   raw_scales scales() { return {scales_.data(), scales_.data() + rows()}; }
 
   std::string entry_text(const exec_type& exec, std::int64_t k) const {
@@ -158,7 +178,7 @@ class factorization {
   bool factor_again(const exec_type& exec) {
     if (is_hermitian_ && !suits_hermitian_factors(exec)) return false;
     scale(exec);
-    const pivot_census found = factor(exec, pivot_rules_for(is_in_float(), strictness::update, is_perturbed_));
+    const pivot_census found = factor(exec, rules(strictness::update));
     return found.poor <= analyzed_.poor && found.zero <= analyzed_.zero;
   }
 
@@ -172,7 +192,6 @@ class factorization {
     info_.negative = found.negative;
     info_.zero = found.zero;
     info_.singular_row = found.zero > 0 ? found.first_singular_row : -1;
-    info_.poor_pivots = found.poor;
     return found;
   }
 
@@ -180,61 +199,91 @@ class factorization {
     if (options_.monitor) options_.monitor({step, 0});
   }
 
-  void analyze(const exec_type& exec, bool makes_factors) {
+  /// Returns the partners of weak rows, or moves the columns instead.
+  std::vector<vertex> match(const exec_type& exec) {
+    if (!has_weak_diagonal(exec, rows_.raw(), scales())) return {};
+    report("matching");
+    matched_diagonal matched = matched_diagonal_of(exec, rows_.raw(), scales());
+    matched_scales_ = matched_scales(exec, scales(), matched.matching, is_hermitian_);
+    scale(exec);
+    if (is_hermitian_ || matched.is_mirrored) return std::move(matched.partners);
+    diagonal_rows_ = diagonal_rows(matched.matching);
+    return {};
+  }
+
+  graph::adjacency graph_in(const exec_type& exec, arena<exec_type>& memory) const {
+    return graph_of<Space>(exec, memory, raw_pattern<Index, Offset>(rows_.raw()), diagonal_rows_);
+  }
+
+  analysis<Space> analyze(const exec_type& exec, arena<exec_type>& memory) {
     factors_.reset();
     info_ = {};
     matched_scales_ = {};
+    diagonal_rows_.clear();
     is_hermitian_ = suits_hermitian_factors(exec);
     scale(exec);
-    std::vector<vertex> partners, moved_columns;
-    if (has_weak_diagonal(exec, rows_.raw(), scales())) {
-      report("matching");
-      matched_diagonal matched = matched_diagonal_of(exec, rows_.raw(), scales());
-      matched_scales_ = matched_scales(exec, scales(), matched.matching, is_hermitian_);
-      scale(exec);
-      if (is_hermitian_ || matched.is_mirrored) {
-        partners = std::move(matched.partners);
-      } else {
-        moved_columns = diagonal_rows(matched.matching);
-      }
-    }
+    const std::vector<vertex> partners = match(exec);
     report("ordering");
-    arena memory(exec, direct_name, 0);
-    analysis<Space> found(exec, graph_of<Space>(exec, memory, raw_pattern<Index, Offset>(rows_.raw()), moved_columns), options_.ordering,
-                          given_order_ ? &*given_order_ : nullptr, partners);
-    using single = detail::single_t<T>;
-    if constexpr (is_built_scalar<single>) {
-      if (options_.float_factors) return settle_order<native_t<single, Space>>(exec, found, moved_columns, makes_factors);
-    }
-    settle_order<scalar>(exec, found, moved_columns, makes_factors);
+    return {exec, graph_in(exec, memory), options_.ordering, given_order_ ? &*given_order_ : nullptr, partners};
   }
 
-  /// Factors, and puts off the poor pivots, until there are none.
-  template <class Factor>
-  void settle_order(const exec_type& exec, analysis<Space>& found, const std::vector<vertex>& moved_columns, bool makes_factors) {
-    for (int round = 0;; ++round) {
-      assembly_tree tree = found.fronts();
-      factor_layout<Factor, exec_type> layout(exec, tree, is_hermitian_ ? 1 : 2);
+  void factor_anew(const exec_type& exec) {
+    arena memory(exec, direct_name, 0);
+    analysis<Space> found = analyze(exec, memory);
+    assembly_tree tree = factor_in(exec, found);
+    const bool can_pivot_on_host = info_.flops <= most_pivoting_flops;
+    const int rounds = can_pivot_on_host ? delay_tuning::rounds_before_host : delay_tuning::most_rounds;
+    for (int round = 0; round < rounds && analyzed_.poor > 0; ++round) {
+      const std::int64_t moved = found.put_off(tree, factors_->poor_columns(exec, tree), 1 << round / 2);
+      if (moved == 0) break;
+      info_.delayed_pivots += moved;
+      tree = factor_in(exec, found);
+    }
+    if (analyzed_.poor == 0 || (can_pivot_on_host && pivot_on_host(exec, memory, tree))) return;
+    factors_->perturb_poor_pivots(exec);
+    analyzed_ = factor(exec, rules(strictness::analysis));
+    info_.perturbed_pivots = analyzed_.poor;
+  }
+
+  bool pivot_on_host(const exec_type& exec, arena<exec_type>& memory, const assembly_tree& tree) {
+    report("pivoting");
+    std::optional<stable_order> stable =
+        threshold_pivoting(graph::host_threads(exec), scaled_on_host<wide_t<T>>(exec, rows_.raw(), scales()),
+                           diagonal_rows_, tree, is_hermitian_, rules(strictness::analysis).noise);
+    if (!stable) return false;
+    info_.delayed_pivots += stable->delayed;
+    diagonal_rows_ = std::move(stable->diagonal_rows);
+    factor_in(exec, {exec, graph_in(exec, memory), std::move(stable->pivots)});
+    return true;
+  }
+
+  /// Calls use(the layout of the factors, in their scalar).
+  template <class Use>
+  void lay_out(const exec_type& exec, assembly_tree& tree, const Use& use) const {
+    using single = detail::single_t<T>;
+    const int sides = is_hermitian_ ? 1 : 2;
+    if constexpr (is_built_scalar<single>) {
+      if (options_.float_factors) return use(factor_layout<native_t<single, Space>, exec_type>(exec, tree, sides));
+    }
+    use(factor_layout<scalar, exec_type>(exec, tree, sides));
+  }
+
+  assembly_tree factor_in(const exec_type& exec, const analysis<Space>& found) {
+    factors_.reset();
+    assembly_tree tree = found.fronts();
+    lay_out(exec, tree, [&]<class Factor>(factor_layout<Factor, exec_type> layout) {
       static_cast<factor_cost&>(info_) = layout.cost;
-      if (!makes_factors) return;
-      factors_.reset();
       // A GPU refuses what it lacks. Linux may grant it, and later kill the process.
       check_fits(info_, options_, Space::kind == memory_kind::host ? physical_bytes() : INT64_MAX - 1);
       try {
         factors_ = std::make_unique<permuted_factors<Factor, scalar, exec_type, Index, Offset>>(
-            exec, found.graph(), tree, std::move(layout), moved_columns, scales());
+            exec, found.graph(), tree, std::move(layout), diagonal_rows_, scales());
       } catch (const allocation_error& failure) {
         refuse_size(info_, options_, failure.what());
       }
-      is_perturbed_ = false;
-      analyzed_ = factor(exec, pivot_rules_for(is_in_float(), strictness::analysis, false));
-      if (analyzed_.poor == 0) return;
-      const std::int64_t moved = round == most_delay_rounds ? 0 : found.put_off(tree, factors_->poor_columns(exec, tree), 1 << round / 2);
-      if (moved == 0) break;
-      info_.delayed_pivots += moved;
-    }
-    is_perturbed_ = true;
-    analyzed_ = factor(exec, pivot_rules_for(is_in_float(), strictness::analysis, true));
+    });
+    analyzed_ = factor(exec, rules(strictness::analysis));
+    return tree;
   }
 
   bsr_view<const T, Space, Index, Offset> a_;
@@ -249,10 +298,12 @@ class factorization {
   /// Empty without a matching. Otherwise each scaling starts from these column scales.
   work_array<double, exec_type> matched_scales_;
   std::unique_ptr<any_factors<scalar, exec_type, Index, Offset>> factors_;
+  std::vector<vertex> diagonal_rows_;  ///< empty unless columns have moved
   pivot_census analyzed_;
   factor_info info_;
   std::string non_finite_entry_;
-  bool is_usable_ = false, is_hermitian_ = false, is_perturbed_ = false;
+  std::int64_t version_ = 0;
+  bool is_usable_ = false, is_hermitian_ = false;
 };
 
 }  // namespace kernels::impl::direct

@@ -47,6 +47,9 @@ class any_factors {
   virtual pivot_census factor(const Exec& exec, raw_csr<T, Index, Offset> a, const pivot_rules& rules,
                               const setup_monitor& monitor) = 0;
   virtual std::vector<vertex> poor_columns(const Exec& exec, const assembly_tree& tree) const = 0;
+  virtual void perturb_poor_pivots(const Exec& exec) = 0;
+  /// A random vector that A, in that mode, annuls. The factors have a zero pivot.
+  virtual void find_null_vector(const Exec& exec, mode how, std::int64_t seed, tile<T> x) = 0;
   /// For up to `vectors_at_once` columns. x may be b.
   virtual void solve(const Exec& exec, mode how, tile<const T> b, tile<T> x, destination use) = 0;
   virtual std::size_t bytes() const = 0;
@@ -87,12 +90,18 @@ class permuted_factors final : public any_factors<T, Exec, Index, Offset> {
     return factors_.poor_columns(exec, tree);
   }
 
-  /// The factors serve A and Aᴴ, and the other modes conjugate the vectors.
+  void perturb_poor_pivots(const Exec& exec) override { factors_.perturb_poor_pivots(exec); }
+
+  void find_null_vector(const Exec& exec, mode how, std::int64_t seed, tile<T> x) override {
+    factors_.load_null_vector(exec, detail::transposes(how), seed);
+    substitute(exec, how, nullptr, x, destination::overwritten);
+  }
+
   void solve(const Exec& exec, mode how, tile<const T> b, tile<T> x, destination use) override {
-    const bool is_adjoint = detail::transposes(how), conjugates = is_adjoint != detail::conjugates(how);
-    const placement in = is_adjoint ? columns() : rows(), out = is_adjoint ? rows() : columns();
+    const placement in = detail::transposes(how) ? columns() : rows();
+    const bool conjugates = conjugates_vectors(how);
     const int count = b.cols == 1 ? 1 : vectors_at_once;
-    const solve_vectors<Factor> v = factors_.vectors();
+    Factor* const to = factors_.vectors().b;
     double* const sizes = is_narrower ? sizes_.data() : nullptr;
     if constexpr (is_narrower) {
       for (std::int64_t c = 0; c < b.cols; ++c)
@@ -102,13 +111,22 @@ class permuted_factors final : public any_factors<T, Exec, Index, Offset> {
       for (int c = 0; c < count; ++c) {
         wide_t<T> entry{};
         if (c < b.cols) entry = converted<wide_t<T>>(b(i, c)) * in.scales[i] / (sizes == nullptr ? 1 : sizes[c]);
-        v.b[std::int64_t{in.places[i]} * count + c] = converted<Factor>(conjugate_if(conjugates, entry));
+        to[std::int64_t{in.places[i]} * count + c] = converted<Factor>(conjugate_if(conjugates, entry));
       }
     });
-    factors_.substitute(exec, is_adjoint, count);
+    substitute(exec, how, sizes, x, use);
+  }
+
+  /// For the right-hand sides that the factors hold. `sizes` may be null.
+  void substitute(const Exec& exec, mode how, const double* sizes, tile<T> x, destination use) {
+    const placement out = detail::transposes(how) ? rows() : columns();
+    const bool conjugates = conjugates_vectors(how);
+    const int count = x.cols == 1 ? 1 : vectors_at_once;
+    const Factor* const from = factors_.vectors().x;
+    factors_.substitute(exec, detail::transposes(how), count);
     for_each(exec, direct_name, x.rows, [=] KERNELS_ON_BACKEND(std::int64_t i) {
       for (int c = 0; c < x.cols; ++c) {
-        const Factor found = conjugate_if(conjugates, v.x[std::int64_t{out.places[i]} * count + c]);
+        const Factor found = conjugate_if(conjugates, from[std::int64_t{out.places[i]} * count + c]);
         const T entry = converted<T>(converted<wide_t<T>>(found) * (sizes == nullptr ? 1 : sizes[c]) * out.scales[i]);
         x(i, c) = use == destination::added_to ? x(i, c) + entry : entry;
       }
@@ -120,6 +138,8 @@ class permuted_factors final : public any_factors<T, Exec, Index, Offset> {
   }
 
  private:
+  /// The factors serve A and Aᴴ.
+  static bool conjugates_vectors(mode how) { return detail::transposes(how) != detail::conjugates(how); }
   placement rows() const { return {row_places_.data(), scales_.rows}; }
   placement columns() const {
     return {(column_places_.size() == 0 ? row_places_ : column_places_).data(), scales_.columns};

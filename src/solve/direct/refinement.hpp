@@ -11,7 +11,7 @@
 #include <kernels/dense/reductions.hpp>
 #include <kernels/dense/vector.hpp>
 
-#include "solve/direct/factorization.hpp"
+#include "solve/direct/range_projection.hpp"
 #include "solve/krylov/stopping_test.hpp"
 
 namespace kernels::impl::direct {
@@ -55,18 +55,14 @@ bool weigh_rows(const Exec& exec, raw_csr<T, Index, Offset> a, double* weights) 
   constexpr double most_plain_ratio = 100;
   for_row_maxima(
       exec, a, [] KERNELS_ON_BACKEND(std::int64_t, Index, double size) { return size; },
-      [=] KERNELS_ON_BACKEND(std::int64_t i, double largest) { weights[i] = largest > 0 ? scale_for(largest) : 0; });
+      [=] KERNELS_ON_BACKEND(std::int64_t i, double largest) { weights[i] = largest; });
   const size_range range = reduce(exec, direct_name, a.rows, terms_of<size_range>([=] KERNELS_ON_BACKEND(std::int64_t i) {
-                                    return size_range{{weights[i] > 0 ? 1 / weights[i] : 0}, {weights[i]}};
+                                    return size_range{{weights[i]}, {weights[i] > 0 ? scale_for(weights[i]) : 0}};
                                   }));
-  return range.largest.value * range.inverse_of_least.value > most_plain_ratio;
-}
-
-template <class Exec, class T>
-void weigh(const Exec& exec, std::int64_t n, const double* weights, strided<const T> from, T* to) {
-  for_each(exec, direct_name, n, [=] KERNELS_ON_BACKEND(std::int64_t i) {
-    to[i] = converted<T>(converted<wide_t<T>>(from[i]) * weights[i]);
+  for_each(exec, direct_name, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t i) {
+    weights[i] = scale_for(weights[i] > 0 ? weights[i] : range.largest.value);
   });
+  return range.largest.value * range.inverse_of_least.value > most_plain_ratio;
 }
 
 template <class Exec, class Real>
@@ -95,12 +91,13 @@ class refinement {
         weights_(exec, without_initializing, direct_name, n_),
         chunk_sums_(exec, without_initializing, direct_name, a_.nnz / terms_per_chunk * std::int64_t{sizeof(row_product<scalar>)}) {}
 
-  std::size_t bytes() const { return bytes_of(vectors_, weights_, chunk_sums_); }
+  std::size_t bytes() const { return bytes_of(vectors_, weights_, chunk_sums_) + projection_.bytes(); }
 
   /// A column whose result is not finite keeps its x. Waits.
   std::vector<solve_result> solve(const exec_type& exec, matrix_view<const T, Space> b, matrix_view<T, Space> x,
                                   const refinement_goal& goal, const solve_monitor& monitor) {
     is_weighted_ = weigh_rows(exec, a_, weights_.data());
+    projection_.update(exec, factors_, how_, is_weighted_ ? weights_.data() : nullptr);
     std::vector<solve_result> results;
     for (std::int64_t first = 0; first < b.extent(1); first += vectors_at_once) {
       const std::int64_t count = std::min<std::int64_t>(vectors_at_once, b.extent(1) - first);
@@ -112,6 +109,7 @@ class refinement {
         copy(exec, own, columns.back().r);
       }
       for (int step = 0; std::ranges::any_of(columns, &column::goes_on); ++step) {
+        for (const column& own : columns) projection_.apply(exec, own.r);
         factors_.solve(exec, how_, residuals(count), trials(count), step == 0 ? destination::overwritten : destination::added_to);
         for (column& own : columns) {
           if (own.goes_on) judge(exec, own, step, goal, monitor);
@@ -146,7 +144,7 @@ class refinement {
   krylov::two_norms norms_of(const exec_type& exec, input v) {
     const double plain = nrm2(exec, v);
     if (!is_weighted_) return {plain, plain};
-    weigh(exec, n_, weights_.data(), native(v), native(spare()).data);
+    weigh(exec, weights_.data(), v, spare());
     return {plain, nrm2(exec, spare())};
   }
 
@@ -214,6 +212,7 @@ class refinement {
   work_vector<T, Space> vectors_;
   work_array<double, exec_type> weights_;
   work_array<std::byte, exec_type> chunk_sums_;
+  range_projection<T, Space> projection_;
   bool is_weighted_ = false;
 };
 

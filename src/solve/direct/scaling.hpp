@@ -10,7 +10,7 @@
 
 #include "core/atomic.hpp"
 #include "core/parallel/row_teams.hpp"
-#include "solve/direct/symbolic/pivot_order.hpp"
+#include "solve/direct/symbolic/threshold_pivoting.hpp"
 #include "sparse/format/csr.hpp"
 
 namespace kernels::impl::direct {
@@ -129,6 +129,19 @@ matched_diagonal matched_diagonal_of(const Exec& exec, raw_csr<T, Index, Offset>
   const auto on_host = copy_to<host_space>(exec, std::move(storage));
   const std::vector<Offset> offsets = download(exec, direct_name, a.offsets, a.rows + 1);
   return match_diagonal({offsets.begin(), offsets.end()}, reinterpret_cast<const graph::priced_entry*>(on_host.data()));
+}
+
+/// `Wide` is the host's type for the entries in double. Waits.
+template <class Wide, class Exec, class T, class Index, class Offset>
+host_rows<Wide> scaled_on_host(const Exec& exec, raw_csr<T, Index, Offset> a, raw_scales scales) {
+  work_array<Wide, Exec> values(exec, without_initializing, direct_name, a.nnz);
+  auto* const scaled = reinterpret_cast<wide_t<T>*>(values.data());
+  for_each_entry(exec, direct_name, rows_of(a), [=] KERNELS_ON_BACKEND(std::int64_t i, std::int64_t k) {
+    scaled[k] = scales.scaled(a.values[k], i, a.columns[k]);
+  });
+  const std::vector<Offset> offsets = download(exec, direct_name, a.offsets, a.rows + 1);
+  const std::vector<Index> columns = download(exec, direct_name, a.columns, a.nnz);
+  return {{offsets.begin(), offsets.end()}, {columns.begin(), columns.end()}, download(exec, direct_name, values.data(), a.nnz)};
 }
 
 /// The column scales that bring the matched entries to 1. Waits.

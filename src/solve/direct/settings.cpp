@@ -58,11 +58,11 @@ void check_options(direct_options options) {
   check_rows(direct_name, factor_rows(options) + option_rows{refinement_steps_row(options)});
 }
 
-pivot_rules pivot_rules_for(bool is_in_float, strictness level, bool is_perturbed) {
+pivot_rules pivot_rules_for(bool is_in_float, strictness level) {
   constexpr double noise_over_epsilon = 8;
   const double epsilon = is_in_float ? epsilon_of<float> : epsilon_of<double>;
   const double most_growth = level == strictness::analysis ? (is_in_float ? 1e3 : 1e5) : (is_in_float ? 1e4 : 1e8);
-  return {noise_over_epsilon * epsilon, is_perturbed ? std::sqrt(epsilon) : 1, most_growth};
+  return {noise_over_epsilon * epsilon, std::sqrt(epsilon), most_growth};
 }
 
 void refuse_size(const factor_cost& cost, const direct_options& options, std::string_view cause) {
@@ -80,8 +80,8 @@ std::string description_of(const factor_info& info, const direct_options& option
   std::string text = concat("direct: ", to_string(info.factorization), options.float_factors ? " in float" : "", "\n", cost_text(info));
   if (info.factorization == factorization::ldlt)
     text += concat("\ninertia: ", info.positive, " positive, ", info.negative, " negative, ", info.zero, " zero");
-  if (info.delayed_pivots + info.poor_pivots > 0)
-    text += concat("\npivots: ", info.delayed_pivots, " delayed, ", info.poor_pivots, " poor");
+  if (info.delayed_pivots + info.perturbed_pivots > 0)
+    text += concat("\npivots: ", info.delayed_pivots, " delayed, ", info.perturbed_pivots, " perturbed");
   if (info.zero > 0) text += concat("\nsingular: the first zero pivot of ", info.zero, " is in row ", info.singular_row, " (counted from 0)");
   return text;
 }
@@ -98,7 +98,7 @@ std::string hint_for(const solve_result& result, const factor_info& info, const 
     return concat("the matrix is singular to working precision, with a zero pivot in row ", info.singular_row,
                   " (counted from 0), and b is outside its range");
   }
-  if (info.poor_pivots > 0) return "some pivots are poor, and refinement cannot make up for them: try gmres with the preconditioner direct";
+  if (info.perturbed_pivots > 0) return "some pivots are perturbed, and refinement cannot make up for them: try gmres with the preconditioner direct";
   return concat("x has a backward error of ", rounded_text(result.backward_error),
                 ", but rounding keeps the residual above the tolerance: the matrix is nearly singular. Check that b is in "
                 "its range, or raise the tolerance");

@@ -19,8 +19,7 @@ void check_options(direct_options options);
 
 /// New values get more room, since a new analysis allocates.
 enum class strictness { analysis, update };
-/// With `is_perturbed`, zero pivots are left whose columns are not zero, for refinement to mend.
-pivot_rules pivot_rules_for(bool is_in_float, strictness level, bool is_perturbed);
+pivot_rules pivot_rules_for(bool is_in_float, strictness level);
 
 void check_fits(const factor_cost& cost, const direct_options& options, std::int64_t memory_bytes);
 [[noreturn]] void refuse_size(const factor_cost& cost, const direct_options& options, std::string_view cause);

@@ -23,7 +23,8 @@ struct pivot_record {
 struct pivot_rules {
   /// A pivot is zero below this, times the root of the number of columns that have gone into it.
   double noise;
-  double replacement;  ///< for a zero pivot
+  /// In a panel that is marked for it, a smaller pivot is replaced by this.
+  double perturbation;
   double most_growth;
 };
 
@@ -42,6 +43,8 @@ struct factor_view {
   T *values, *workspace;
   part_t<T>* signs;
   pivot_record* records;
+  /// Set for the first column of a panel whose poor pivots could not be put off.
+  std::uint8_t* is_perturbed;
 
   KERNELS_HOST_DEVICE int other(int side) const { return sides - 1 - side; }
   KERNELS_HOST_DEVICE std::int64_t slot(const front& own, vertex row) const {

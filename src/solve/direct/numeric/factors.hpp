@@ -9,6 +9,7 @@
 
 #include <kernels/solve/direct.hpp>
 
+#include "core/parallel/hash.hpp"
 #include "solve/direct/symbolic/assembly_tree.hpp"
 #include "solve/krylov/iteration.hpp"
 #ifdef __CUDACC__
@@ -80,7 +81,7 @@ struct factor_layout {
              memory.take<vertex>(rest_rows), memory.take<vertex>(order),
              memory.take<std::int64_t>(slots + 1), memory.take<child_row>(rest_rows),
              memory.take<T>(sides * stored_entries), memory.take<T>(sides * schedule.workspace_entries),
-             memory.take<part_t<T>>(order), memory.take<pivot_record>(order)},
+             memory.take<part_t<T>>(order), memory.take<pivot_record>(order), memory.take<std::uint8_t>(order)},
             {memory.take<T>(vector_entries), memory.take<T>(vector_entries),
              memory.take<T>(slots * vectors_at_once), 0},
             memory.take<vertex>(order),
@@ -117,6 +118,7 @@ class factors {
     send(rows.front_of_column, view().front_of_column);
     send(rows.source_starts, view().source_starts);
     send(rows.sources, view().sources);
+    send(std::vector<std::uint8_t>(tree.order.size()), view().is_perturbed);
   }
 
   const factor_view<T>& view() const { return in_.factors; }
@@ -160,6 +162,27 @@ class factors {
       }
     }
     return columns;
+  }
+
+  /// From the next factorisation on.
+  void perturb_poor_pivots(const Exec& exec) {
+    const factor_view<T> f = view();
+    for_each(exec, direct_name, f.order, [=] KERNELS_ON_BACKEND(std::int64_t j) {
+      if (f.records[j].is_poor != 0) f.is_perturbed[panel_start(f, j)] = 1;
+    });
+  }
+
+  /// Writes the one right-hand side, for which the solution is a random null vector.
+  void load_null_vector(const Exec& exec, bool is_adjoint, std::int64_t seed) {
+    const factor_view<T> f = view();
+    T* const b = vectors().b;
+    for_each(exec, direct_name, f.order, [=] KERNELS_ON_BACKEND(std::int64_t j) { b[j] = T{}; });
+    for_each(exec, direct_name, f.order, [=] KERNELS_ON_BACKEND(std::int64_t j) {
+      const pivot_record own = f.records[j];
+      if (own.is_zero <= own.is_poor) return;
+      b[panel_start(f, j) + (is_adjoint ? own.column : own.row)] =
+          static_cast<part_t<T>>(static_cast<std::int64_t>(hash_term(j, seed))) * part_t<T>{0x1p-63F};
+    });
   }
 
   /// From `vectors().b` to `vectors().x`, for one vector or for `vectors_at_once`.

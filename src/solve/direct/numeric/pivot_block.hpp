@@ -41,6 +41,7 @@ class pivot_block {
       : lanes_(lanes),
         warps_(warps),
         is_lu_(f.sides == 2),
+        is_perturbed_(f.is_perturbed[own.first + panel * panel_width] != 0),
         n_(own.width_of(panel)),
         stride_(own.size()),
         lower_(f.pivot_column(0, own, panel * panel_width) + panel * panel_width),
@@ -51,10 +52,11 @@ class pivot_block {
 
   KERNELS_ON_BACKEND void factor(const pivot_rules& rules, vertex subtree_columns) {
     noise_ = static_cast<real>(rules.noise * std::sqrt(static_cast<double>(subtree_columns)));
+    least_pivot_ = is_perturbed_ ? larger(noise_, static_cast<real>(rules.perturbation)) : noise_;
     load();
     const real most_growth = pivot_tuning::most_growth_in_block * largest_from(0).merit;
     for (int s = 0; s < n_; ++s) {
-      if (!is_stable(s, most_growth)) bring_pivot_to(s, static_cast<real>(rules.replacement));
+      if (!is_stable(s, most_growth)) bring_pivot_to(s);
       eliminate(s);
     }
     store(rules);
@@ -108,19 +110,20 @@ class pivot_block {
       if (is_lu_) row = larger(row, absolute_sum(b(s, i)));
     }
     row = is_lu_ ? lanes_.sum(greatest<real>{row}).value : column;
-    return lanes_.vote(column * row > most_growth * size).total == 0 && size > noise_;
+    return lanes_.vote(column * row > most_growth * size).total == 0 && size > least_pivot_;
   }
 
-  KERNELS_ON_BACKEND void bring_pivot_to(int s, real replacement) {
+  /// A zero pivot becomes 1, which fixes its unknown if the matrix is singular.
+  KERNELS_ON_BACKEND void bring_pivot_to(int s) {
     offer best = largest_from(s);
     const offer diagonal = largest_from(s, true);
-    const bool is_zero = !(best.merit > noise_);
+    const bool is_zero = !(best.merit > least_pivot_);
     if (diagonal.merit >= pivot_tuning::diagonal_share * best.merit) best = diagonal;
     warps_.sync();
     is_triangular_ = is_triangular_ && is_zero;
     if (warps_.rank == 0) {
       if (is_zero) {
-        if (lanes_.rank == 0) b(s, s) = replacement, records_[s].is_zero = 1;
+        if (lanes_.rank == 0) b(s, s) = is_perturbed_ ? least_pivot_ : 1, records_[s].is_zero = 1;
       } else if (is_lu_ || best.row == best.column) {
         exchange(s, best.row, best.column);
       } else {
@@ -213,14 +216,15 @@ class pivot_block {
 
   Lanes lanes_;
   Warps warps_;
-  bool is_lu_, is_triangular_ = true;  ///< the second holds for X and Y until an exchange
+  bool is_lu_, is_perturbed_;
+  bool is_triangular_ = true;  ///< X and Y are, until an exchange
   int n_;
   std::int64_t stride_;
   T *lower_, *upper_;
   real* signs_;
   pivot_record* records_;
   T* memory_;
-  real noise_ = 0;
+  real noise_ = 0, least_pivot_ = 0;
 };
 
 }  // namespace kernels::impl::direct

@@ -78,13 +78,17 @@ pivot_order after_partners(const std::vector<vertex>& order, const std::vector<v
   std::vector<vertex> pair_places(order.size(), -1);
   std::vector<bool> leads_pair(order.size());
   std::vector<postponement> moves;
-  for (std::size_t v = 0; v < order.size(); ++v) {
-    const auto u = static_cast<std::size_t>(partners[v]);
-    if (partners[v] < 0 || partners[u] < 0 || pair_places[v] >= 0 || pair_places[u] >= 0) continue;
-    const auto [earlier, later] = std::minmax(places[v], places[u]);
-    pair_places[v] = pair_places[u] = later;
-    leads_pair[places[v] == later ? v : u] = true;
-    moves.push_back({later, 0, earlier});
+  // Pairs are taken along the matching's cycles, so that one of even length leaves no row single.
+  for (std::size_t start = 0; start < order.size(); ++start) {
+    for (std::size_t v = start; partners[v] >= 0 && pair_places[v] < 0;) {
+      const auto u = static_cast<std::size_t>(partners[v]);
+      if (partners[u] < 0 || pair_places[u] >= 0) break;
+      const auto [earlier, later] = std::minmax(places[v], places[u]);
+      pair_places[v] = pair_places[u] = later;
+      leads_pair[places[v] == later ? v : u] = true;
+      moves.push_back({later, 0, earlier});
+      v = static_cast<std::size_t>(partners[u]);
+    }
   }
   for (std::size_t v = 0; v < order.size(); ++v) {
     if (partners[v] < 0 || pair_places[v] >= 0) continue;
