@@ -111,11 +111,19 @@ std::vector<benchmark> all_benchmarks() {
        {"vectors", "matrices", "4", "8", "16", "32"}},
 #endif
 #ifdef KERNELS_BENCH_HAS_CUDSS
-      {"direct", true, on_matrix<measure_direct>, {"grid5-1024", "poisson-100"},
-       {"heat-p1", "heat-p2", "steel", "maxwell", "reservoir", "rotated", "plate", "helmholtz", "stokes", "oseen", "supg"}},
+      {"direct",
+       true,
+       on_matrix<measure_direct>,
+       {"grid5-1024", "poisson-100"},
+       {"heat-p1", "heat-p2", "steel", "maxwell", "reservoir", "rotated", "plate", "helmholtz",
+        "stokes", "oseen", "supg"}},
 #endif
 #ifdef KERNELS_BENCH_HAS_CHOLMOD
-      {"host-direct", false, on_matrix<measure_host_direct>, {"poisson-40"}, {"heat-p1", "steel", "reservoir", "rotated", "plate"}},
+      {"host-direct",
+       false,
+       on_matrix<measure_host_direct>,
+       {"poisson-40"},
+       {"heat-p1", "steel", "reservoir", "rotated", "plate"}},
 #endif
 #if KERNELS_HAS_CUDA_MALLOC_ASYNC
       {"async-allocate", true, on_size<measure_allocate>, {"8MiB"}},
@@ -221,8 +229,10 @@ int run_program(int argc, char** argv) {
   std::vector<std::string> names;
   std::ranges::transform(all_benchmarks(), std::back_inserter(names), &benchmark::name);
 
-  CLI::App app("Times libkernels beside cuSPARSE, cuBLAS, cuDSS, hypre, CHOLMOD, OpenBLAS, Eigen, MKL and SciPy.",
-               "kernels-bench");
+  CLI::App app(
+      "Times libkernels beside cuSPARSE, cuBLAS, cuDSS, hypre, CHOLMOD, OpenBLAS, Eigen, MKL and "
+      "SciPy.",
+      "kernels-bench");
   request asked;
   app.add_option("benchmarks", asked.benchmarks, "By default all that this machine can run")
       ->check(CLI::IsMember(names));

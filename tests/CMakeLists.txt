@@ -112,10 +112,14 @@ set(calling_tests
     rules/sparse_operations.cpp
     rules/threads_test.cpp
     rules/values_test.cpp
-    solve/amg_defaults_test.cpp solve/amg_hard_cases_test.cpp solve/ams_test.cpp
+    solve/amg_defaults_test.cpp
+    solve/amg_hard_cases_test.cpp
     solve/amg_test.cpp
+    solve/ams_test.cpp
     solve/batched_test.cpp
     solve/changed_matrix_test.cpp
+    solve/direct_pivots_test.cpp
+    solve/direct_test.cpp
     solve/loop_test.cpp
     solve/nesting_test.cpp
     solve/operators_test.cpp
@@ -203,7 +207,7 @@ foreach(space IN LISTS kernels_spaces)
     endif()
   endforeach()
   add_families(${space} core dense factor batched sparse scattered spgemm edit graph triangular solve precondition
-               multigrid rules capi inline heap matrices)
+               multigrid direct rules capi inline heap matrices)
   if(KERNELS_BLAS_LIBRARY STREQUAL "libblas.so.3" AND KERNELS_LAPACK_LIBRARY STREQUAL "liblapack.so.3")
     add_families(${space} missing)
     set_property(TEST ${space}.missing PROPERTY ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${unloadable})
@@ -222,7 +226,8 @@ foreach(space IN LISTS kernels_spaces)
     add_families(host io locale)
     foreach(feature AVX512F AVX2) # so that the kernels of older processors run too
       add_test(NAME host.sparse_without_${feature} COMMAND ${program} "every layout agrees with a serial loop - matrix_types - 0")
-      set_tests_properties(host.sparse_without_${feature}
+      add_test(NAME host.direct_without_${feature} COMMAND ${program} "a substitution alone solves*")
+      set_tests_properties(host.sparse_without_${feature} host.direct_without_${feature}
                            PROPERTIES ENVIRONMENT "OMP_WAIT_POLICY=passive;GLIBC_TUNABLES=glibc.cpu.hwcaps=-${feature}"
                                       FAIL_REGULAR_EXPRESSION "No test cases matched")
     endforeach()

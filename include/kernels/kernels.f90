@@ -48,6 +48,9 @@ module kernels
     enumerator :: KERNELS_CONVERGED = 0, KERNELS_ITERATION_LIMIT = 1, KERNELS_BREAKDOWN = 2, &
         KERNELS_NON_FINITE = 3, KERNELS_STAGNATED = 4, KERNELS_STOPPED = 5
   end enum
+  enum, bind(c)  ! kernels_factorization
+    enumerator :: KERNELS_CHOLESKY = 1, KERNELS_LDLT = 2, KERNELS_LU = 3
+  end enum
 
   type, bind(c) :: kernels_vector
     integer(c_int) :: type = KERNELS_NO_TYPE
@@ -101,6 +104,7 @@ module kernels
     type(c_ptr) :: name, help
     integer(c_int) :: needs_symmetry, is_flexible
     integer(c_int) :: is_one_sided, varies, takes_near_null_space, needs_gradient
+    integer(c_int) :: is_direct
   end type
 
   type, bind(c) :: kernels_text_list
@@ -143,7 +147,15 @@ module kernels
     real(c_double) :: relative_residual
     type(c_ptr) :: hint
     integer(c_int64_t) :: inner_iterations
-    real(c_double) :: scaled_residual
+    real(c_double) :: scaled_residual, backward_error
+  end type
+
+  type, bind(c) :: kernels_factor_info
+    integer(c_int) :: factorization
+    integer(c_int64_t) :: entries, bytes
+    real(c_double) :: flops
+    integer(c_int64_t) :: positive, negative, zero, singular_row
+    type(c_ptr) :: description
   end type
 
   type, bind(c) :: kernels_solve_progress
@@ -645,6 +657,17 @@ module kernels
     integer(c_int) function kernels_solver_destroy(solver) bind(c)
       import
       type(c_ptr), value :: solver
+    end function
+    integer(c_int) function kernels_solver_get_factor_info(solver, info) bind(c)
+      import
+      type(c_ptr), value :: solver
+      type(kernels_factor_info), intent(out) :: info
+    end function
+    integer(c_int) function kernels_solver_in_mode(exec, solver, mode, other) bind(c)
+      import
+      type(c_ptr), value :: exec, solver
+      integer(c_int), value :: mode
+      type(c_ptr), intent(out) :: other
     end function
   end interface
 

@@ -279,6 +279,7 @@ typedef struct kernels_method_info {
   const char* help;
   int needs_symmetry, is_flexible;                                 /* of a solver */
   int is_one_sided, varies, takes_near_null_space, needs_gradient; /* of a preconditioner */
+  int is_direct; /* it factors the matrix completely */
 } kernels_method_info;
 
 typedef KERNELS_C_ENUM(kernels_option_kind) {
@@ -447,6 +448,7 @@ typedef struct kernels_solve_result {
   const char* hint; /* "" on convergence; valid until the solver's next solve */
   int64_t inner_iterations;
   double scaled_residual; /* with each row divided by its size */
+  double backward_error;  /* from the solver "direct": the greatest of any row */
 } kernels_solve_result;
 
 typedef struct kernels_solve_progress {
@@ -486,6 +488,26 @@ kernels_status kernels_solver_solve(kernels_exec exec, kernels_solver solver, ke
 kernels_status kernels_solver_update_values(kernels_exec exec, kernels_solver solver);
 kernels_status kernels_solver_describe_preconditioner(kernels_solver solver, const char** text);
 kernels_status kernels_solver_destroy(kernels_solver solver);
+
+typedef KERNELS_C_ENUM(kernels_factorization) {
+  KERNELS_CHOLESKY = 1,
+  KERNELS_LDLT = 2,
+  KERNELS_LU = 3
+} kernels_factorization;
+
+typedef struct kernels_factor_info {
+  kernels_factorization factorization; /* 0 while the matrix has never been finite */
+  int64_t entries, bytes;
+  double flops;
+  int64_t positive, negative, zero; /* the inertia; LU counts only its zero pivots */
+  int64_t singular_row;             /* the first with a zero pivot, or -1 */
+  const char* description;          /* valid until the solver next gives a text */
+} kernels_factor_info;
+
+/* These two are for the solver "direct". The second makes one that shares its factors. */
+kernels_status kernels_solver_get_factor_info(kernels_solver solver, kernels_factor_info* info);
+kernels_status kernels_solver_in_mode(kernels_exec exec, kernels_solver solver, kernels_mode mode,
+                                      kernels_solver* other);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -27,8 +27,8 @@
 #include <kernels/solve/amg.hpp>
 #include <kernels/solve/batched.hpp>
 #include <kernels/solve/catalogue.hpp>
-#include <kernels/solve/hints.hpp>
 #include <kernels/solve/direct.hpp>
+#include <kernels/solve/hints.hpp>
 #include <kernels/solve/krylov.hpp>
 #include <kernels/solve/linear_solver.hpp>
 #include <kernels/solve/make_solver.hpp>

@@ -1,4 +1,5 @@
-// The direct solver on the host, beside CHOLMOD's supernodal Cholesky with METIS as its only ordering.
+// The direct solver on the host, beside CHOLMOD's supernodal Cholesky with METIS as its only
+// ordering.
 #include <cholmod.h>
 
 #include "benchmarks.hpp"
@@ -14,7 +15,8 @@ direct_run time_cholmod(const linear_system& system) {
   common.nmethods = 1;
   common.method[0].ordering = CHOLMOD_METIS;
   common.supernodal = CHOLMOD_SUPERNODAL;
-  cholmod_sparse* matrix = cholmod_allocate_sparse(n, n, static_cast<std::size_t>(a.nnz()), 1, 1, 1, CHOLMOD_REAL, &common);
+  cholmod_sparse* matrix = cholmod_allocate_sparse(n, n, static_cast<std::size_t>(a.nnz()), 1, 1, 1,
+                                                   CHOLMOD_REAL, &common);
   std::copy_n(a.row_offsets().data(), n + 1, static_cast<int*>(matrix->p));
   std::copy_n(a.column_indices().data(), a.nnz(), static_cast<int*>(matrix->i));
   std::copy_n(a.values().data(), a.nnz(), static_cast<double*>(matrix->x));
@@ -22,13 +24,17 @@ direct_run time_cholmod(const linear_system& system) {
   std::copy_n(system.b.data(), n, static_cast<double*>(b->x));
 
   cholmod_factor* factor = nullptr;
-  direct_run run{"CHOLMOD " + std::to_string(CHOLMOD_MAIN_VERSION) + "." + std::to_string(CHOLMOD_SUB_VERSION)};
+  direct_run run{"CHOLMOD " + std::to_string(CHOLMOD_MAIN_VERSION) + "." +
+                 std::to_string(CHOLMOD_SUB_VERSION)};
   run.total_ms = wall_ms([&] { factor = cholmod_analyze(matrix, &common); });
   run.refactor_ms = wall_ms([&] { cholmod_factorize(matrix, factor, &common); });
   run.solve_ms = wall_ms([&] { x = cholmod_solve(CHOLMOD_A, factor, b, &common); });
   run.total_ms += run.refactor_ms + run.solve_ms;
   run.entries = common.lnz;
-  const bool is_solved = x != nullptr && system.is_solved_by(copy_to<host_space>(vector_view<const double, host_space>(static_cast<double*>(x->x), a.rows())), 1);
+  const bool is_solved =
+      x != nullptr && system.is_solved_by(copy_to<host_space>(vector_view<const double, host_space>(
+                                              static_cast<double*>(x->x), a.rows())),
+                                          1);
   cholmod_free_dense(&x, &common);
   cholmod_free_dense(&b, &common);
   cholmod_free_factor(&factor, &common);

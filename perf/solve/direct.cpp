@@ -17,10 +17,12 @@ std::vector<result> measure_direct(const problem& input) {
   direct_run ours = time_direct<cuda_space>(exec, system, kind);
   direct_run theirs = time_cudss(system, kind);
   ours.details.merge(theirs.details);
-  return {{"direct-total", input.name, ours.total_ms, theirs.name, theirs.total_ms, ours.details, to_string(kind)},
-          {"direct-refactor", input.name, ours.refactor_ms, theirs.name, theirs.refactor_ms, {}},
-          {"direct-solve", input.name, ours.solve_ms, theirs.name, theirs.solve_ms, {}},
-          {"direct-entries", input.name, ours.entries, theirs.name, theirs.entries, {}, {}, "entries"}};
+  return {
+      {"direct-total", input.name, ours.total_ms, theirs.name, theirs.total_ms, ours.details,
+       to_string(kind)},
+      {"direct-refactor", input.name, ours.refactor_ms, theirs.name, theirs.refactor_ms, {}},
+      {"direct-solve", input.name, ours.solve_ms, theirs.name, theirs.solve_ms, {}},
+      {"direct-entries", input.name, ours.entries, theirs.name, theirs.entries, {}, {}, "entries"}};
 }
 
 }  // namespace kernels::bench

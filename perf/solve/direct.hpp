@@ -34,7 +34,8 @@ inline constexpr int refactor_repeats = 3, solve_repeats = 9;
 
 /// Its total includes refinement, and its solve does not.
 template <class Space>
-direct_run time_direct(const typename Space::exec& exec, const linear_system& system, factorization& kind) {
+direct_run time_direct(const typename Space::exec& exec, const linear_system& system,
+                       factorization& kind) {
   const auto a = copy_to<Space>(exec, system.a);
   const auto b = copy_to<Space>(exec, system.b);
   vector<double, Space> x(exec, "x", a.rows());
@@ -43,7 +44,8 @@ direct_run time_direct(const typename Space::exec& exec, const linear_system& sy
   solve_result solved;
   direct_run run{"libkernels"};
   run.total_ms = wall_ms([&] { solved = made.emplace(exec, a).solve(exec, b, x); });
-  direct_solver<double, Space>& solver = made.value();  // NOLINT(bugprone-unchecked-optional-access)
+  direct_solver<double, Space>& solver =
+      made.value();  // NOLINT(bugprone-unchecked-optional-access)
   if (!solved.converged() || !system.is_solved_by(copy_to<host_space>(x), 1))
     throw std::runtime_error("our solver did not converge: " + solved.hint);
   run.refactor_ms = median_ms(refactor_repeats, [&] { solver.update_values(exec); });
@@ -54,11 +56,12 @@ direct_run time_direct(const typename Space::exec& exec, const linear_system& sy
   const factor_info info = solver.info();
   kind = info.factorization;
   run.entries = static_cast<double>(info.entries);
-  run.details = {{"backward_error", solved.backward_error},
-                 {"refinement_steps", static_cast<double>(solved.iterations)},
-                 {"refined_solve_ms", median_ms(refactor_repeats, [&] { solved = solver.solve(exec, b, x); })},
-                 {"flops", info.flops},
-                 {"held_mb", static_cast<double>(solver.workspace_bytes()) / 1e6}};
+  run.details = {
+      {"backward_error", solved.backward_error},
+      {"refinement_steps", static_cast<double>(solved.iterations)},
+      {"refined_solve_ms", median_ms(refactor_repeats, [&] { solved = solver.solve(exec, b, x); })},
+      {"flops", info.flops},
+      {"held_mb", static_cast<double>(solver.workspace_bytes()) / 1e6}};
   return run;
 }
 

@@ -82,7 +82,8 @@ kernels_status kernels_method_get_info(kernels_method_kind kind, int index,
                            int{traits.is_one_sided},
                            int{traits.varies},
                            int{traits.takes_near_null_space},
-                           int{traits.needs_gradient}};
+                           int{traits.needs_gradient},
+                           int{traits.is_direct}};
   });
 }
 

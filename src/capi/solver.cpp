@@ -1,5 +1,7 @@
 #include <cmath>
 
+#include <kernels/solve/direct.hpp>
+
 #include "capi/options.hpp"
 #include "capi/plans.hpp"
 
@@ -120,7 +122,7 @@ kernels_status kernels_solver_set_monitor(kernels_solver solver, kernels_monitor
 kernels_status kernels_solver_solve(kernels_exec exec, kernels_solver solver, kernels_vector b,
                                     kernels_vector x, kernels_solve_result* result) {
   return guarded(__func__, [&] {
-    given(result, "result") = {KERNELS_STOPPED, 0, NAN, "", 0, NAN};
+    given(result, "result") = {KERNELS_STOPPED, 0, NAN, "", 0, NAN, NAN};
     kernels::solve_monitor monitor;
     if (held(solver, "solver").monitor != nullptr) {
       monitor = [watch = solver->monitor,
@@ -139,7 +141,8 @@ kernels_status kernels_solver_solve(kernels_exec exec, kernels_solver solver, ke
                  end.relative_residual,
                  solver->hint.c_str(),
                  end.inner_iterations,
-                 end.scaled_residual};
+                 end.scaled_residual,
+                 end.backward_error};
     });
   });
 }
@@ -156,6 +159,39 @@ kernels_status kernels_solver_describe_preconditioner(kernels_solver solver, con
   return guarded(__func__, [&] {
     with_object<kernels::linear_solver>(solver, "solver", [&]<class T, class Space>(auto& object) {
       given(text, "text") = (solver->text = object.describe_preconditioner()).c_str();
+    });
+  });
+}
+
+kernels_status kernels_solver_get_factor_info(kernels_solver solver, kernels_factor_info* info) {
+  static_assert(static_cast<int>(kernels::factorization::cholesky) == KERNELS_CHOLESKY &&
+                static_cast<int>(kernels::factorization::ldlt) == KERNELS_LDLT &&
+                static_cast<int>(kernels::factorization::lu) == KERNELS_LU);
+  return guarded(__func__, [&] {
+    given(info, "info");
+    with_object<kernels::linear_solver>(solver, "solver", [&]<class T, class Space>(auto& object) {
+      const kernels::factor_info own = info_of_factors(object);
+      *info = {static_cast<kernels_factorization>(own.factorization),
+               own.entries,
+               own.bytes,
+               own.flops,
+               own.positive,
+               own.negative,
+               own.zero,
+               own.singular_row,
+               (solver->text = object.describe()).c_str()};
+    });
+  });
+}
+
+kernels_status kernels_solver_in_mode(kernels_exec exec, kernels_solver solver, kernels_mode mode,
+                                      kernels_solver* other) {
+  return guarded(__func__, [&] {
+    auto& made = cleared(other, "other");
+    with_object<kernels::linear_solver>(solver, "solver", [&]<class T, class Space>(auto& object) {
+      auto own = kernels::detail::direct_kernels<T, Space>::in_mode(
+          exec_for<Space>(exec), object, static_cast<kernels::mode>(mode));
+      made = new kernels_solver_handle{{}, solver->types, shared(std::move(own), solver->object)};
     });
   });
 }

@@ -135,13 +135,17 @@ vector<Index, Space> graph_kernels<Space, Index, Offset>::reverse_cuthill_mckee(
 }
 
 template <class Space, class Index, class Offset>
-vector<Index, Space> graph_kernels<Space, Index, Offset>::nested_dissection(const exec_type& exec, pattern a) {
-  return impl::graph::fill_reducing_order(exec, "nested_dissection", a, impl::graph::fill_reduction::nested_dissection);
+vector<Index, Space> graph_kernels<Space, Index, Offset>::nested_dissection(const exec_type& exec,
+                                                                            pattern a) {
+  return impl::graph::fill_reducing_order(exec, "nested_dissection", a,
+                                          impl::graph::fill_reduction::nested_dissection);
 }
 
 template <class Space, class Index, class Offset>
-vector<Index, Space> graph_kernels<Space, Index, Offset>::minimum_degree(const exec_type& exec, pattern a) {
-  return impl::graph::fill_reducing_order(exec, "minimum_degree", a, impl::graph::fill_reduction::minimum_degree);
+vector<Index, Space> graph_kernels<Space, Index, Offset>::minimum_degree(const exec_type& exec,
+                                                                         pattern a) {
+  return impl::graph::fill_reducing_order(exec, "minimum_degree", a,
+                                          impl::graph::fill_reduction::minimum_degree);
 }
 
 template <class Space, class Index, class Offset>

@@ -15,7 +15,8 @@ static PetscBool IsLeftToLibrary(const char* key) {
   return (PetscBool)!KernelsIsListed(list, key);
 }
 
-const OptionFamily kernels_ksp_options = {"-ksp_kernels_", "solver", "gmres", IsLeftToLibrary};
+const OptionFamily kernels_ksp_options = {"-ksp_kernels_", "solver", "gmres", IsLeftToLibrary,
+                                          PETSC_FALSE};
 
 /* "none" for a PC that is not ours, since nothing is known of it. */
 static PetscErrorCode GetPreconditionerName(KSP ksp, char name[longest_key]) {
@@ -52,6 +53,9 @@ PetscErrorCode KernelsCheckSolverFits(KSP ksp, const char* name) {
   kernels_settings pair = NULL;
 
   PetscFunctionBegin;
+  PetscCheck(
+      strcmp(name, "direct") != 0, PETSC_COMM_SELF, PETSC_ERR_SUP,
+      "The direct solver is -ksp_type preonly -pc_type lu -pc_factor_mat_solver_type kernels");
   PetscCall(GetPreconditionerName(ksp, preconditioner));
   KernelsCall(kernels_settings_create(&pair));
   KernelsCall(kernels_settings_set(pair, "solver", name));

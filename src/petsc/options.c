@@ -80,7 +80,8 @@ static PetscErrorCode IsTaken(const Reading* reading, const char* group,
   PetscFunctionBegin;
   if (option->solvers.count == 0 && option->preconditioners.count == 0) {
     *is_taken =
-        (PetscBool)(*group || strcmp(option->key, family->type_key) == 0 ||
+        (PetscBool)(*group ||
+                    (!family->has_one_type && strcmp(option->key, family->type_key) == 0) ||
                     (family->reads_general_option && family->reads_general_option(option->key)));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
@@ -124,6 +125,8 @@ PetscErrorCode KernelsReadOptions(OptionItems PetscOptionsObject, const OptionFa
 
   PetscFunctionBegin;
   KernelsCall(kernels_settings_create(&reading.now));
+  if (family->has_one_type)
+    KernelsCall(kernels_settings_set(reading.now, family->type_key, family->usual_type));
   const PetscErrorCode code = ReadGroup(PetscOptionsObject, &reading, "");
   if (code) KernelsCall(kernels_settings_destroy(reading.now));
   PetscCall(code);
@@ -149,6 +152,16 @@ PetscErrorCode KernelsViewOptions(const OptionFamily* family, kernels_settings s
     PetscCall(NameOption(family, key, name));
     PetscCall(
         PetscViewerASCIIPrintf(viewer, "  %s %.*s\n", name, (int)strcspn(value, "\n"), value));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KernelsViewLines(const char* text, PetscViewer viewer) {
+  PetscFunctionBegin;
+  while (*text) {
+    const size_t length = strcspn(text, "\n");
+    PetscCall(PetscViewerASCIIPrintf(viewer, "    %.*s\n", (int)length, text));
+    text += length + (text[length] ? 1 : 0);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,10 +1,10 @@
-/* The catalogue's options as -pc_kernels_* and -ksp_kernels_*. */
+/* The catalogue's options as -pc_kernels_*, -ksp_kernels_* and -mat_kernels_*. */
 #ifndef KERNELS_PETSC_OPTIONS_H
 #define KERNELS_PETSC_OPTIONS_H
 
 #include "catalogue.h"
 
-/* The part of the settings that a PC or a KSP has. */
+/* The part of the settings that a PC, a KSP or a matrix of factors has. */
 typedef struct {
   /* "-pc_kernels_" */
   const char* prefix;
@@ -14,6 +14,8 @@ typedef struct {
   const char* usual_type;
   /* Whether the object reads an option that the catalogue ties to no method. Null for none. */
   PetscBool (*reads_general_option)(const char* key);
+  /* Then there is no option "type". */
+  PetscBool has_one_type;
 } OptionFamily;
 
 /* Reads the options that the chosen methods take, and leaves all others unread. What an earlier
@@ -24,5 +26,6 @@ PETSC_INTERN PetscErrorCode KernelsReadOptions(OptionItems PetscOptionsObject,
 /* A line for each option that was given, but for the type. */
 PETSC_INTERN PetscErrorCode KernelsViewOptions(const OptionFamily* family,
                                                kernels_settings settings, PetscViewer viewer);
+PETSC_INTERN PetscErrorCode KernelsViewLines(const char* text, PetscViewer viewer);
 
 #endif

@@ -3,11 +3,10 @@
 #include "pc.h"
 
 #include <petsc/private/pcimpl.h>
-#include <string.h>
 
 #include "catalogue.h"
 
-static const OptionFamily pc_options = {"-pc_kernels_", "preconditioner", "ilu", NULL};
+static const OptionFamily pc_options = {"-pc_kernels_", "preconditioner", "ilu", NULL, PETSC_FALSE};
 
 static PetscErrorCode Forget(PC_Kernels* own) {
   PetscFunctionBegin;
@@ -176,11 +175,7 @@ static PetscErrorCode PCView_Kernels(PC pc, PetscViewer viewer) {
     PetscCall(
         PetscViewerASCIIPrintf(viewer, "  on each of %d diagonal blocks; rank 0's:\n", ranks));
   if (own->made) KernelsCall(kernels_preconditioner_describe(own->made, &text));
-  while (*text) {
-    const size_t length = strcspn(text, "\n");
-    PetscCall(PetscViewerASCIIPrintf(viewer, "    %.*s\n", (int)length, text));
-    text += length + (text[length] ? 1 : 0);
-  }
+  PetscCall(KernelsViewLines(text, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -53,6 +53,7 @@ PETSC_INTERN KernelsEvents kernels_events;
 
 PETSC_INTERN PetscErrorCode KernelsErrorCode(kernels_status status);
 PETSC_INTERN PetscErrorCode KernelsRegisterMat(void);
+PETSC_INTERN PetscErrorCode KernelsRegisterFactors(void);
 PETSC_INTERN PetscErrorCode KernelsWatchFactorizations(void);
 PETSC_INTERN PetscErrorCode PCCreate_Kernels(PC pc);
 PETSC_INTERN PetscErrorCode KSPCreate_Kernels(KSP ksp);

@@ -139,6 +139,7 @@ PetscErrorCode PetscDLLibraryRegister_kernels_petsc(void) {
   if (registered) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(RegisterEvents());
   PetscCall(KernelsRegisterMat());
+  PetscCall(KernelsRegisterFactors());
   PetscCall(KernelsWatchFactorizations());
   PetscCall(PCRegister("kernels", PCCreate_Kernels));
   PetscCall(KSPRegister("kernels", KSPCreate_Kernels));

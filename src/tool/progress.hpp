@@ -5,6 +5,7 @@
 #include <chrono>
 #include <iomanip>
 #include <iostream>
+#include <utility>
 
 #include <kernels/solve/solver.hpp>
 
@@ -19,32 +20,48 @@ class stopwatch {
   clock::time_point start_ = clock::now();
 };
 
-/// One line that follows a solve on a terminal, and is wiped afterwards.
+/// One line that follows a set-up and a solve on a terminal, and is wiped afterwards.
 class progress_line {
  public:
   progress_line() = default;
   progress_line(const progress_line&) = delete;
   progress_line& operator=(const progress_line&) = delete;
-  ~progress_line() {
-    if (drawn_) std::cerr << wipe;
+  ~progress_line() { clear(); }
+
+  void clear() {
+    if (std::exchange(drawn_, false)) std::cerr << wipe;
   }
 
-  solve_monitor monitor() {
+  setup_monitor of_setup() {
+    if (isatty(STDERR_FILENO) == 0) return {};
+    return [this](const setup_progress& now) {
+      if (now.share > 0 && !is_due()) return;
+      begin() << now.step;
+      if (now.share > 0) std::cerr << ", " << static_cast<int>(100 * now.share) << '%';
+    };
+  }
+
+  solve_monitor of_solve() {
     if (isatty(STDERR_FILENO) == 0) return {};
     return [this](const solve_progress& now) {
-      if (!drawn_ || since_drawn_.seconds() > 0.1) {
-        std::cerr << wipe;
+      if (is_due()) {
+        begin();
         if (now.column > 0) std::cerr << "column " << now.column + 1 << ", ";
         std::cerr << "iteration " << now.iterations << ", relative residual " << std::scientific
                   << std::setprecision(2) << now.relative_residual;
-        drawn_ = true;
-        since_drawn_ = {};
       }
       return true;
     };
   }
 
  private:
+  bool is_due() const { return !drawn_ || since_drawn_.seconds() > 0.1; }
+  std::ostream& begin() {
+    drawn_ = true;
+    since_drawn_ = {};
+    return std::cerr << wipe;
+  }
+
   static constexpr const char* wipe = "\r\033[K";
   stopwatch since_drawn_;
   bool drawn_ = false;

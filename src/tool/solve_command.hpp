@@ -40,6 +40,9 @@ class solve_command {
 
     const stopwatch setup;
     if (is_reordered()) {
+      if (settings.get("solver") == "direct")
+        throw argument_error(
+            "solve: the direct solver finds its own order, so leave out --reorder");
       const auto order = reverse_cuthill_mckee(exec_, a_);
       a_ = permute(exec_, a_, order);
       order_ = copy_to<host_space>(order);
@@ -48,18 +51,24 @@ class solve_command {
     const spmv_plan plan(exec_, a_);
     settings = choose_solver(exec_, plan, settings);
     request_.settings.check_all_used(settings);
+    progress_line progress;
+    settings.monitor = progress.of_setup();
     auto solver = solver_for(plan, settings);
     const double setup_seconds = setup.seconds();
 
     const stopwatch solving;
     const std::vector<solve_result> solved =
-        solver.solve(exec_, b.view(), x.view(), progress_line().monitor());
+        solver.solve(exec_, b.view(), x.view(), progress.of_solve());
     const double solve_seconds = solving.seconds();
+    progress.clear();
 
+    const bool is_direct = settings.get("solver") == "direct";
     report_methods(settings, solver.describe_preconditioner());
+    if (is_direct) report_factors(info_of_factors(solver), result_);
     if (is_reordered()) result_.add("reorder", request_.reorder);
-    report_solves(solved, settings.get("refine_from_float") == "true", setup_seconds, solve_seconds,
-                  result_);
+    report_solves(
+        solved, {.is_refined = settings.get("refine_from_float") == "true", .is_direct = is_direct},
+        setup_seconds, solve_seconds, result_);
     write_files(x, solved);
     return std::ranges::all_of(solved, &solve_result::converged);
   }

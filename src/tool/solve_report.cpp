@@ -19,7 +19,8 @@ solve_result worst_of(const std::vector<solve_result>& solved) {
   for (const solve_result& column : solved) {
     worst.iterations = std::max(worst.iterations, column.iterations);
     worst.inner_iterations = std::max(worst.inner_iterations, column.inner_iterations);
-    for (const auto residual : {&solve_result::relative_residual, &solve_result::scaled_residual}) {
+    for (const auto residual : {&solve_result::relative_residual, &solve_result::scaled_residual,
+                                &solve_result::backward_error}) {
       if (std::isnan(column.*residual) || column.*residual > worst.*residual)
         worst.*residual = column.*residual;
     }
@@ -27,20 +28,34 @@ solve_result worst_of(const std::vector<solve_result>& solved) {
   return worst;
 }
 
-void add_outcome(const solve_result& solved, bool is_refined, report& result) {
+void add_outcome(const solve_result& solved, solve_kind kind, report& result) {
   result.add("status", to_string(solved.status));
   result.add("iterations", solved.iterations);
-  if (is_refined) result.add("inner_iterations", solved.inner_iterations);
+  if (kind.is_refined) result.add("inner_iterations", solved.inner_iterations);
   result.add("relative_residual", solved.relative_residual);
   result.add("scaled_residual", solved.scaled_residual);
+  if (kind.is_direct) result.add("backward_error", solved.backward_error);
 }
 
 }  // namespace
 
-void report_solves(const std::vector<solve_result>& solved, bool is_refined, double setup_seconds,
+void report_factors(const factor_info& info, report& result) {
+  if (info.factorization == factorization::automatic) return;  // the matrix is not finite
+  result.add("factorization", to_string(info.factorization));
+  result.add("factor_entries", info.entries);
+  result.add("factor_flops", info.flops);
+  result.add("factor_bytes", info.bytes);
+  if (info.factorization == factorization::ldlt) result.add("negative_pivots", info.negative);
+  if (info.perturbed_pivots > 0) result.add("perturbed_pivots", info.perturbed_pivots);
+  if (info.zero == 0) return;
+  result.add("zero_pivots", info.zero);
+  result.add("singular_row", info.singular_row);
+}
+
+void report_solves(const std::vector<solve_result>& solved, solve_kind kind, double setup_seconds,
                    double solve_seconds, report& result) {
   const solve_result worst = worst_of(solved);
-  add_outcome(worst, is_refined, result);
+  add_outcome(worst, kind, result);
   result.add("setup_seconds", setup_seconds);
   result.add("solve_seconds", solve_seconds);
   if (auto chart = draw_history(worst.history); !chart.empty())
@@ -52,7 +67,7 @@ void report_solves(const std::vector<solve_result>& solved, bool is_refined, dou
   for (const solve_result& column : solved) {
     report& own = columns.emplace_back();
     own.add("column", std::ssize(columns));
-    add_outcome(column, is_refined, own);
+    add_outcome(column, kind, own);
     if (!column.converged()) own.add("hint", column.hint);
   }
   result.add("right_hand_sides", std::move(columns));

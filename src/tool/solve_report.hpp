@@ -2,14 +2,20 @@
 
 #include <vector>
 
-#include <kernels/solve/solver.hpp>
+#include <kernels/solve/direct.hpp>
 
 #include "report.hpp"
 
 namespace kernels::tool {
 
+struct solve_kind {
+  bool is_refined, is_direct;
+};
+
+void report_factors(const factor_info& info, report& result);
+
 /// Adds the outcome for one right-hand side, or the worst of several and then each one's own.
-void report_solves(const std::vector<solve_result>& solved, bool is_refined, double setup_seconds,
+void report_solves(const std::vector<solve_result>& solved, solve_kind kind, double setup_seconds,
                    double solve_seconds, report& result);
 
 }  // namespace kernels::tool

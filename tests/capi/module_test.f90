@@ -23,6 +23,7 @@ program module_test
 
   real(c_double), target :: table(2, 3), b(3), x(0:2)
   integer(c_int64_t), target :: wide(2)
+  integer(c_int32_t), target :: offsets(3) = [1, 2, 3], columns(2) = [2, 1]
   integer, target :: calls
   type record
     complex(c_double_complex) :: z
@@ -31,7 +32,7 @@ program module_test
   type(record), target :: records(2)
   complex(c_double_complex), target :: packed(2)
   procedure(kernels_apply_function), pointer :: apply
-  type(c_ptr) :: exec, op, solver, settings, text
+  type(c_ptr) :: exec, op, solver, settings, text, matrix, plan
   type(c_ptr), pointer :: texts(:)
   type(kernels_method_info) :: method
   type(kernels_option_info) :: option
@@ -42,6 +43,7 @@ program module_test
   type(kernels_spgemm_options) :: spgemm
   type(kernels_solver_options) :: options
   type(kernels_solve_result) :: result
+  type(kernels_factor_info) :: factors
 
   call succeed(kernels_exec_create_host(2, exec))
   table = 9
@@ -98,6 +100,19 @@ program module_test
   call expect(result%status == KERNELS_ITERATION_LIMIT .and. result%iterations == 2, 'a limit')
   call succeed(kernels_solver_destroy(solver))
   call succeed(kernels_operator_destroy(op))
+
+  ! [0 1; 4 0]
+  call succeed(kernels_sparse_matrix_create_csr(exec, 2_c_int64_t, 2_c_int64_t, kernels_host_vector(offsets), &
+                                                kernels_host_vector(columns), kernels_host_vector(b(1:2)), 1, matrix))
+  call succeed(kernels_plan_create_spmv(exec, matrix, plan=plan))
+  call succeed(kernels_solver_create(exec, plan, 'direct'//c_null_char, solver=solver))
+  call succeed(kernels_solver_solve(exec, solver, kernels_host_vector(b(2:3)), kernels_host_vector(x(0:1)), result))
+  call expect(all(x(0:1) == [2.25d0, 4d0]) .and. result%backward_error == 0, 'a direct solve')
+  call succeed(kernels_solver_get_factor_info(solver, factors))
+  call expect(factors%factorization == KERNELS_LU .and. factors%singular_row == -1, 'its factors')
+  call succeed(kernels_solver_destroy(solver))
+  call succeed(kernels_plan_destroy(plan))
+  call succeed(kernels_sparse_matrix_destroy(matrix))
   call succeed(kernels_exec_destroy(exec))
 
 contains

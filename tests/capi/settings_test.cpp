@@ -19,9 +19,9 @@ TEST_CASE("C lists the catalogue", "[capi]") {
       succeed(kernels_method_get_info(kind, index++, &c));
       CHECK((c.name == name && c.help == help));
       CHECK(list<int>{c.needs_symmetry, c.is_flexible, c.is_one_sided, c.varies,
-                      c.takes_near_null_space} ==
+                      c.takes_near_null_space, c.is_direct} ==
             list<int>{traits.needs_symmetry, traits.is_flexible, traits.is_one_sided, traits.varies,
-                      traits.takes_near_null_space});
+                      traits.takes_near_null_space, traits.is_direct});
     }
     check_fails(kernels_method_get_info(kind, count, &c), "but the count is");
   }

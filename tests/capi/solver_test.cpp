@@ -67,6 +67,30 @@ TEMPLATE_LIST_TEST_CASE("C's solvers and preconditioners are those of make_solve
   }
 }
 
+TEST_CASE("C reaches the direct solver's figures and modes", "[capi]") {
+  using T = any_scalar;
+  const c_exec on;
+  const auto a = from_dense<T>({{0, 1, 0}, {4, 0, 0}, {0, 0, 0}}).in_space();
+  const c_matrix matrix(on, a);
+  c_plan plan;
+  c_solver solver, transposed, iterative;
+  succeed(kernels_plan_create_spmv(on, matrix, nullptr, &plan.handle));
+  succeed(kernels_solver_create(on, plan, "direct", nullptr, nullptr, &solver.handle));
+  kernels_factor_info info;
+  succeed(kernels_solver_get_factor_info(solver, &info));
+  CHECK((info.factorization == KERNELS_LU && info.zero == 1 && info.singular_row == 2));
+  check_contains(info.description, std::to_string(info.entries) + " entries");
+  CHECK(c_solution<T>(on, solver, {3, 8, 0}).x == list<T>{2, 3, 0});
+  CHECK(c_solution<T>(on, solver, {3, 8, 1}).backward_error == 1);
+  check_fails(kernels_solver_in_mode(on, solver, static_cast<kernels_mode>(7), &transposed.handle),
+              "mode");
+  succeed(kernels_solver_in_mode(on, solver, KERNELS_TRANSPOSED, &transposed.handle));
+  solver.reset();
+  CHECK(c_solution<T>(on, transposed, {8, 3, 0}).x == list<T>{3, 2, 0});
+  succeed(kernels_solver_create(on, plan, nullptr, nullptr, nullptr, &iterative.handle));
+  check_fails(kernels_solver_get_factor_info(iterative, &info), "no factors");
+}
+
 TEST_CASE("C's settings make every method of the catalogue", "[capi]") {
   using T = any_scalar;
   const c_exec on;
@@ -104,6 +128,12 @@ TEST_CASE("C's settings make every method of the catalogue", "[capi]") {
   for (const kernels::method_info& method : kernels::solver_catalogue()) {
     CAPTURE(method.name);
     auto own = kernels::solver_settings(brief).set("solver", method.name);
+    if (method.traits.is_direct) {
+      c_solver solver;
+      succeed(kernels_solver_from_settings(on, plan, c_settings(own), &solver.handle));
+      check_same(solver, make_solver(exec(), own_plan, own));
+      continue;
+    }
     own.sum_across_processes = [](auto /*sums*/) {};
     const c_settings settings(own);
     int sums = 0;

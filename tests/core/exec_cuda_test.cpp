@@ -100,12 +100,14 @@ TEST_CASE("triangular solves and preconditioners can be captured, and replayed o
   auto a = generated<T>("grid7-20").in_space();
   kernels::triangular_plan plan(exec(), kernels::triangle::upper, a);
   const kernels::ilu m(exec(), a);
+  const kernels::direct_solver factors(exec(), a);
   vector<T> replayed = upload(random_values<T>(a.rows(), 1));
   vector<T> called = kernels::copy_to<space>(exec(), replayed);
   const auto enqueue = [&](vector<T>& x) {
     plan.update_values(exec());
     plan.apply(exec(), x, x);
     m.apply(exec(), x, x);
+    factors.apply(exec(), kernels::mode::transposed, x, x);
   };
   const auto graph = captured([&] { enqueue(replayed); });
   for (int round = 0; round < 3; ++round) {

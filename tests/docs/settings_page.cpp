@@ -25,7 +25,10 @@ void print_methods(const char* heading, const std::vector<kernels::method_info>&
 void print_option(const kernels::option_info& option) {
   std::string takers;
   for (const auto* names : {&option.solvers, &option.preconditioners}) {
-    for (const std::string& name : *names) takers += (takers.empty() ? "" : ", ") + as_code(name);
+    for (const std::string& name : *names) {
+      if (takers.find(as_code(name)) == std::string::npos)
+        takers += (takers.empty() ? "" : ", ") + as_code(name);
+    }
   }
   std::cout << "| " << as_code(option.key) << " | " << (takers.empty() ? "all" : takers) << " | "
             << as_code(option.default_value) << " | " << option.range << " | "

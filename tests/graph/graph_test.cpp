@@ -121,7 +121,61 @@ std::int64_t reordered_bandwidth(const plain_matrix<T>& plain) {
       download_matrix(kernels::permute(exec(), a, kernels::reverse_cuthill_mckee(exec(), a))));
 }
 
+/// Of the Cholesky factor, by walks up the elimination tree.
+std::int64_t fill_of(const list<std::set<std::size_t>>& near, const vertices& order) {
+  vertices places(order.size()), parents(order.size(), SIZE_MAX), last_rows(order.size(), SIZE_MAX);
+  for (std::size_t i = 0; i < order.size(); ++i) places[order[i]] = i;
+  auto entries = static_cast<std::int64_t>(order.size());
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    for (const std::size_t v : near[order[i]]) {
+      for (std::size_t j = places[v]; j < i && last_rows[j] != i; j = parents[j], ++entries) {
+        last_rows[j] = i;
+        parents[j] = std::min(parents[j], i);
+      }
+    }
+  }
+  return entries;
+}
+
+constexpr auto dissected = [](const auto& on, const auto& graph) {
+  return as_vertices(kernels::nested_dissection(on, graph));
+};
+constexpr auto by_degree = [](const auto& on, const auto& graph) {
+  return as_vertices(kernels::minimum_degree(on, graph));
+};
+
 }  // namespace
+
+TEMPLATE_LIST_TEST_CASE("fill-reducing orders list each vertex once", "[graph]", index_types) {
+  for (const auto& a : graphs()) {
+    CAPTURE(a.cols);
+    vertices all(a.rows.size());
+    std::iota(all.begin(), all.end(), 0);
+    for (vertices order : {result_of<TestType>(a, dissected), result_of<TestType>(a, by_degree)}) {
+      std::ranges::sort(order);
+      CHECK((order == all));
+    }
+  }
+}
+
+TEST_CASE("fill-reducing orders come near those of METIS and AMD", "[graph]") {
+  struct known_fill {
+    const char* name;
+    std::int64_t of_metis, of_amd;
+  };
+  for (const auto& [name, of_metis, of_amd] : {known_fill{"grid5-100", 199554, 206332},
+                                               {"grid7-20", 605532, 842282},
+                                               {"elastic-10", 593061, 668832},
+                                               {"circuit-11", 574190, 468015}}) {
+    CAPTURE(name);
+    const auto a = generated<T>(name);
+    const auto near = neighborhoods(a);
+    CHECK(fill_of(near, result_of<any_types>(a, dissected)) <= of_metis * 115 / 100);
+    CHECK(fill_of(near, result_of<any_types>(a, by_degree)) <= of_amd * 115 / 100);
+  }
+  CHECK(fill_of(neighborhoods(arrow<T>(5000)), result_of<any_types>(arrow<T>(5000), dissected)) ==
+        9999);
+}
 
 TEMPLATE_LIST_TEST_CASE("colourings and independent sets pass a checker", "[graph]", index_types) {
   for (const auto& a : graphs()) {

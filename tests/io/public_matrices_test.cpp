@@ -6,8 +6,8 @@
 #include <map>
 #include <sstream>
 
+#include "support/factored.hpp"
 #include "support/runner.hpp"
-#include "support/solving.hpp"
 
 namespace test {
 namespace {
@@ -104,6 +104,7 @@ void check_file(const std::string& path, const record& expected) {
     CHECK((!outcome.converged() || outcome.scaled_residual <= 1e-8));
     CHECK(outcome.converged() == (outcome.relative_residual <= 1e-8));
   }
+  CHECK(factor_and_solve(plain, download(b)).error <= at_rounding<T>);
   if (path.ends_with("/watt_2.mtx")) check_finds_ones<T>(a);
   if (expected.at("spd") != "yes") return;
 

@@ -48,6 +48,7 @@ PetscErrorCode CheckMatrices(void);
 PetscErrorCode CheckTypeName(void);
 PetscErrorCode CheckUntoldChanges(void);
 PetscErrorCode CheckSolvers(void);
+PetscErrorCode CheckFactors(void);
 PetscErrorCode CheckStopping(void);
 PetscErrorCode CheckFailures(void);
 PetscErrorCode CheckPenalties(void);

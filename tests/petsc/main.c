@@ -7,6 +7,7 @@ int main(int argc, char** argv) {
   PetscCall(CheckTypeName());
   PetscCall(CheckUntoldChanges());
   PetscCall(CheckSolvers());
+  PetscCall(CheckFactors());
   PetscCall(CheckStopping());
   PetscCall(CheckFailures());
   PetscCall(CheckPenalties());

@@ -74,7 +74,8 @@ list<operation> solving_operations() {
   for (const auto& named : preconditioner_choices()) {
     // The modes take turns, since a transposed set-up includes the plain one.
     const auto how = all.size() % 2 == 0 ? kernels::mode::plain : kernels::mode::transposed;
-    all.push_back({named.first, solves | updates | local,
+    all.push_back({named.first,
+                   solves | updates | (named.first == "direct" ? takes_singular : local),
                    [named, how](trial& t) { precondition(t, named.second, how); }});
   }
   for (const std::string& method : methods())
@@ -85,6 +86,15 @@ list<operation> solving_operations() {
                    [method](trial& t) { iterate_in_batch(t, method); }});
 
   static constexpr table_line table[] = {
+      {"direct_solver", sparse | square | inverse | by_value | updates,
+       [](trial& t) {
+         kernels::direct_solver solver(t.on, t.a(),
+                                       {.ordering = kernels::fill_ordering::nested_dissection});
+         t.take_detour([&] { solver.update_values(t.on); });
+         const auto b = t.matrix(role::input, t.rows, 2);
+         for (const auto& result : solver.solve(t.on, b, t.guess(2)))
+           t.keep_solve(result.status, 0, 0.0);
+       }},
       {"block_jacobi from starts", solves | local,
        [](trial& t) {
          const kernels::block_jacobi m(t.on, t.a(), t.indices(t.rows / 2 + 1, 0, 2));

@@ -56,7 +56,9 @@ TEST_CASE("a matrix of stored zeros gives the same patterns, and no call hangs o
   for (const operation& op : operations(sparse)) {
     CAPTURE(op.name);
     const outcome found = op.run(exec(), zeros);
-    if (op.is(inverse)) {
+    if (op.is(takes_singular)) {
+      CHECK((found.refusal == no_fault && all_finite(found.values)));
+    } else if (op.is(inverse)) {
       CHECK(
           (found.is_singular || found.integers.at(0) == static_cast<int>(solve_status::breakdown)));
     } else if (!op.is(by_value)) {

@@ -1,5 +1,6 @@
 // Matrices that multigrid must survive, and those that it must refuse.
 #include "solve/multigrid.hpp"
+#include "support/factored.hpp"
 
 namespace test {
 namespace {
@@ -48,6 +49,34 @@ TEMPLATE_LIST_TEST_CASE("multigrid survives rows that do not coarsen", "[multigr
     task.b = {1, 0, 3};
     CHECK(distance(widened(task.run().x), {1, 2, 3}) <= tolerance<T>);
   }
+}
+
+TEMPLATE_LIST_TEST_CASE("a large coarsest level goes to the direct solver", "[multigrid]",
+                        scalars) {
+  using T = TestType;
+  const auto plain = generated<T>("poisson-26");
+  auto a = plain.in_space();
+  kernels::amg m(exec(), a, {.coarsest_rows = 6000});
+  check_contains(m.describe(), "factored");
+  REQUIRE(m.levels().size() == 2);
+  const std::int64_t count = solved_by(a, m).iterations;
+  CHECK(count <= iterations(with_multigrid(plain)));
+  kernels::scal(exec(), 3, a.values());
+  m.update_values(exec());
+  CHECK(std::abs(solved_by(a, m).iterations - count) <= 1);
+
+  // With one level, it is the inverse.
+  const auto general = unsymmetric<T>("elastic-7");
+  const auto blocks = general.in_space();
+  const kernels::amg whole(exec(), blocks, {.block_size = 3, .coarsest_rows = 2000});
+  const list<T> b = random_values<T>(general.cols, 1);
+  for (const mode how : all_modes)
+    CHECK(distance(times(in_mode(how, general), widened(applied(whole.in_mode(exec(), how), b))),
+                   widened(b)) <= 1e-4);
+
+  auto singular = with_multigrid(floating<T>("grid7-26"), {.coarsest_rows = 6000});
+  singular.b = consistent_right_side(singular.a);
+  CHECK(iterations(singular) <= 20);
 }
 
 TEST_CASE("neither a hub nor a random graph fills the coarse levels", "[multigrid]") {
@@ -176,7 +205,7 @@ TEST_CASE("multigrid refuses what it cannot handle", "[multigrid]") {
   // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange)
   refused("gauss-seidel or auto, but is 7", {.smoother = amg_smoother{7}});
   refused("smoothing_steps", {.smoothing_steps = 0});
-  refused("coarsest_rows must be a whole number from 1 to 1024", {.coarsest_rows = 1025});
+  refused("coarsest_rows must be a whole number from 1 to", {.coarsest_rows = 0});
   refused("folded_rows", {.folded_rows = 1025});
   refused("strength_threshold", {.strength_threshold = nan<double>});
 

@@ -9,9 +9,12 @@ namespace test {
 
 using kernels::solve_status;
 
+/// The iterative ones.
 inline list<std::string> methods() {
   list<std::string> names;
-  for (const kernels::method_info& each : kernels::solver_catalogue()) names.push_back(each.name);
+  for (const kernels::method_info& each : kernels::solver_catalogue()) {
+    if (!each.traits.is_direct) names.push_back(each.name);
+  }
   return names;
 }
 

@@ -239,4 +239,23 @@ TEST_CASE("solve lists multigrid's levels, and takes its options and near-null s
   user.check_error("solve beam-5 --amg-cycle w", "needs --preconditioner amg");
 }
 
+TEST_CASE("the direct solver reports its factors, and its progress on a terminal", "[tool]") {
+  shell user;
+  const auto definite = user.run("solve a.mtx --rhs b.mtx --solver direct");
+  CHECK((definite.at("factorization") == "cholesky" && definite.at("factor_entries") == 3));
+  CHECK(definite.at("backward_error") < 1e-15);
+  CHECK(user.run("solve a.mtx --solver direct --direct-factorization lu").at("factor_entries") ==
+        4);
+  user.write("s.mtx", banner("coordinate real general") + "2 2 1\n1 1 -4\n");
+  const auto singular = user.run("solve s.mtx --rhs b.mtx --solver direct", 1);
+  CHECK((singular.at("singular_row") == 1 && singular.at("negative_pivots") == 1));
+  user.check_error("solve grid7-9 --solver direct --direct-memory-limit 1000",
+                   "memory_limit is 1000");
+  user.check_error("solve a.mtx --solver direct --reorder rcm", "its own order");
+
+  REQUIRE(user.run_plain(std::string("solve grid7-9 --solver direct --backend ") + backend + "\"",
+                         "script -qe /dev/null -c \"") == 0);
+  check_contains(user.read("out"), "\r\033[Kordering");
+}
+
 }  // namespace test

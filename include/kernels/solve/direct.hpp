@@ -67,12 +67,13 @@ struct KERNELS_API direct_maker {
   /// `order` may be null.
   static linear_solver<T, Space> make(const exec_type& exec, matrix a, const order_view* order,
                                       const direct_options& options);
-  static linear_solver<T, Space> for_plan(const exec_type& exec, const spmv_plan<T, Space, Index, Offset>& plan,
-                                      const direct_options& options, const solver_options& iteration);
+  static linear_solver<T, Space> for_plan(const exec_type& exec,
+                                          const spmv_plan<T, Space, Index, Offset>& plan,
+                                          const direct_options& options,
+                                          const solver_options& iteration);
   static preconditioner<T, Space> precondition(const exec_type& exec, matrix a,
                                                const direct_options& options);
-  static factor_cost analyze(const exec_type& exec, matrix a,
-                             const direct_options& options);
+  static factor_cost analyze(const exec_type& exec, matrix a, const direct_options& options);
 };
 
 template <class A, class Plain = std::decay_t<A>>

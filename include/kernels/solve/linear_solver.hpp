@@ -44,9 +44,9 @@ struct KERNELS_API solver_kernels {
 
 }  // namespace detail
 
-/// Any solver: those of <kernels/solve/krylov.hpp> and `direct_solver` can be moved into one. All workspace
-/// is allocated at construction, but for the weights of badly scaled rows. It serves one call at a
-/// time, and refuses a second.
+/// Any solver: those of <kernels/solve/krylov.hpp> and `direct_solver` can be moved into one. All
+/// workspace is allocated at construction, but for the weights of badly scaled rows. It serves one
+/// call at a time, and refuses a second.
 template <class T, class Space>
 class KERNELS_API linear_solver {
   static_assert(detail::require_dense<T, Space>);

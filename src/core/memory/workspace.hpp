@@ -67,7 +67,8 @@ std::vector<T> download(const Exec& exec, const char* label, const T* from, std:
   const std::int64_t bytes = count * std::int64_t{sizeof(T)};
   kernels::copy(
       exec,
-      vector_view<const std::byte, workspace_on<Exec>>(reinterpret_cast<const std::byte*>(from), bytes),
+      vector_view<const std::byte, workspace_on<Exec>>(reinterpret_cast<const std::byte*>(from),
+                                                       bytes),
       vector_view<std::byte, host_space>(reinterpret_cast<std::byte*>(values.data()), bytes));
   exec.fence(label);
   return values;
@@ -80,7 +81,8 @@ void upload(const Exec& exec, const char* label, const Values& values, T* to) {
   const std::int64_t bytes = std::ssize(values) * std::int64_t{sizeof(T)};
   kernels::copy(
       exec,
-      vector_view<const std::byte, host_space>(reinterpret_cast<const std::byte*>(values.data()), bytes),
+      vector_view<const std::byte, host_space>(reinterpret_cast<const std::byte*>(values.data()),
+                                               bytes),
       vector_view<std::byte, workspace_on<Exec>>(reinterpret_cast<std::byte*>(to), bytes));
   exec.fence(label);
 }

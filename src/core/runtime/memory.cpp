@@ -34,7 +34,9 @@ void fail_allocation(std::string_view label, std::size_t bytes, memory_kind kind
                          " bytes in ", space_name(kind));
 }
 
-std::int64_t physical_bytes() { return std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGE_SIZE); }
+std::int64_t physical_bytes() {
+  return std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGE_SIZE);
+}
 
 void check_fits_memory(std::string_view label, std::int64_t bytes) {
   if (bytes > physical_bytes()) {

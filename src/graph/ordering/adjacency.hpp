@@ -113,8 +113,8 @@ struct vertex_choice {
 template <class Exec, class Index, class Offset>
 adjacency induced(const Exec& exec, const char* label, arena<Exec>& memory, const Offset* offsets,
                   const Index* columns, vertex_choice kept) {
-  const std::int64_t* const begins =
-      summed_in<std::int64_t>(exec, label, memory, kept.count, [=] KERNELS_ON_BACKEND(std::int64_t v) {
+  const std::int64_t* const begins = summed_in<std::int64_t>(
+      exec, label, memory, kept.count, [=] KERNELS_ON_BACKEND(std::int64_t v) {
         const std::int64_t old = kept.old_of(v);
         vertex degree = 0;
         for (std::int64_t k = offsets[old]; k < offsets[old + 1]; ++k)

@@ -72,9 +72,10 @@ struct find_separator {
     sizes.slots = 0;
     for (std::int64_t first = 0; first < count; first += team.size) {
       const std::int64_t i = first + team.rank;
-      const vertex v = i < count ? coarser.clusters[list[i / cluster::most_members]]
-                                       .members[i % cluster::most_members]
-                                 : -1;
+      const vertex v =
+          i < count
+              ? coarser.clusters[list[i / cluster::most_members]].members[i % cluster::most_members]
+              : -1;
       const tally members = team.vote(v >= 0);
       if (v >= 0) {
         arrays.list[sizes.slots + members.before] = v;
@@ -150,13 +151,15 @@ separators bisect(const Exec& exec, const char* label, arena<Exec>& memory, part
   separators found;
   for (std::size_t i = levels.size(); i-- > 0;) {
     const parted_graph& own = levels[i].graph;
-    int trials = own.vertices <= g.vertices / bisection_tuning::trial_level_ratio ? found.trials : 1;
+    int trials =
+        own.vertices <= g.vertices / bisection_tuning::trial_level_ratio ? found.trials : 1;
     if (found.trials == 0) {
       trials = largest >= bisection_tuning::large_part_vertices
                    ? bisection_tuning::trials_in_large_parts
                    : bisection_tuning::trials_in_small_parts;
     }
-    const std::int64_t room = std::int64_t{trials} * own.vertices, tasks = std::int64_t{trials} * g.parts;
+    const std::int64_t room = std::int64_t{trials} * own.vertices,
+                       tasks = std::int64_t{trials} * g.parts;
     const find_separator step{
         own,
         part_weights,

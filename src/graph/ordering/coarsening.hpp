@@ -91,8 +91,10 @@ struct contract_cluster {
       if (v < 0) continue;
       for (std::int64_t k = fine.begins[v]; k < fine.ends[v]; ++k) {
         const vertex u = cluster_of[fine.neighbors[k]];
-        auto place = static_cast<std::int64_t>(
-            std::uint64_t{static_cast<std::uint32_t>(u) * 0x9e3779b1U} * static_cast<std::uint32_t>(size) >> 32);
+        auto place =
+            static_cast<std::int64_t>(std::uint64_t{static_cast<std::uint32_t>(u) * 0x9e3779b1U} *
+                                          static_cast<std::uint32_t>(size) >>
+                                      32);
         while ((keys[place] != u) & (keys[place] >= 0)) place = place + 1 == size ? 0 : place + 1;
         keys[place] = u;
         sums[place] = static_cast<std::int32_t>(
@@ -116,7 +118,8 @@ coarse_level coarsen(const Exec& exec, const char* label, arena<Exec>& memory, p
                      const std::int32_t* heaviest) {
   constexpr vertex no_guest = INT32_MAX;
   const vertex n = g.vertices;
-  vertex *const mates = memory.template take<vertex>(n), *const wishes = memory.template take<vertex>(n);
+  vertex *const mates = memory.template take<vertex>(n), *const wishes =
+                                                             memory.template take<vertex>(n);
   vertex* const guests = memory.template take<vertex>(n);
   for_each(exec, label, n, [=] KERNELS_ON_BACKEND(std::int64_t v) {
     mates[v] = -1;
@@ -144,7 +147,9 @@ coarse_level coarsen(const Exec& exec, const char* label, arena<Exec>& memory, p
         return mates[v] >= 0 ? mates[v] > v : wishes[v] < 0 || guests[wishes[v]] != v;
       });
   const vertex count = fetch<workspace_on<Exec>>(exec, label, leaders_before + n);
-  vertex *const cluster_of = memory.template take<vertex>(n), *const part_of = memory.template take<vertex>(count);
+  vertex *const cluster_of = memory.template take<vertex>(n), *const part_of =
+                                                                  memory.template take<vertex>(
+                                                                      count);
   auto* const weights = memory.template take<std::int32_t>(count);
   auto* const clusters = memory.template take<cluster>(count);
   auto* const begins = memory.template take<std::int64_t>(count + std::int64_t{1});
@@ -182,12 +187,13 @@ coarse_level coarsen(const Exec& exec, const char* label, arena<Exec>& memory, p
   const vertex* const part_starts = tabulated_in<vertex>(
       exec, label, memory, g.parts + std::int64_t{1},
       [=] KERNELS_ON_BACKEND(std::int64_t part) { return leaders_before[g.part_starts[part]]; });
-  return {{{count, edges, begins, contract.ends, contract.neighbors, weights, contract.edge_weights},
-           g.parts,
-           part_starts,
-           part_of},
-          cluster_of,
-          clusters};
+  return {
+      {{count, edges, begins, contract.ends, contract.neighbors, weights, contract.edge_weights},
+       g.parts,
+       part_starts,
+       part_of},
+      cluster_of,
+      clusters};
 }
 
 }  // namespace kernels::impl::graph

@@ -52,7 +52,8 @@ compressed_graph compress(const Exec& exec, const char* label, arena<Exec>& memo
       exec, label, memory, n, [=] KERNELS_ON_BACKEND(std::int64_t v) { return leader[v] == v; });
   const vertex count = fetch<workspace_on<Exec>>(exec, label, leaders_before + n);
 
-  vertex *const group = memory.template take<vertex>(n), *const rank = memory.template take<vertex>(n);
+  vertex *const group = memory.template take<vertex>(n), *const rank =
+                                                             memory.template take<vertex>(n);
   vertex* const new_of_old = memory.template take<vertex>(n);
   vertex* const old_of_new = memory.template take<vertex>(count);
   auto* const weights = memory.template take<std::int32_t>(count);
@@ -91,8 +92,9 @@ void expand(const Exec& exec, const char* label, arena<Exec>& memory, compressed
   for_each(exec, label, count, [=] KERNELS_ON_BACKEND(std::int64_t place) {
     group_starts[compressed_order[place]] = starts[place];
   });
-  const vertex* const dense_before = summed_in<vertex>(
-      exec, label, memory, n, [=] KERNELS_ON_BACKEND(std::int64_t v) { return compressed.group[v] < 0; });
+  const vertex* const dense_before =
+      summed_in<vertex>(exec, label, memory, n,
+                        [=] KERNELS_ON_BACKEND(std::int64_t v) { return compressed.group[v] < 0; });
   for_each(exec, label, n, [=] KERNELS_ON_BACKEND(std::int64_t v) {
     const vertex group = compressed.group[v];
     order[group < 0 ? starts[count] + dense_before[v] : group_starts[group] + compressed.rank[v]] =

@@ -62,9 +62,9 @@ class dissection {
 
   void begin() {
     const adjacency g = whole_;
-    const auto weight =
-        reduce(exec_, label_, g.vertices,
-               terms_of<std::int32_t>([=] KERNELS_ON_BACKEND(std::int64_t v) { return g.weight(v); }));
+    const auto weight = reduce(
+        exec_, label_, g.vertices,
+        terms_of<std::int32_t>([=] KERNELS_ON_BACKEND(std::int64_t v) { return g.weight(v); }));
     parts_ = {{0, g.vertices}, {0}, {weight}};
     arena<Exec>& memory = graphs_[0];
     graph_ = {g, 1, memory.copy_of(parts_.starts),
@@ -92,8 +92,10 @@ class dissection {
     arena<Exec>& memory = graphs_[(depth_ + 1) % 2 == 0 ? 0 : 1];
     memory.clear();
     const vertex n = parts_.starts.back();
-    vertex *const new_of_old = work_.template take<vertex>(g.vertices), *const old_of_new = work_.template take<vertex>(n);
-    vertex *const part_of = memory.template take<vertex>(n), *const originals = memory.template take<vertex>(n);
+    vertex *const new_of_old = work_.template take<vertex>(g.vertices),
+                  *const old_of_new = work_.template take<vertex>(n);
+    vertex *const part_of = memory.template take<vertex>(n), *const originals =
+                                                                 memory.template take<vertex>(n);
     auto* const weights = g.weights == nullptr ? nullptr : memory.template take<std::int32_t>(n);
     const vertex* const old_originals = std::exchange(originals_, originals);
     vertex* const places = places_.data();
@@ -102,8 +104,9 @@ class dissection {
       const part_plan& plan = plans[part];
       const std::int64_t lower = before[v] - before[begin];
       const int side = cut.places[v] >= 0 ? 2 : cut.places[v] == place_on(0) ? 0 : 1;
-      const vertex rank = side < 2 ? count_on(side, lower)
-                                   : static_cast<vertex>(v) - begin - count_on(0, lower) - count_on(1, lower);
+      const vertex rank =
+          side < 2 ? count_on(side, lower)
+                   : static_cast<vertex>(v) - begin - count_on(0, lower) - count_on(1, lower);
       places[old_originals[v]] = plan.first_places[side] + rank;
       new_of_old[v] = -1;
       if (side == 2 || plan.next_starts[side] < 0) return;

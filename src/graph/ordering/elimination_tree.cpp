@@ -91,7 +91,8 @@ std::vector<vertex> subtree_sizes(const std::vector<vertex>& parents) {
 }
 
 /// Siblings keep their order.
-elimination_tree in_postorder(const std::vector<vertex>& order, const std::vector<vertex>& parents) {
+elimination_tree in_postorder(const std::vector<vertex>& order,
+                              const std::vector<vertex>& parents) {
   const std::size_t n = order.size();
   const std::vector<vertex> sizes = subtree_sizes(parents);
   std::vector<vertex> numbers(n), free_ends(n);
@@ -149,7 +150,8 @@ std::vector<vertex> column_counts(const host_exec& exec, const char* label, cons
   run_tasks(exec, label, divide_up(a.g.vertices, rows_per_count_task), schedule::dynamic,
             [&](std::int64_t task) {
               std::vector<vertex> columns;
-              const auto end = std::min<std::int64_t>(a.g.vertices, (task + 1) * rows_per_count_task);
+              const auto end =
+                  std::min<std::int64_t>(a.g.vertices, (task + 1) * rows_per_count_task);
               for (auto row = static_cast<vertex>(task * rows_per_count_task); row < end; ++row) {
                 columns.clear();
                 a.for_each_earlier(row, [&](vertex column) { columns.push_back(column); });
@@ -192,8 +194,8 @@ elimination_tree elimination_tree_of(const host_exec& exec, const char* label, c
                                      const std::vector<vertex>& order) {
   elimination_tree tree =
       in_postorder(order, parents_in(exec, label, {g, order.data(), inverse_of(order).data()}));
-  tree.counts =
-      column_counts(exec, label, {g, tree.order.data(), inverse_of(tree.order).data()}, tree.parents);
+  tree.counts = column_counts(exec, label, {g, tree.order.data(), inverse_of(tree.order).data()},
+                              tree.parents);
   return tree;
 }
 

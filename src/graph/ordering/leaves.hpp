@@ -39,7 +39,8 @@ struct order_leaf {
     // Without a target that has an instruction for it, std::popcount is a call.
     bits -= bits >> 1 & 0x5555555555555555U;
     bits = (bits & 0x3333333333333333U) + (bits >> 2 & 0x3333333333333333U);
-    return static_cast<vertex>(((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0fU) * 0x0101010101010101U >> 56);
+    return static_cast<vertex>(((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0fU) * 0x0101010101010101U >>
+                               56);
 #endif
   }
   KERNELS_ON_BACKEND static word bit(int i) { return word{1} << i % word_bits; }
@@ -79,9 +80,10 @@ struct order_leaf {
     row[i / word_bits] = bit(i);
     for (std::int64_t k = g.begins[v]; k < g.ends[v]; ++k) {
       const auto place = static_cast<std::uint32_t>(places[g.neighbors[k]] - own.begin);
-      const auto j = static_cast<int>(place < static_cast<std::uint32_t>(own.size)
-                                          ? place
-                                          : most_leaf_vertices + (place * 0x9e3779b1U >> 16) % halo_bits);
+      const auto j =
+          static_cast<int>(place < static_cast<std::uint32_t>(own.size)
+                               ? place
+                               : most_leaf_vertices + (place * 0x9e3779b1U >> 16) % halo_bits);
       row[j / word_bits] |= bit(j);
     }
     vertex degree = 0;

@@ -17,7 +17,8 @@ struct priced_entry {
 
 struct matching {
   std::vector<vertex> column_of;  ///< −1 for a row that is left over
-  /// An entry times 2 to the sum of its row's and its column's is at most 1, and 1 if it is matched.
+  /// An entry times 2 to the sum of its row's and its column's is at most 1, and 1 if it is
+  /// matched.
   std::vector<double> row_exponents, column_exponents;
 };
 

@@ -45,17 +45,19 @@ class quotient_graph {
     /// A variable's elements, and then its variables. It never grows.
     vertex* list = nullptr;
     vertex elements = 0, length = 0;
-    std::int32_t weight = 0;  ///< 0 once it is eliminated or merged
-    std::int32_t degree = 0;  ///< of an element: the weight of its variables
-    std::int32_t outside = 0;  ///< of an element: that weight outside the newest element
-    vertex last_pivot = -1;    ///< whose elimination last reached it
+    std::int32_t weight = 0;          ///< 0 once it is eliminated or merged
+    std::int32_t degree = 0;          ///< of an element: the weight of its variables
+    std::int32_t outside = 0;         ///< of an element: that weight outside the newest element
+    vertex last_pivot = -1;           ///< whose elimination last reached it
     vertex previous = -1, next = -1;  ///< of the same degree
     vertex next_member = -1, last_member = -1;
     std::int64_t mark = 0;
     std::vector<vertex> variables;  ///< of an element; empty once it is absorbed
   };
 
-  vertex& first_with(std::int32_t degree) { return first_of_degree_[static_cast<std::size_t>(degree)]; }
+  vertex& first_with(std::int32_t degree) {
+    return first_of_degree_[static_cast<std::size_t>(degree)];
+  }
 
   void enqueue(vertex v) {
     node& own = nodes_[v];
@@ -83,7 +85,9 @@ class quotient_graph {
     for (const vertex v : clique_) clique_weight += nodes_[v].weight;
     for (const vertex v : clique_) {
       node& own = nodes_[v];
-      own.degree = static_cast<std::int32_t>(std::min<std::int64_t>(std::int64_t{own.degree} + clique_weight, weight_left_)) - own.weight;
+      own.degree = static_cast<std::int32_t>(std::min<std::int64_t>(
+                       std::int64_t{own.degree} + clique_weight, weight_left_)) -
+                   own.weight;
       enqueue(v);
     }
     nodes_[pivot].degree = clique_weight;

@@ -76,11 +76,13 @@ class separator_search {
   KERNELS_ON_BACKEND bool pass(int to, bool grows) {
     other_ = place_on(1 - to);
     open_queue(grows ? size_
-                     : static_cast<vertex>(smaller<std::int64_t>(size_, std::int64_t{4} * now_.slots + 1024)));
+                     : static_cast<vertex>(
+                           smaller<std::int64_t>(size_, std::int64_t{4} * now_.slots + 1024)));
     const vertex patience =
         grows ? size_
               : separator_tuning::patience_per_vertex *
-                    smaller(now_.slots, separator_tuning::most_patience / separator_tuning::patience_per_vertex);
+                    smaller(now_.slots, separator_tuning::most_patience /
+                                            separator_tuning::patience_per_vertex);
     // The sides are swapped for the pass, so that no array is indexed by a variable.
     if (to == 1) swap_sides();
     separator_sizes best = now_;
@@ -187,8 +189,8 @@ class separator_search {
     }
     team_.sync();
     const vertex group = slot >> group_bits_;
-    const std::uint64_t rest = greatest_of(in_.keys, group << group_bits_,
-                                           smaller(old_slots, (group + 1) << group_bits_));
+    const std::uint64_t rest =
+        greatest_of(in_.keys, group << group_bits_, smaller(old_slots, (group + 1) << group_bits_));
     if (team_.rank == 0) in_.group_keys[group] = rest;
     for (std::int64_t first = begin; first < end && gain != weight; first += team_.size) {
       const vertex u = first + team_.rank < end ? g_.neighbors[first + team_.rank] : v;

@@ -26,8 +26,8 @@ struct entry {
                      {"chebyshev", "l1-jacobi", "gauss-seidel", "auto"}, "The smoother"),
         option::integer("amg.smoothing_steps", own.smoothing_steps, 1, most_smoothing_steps,
                         "Steps before the coarse correction, and again after it"),
-        option::integer("amg.coarsest_rows", own.coarsest_rows, 1, most_dense_rows,
-                        "A level of up to so many rows is inverted"),
+        option::integer("amg.coarsest_rows", own.coarsest_rows, 1, INT32_MAX,
+                        "A level of up to so many rows is solved exactly"),
         option::integer("amg.folded_rows", own.folded_rows, 0, most_dense_rows,
                         "Levels of up to so many rows become one dense matrix; with 0, the "
                         "backend decides"),

@@ -107,7 +107,7 @@ class hierarchy {
   }
 
   std::string remarks_on(std::size_t i) const {
-    if (is_coarsest(i)) return "inverted";
+    if (is_coarsest(i)) return levels_[i].factors.is_there() ? "factored" : "inverted";
     const structure& own = structures_[i];
     return concat(own.coarsening ? own.coarsening->name() : "does not coarsen",
                   own.limits_fill ? " to limit fill" : "", ", ", name_of(levels_[i].smoother.kind),
@@ -129,7 +129,9 @@ class hierarchy {
     structures_[i].entries = system.a.scalar_entries();
     if (i == levels_.size()) levels_.emplace_back().rows = system.rows();
     system_type coarse;
-    if (is_coarsest(i)) {
+    if (is_coarsest(i) && system.rows() > most_dense_rows) {
+      amplification = std::max(amplification, levels_[i].factors.update(exec, system));
+    } else if (is_coarsest(i)) {
       auto& inverse = levels_[i].dense;
       if (inverse.size() == 0) make_room(exec, inverse, amg_name, system.rows() * system.rows());
       amplification = std::max(amplification, invert(exec, system, inverse.data()));

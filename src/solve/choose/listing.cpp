@@ -41,7 +41,8 @@ class option_table {
          option::word("preconditioner", automatic_, preconditioner_names(), "The preconditioner")});
     add(krylov::shared_rows(iteration_) + option_rows{refinement_row(refines_)});
     solver_entries::for_each([&](auto entry) { add_entry(entry, &option_info::solvers); });
-    preconditioner_entries::for_each([&](auto entry) { add_entry(entry, &option_info::preconditioners); });
+    preconditioner_entries::for_each(
+        [&](auto entry) { add_entry(entry, &option_info::preconditioners); });
   }
 
   std::vector<listed_option> listed;

@@ -115,7 +115,9 @@ linear_solver<T, Space> solver_makers<T, Space, Index, Offset>::make(
   impl::choose::check_hints("make_solver", chosen, given.near_null_space.extent(1),
                             given.has_gradient);
   if (impl::choose::traits_of_solver(chosen.get("solver")).is_direct) {
-    return direct_maker<T, Space, Index, Offset>::for_plan(exec, plan, impl::choose::direct_options_of(chosen), impl::choose::iteration_options(chosen));
+    return direct_maker<T, Space, Index, Offset>::for_plan(exec, plan,
+                                                           impl::choose::direct_options_of(chosen),
+                                                           impl::choose::iteration_options(chosen));
   }
   if (impl::choose::refines_from_float(chosen))
     return impl::choose::refining_solver(exec, plan, chosen, given.near_null_space);

@@ -79,8 +79,9 @@ void check_taken(const listed_option& listed, const std::string& groups, const s
   if (listed.info.is_taken_by(solver, preconditioner)) return;
   const option_info& info = listed.info;
   if (!info.solvers.empty() && !info.preconditioners.empty()) {
-    fail(settings_name, groups, info.key, " needs ", groups, "solver ", alternatives(info.solvers), " or ", groups, "preconditioner ",
-         alternatives(info.preconditioners), ", but those are ", solver, " and ", preconditioner);
+    fail(settings_name, groups, info.key, " needs ", groups, "solver ", alternatives(info.solvers),
+         " or ", groups, "preconditioner ", alternatives(info.preconditioners), ", but those are ",
+         solver, " and ", preconditioner);
   }
   const bool is_solvers = info.preconditioners.empty();
   fail(settings_name, groups, info.key, " needs ", groups,
@@ -100,7 +101,8 @@ void check_within(const solver_settings& settings, const std::string& groups) {
   }
   if (traits_of_solver(solver).is_direct) {
     if (preconditioner != "auto" && preconditioner != "none")
-      fail(settings_name, "the solver ", solver, " takes no preconditioner, but is given ", preconditioner);
+      fail(settings_name, "the solver ", solver, " takes no preconditioner, but is given ",
+           preconditioner);
     if (settings.sum_across_processes)
       fail(settings_name, "the solver ", solver, " needs the whole matrix in one process");
   }

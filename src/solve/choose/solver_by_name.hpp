@@ -20,7 +20,7 @@ linear_solver<T, Space> detail::solver_kernels<T, Space>::named(const exec_type&
   std::unique_ptr<solver_engine<T, Space>> made;
   impl::choose::solver_entries::with(method, [&]<class Entry>(Entry /*entry*/) {
     if constexpr (!impl::choose::has_own_options<Entry>)
- made = impl::krylov::krylov_engine<Entry, T, Space>::make(exec, {a, m}, options);
+      made = impl::krylov::krylov_engine<Entry, T, Space>::make(exec, {a, m}, options);
   });
   if (!made) impl::fail("make_solver", "there is no solver ", impl::quote(method));
   return linear_solver<T, Space>(std::move(made));

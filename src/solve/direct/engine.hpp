@@ -37,11 +37,16 @@ class direct_engine final : public factoring_engine<T, Space> {
   /// `plan` is the one that `make_solver` was given, if any.
   direct_engine(const exec_type& exec, shared_factors factors, mode how, refinement_goal goal,
                 std::optional<linear_operator<T, Space>> plan)
-      : factors_(std::move(factors)), how_(how), goal_(goal), plan_(std::move(plan)), refinement_(exec, *factors_, how) {
+      : factors_(std::move(factors)),
+        how_(how),
+        goal_(goal),
+        plan_(std::move(plan)),
+        refinement_(exec, *factors_, how) {
     exec.fence(direct_name);  // so that any instance may solve
   }
 
-  std::vector<solve_result> solve(const exec_type& exec, input b, output x, detail::first_guess guess,
+  std::vector<solve_result> solve(const exec_type& exec, input b, output x,
+                                  detail::first_guess guess,
                                   const solve_monitor& monitor) override {
     check_operands("b", b, "x", x);
     check_disjoint(direct_name, "b", b, "x", x);
@@ -58,12 +63,15 @@ class direct_engine final : public factoring_engine<T, Space> {
     check_plan();
     factors_->solve(exec, detail::combined(how, how_), x, y);
   }
-  detail::engine_pointer<T, Space> prepare_mode(const exec_type& /*exec*/, mode /*how*/) override { return nullptr; }
+  detail::engine_pointer<T, Space> prepare_mode(const exec_type& /*exec*/, mode /*how*/) override {
+    return nullptr;
+  }
   bool varies() const override { return false; }
   bool is_capturable() const override { return true; }
 
   std::unique_ptr<base> remade(const exec_type& exec, mode how) const override {
-    return std::make_unique<direct_engine>(exec, factors_, detail::combined(how, how_), goal_, plan_);
+    return std::make_unique<direct_engine>(exec, factors_, detail::combined(how, how_), goal_,
+                                           plan_);
   }
 
   void update_values(const exec_type& exec) override {
@@ -72,11 +80,16 @@ class direct_engine final : public factoring_engine<T, Space> {
     if (plan_) plan_->update_values(exec);
     factors_->refresh(exec, false);
   }
-  void catch_up(const exec_type& exec, std::uint64_t /*values_hash*/) override { factors_->refresh(exec, true); }
+  void catch_up(const exec_type& exec, std::uint64_t /*values_hash*/) override {
+    factors_->refresh(exec, true);
+  }
 
-  void set_tolerances(double tolerance, double absolute_tolerance, std::int64_t max_iterations) override {
-    goal_.residual = krylov::checked_goal<T>(direct_name, {tolerance, absolute_tolerance, max_iterations});
-    goal_.residual.max_iterations = std::min<std::int64_t>(max_iterations, factors_->options().refinement_steps);
+  void set_tolerances(double tolerance, double absolute_tolerance,
+                      std::int64_t max_iterations) override {
+    goal_.residual =
+        krylov::checked_goal<T>(direct_name, {tolerance, absolute_tolerance, max_iterations});
+    goal_.residual.max_iterations =
+        std::min<std::int64_t>(max_iterations, factors_->options().refinement_steps);
   }
 
   std::int64_t rows() const override { return factors_->rows(); }
@@ -86,7 +99,8 @@ class direct_engine final : public factoring_engine<T, Space> {
   factor_info info() const override { return factors_->info(); }
 
  private:
-  void check_operands(const char* input_name, input from, const char* output_name, output to) const {
+  void check_operands(const char* input_name, input from, const char* output_name,
+                      output to) const {
     const auto a = input::strided(nullptr, {rows(), rows()}, {});
     check_shaped(direct_name, "A", a, input_name, from, rows(), from.extent(1));
     check_shaped(direct_name, "A", a, output_name, to, rows(), to.extent(1));
@@ -114,19 +128,24 @@ class direct_preconditioner final : public detail::preconditioner_engine<T, Spac
  public:
   using typename base::exec_type, typename base::input, typename base::output;
 
-  direct_preconditioner(const exec_type& exec, const char* name, bsr_view<const T, Space, Index, Offset> a, const direct_options& options)
+  direct_preconditioner(const exec_type& exec, const char* name,
+                        bsr_view<const T, Space, Index, Offset> a, const direct_options& options)
       : base(name, a.rows()), factors_(exec, a, options, {}) {}
 
   std::size_t bytes() const override { return factors_.bytes(); }
-  std::string describe() const override { return description_of(factors_.info(), factors_.options()); }
+  std::string describe() const override {
+    return description_of(factors_.info(), factors_.options());
+  }
 
  private:
   void refresh(const exec_type& exec) override { factors_.refresh(exec, false); }
   void solve(const exec_type& exec, bool transposed, input x, output y) override {
-    solve_columns(exec, transposed ? mode::transposed : mode::plain, detail::as_matrix(x), detail::as_matrix(y));
+    solve_columns(exec, transposed ? mode::transposed : mode::plain, detail::as_matrix(x),
+                  detail::as_matrix(y));
   }
   bool takes_columns() const override { return true; }
-  void solve_columns(const exec_type& exec, mode how, matrix_view<const T, Space> x, matrix_view<T, Space> y) override {
+  void solve_columns(const exec_type& exec, mode how, matrix_view<const T, Space> x,
+                     matrix_view<T, Space> y) override {
     factors_.solve(exec, how, x, y);
   }
 

@@ -35,13 +35,15 @@ inline constexpr int rounds_before_host = 2, most_rounds = 6;
 
 template <class Exec, class T, class Index, class Offset>
 first_index first_non_finite(const Exec& exec, raw_csr<T, Index, Offset> a) {
-  return find_first(exec, direct_name, a.nnz, [=] KERNELS_ON_BACKEND(std::int64_t k) { return !is_finite(a.values[k]); });
+  return find_first(exec, direct_name, a.nnz,
+                    [=] KERNELS_ON_BACKEND(std::int64_t k) { return !is_finite(a.values[k]); });
 }
 
 template <class Exec, class T>
 void fill_with_nan(const Exec& exec, tile<T> x) {
   const part_t<T> nan = std::numeric_limits<part_t<T>>::quiet_NaN();
-  for_each(exec, direct_name, x.rows * x.cols, [=] KERNELS_ON_BACKEND(std::int64_t k) { x(k % x.rows, k / x.rows) = nan; });
+  for_each(exec, direct_name, x.rows * x.cols,
+           [=] KERNELS_ON_BACKEND(std::int64_t k) { x(k % x.rows, k / x.rows) = nan; });
 }
 
 template <class T, class Space, class Index, class Offset>
@@ -58,7 +60,9 @@ class factorization {
         options_(options),
         given_order_(std::move(order)),
         seen_(fingerprint_of(exec, direct_name, native(a))),
-        rows_(exec, direct_name, sorted_and_merged(exec, direct_name, expanded(exec, direct_name, native(a))), native(a).values),
+        rows_(exec, direct_name,
+              sorted_and_merged(exec, direct_name, expanded(exec, direct_name, native(a))),
+              native(a).values),
         scales_(exec, without_initializing, direct_name, 2 * a.rows()) {
     watch_.add(a);
   }
@@ -80,7 +84,8 @@ class factorization {
     watch_.check(direct_name);
     const turn<exec_type> sole_use(exec, guard_);
     const fingerprint now = fingerprint_of(exec, direct_name, native(a_));
-    if (now.pattern != seen_.pattern) fail(direct_name, "the pattern of A has changed; make a new solver");
+    if (now.pattern != seen_.pattern)
+      fail(direct_name, "the pattern of A has changed; make a new solver");
     if (only_if_changed && is_usable_ && now.values == seen_.values) return;
     is_usable_ = false;
     ++version_;
@@ -99,8 +104,8 @@ class factorization {
   }
 
   /// Only enqueues work. x may be b.
-  void solve(const exec_type& exec, mode how, matrix_view<const T, Space> b, matrix_view<T, Space> x,
-             destination use = destination::overwritten) {
+  void solve(const exec_type& exec, mode how, matrix_view<const T, Space> b,
+             matrix_view<T, Space> x, destination use = destination::overwritten) {
     watch_.check(direct_name);
     const turn<exec_type> sole_use(exec, guard_);
     if (!is_usable_) fail(direct_name, "the last update_values failed, so there are no factors");
@@ -116,7 +121,8 @@ class factorization {
   }
 
   /// If `info().zero` is not 0.
-  void find_null_vector(const exec_type& exec, mode how, std::int64_t seed, vector_view<T, Space> x) {
+  void find_null_vector(const exec_type& exec, mode how, std::int64_t seed,
+                        vector_view<T, Space> x) {
     const turn<exec_type> sole_use(exec, guard_);
     factors_->find_null_vector(exec, how, seed, native(detail::as_matrix(x)));
   }
@@ -126,7 +132,10 @@ class factorization {
     if (!is_transposed) return rows_.raw();
     const turn<exec_type> sole_use(exec, guard_);
     if (!columns_) {
-      columns_.emplace(exec, direct_name, transposed(exec, direct_name, derived_pattern<exec_type, Index, Offset>{rows_.raw()}), rows_.raw().values);
+      columns_.emplace(
+          exec, direct_name,
+          transposed(exec, direct_name, derived_pattern<exec_type, Index, Offset>{rows_.raw()}),
+          rows_.raw().values);
       columns_->update_values(exec);
       exec.fence(direct_name);
     }
@@ -147,14 +156,17 @@ class factorization {
   }
 
  private:
-  pivot_rules rules(strictness level) const { return pivot_rules_for(options_.float_factors || sizeof(real_t<T>) == sizeof(float), level); }
+  pivot_rules rules(strictness level) const {
+    return pivot_rules_for(options_.float_factors || sizeof(real_t<T>) == sizeof(float), level);
+  }
   raw_scales scales() { return {scales_.data(), scales_.data() + rows()}; }
 
   std::string entry_text(const exec_type& exec, std::int64_t k) const {
     const auto a = rows_.raw();
     const std::vector<Offset> offsets = download(exec, direct_name, a.offsets, a.rows + 1);
-    return concat("the entry in row ", first_at_least(offsets.data() + 1, a.rows, k + 1), " and column ",
-                  fetch<workspace_of<Space>>(exec, direct_name, a.columns + k), " (counted from 0)");
+    return concat("the entry in row ", first_at_least(offsets.data() + 1, a.rows, k + 1),
+                  " and column ", fetch<workspace_of<Space>>(exec, direct_name, a.columns + k),
+                  " (counted from 0)");
   }
 
   /// Refuses a matrix that does not suit the factorisation that was named.
@@ -162,29 +174,35 @@ class factorization {
     if (options_.factorization == kernels::factorization::lu) return false;
     const first_index odd = first_unmirrored_entry(exec, direct_name, rows_.raw());
     if (odd.found() && options_.factorization != kernels::factorization::automatic) {
-      fail(direct_name, to_string(options_.factorization), " needs a ", complex_number<T> ? "Hermitian" : "symmetric",
-           " matrix with both its triangles, but ", entry_text(exec, odd.index), " differs from its mirror image; use lu");
+      fail(direct_name, to_string(options_.factorization), " needs a ",
+           complex_number<T> ? "Hermitian" : "symmetric", " matrix with both its triangles, but ",
+           entry_text(exec, odd.index), " differs from its mirror image; use lu");
     }
     return !odd.found();
   }
 
-  void scale(const exec_type& exec) {
-    const double* const start = matched_scales_.size() == 0 ? nullptr : matched_scales_.data();
+  void scale(const exec_type& exec, const double* start) {
     if (is_hermitian_) return scale_symmetrically(exec, rows_.raw(), start, scales());
     scale_rows_and_columns(exec, rows_.raw(), start, scales());
   }
 
-  /// False if the analysis does not suit the new values.
+  /// False if the analysis does not suit the new values, or makes up for faults that they lack.
   bool factor_again(const exec_type& exec) {
-    if (is_hermitian_ && !suits_hermitian_factors(exec)) return false;
-    scale(exec);
+    if (is_hermitian_ != suits_hermitian_factors(exec)) return false;
+    if (matched_scales_.size() > 0) {
+      scale(exec, nullptr);
+      if (!has_weak_diagonal(exec, rows_.raw(), scales())) return false;
+    }
+    scale(exec, matched_scales_.size() > 0 ? matched_scales_.data() : nullptr);
     const pivot_census found = factor(exec, rules(strictness::update));
+    if (found.zero < analyzed_.zero && info_.delayed_pivots > 0) return false;
     return found.poor <= analyzed_.poor && found.zero <= analyzed_.zero;
   }
 
   pivot_census factor(const exec_type& exec, const pivot_rules& rules) {
     const pivot_census found = factors_->factor(exec, rows_.raw(), rules, options_.monitor);
-    const bool is_definite = found.negative == 0 && found.zero == 0 && options_.factorization != kernels::factorization::ldlt;
+    const bool is_definite = found.negative == 0 && found.zero == 0 &&
+                             options_.factorization != kernels::factorization::ldlt;
     info_.factorization = !is_hermitian_ ? kernels::factorization::lu
                           : is_definite  ? kernels::factorization::cholesky
                                          : kernels::factorization::ldlt;
@@ -205,7 +223,7 @@ class factorization {
     report("matching");
     matched_diagonal matched = matched_diagonal_of(exec, rows_.raw(), scales());
     matched_scales_ = matched_scales(exec, scales(), matched.matching, is_hermitian_);
-    scale(exec);
+    scale(exec, matched_scales_.data());
     if (is_hermitian_ || matched.is_mirrored) return std::move(matched.partners);
     diagonal_rows_ = diagonal_rows(matched.matching);
     return {};
@@ -221,10 +239,11 @@ class factorization {
     matched_scales_ = {};
     diagonal_rows_.clear();
     is_hermitian_ = suits_hermitian_factors(exec);
-    scale(exec);
+    scale(exec, nullptr);
     const std::vector<vertex> partners = match(exec);
     report("ordering");
-    return {exec, graph_in(exec, memory), options_.ordering, given_order_ ? &*given_order_ : nullptr, partners};
+    return {exec, graph_in(exec, memory), options_.ordering,
+            given_order_ ? &*given_order_ : nullptr, partners};
   }
 
   void factor_anew(const exec_type& exec) {
@@ -232,9 +251,11 @@ class factorization {
     analysis<Space> found = analyze(exec, memory);
     assembly_tree tree = factor_in(exec, found);
     const bool can_pivot_on_host = info_.flops <= most_pivoting_flops;
-    const int rounds = can_pivot_on_host ? delay_tuning::rounds_before_host : delay_tuning::most_rounds;
+    const int rounds =
+        can_pivot_on_host ? delay_tuning::rounds_before_host : delay_tuning::most_rounds;
     for (int round = 0; round < rounds && analyzed_.poor > 0; ++round) {
-      const std::int64_t moved = found.put_off(tree, factors_->poor_columns(exec, tree), 1 << round / 2);
+      const std::int64_t moved =
+          found.put_off(tree, factors_->poor_columns(exec, tree), 1 << round / 2);
       if (moved == 0) break;
       info_.delayed_pivots += moved;
       tree = factor_in(exec, found);
@@ -247,9 +268,9 @@ class factorization {
 
   bool pivot_on_host(const exec_type& exec, arena<exec_type>& memory, const assembly_tree& tree) {
     report("pivoting");
-    std::optional<stable_order> stable =
-        threshold_pivoting(graph::host_threads(exec), scaled_on_host<wide_t<T>>(exec, rows_.raw(), scales()),
-                           diagonal_rows_, tree, is_hermitian_, rules(strictness::analysis).noise);
+    std::optional<stable_order> stable = threshold_pivoting(
+        graph::host_threads(exec), scaled_on_host<wide_t<T>>(exec, rows_.raw(), scales()),
+        diagonal_rows_, tree, is_hermitian_, rules(strictness::analysis).noise);
     if (!stable) return false;
     info_.delayed_pivots += stable->delayed;
     diagonal_rows_ = std::move(stable->diagonal_rows);
@@ -263,7 +284,8 @@ class factorization {
     using single = detail::single_t<T>;
     const int sides = is_hermitian_ ? 1 : 2;
     if constexpr (is_built_scalar<single>) {
-      if (options_.float_factors) return use(factor_layout<native_t<single, Space>, exec_type>(exec, tree, sides));
+      if (options_.float_factors)
+        return use(factor_layout<native_t<single, Space>, exec_type>(exec, tree, sides));
     }
     use(factor_layout<scalar, exec_type>(exec, tree, sides));
   }
@@ -274,7 +296,8 @@ class factorization {
     lay_out(exec, tree, [&]<class Factor>(factor_layout<Factor, exec_type> layout) {
       static_cast<factor_cost&>(info_) = layout.cost;
       // A GPU refuses what it lacks. Linux may grant it, and later kill the process.
-      check_fits(info_, options_, Space::kind == memory_kind::host ? physical_bytes() : INT64_MAX - 1);
+      check_fits(info_, options_,
+                 Space::kind == memory_kind::host ? physical_bytes() : INT64_MAX - 1);
       try {
         factors_ = std::make_unique<permuted_factors<Factor, scalar, exec_type, Index, Offset>>(
             exec, found.graph(), tree, std::move(layout), diagonal_rows_, scales());

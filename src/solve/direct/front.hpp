@@ -29,7 +29,9 @@ struct front {
     return smaller(vertex{panel_width}, pivots - panel * panel_width);
   }
   /// On and below the diagonal.
-  std::int64_t entries() const { return std::int64_t{pivots} * (std::int64_t{size()} + rest + 1) / 2; }
+  std::int64_t entries() const {
+    return std::int64_t{pivots} * (std::int64_t{size()} + rest + 1) / 2;
+  }
   /// Of Cholesky in real numbers: the sum of the squared lengths of its columns.
   double flops() const {
     const auto sum_to = [](double n) { return n * (n + 1) * (2 * n + 1) / 6; };

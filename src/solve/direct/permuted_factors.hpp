@@ -26,9 +26,13 @@ struct measure_right_side {
   const double* scales;
   double* size;
 
-  KERNELS_HOST_DEVICE greatest<double> operator()(std::int64_t i) const { return {largest_part(b[i]) * scales[i]}; }
+  KERNELS_HOST_DEVICE greatest<double> operator()(std::int64_t i) const {
+    return {largest_part(b[i]) * scales[i]};
+  }
   KERNELS_HOST_DEVICE void finish(greatest<double> largest) const {
-    *size = largest.value > 0x1p-1000 && largest.value < 0x1p1000 ? std::exp2(std::floor(std::log2(largest.value))) : 1;
+    *size = largest.value > 0x1p-1000 && largest.value < 0x1p1000
+                ? std::exp2(std::floor(std::log2(largest.value)))
+                : 1;
   }
 };
 
@@ -44,8 +48,8 @@ class any_factors {
   virtual ~any_factors() = default;
 
   /// Waits.
-  virtual pivot_census factor(const Exec& exec, raw_csr<T, Index, Offset> a, const pivot_rules& rules,
-                              const setup_monitor& monitor) = 0;
+  virtual pivot_census factor(const Exec& exec, raw_csr<T, Index, Offset> a,
+                              const pivot_rules& rules, const setup_monitor& monitor) = 0;
   virtual std::vector<vertex> poor_columns(const Exec& exec, const assembly_tree& tree) const = 0;
   virtual void perturb_poor_pivots(const Exec& exec) = 0;
   /// A random vector that A, in that mode, annuls. The factors have a zero pivot.
@@ -62,7 +66,8 @@ class permuted_factors final : public any_factors<T, Exec, Index, Offset> {
  public:
   /// `diagonal_rows` is empty unless columns have moved. It borrows the scales.
   permuted_factors(const Exec& exec, const graph::adjacency& g, const assembly_tree& tree,
-                   factor_layout<Factor, Exec> layout, std::vector<vertex> diagonal_rows, raw_scales scales)
+                   factor_layout<Factor, Exec> layout, std::vector<vertex> diagonal_rows,
+                   raw_scales scales)
       : factors_(exec, g, tree, std::move(layout)),
         scales_(scales),
         sizes_(exec, direct_name, vectors_at_once),
@@ -79,10 +84,12 @@ class permuted_factors final : public any_factors<T, Exec, Index, Offset> {
     const factor_view<Factor> f = factors_.view();
     const vertex *const row_places = rows().places, *const column_places = columns().places;
     const raw_scales scales = scales_;
-    for_each_entry(exec, direct_name, rows_of(a), [=] KERNELS_ON_BACKEND(std::int64_t i, std::int64_t k) {
-      const Index j = a.columns[k];
-      f.store(row_places[i], column_places[j], converted<Factor>(scales.scaled(a.values[k], i, j)));
-    });
+    for_each_entry(exec, direct_name, rows_of(a),
+                   [=] KERNELS_ON_BACKEND(std::int64_t i, std::int64_t k) {
+                     const Index j = a.columns[k];
+                     f.store(row_places[i], column_places[j],
+                             converted<Factor>(scales.scaled(a.values[k], i, j)));
+                   });
     return factors_.factor(exec, rules, monitor);
   }
 
@@ -105,13 +112,16 @@ class permuted_factors final : public any_factors<T, Exec, Index, Offset> {
     double* const sizes = is_narrower ? sizes_.data() : nullptr;
     if constexpr (is_narrower) {
       for (std::int64_t c = 0; c < b.cols; ++c)
-        reducer_.run(exec, direct_name, b.rows, measure_right_side<T>{{&b(0, c), b.row_stride}, in.scales, sizes + c});
+        reducer_.run(exec, direct_name, b.rows,
+                     measure_right_side<T>{{&b(0, c), b.row_stride}, in.scales, sizes + c});
     }
     for_each(exec, direct_name, b.rows, [=] KERNELS_ON_BACKEND(std::int64_t i) {
       for (int c = 0; c < count; ++c) {
         wide_t<T> entry{};
-        if (c < b.cols) entry = converted<wide_t<T>>(b(i, c)) * in.scales[i] / (sizes == nullptr ? 1 : sizes[c]);
-        to[std::int64_t{in.places[i]} * count + c] = converted<Factor>(conjugate_if(conjugates, entry));
+        if (c < b.cols)
+          entry = converted<wide_t<T>>(b(i, c)) * in.scales[i] / (sizes == nullptr ? 1 : sizes[c]);
+        to[std::int64_t{in.places[i]} * count + c] =
+            converted<Factor>(conjugate_if(conjugates, entry));
       }
     });
     substitute(exec, how, sizes, x, use);
@@ -126,20 +136,25 @@ class permuted_factors final : public any_factors<T, Exec, Index, Offset> {
     factors_.substitute(exec, detail::transposes(how), count);
     for_each(exec, direct_name, x.rows, [=] KERNELS_ON_BACKEND(std::int64_t i) {
       for (int c = 0; c < x.cols; ++c) {
-        const Factor found = conjugate_if(conjugates, from[std::int64_t{out.places[i]} * count + c]);
-        const T entry = converted<T>(converted<wide_t<T>>(found) * (sizes == nullptr ? 1 : sizes[c]) * out.scales[i]);
+        const Factor found =
+            conjugate_if(conjugates, from[std::int64_t{out.places[i]} * count + c]);
+        const T entry = converted<T>(converted<wide_t<T>>(found) *
+                                     (sizes == nullptr ? 1 : sizes[c]) * out.scales[i]);
         x(i, c) = use == destination::added_to ? x(i, c) + entry : entry;
       }
     });
   }
 
   std::size_t bytes() const override {
-    return factors_.bytes() + bytes_of(row_places_, column_places_, sizes_) + reducer_.workspace_bytes();
+    return factors_.bytes() + bytes_of(row_places_, column_places_, sizes_) +
+           reducer_.workspace_bytes();
   }
 
  private:
   /// The factors serve A and Aᴴ.
-  static bool conjugates_vectors(mode how) { return detail::transposes(how) != detail::conjugates(how); }
+  static bool conjugates_vectors(mode how) {
+    return detail::transposes(how) != detail::conjugates(how);
+  }
   placement rows() const { return {row_places_.data(), scales_.rows}; }
   placement columns() const {
     return {(column_places_.size() == 0 ? row_places_ : column_places_).data(), scales_.columns};

@@ -24,7 +24,8 @@ void weigh(const typename Space::exec& exec, const double* weights, vector_view<
   const strided<const scalar> from = native(x);
   const strided<scalar> to = native(y);
   for_each(exec, direct_name, x.size(), [=] KERNELS_ON_BACKEND(std::int64_t i) {
-    to[i] = converted<scalar>(converted<wide_t<scalar>>(from[i]) * (is_inverse ? 1 / weights[i] : weights[i]));
+    to[i] = converted<scalar>(converted<wide_t<scalar>>(from[i]) *
+                              (is_inverse ? 1 / weights[i] : weights[i]));
   });
 }
 
@@ -72,7 +73,7 @@ class range_projection {
     if (weights_ != nullptr) weigh<T, Space>(exec, weights_, v, v, is_inverse);
   }
   void orthogonalize(const exec_type& exec, output v) {
-    for (std::int64_t j = 0; j < count_; ++j) axpy(exec, -dot(exec, column(j), v), column(j), v);
+    for (std::int64_t j = 0; j < count_; ++j) axpy(exec, -dotc(exec, column(j), v), column(j), v);
   }
 
   /// Orthonormal, and orthogonal to the range of W·A.

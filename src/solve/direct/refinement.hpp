@@ -1,5 +1,6 @@
 // Iterative refinement against the caller's matrix. It goes on until each equation holds to within
-// rounding, or until a step gains nothing. Up to `vectors_at_once` columns share their substitutions.
+// rounding, or until a step gains nothing. Up to `vectors_at_once` columns share their
+// substitutions.
 #pragma once
 
 #include <algorithm>
@@ -21,22 +22,28 @@ template <class T>
 struct row_product {
   wide_t<T> value{};
   double size = 0;
-  KERNELS_HOST_DEVICE row_product operator+(row_product other) const { return {value + other.value, size + other.size}; }
+  KERNELS_HOST_DEVICE row_product operator+(row_product other) const {
+    return {value + other.value, size + other.size};
+  }
 };
 
 /// Writes b − A·x, and each row's backward error as Oettli and Prager define it.
 template <class Exec, class T, class Index, class Offset>
-void find_residual(const Exec& exec, raw_csr<T, Index, Offset> a, bool conjugates, strided<const T> b,
-                   const T* x, T* r, part_t<T>* errors, row_product<T>* chunk_sums) {
+void find_residual(const Exec& exec, raw_csr<T, Index, Offset> a, bool conjugates,
+                   strided<const T> b, const T* x, T* r, part_t<T>* errors,
+                   row_product<T>* chunk_sums) {
   reduce_segments(
-      exec, direct_name, rows_of(a), terms_of<row_product<T>>([=] KERNELS_ON_BACKEND(std::int64_t, std::int64_t k) {
-        const auto term = converted<wide_t<T>>(conjugate_if(conjugates, a.values[k])) * converted<wide_t<T>>(x[a.columns[k]]);
+      exec, direct_name, rows_of(a),
+      terms_of<row_product<T>>([=] KERNELS_ON_BACKEND(std::int64_t, std::int64_t k) {
+        const auto term = converted<wide_t<T>>(conjugate_if(conjugates, a.values[k])) *
+                          converted<wide_t<T>>(x[a.columns[k]]);
         return row_product<T>{term, absolute_sum(term)};
       }),
       [=] KERNELS_ON_BACKEND(std::int64_t i, row_product<T> sum) {
         const auto given = converted<wide_t<T>>(b[i]), left = given - sum.value;
         r[i] = converted<T>(left);
-        errors[i] = static_cast<part_t<T>>(left == wide_t<T>{} ? 0 : absolute_sum(left) / (sum.size + absolute_sum(given)));
+        errors[i] = static_cast<part_t<T>>(
+            left == wide_t<T>{} ? 0 : absolute_sum(left) / (sum.size + absolute_sum(given)));
       },
       chunk_sums);
 }
@@ -56,9 +63,10 @@ bool weigh_rows(const Exec& exec, raw_csr<T, Index, Offset> a, double* weights) 
   for_row_maxima(
       exec, a, [] KERNELS_ON_BACKEND(std::int64_t, Index, double size) { return size; },
       [=] KERNELS_ON_BACKEND(std::int64_t i, double largest) { weights[i] = largest; });
-  const size_range range = reduce(exec, direct_name, a.rows, terms_of<size_range>([=] KERNELS_ON_BACKEND(std::int64_t i) {
-                                    return size_range{{weights[i]}, {weights[i] > 0 ? scale_for(weights[i]) : 0}};
-                                  }));
+  const size_range range = reduce(
+      exec, direct_name, a.rows, terms_of<size_range>([=] KERNELS_ON_BACKEND(std::int64_t i) {
+        return size_range{{weights[i]}, {weights[i] > 0 ? scale_for(weights[i]) : 0}};
+      }));
   for_each(exec, direct_name, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t i) {
     weights[i] = scale_for(weights[i] > 0 ? weights[i] : range.largest.value);
   });
@@ -67,7 +75,10 @@ bool weigh_rows(const Exec& exec, raw_csr<T, Index, Offset> a, double* weights) 
 
 template <class Exec, class Real>
 double greatest_of(const Exec& exec, std::int64_t n, const Real* values) {
-  return reduce(exec, direct_name, n, terms_of<greatest<Real>>([=] KERNELS_ON_BACKEND(std::int64_t i) { return greatest<Real>{values[i]}; })).value;
+  return reduce(exec, direct_name, n,
+                terms_of<greatest<Real>>(
+                    [=] KERNELS_ON_BACKEND(std::int64_t i) { return greatest<Real>{values[i]}; }))
+      .value;
 }
 
 struct refinement_goal {
@@ -89,13 +100,17 @@ class refinement {
         a_(factors.matrix(exec, detail::transposes(how))),
         vectors_(exec, direct_name, n_ * (2 * vectors_at_once + 1)),
         weights_(exec, without_initializing, direct_name, n_),
-        chunk_sums_(exec, without_initializing, direct_name, a_.nnz / terms_per_chunk * std::int64_t{sizeof(row_product<scalar>)}) {}
+        chunk_sums_(exec, without_initializing, direct_name,
+                    a_.nnz / terms_per_chunk * std::int64_t{sizeof(row_product<scalar>)}) {}
 
-  std::size_t bytes() const { return bytes_of(vectors_, weights_, chunk_sums_) + projection_.bytes(); }
+  std::size_t bytes() const {
+    return bytes_of(vectors_, weights_, chunk_sums_) + projection_.bytes();
+  }
 
   /// A column whose result is not finite keeps its x. Waits.
-  std::vector<solve_result> solve(const exec_type& exec, matrix_view<const T, Space> b, matrix_view<T, Space> x,
-                                  const refinement_goal& goal, const solve_monitor& monitor) {
+  std::vector<solve_result> solve(const exec_type& exec, matrix_view<const T, Space> b,
+                                  matrix_view<T, Space> x, const refinement_goal& goal,
+                                  const solve_monitor& monitor) {
     is_weighted_ = weigh_rows(exec, a_, weights_.data());
     projection_.update(exec, factors_, how_, is_weighted_ ? weights_.data() : nullptr);
     std::vector<solve_result> results;
@@ -104,19 +119,25 @@ class refinement {
       std::vector<column> columns;
       for (std::int64_t c = 0; c < count; ++c) {
         const input own = b.column(first + c);
-        columns.push_back({own, x.column(first + c), trials(count).column(c), residuals(count).column(c), first + c,
+        columns.push_back({own,
+                           x.column(first + c),
+                           trials(count).column(c),
+                           residuals(count).column(c),
+                           first + c,
                            {goal.residual, norms_of(exec, own)}});
         copy(exec, own, columns.back().r);
       }
       for (int step = 0; std::ranges::any_of(columns, &column::goes_on); ++step) {
         for (const column& own : columns) projection_.apply(exec, own.r);
-        factors_.solve(exec, how_, residuals(count), trials(count), step == 0 ? destination::overwritten : destination::added_to);
+        factors_.solve(exec, how_, residuals(count), trials(count),
+                       step == 0 ? destination::overwritten : destination::added_to);
         for (column& own : columns) {
           if (own.goes_on) judge(exec, own, step, goal, monitor);
         }
       }
       for (column& own : columns) {
-        own.result.hint = hint_for(own.result, factors_.info(), factors_.options(), factors_.non_finite_entry());
+        own.result.hint =
+            hint_for(own.result, factors_.info(), factors_.options(), factors_.non_finite_entry());
         results.push_back(std::move(own.result));
       }
     }
@@ -138,7 +159,9 @@ class refinement {
   static constexpr double rounding = 4 * epsilon_of<T>;
 
   matrix_view<T, Space> trials(std::int64_t count) { return {vectors_.view().data(), n_, count}; }
-  matrix_view<T, Space> residuals(std::int64_t count) { return {vectors_.view().data() + n_ * vectors_at_once, n_, count}; }
+  matrix_view<T, Space> residuals(std::int64_t count) {
+    return {vectors_.view().data() + n_ * vectors_at_once, n_, count};
+  }
   vector_view<T, Space> spare() { return {vectors_.view().data() + 2 * n_ * vectors_at_once, n_}; }
 
   krylov::two_norms norms_of(const exec_type& exec, input v) {
@@ -149,9 +172,11 @@ class refinement {
   }
 
   /// Takes the trial if it is better than x, and decides whether another step should follow.
-  void judge(const exec_type& exec, column& own, int step, const refinement_goal& goal, const solve_monitor& monitor) {
+  void judge(const exec_type& exec, column& own, int step, const refinement_goal& goal,
+             const solve_monitor& monitor) {
     auto* const errors = reinterpret_cast<real_t<T>*>(spare().data());
-    find_residual(exec, a_, detail::conjugates(how_), native(own.b), native(input(own.trial)).data, native(own.r).data, errors,
+    find_residual(exec, a_, detail::conjugates(how_), native(own.b), native(input(own.trial)).data,
+                  native(own.r).data, errors,
                   reinterpret_cast<row_product<scalar>*>(chunk_sums_.data()));
     const double error = greatest_of(exec, n_, errors);
     const krylov::two_norms norms = norms_of(exec, own.r);
@@ -169,11 +194,14 @@ class refinement {
     result.iterations = step;
     result.backward_error = error;
     result.scaled_residual = relative.scaled;
-    result.relative_residual = !is_met && relative.plain <= goal.residual.tolerance ? relative.scaled : relative.plain;
+    result.relative_residual =
+        !is_met && relative.plain <= goal.residual.tolerance ? relative.scaled : relative.plain;
     if (goal.keeps_history) result.history.push_back(relative.scaled);
     if (is_met && error <= rounding) return end(own, solve_status::converged);
-    if (step >= goal.residual.max_iterations) return end(own, is_met ? solve_status::converged : solve_status::iteration_limit);
-    if (monitor && !monitor({step, relative.scaled, own.number})) end(own, is_met ? solve_status::converged : solve_status::stopped);
+    if (step >= goal.residual.max_iterations)
+      return end(own, is_met ? solve_status::converged : solve_status::iteration_limit);
+    if (monitor && !monitor({step, relative.scaled, own.number}))
+      end(own, is_met ? solve_status::converged : solve_status::stopped);
   }
 
   /// Either measure may stand still: the error for rows whose x is zero, the norm for light rows.
@@ -192,7 +220,8 @@ class refinement {
     if (own.test.is_met(own.norms)) return end(own, solve_status::converged);
     if (is_weighted_ && own.test.meets_scaled(own.norms) && factors_.info().zero == 0) {
       axpy(exec, T{-1}, input(own.x), own.trial);
-      if (nrm2(exec, own.trial) <= most_error_over_tolerance * own.test.goal.tolerance * nrm2(exec, own.x)) {
+      if (nrm2(exec, own.trial) <=
+          most_error_over_tolerance * own.test.goal.tolerance * nrm2(exec, own.x)) {
         own.result.relative_residual = own.result.scaled_residual;
         return end(own, solve_status::converged);
       }

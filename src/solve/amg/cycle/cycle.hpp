@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "solve/amg/cycle/dense_inverse.hpp"
+#include "solve/amg/cycle/factored_level.hpp"
 #include "solve/amg/cycle/smoother.hpp"
 
 namespace kernels::impl::amg {
@@ -29,10 +30,11 @@ struct cycle_level {
   amg::smoother<T, Exec, Index, Offset> smoother;
   /// The inverse of the coarsest level, or the cycle from the first folded one.
   work_array<T, Exec> dense;
+  factored_level<T, Exec, Index, Offset> factors;
 
   std::size_t bytes() const {
     return plain.bytes() + transposed.bytes() + transposed_a.bytes() + transposed_down.bytes() +
-           transposed_up.bytes() + smoother.bytes() + bytes_of(dense);
+           transposed_up.bytes() + smoother.bytes() + bytes_of(dense) + factors.bytes();
   }
 };
 
@@ -81,7 +83,7 @@ struct cycle {
   /// start of that level's iterate.
   row_update<Work> entering(std::size_t i, const level_vectors<Work>& own) const {
     row_update<Work> update{.x = nullptr, .result = own.b, .columns = columns, .factor = -1};
-    if (levels[i].dense.size() > 0) return update;
+    if (levels[i].dense.size() > 0 || levels[i].factors.is_there()) return update;
     update.start = own.x;
     update.start_weights = levels[i].smoother.weights.data();
     update.start_factor = static_cast<part_t<Work>>(levels[i].smoother.start_factor());
@@ -95,6 +97,10 @@ struct cycle {
     if (at.dense.size() > 0) {
       const tile<const T> dense{at.dense.data(), at.rows, at.rows, at.rows, 1};
       multiply_dense(exec, is_transposed ? dense.transposed() : dense, own.b, own.x, columns);
+      return own.x;
+    }
+    if (at.factors.is_there()) {
+      at.factors.solve(exec, is_transposed, own.b, own.x, columns);
       return own.x;
     }
     run(i, at.smoother.steps_in_start(), own);

@@ -1,9 +1,9 @@
 // The factors as kernels see them, and the steps on them that both backends share.
 //
-// The scaled and permuted matrix is L·S·Rᴴ. For a Hermitian one, R is L and S holds the signs of the
-// pivots. For LU, S is the identity, and R is a second *side*: the upper triangle is kept as the
-// lower one of the adjoint, so that the same code serves it. The diagonal block of each panel holds
-// its inverse, with all exchanges of rows and columns in it.
+// The scaled and permuted matrix is L·S·Rᴴ. For a Hermitian one, R is L and S holds the signs of
+// the pivots. For LU, S is the identity, and R is a second *side*: the upper triangle is kept as
+// the lower one of the adjoint, so that the same code serves it. The diagonal block of each panel
+// holds its inverse, with all exchanges of rows and columns in it.
 #pragma once
 
 #include <cstdint>
@@ -57,8 +57,9 @@ struct factor_view {
   }
   KERNELS_HOST_DEVICE T* complement_column(int side, const front& own, vertex j) const {
     const std::int64_t first = j >> strip_bits << strip_bits;
-    return workspace + (side * side_workspace + own.complement_start +
-                        strip_start(own.rest, j, strip_bits) + (j - first) * (own.rest - first) - first);
+    return workspace +
+           (side * side_workspace + own.complement_start + strip_start(own.rest, j, strip_bits) +
+            (j - first) * (own.rest - first) - first);
   }
   KERNELS_HOST_DEVICE T* column(int side, const front& own, vertex j) const {
     return j < own.pivots ? pivot_column(side, own, j)
@@ -75,9 +76,10 @@ struct factor_view {
     if (side == sides) return;
     const vertex row = larger(i, j), pivot = smaller(i, j);
     const front& own = fronts[front_of_column[pivot]];
-    const std::int64_t place = row < own.first + own.pivots
-                                   ? row - own.first
-                                   : own.pivots + first_at_least(rest_columns + own.rest_start, own.rest, row);
+    const std::int64_t place =
+        row < own.first + own.pivots
+            ? row - own.first
+            : own.pivots + first_at_least(rest_columns + own.rest_start, own.rest, row);
     pivot_column(side, own, pivot - own.first)[place] = conjugate_if(side == 1, value);
   }
 

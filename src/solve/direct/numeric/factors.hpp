@@ -75,13 +75,15 @@ struct factor_layout {
   arrays carve(std::byte* block) const {
     constexpr std::int64_t alignment = 256;
     krylov::carver memory(block, alignment);
-    const std::int64_t slots = order + rest_rows, vector_entries = std::int64_t{order} * vectors_at_once;
-    return {{order, sides, multifrontal<T, Exec>::strip_bits, stored_entries, schedule.workspace_entries,
-             memory.take<front>(front_count), memory.take<vertex>(rest_rows),
-             memory.take<vertex>(rest_rows), memory.take<vertex>(order),
-             memory.take<std::int64_t>(slots + 1), memory.take<child_row>(rest_rows),
-             memory.take<T>(sides * stored_entries), memory.take<T>(sides * schedule.workspace_entries),
-             memory.take<part_t<T>>(order), memory.take<pivot_record>(order), memory.take<std::uint8_t>(order)},
+    const std::int64_t slots = order + rest_rows,
+                       vector_entries = std::int64_t{order} * vectors_at_once;
+    return {{order, sides, multifrontal<T, Exec>::strip_bits, stored_entries,
+             schedule.workspace_entries, memory.take<front>(front_count),
+             memory.take<vertex>(rest_rows), memory.take<vertex>(rest_rows),
+             memory.take<vertex>(order), memory.take<std::int64_t>(slots + 1),
+             memory.take<child_row>(rest_rows), memory.take<T>(sides * stored_entries),
+             memory.take<T>(sides * schedule.workspace_entries), memory.take<part_t<T>>(order),
+             memory.take<pivot_record>(order), memory.take<std::uint8_t>(order)},
             {memory.take<T>(vector_entries), memory.take<T>(vector_entries),
              memory.take<T>(slots * vectors_at_once), 0},
             memory.take<vertex>(order),
@@ -123,7 +125,9 @@ class factors {
 
   const factor_view<T>& view() const { return in_.factors; }
   const solve_vectors<T>& vectors() const { return in_.vectors; }
-  std::size_t bytes() const { return bytes_of(block_) + multifrontal_.bytes() + substitution_.bytes(); }
+  std::size_t bytes() const {
+    return bytes_of(block_) + multifrontal_.bytes() + substitution_.bytes();
+  }
 
   /// Before the matrix's entries are stored.
   void clear(const Exec& exec) {
@@ -142,23 +146,26 @@ class factors {
       monitor({"factoring", flops_done_[number] / flops_done_.back()});
     }
     const vertex* const row_of_column = in_.row_of_column;
-    return reduce(exec, direct_name, f.order, terms_of<pivot_census>([=] KERNELS_ON_BACKEND(std::int64_t j) {
-                    const pivot_record own = f.records[j];
-                    const bool is_zero = own.is_zero > own.is_poor;
-                    return pivot_census{f.signs[j] < 0 ? 1 : 0, is_zero ? 1 : 0, own.is_poor,
-                                        is_zero ? row_of_column[panel_start(f, j) + own.row] : INT32_MAX};
-                  }));
+    return reduce(
+        exec, direct_name, f.order, terms_of<pivot_census>([=] KERNELS_ON_BACKEND(std::int64_t j) {
+          const pivot_record own = f.records[j];
+          const bool is_zero = own.is_zero > own.is_poor;
+          return pivot_census{f.signs[j] < 0 ? 1 : 0, is_zero ? 1 : 0, own.is_poor,
+                              is_zero ? row_of_column[panel_start(f, j) + own.row] : INT32_MAX};
+        }));
   }
 
   /// The columns in which the poor pivots' rows and columns started. Waits.
   std::vector<vertex> poor_columns(const Exec& exec, const assembly_tree& tree) const {
-    const std::vector<pivot_record> records = download(exec, direct_name, view().records, view().order);
+    const std::vector<pivot_record> records =
+        download(exec, direct_name, view().records, view().order);
     std::vector<vertex> columns;
     for (const front& own : tree.fronts) {
       for (vertex j = 0; j < own.pivots; ++j) {
         const pivot_record& record = records.data()[own.first + j];
         const vertex start = own.first + j / panel_width * panel_width;
-        if (record.is_poor != 0) columns.insert(columns.end(), {start + record.row, start + record.column});
+        if (record.is_poor != 0)
+          columns.insert(columns.end(), {start + record.row, start + record.column});
       }
     }
     return columns;
@@ -181,7 +188,8 @@ class factors {
       const pivot_record own = f.records[j];
       if (own.is_zero <= own.is_poor) return;
       b[panel_start(f, j) + (is_adjoint ? own.column : own.row)] =
-          static_cast<part_t<T>>(static_cast<std::int64_t>(hash_term(j, seed))) * part_t<T>{0x1p-63F};
+          static_cast<part_t<T>>(static_cast<std::int64_t>(hash_term(j, seed))) *
+          part_t<T>{0x1p-63F};
     });
   }
 

@@ -24,7 +24,9 @@ struct alignas(8) work_item {
 
 struct column_lanes {
   int rank, size;
-  __device__ void sync() const { __syncwarp(all_lanes >> (warp_size - size) << (lane_id() - rank)); }
+  __device__ void sync() const {
+    __syncwarp(all_lanes >> (warp_size - size) << (lane_id() - rank));
+  }
 };
 
 /// `lanes` share a column. A part is the block's first column.
@@ -47,9 +49,11 @@ template <class T>
 __global__ void __launch_bounds__(cuda_tuning::most_pivot_threads)
     pivot_kernel(factor_view<T> f, const work_item* items, int panel, pivot_rules rules) {
   const front own = f.fronts[items[blockIdx.x].front];
-  const block_warps warps{static_cast<int>(threadIdx.x / warp_size), static_cast<int>(blockDim.x / warp_size)};
-  pivot_block<T, warp_team, block_warps>(warp_team{lane_id()}, warps, f, own, panel,
-                                         reinterpret_cast<T*>(thread_team(warp_size, true).shared(0)))
+  const block_warps warps{static_cast<int>(threadIdx.x / warp_size),
+                          static_cast<int>(blockDim.x / warp_size)};
+  pivot_block<T, warp_team, block_warps>(
+      warp_team{lane_id()}, warps, f, own, panel,
+      reinterpret_cast<T*>(thread_team(warp_size, true).shared(0)))
       .factor(rules, own.subtree_columns);
 }
 
@@ -69,7 +73,8 @@ __global__ void __launch_bounds__(cuda_tuning::panel_threads)
   T* const row = f.pivot_column(blockIdx.y, own, first) + i;
   T entries[panel_width];
 #pragma unroll
-  for (int k = 0; k < panel_width; ++k) entries[k] = k < width && i < own.size() ? row[k * stride] : T{};
+  for (int k = 0; k < panel_width; ++k)
+    entries[k] = k < width && i < own.size() ? row[k * stride] : T{};
 
   const T* const block = f.pivot_column(f.other(blockIdx.y), own, first) + first;
   const int lane = lane_id();
@@ -77,7 +82,8 @@ __global__ void __launch_bounds__(cuda_tuning::panel_threads)
 #pragma unroll
   for (int step = 0; step < panel_width; step += cuda_tuning::panel_threads / warp_size) {
     const int k = step + static_cast<int>(threadIdx.x / warp_size);
-    inverse[k * panel_width + lane] = k < width && lane < width ? conjugate(block[k * stride + lane]) * sign : T{};
+    inverse[k * panel_width + lane] =
+        k < width && lane < width ? conjugate(block[k * stride + lane]) * sign : T{};
   }
   if (threadIdx.x < width) bounds[lane] = f.records[own.first + first + lane].bound;
   __syncthreads();
@@ -124,19 +130,21 @@ struct update_sums {
         b[e] = right[fragment::step() * stride + 8 * e + fragment::line()];
       }
 #pragma unroll
-      for (int e = 0; e < count / 4; ++e) fragment::add(sums + 4 * e, a[e % 2 * 2], a[e % 2 * 2 + 1], b[e / 2]);
+      for (int e = 0; e < count / 4; ++e)
+        fragment::add(sums + 4 * e, a[e % 2 * 2], a[e % 2 * 2 + 1], b[e / 2]);
     } else {
 #pragma unroll 1
       for (int k = 0; k < fragment::depth; ++k) {
 #pragma unroll
-        for (int e = 0; e < count; ++e) sums[e] += left[k * stride + row(e)] * right[k * stride + column(e)];
+        for (int e = 0; e < count; ++e)
+          sums[e] += left[k * stride + row(e)] * right[k * stride + column(e)];
       }
     }
   }
 };
 
-/// A block takes a tile of the update after `panel`, or of the Schur complement if that is negative.
-/// A part has the tile's row in its low half, and its column in its high half.
+/// A block takes a tile of the update after `panel`, or of the Schur complement if that is
+/// negative. A part has the tile's row in its low half, and its column in its high half.
 template <class T>
 __global__ void __launch_bounds__(cuda_tuning::update_threads, sizeof(T) <= 8 ? 3 : 2)
     update_kernel(factor_view<T> f, const work_item* items, int panel) {
@@ -146,14 +154,15 @@ __global__ void __launch_bounds__(cuda_tuning::update_threads, sizeof(T) <= 8 ? 
   const work_item item = items[blockIdx.x];
   const front own = f.fronts[item.front];
   const front_update update = panel < 0 ? schur_update(own) : update_after(own, panel);
-  const auto top = static_cast<vertex>(item.part & 0xffff) * size, left = static_cast<vertex>(item.part >> 16) * size;
+  const auto top = static_cast<vertex>(item.part & 0xffff) * size,
+             left = static_cast<vertex>(item.part >> 16) * size;
   const int side = blockIdx.y, line = threadIdx.x % size, first_term = threadIdx.x / size;
   const std::int64_t factor_stride = own.size();
 
   const T* a = f.pivot_column(side, own, update.first_pivot + first_term) + update.first_column +
                smaller(top + line, update.rows - 1);
-  const T* b = f.pivot_column(f.other(side), own, update.first_pivot + first_term) + update.first_column +
-               smaller(left + line, update.columns - 1);
+  const T* b = f.pivot_column(f.other(side), own, update.first_pivot + first_term) +
+               update.first_column + smaller(left + line, update.columns - 1);
   const part_t<T>* const signs = f.signs + own.first + update.first_pivot;
   T next_a[loads], next_b[loads];
   part_t<T> next_sign = 0;
@@ -177,7 +186,8 @@ __global__ void __launch_bounds__(cuda_tuning::update_threads, sizeof(T) <= 8 ? 
   const std::int64_t c_stride = f.stride(own, update.first_column + left);
   update_sums<T> c;
   const auto is_inside = [&](int e) {
-    return i + c.row(e) < update.rows && j + c.column(e) < update.columns && i + c.row(e) >= j + c.column(e);
+    return i + c.row(e) < update.rows && j + c.column(e) < update.columns &&
+           i + c.row(e) >= j + c.column(e);
   };
 #pragma unroll
   for (int e = 0; e < c.count; ++e)
@@ -190,7 +200,8 @@ __global__ void __launch_bounds__(cuda_tuning::update_threads, sizeof(T) <= 8 ? 
 #pragma unroll
     for (int e = 0; e < loads; ++e) {
       staged_a[(first_term + 2 * e) * stride + line] = next_a[e];
-      staged_b[(first_term + 2 * e) * stride + line] = conjugate((negative >> 2 * e & 1) != 0 ? next_b[e] : -next_b[e]);
+      staged_b[(first_term + 2 * e) * stride + line] =
+          conjugate((negative >> 2 * e & 1) != 0 ? next_b[e] : -next_b[e]);
     }
     __syncthreads();
     if (done + depth < update.depth) fetch(done + depth);

@@ -19,7 +19,8 @@ inline constexpr std::int64_t least_workspace_budget = std::int64_t{1} << 28;
 inline constexpr std::int64_t least_rows_for_warp_columns = 128;
 /// With more fronts than this in a launch, each gets few warps for its pivots.
 inline constexpr std::int64_t many_pivot_blocks = 1024;
-inline constexpr vertex least_vendor_depth = 512, least_vendor_columns = 1024, least_vendor_rows = 3072;
+inline constexpr vertex least_vendor_depth = 512, least_vendor_columns = 1024,
+                        least_vendor_rows = 3072;
 }  // namespace cuda_tuning
 
 /// The launches of all batches, whatever the scalar.
@@ -47,7 +48,9 @@ class launch_list {
   vertex vendor_depth = 0;
 
  private:
-  void begin(step kind, int parameter) { launches.back().push_back({kind, parameter, items.size()}); }
+  void begin(step kind, int parameter) {
+    launches.back().push_back({kind, parameter, items.size()});
+  }
   void add(vertex f, vertex part) {
     items.push_back({f, static_cast<std::uint32_t>(part)});
     ++launches.back().back().blocks;
@@ -56,10 +59,13 @@ class launch_list {
   void add_batch(const batch& chosen) {
     std::int64_t rows = 0;
     for (const vertex f : chosen) rows += fronts_[f].size();
-    const int lanes = rows < cuda_tuning::least_rows_for_warp_columns * std::ssize(chosen) ? warp_size / 4 : warp_size;
+    const int lanes = rows < cuda_tuning::least_rows_for_warp_columns * std::ssize(chosen)
+                          ? warp_size / 4
+                          : warp_size;
     begin(step::assemble, lanes);
     for (const vertex f : chosen) {
-      for (vertex j = 0; j < fronts_[f].size(); j += cuda_tuning::assembly_threads / lanes) add(f, j);
+      for (vertex j = 0; j < fronts_[f].size(); j += cuda_tuning::assembly_threads / lanes)
+        add(f, j);
     }
     batch active = chosen;
     for (int panel = 0; !active.empty(); ++panel) {
@@ -82,8 +88,10 @@ class launch_list {
     std::vector<entry> by_vendor;
     begin(step::update, panel);
     for (const vertex f : chosen) {
-      const front_update update = panel < 0 ? schur_update(fronts_[f]) : update_after(fronts_[f], panel);
-      if (update.depth >= cuda_tuning::least_vendor_depth && update.columns >= cuda_tuning::least_vendor_columns &&
+      const front_update update =
+          panel < 0 ? schur_update(fronts_[f]) : update_after(fronts_[f], panel);
+      if (update.depth >= cuda_tuning::least_vendor_depth &&
+          update.columns >= cuda_tuning::least_vendor_columns &&
           update.rows >= cuda_tuning::least_vendor_rows) {
         by_vendor.push_back({step::vendor_update, panel, 0, 0, fronts_[f]});
         vendor_depth = std::max(vendor_depth, update.depth);
@@ -112,7 +120,8 @@ class multifrontal<T, cuda_exec> {
     return std::max(cuda_tuning::least_workspace_budget, stored_entries / 2);
   }
 
-  multifrontal(const cuda_exec& exec, const std::vector<front>& fronts, const std::vector<batch>& batches) {
+  multifrontal(const cuda_exec& exec, const std::vector<front>& fronts,
+               const std::vector<batch>& batches) {
     launch_list list(fronts, batches);
     launches_ = std::move(list.launches);
     items_ = uploaded(exec, direct_name, list.items);
@@ -125,28 +134,35 @@ class multifrontal<T, cuda_exec> {
                     std::size_t number) {
     for (const launch_list::entry& next : launches_[number]) {
       const work_item* const items = items_.data() + next.first_item;
-      const auto on_sides = [&](int threads) { return launch_shape{next.blocks, threads, 0, f.sides}; };
+      const auto on_sides = [&](int threads) {
+        return launch_shape{next.blocks, threads, 0, f.sides};
+      };
       switch (next.kind) {
         case step::assemble:
-          launch(exec, "assemble fronts", assemble_kernel<T>, on_sides(cuda_tuning::assembly_threads), f, items, next.parameter);
+          launch(exec, "assemble fronts", assemble_kernel<T>,
+                 on_sides(cuda_tuning::assembly_threads), f, items, next.parameter);
           break;
         case step::pivot:
-          launch_roomy(exec, "factor pivot blocks", pivot_kernel<T>,
-                       {next.blocks,
-                        next.blocks > cuda_tuning::many_pivot_blocks ? 2 * warp_size : cuda_tuning::most_pivot_threads,
-                        sizeof(T) * block_entries * static_cast<std::size_t>(f.sides + 1)},
-                       f, items, next.parameter, rules);
+          launch_roomy(
+              exec, "factor pivot blocks", pivot_kernel<T>,
+              {next.blocks,
+               next.blocks > cuda_tuning::many_pivot_blocks ? 2 * warp_size
+                                                            : cuda_tuning::most_pivot_threads,
+               sizeof(T) * block_entries * static_cast<std::size_t>(f.sides + 1)},
+              f, items, next.parameter, rules);
           break;
         case step::divide_panel:
-          launch(exec, "divide panels", divide_panel_kernel<T>, on_sides(cuda_tuning::panel_threads), f, items, next.parameter);
+          launch(exec, "divide panels", divide_panel_kernel<T>,
+                 on_sides(cuda_tuning::panel_threads), f, items, next.parameter);
           break;
         case step::update:
-          launch(exec, next.parameter < 0 ? "update complements" : "update panels", update_kernel<T>,
-                 on_sides(cuda_tuning::update_threads), f, items, next.parameter);
+          launch(exec, next.parameter < 0 ? "update complements" : "update panels",
+                 update_kernel<T>, on_sides(cuda_tuning::update_threads), f, items, next.parameter);
           break;
         case step::vendor_update:
           update_by_vendor(exec, f, next.vendor_front,
-                           next.parameter < 0 ? schur_update(next.vendor_front) : update_after(next.vendor_front, next.parameter),
+                           next.parameter < 0 ? schur_update(next.vendor_front)
+                                              : update_after(next.vendor_front, next.parameter),
                            signed_strip_.data());
       }
     }

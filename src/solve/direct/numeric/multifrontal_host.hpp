@@ -22,7 +22,8 @@ inline constexpr int strip_bits = 8;
 static_assert(1 << strip_bits == packed_columns);
 inline constexpr std::int64_t workspace_per_thread = std::int64_t{1} << 20;
 inline constexpr double least_shared_flops = 4e6;
-inline constexpr vertex columns_per_assembly_task = 32, most_rows_per_task = 768, least_rows_per_task = 96;
+inline constexpr vertex columns_per_assembly_task = 32, most_rows_per_task = 768,
+                        least_rows_per_task = 96;
 inline constexpr vertex least_vendor_depth = 1024, least_vendor_columns = 4096;
 }  // namespace host_tuning
 
@@ -46,7 +47,8 @@ class multifrontal<T, host_exec> {
       if (is_for_vendor(schur_update(own))) vendor_depth = std::max(vendor_depth, own.pivots);
     }
     for (batch& each : batches_) {
-      std::ranges::stable_sort(each, {}, [&](vertex f) { return -fronts[static_cast<std::size_t>(f)].flops(); });
+      std::ranges::stable_sort(
+          each, {}, [&](vertex f) { return -fronts[static_cast<std::size_t>(f)].flops(); });
     }
     make_room(exec, signed_strip_, direct_name, std::int64_t{vendor_depth} << strip_bits);
     make_room(exec, packed_, direct_name, most_workers_ * host_tuning::packed_reals);
@@ -59,7 +61,8 @@ class multifrontal<T, host_exec> {
     const batch& chosen = batches_[number];
     double flops = 0;
     for (const vertex each : chosen) flops += f.fronts[each].flops();
-    const double most_alone = std::max(host_tuning::least_shared_flops, flops / (2 * most_workers_));
+    const double most_alone =
+        std::max(host_tuning::least_shared_flops, flops / (2 * most_workers_));
     const auto is_shared = [&](vertex each) {
       return f.fronts[each].flops() > most_alone || is_for_vendor(schur_update(f.fronts[each]));
     };
@@ -74,7 +77,8 @@ class multifrontal<T, host_exec> {
 
  private:
   static bool is_for_vendor(front_update update) {
-    return update.depth >= host_tuning::least_vendor_depth && update.columns >= host_tuning::least_vendor_columns;
+    return update.depth >= host_tuning::least_vendor_depth &&
+           update.columns >= host_tuning::least_vendor_columns;
   }
 
   /// Calls work(task, room for packing). A thread that has such room does all tasks itself.
@@ -95,7 +99,8 @@ class multifrontal<T, host_exec> {
   vertex rows_per_task(vertex rows, const real* own_room) const {
     constexpr vertex least = host_tuning::least_rows_per_task;
     if (own_room != nullptr) return std::max(rows, least);
-    return std::clamp(rows / (2 * most_workers_) / least * least, least, host_tuning::most_rows_per_task);
+    return std::clamp(rows / (2 * most_workers_) / least * least, least,
+                      host_tuning::most_rows_per_task);
   }
 
   void factor_front(const host_exec& exec, const factor_view<T>& f, const pivot_rules& rules,
@@ -110,7 +115,8 @@ class multifrontal<T, host_exec> {
     });
     for (int panel = 0; panel < own.panels(); ++panel) {
       T* const memory = reinterpret_cast<T*>(room == nullptr ? packed_.data() : room);
-      pivot_block(host_team{}, host_team{}, f, own, panel, memory).factor(rules, own.subtree_columns);
+      pivot_block(host_team{}, host_team{}, f, own, panel, memory)
+          .factor(rules, own.subtree_columns);
       divide_panel(exec, f, own, panel, room);
       if (panel + 1 < own.panels()) update(exec, f, own, update_after(own, panel), room);
     }
@@ -132,17 +138,20 @@ class multifrontal<T, host_exec> {
       const auto skipped = static_cast<vertex>(task / f.sides) * size;
       const vertex count = std::min(size, rows - skipped);
       T* const part = f.pivot_column(side, own, first) + first + width + skipped;
-      multiply_tiles<T>({count, width, width, part, f.pivot_column(f.other(side), own, first) + first,
-                         nullptr, part, own.size(), own.size(), width, true},
-                        packed);
+      multiply_tiles<T>(
+          {count, width, width, part, f.pivot_column(f.other(side), own, first) + first, nullptr,
+           part, own.size(), own.size(), width, true},
+          packed);
       for (vertex j = 0; j < width; ++j) {
         T* const column = part + std::int64_t{j} * own.size();
         const real bound = f.records[own.first + first + j].bound;
         real beyond = 0;
 #pragma omp simd reduction(+ : beyond)
-        for (vertex i = 0; i < count; ++i) beyond += absolute_sum(column[i]) > bound ? real{1} : real{0};
+        for (vertex i = 0; i < count; ++i)
+          beyond += absolute_sum(column[i]) > bound ? real{1} : real{0};
         if (beyond > 0) poor_pivots |= 1U << j;
-        if (f.signs[own.first + first + j] < 0) std::transform(column, column + count, column, std::negate());
+        if (f.signs[own.first + first + j] < 0)
+          std::transform(column, column + count, column, std::negate());
       }
     });
     for (vertex j = 0; j < width; ++j) {
@@ -155,19 +164,21 @@ class multifrontal<T, host_exec> {
     constexpr vertex width = host_tuning::packed_columns;
     const vertex size = rows_per_task(part.rows, room);
     const std::int64_t down = divide_up(part.rows, size);
-    share(exec, down * divide_up(part.columns, width) * f.sides, room, [&](std::int64_t task, real* packed) {
-      const auto side = static_cast<int>(task % f.sides);
-      const vertex j = static_cast<vertex>(task / f.sides / down) * width;
-      const vertex i = j + static_cast<vertex>(task / f.sides % down) * size;
-      if (i >= part.rows) return;
-      const vertex row = part.first_column + i, column = part.first_column + j;
-      multiply_tiles<T>({std::min(size, part.rows - i), std::min(width, part.columns - j), part.depth,
-                         f.pivot_column(side, own, part.first_pivot) + row,
-                         f.pivot_column(f.other(side), own, part.first_pivot) + column,
-                         f.signs + own.first + part.first_pivot, f.column(side, own, column) + row,
-                         own.size(), f.stride(own, column), i - j},
-                        packed);
-    });
+    share(exec, down * divide_up(part.columns, width) * f.sides, room,
+          [&](std::int64_t task, real* packed) {
+            const auto side = static_cast<int>(task % f.sides);
+            const vertex j = static_cast<vertex>(task / f.sides / down) * width;
+            const vertex i = j + static_cast<vertex>(task / f.sides % down) * size;
+            if (i >= part.rows) return;
+            const vertex row = part.first_column + i, column = part.first_column + j;
+            multiply_tiles<T>(
+                {std::min(size, part.rows - i), std::min(width, part.columns - j), part.depth,
+                 f.pivot_column(side, own, part.first_pivot) + row,
+                 f.pivot_column(f.other(side), own, part.first_pivot) + column,
+                 f.signs + own.first + part.first_pivot, f.column(side, own, column) + row,
+                 own.size(), f.stride(own, column), i - j},
+                packed);
+          });
   }
 
   std::vector<batch> batches_;

@@ -161,7 +161,8 @@ class pivot_block {
     const real size = modulus(b(s + 1, s));
     const T phase = b(s + 1, s) / size;
     const real ratio = (real_part(b(s + 1, s + 1)) - real_part(b(s, s))) / (2 * size);
-    const real tangent = std::copysign(real{1}, ratio) / (std::fabs(ratio) + std::sqrt(1 + ratio * ratio));
+    const real tangent =
+        std::copysign(real{1}, ratio) / (std::fabs(ratio) + std::sqrt(1 + ratio * ratio));
     const real cosine = 1 / std::sqrt(1 + tangent * tangent), sine = tangent * cosine;
     const auto turn = [&](T& first, T& second, T factor) {
       const T kept = first, turned = factor * second;

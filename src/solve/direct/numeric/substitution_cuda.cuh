@@ -62,21 +62,24 @@ __device__ Row sum_over_warps(Row own, shared_array<Row, cuda_tuning::solve_thre
   __syncthreads();
   Row sum = room[lane_id()];
 #pragma unroll
-  for (int warp = 1; warp < cuda_tuning::solve_warps; ++warp) sum = sum + room[warp * warp_size + lane_id()];
+  for (int warp = 1; warp < cuda_tuning::solve_warps; ++warp)
+    sum = sum + room[warp * warp_size + lane_id()];
   return sum;
 }
 
 /// A part is the block's first row.
 template <class T, int Count>
 __global__ void __launch_bounds__(cuda_tuning::solve_threads)
-    forward_kernel(factor_view<T> f, solve_vectors<T> v, const work_item* items, unsigned long long* tickets) {
+    forward_kernel(factor_view<T> f, solve_vectors<T> v, const work_item* items,
+                   unsigned long long* tickets) {
   using row = vector_row<T, Count>;
   constexpr int chunk = cuda_tuning::columns_per_warp;
   __shared__ shared_array<row, cuda_tuning::solve_threads> room[2];
   const work_item item = items[take_ticket(tickets) % gridDim.x];
   const front own = f.fronts[item.front];
   const auto first = static_cast<vertex>(item.part);
-  const bool is_panel = first < own.pivots, is_shared = is_panel || own.pivots > cuda_tuning::most_pivots_for_one_thread;
+  const bool is_panel = first < own.pivots,
+             is_shared = is_panel || own.pivots > cuda_tuning::most_pivots_for_one_thread;
   const int lane = lane_id(), way = is_shared ? threadIdx.x / warp_size : 0;
   const vertex i = first + (is_shared ? lane : static_cast<int>(threadIdx.x));
   const vertex rows_end = is_panel ? smaller(own.pivots, first + panel_width) : own.size();
@@ -88,7 +91,8 @@ __global__ void __launch_bounds__(cuda_tuning::solve_threads)
   const auto load = [&](vertex start, vertex end, T* to) {
 #pragma unroll
     for (int e = 0; e < chunk; ++e)
-      to[e] = has_row && start + e < end ? load_once(entries + std::int64_t{start + e} * own.size()) : T{};
+      to[e] = has_row && start + e < end ? load_once(entries + std::int64_t{start + e} * own.size())
+                                         : T{};
   };
   T inverse[chunk], next[chunk];
   load(first + way * chunk, is_panel ? rows_end : 0, inverse);
@@ -131,7 +135,8 @@ __global__ void __launch_bounds__(cuda_tuning::solve_threads)
 template <class Row>
 __device__ Row totals_of_columns(Row (&sums)[cuda_tuning::columns_per_warp]) {
   const auto from_other = [](const Row& value, int distance) {
-    return shuffle_words(value, [=](unsigned word) { return __shfl_xor_sync(all_lanes, word, distance); });
+    return shuffle_words(value,
+                         [=](unsigned word) { return __shfl_xor_sync(all_lanes, word, distance); });
   };
   int distance = warp_size / 2;
 #pragma unroll
@@ -139,7 +144,8 @@ __device__ Row totals_of_columns(Row (&sums)[cuda_tuning::columns_per_warp]) {
     const bool is_upper = (lane_id() & distance) != 0;
 #pragma unroll
     for (int e = 0; e < half; ++e)
-      sums[e] = (is_upper ? sums[e + half] : sums[e]) + from_other(is_upper ? sums[e] : sums[e + half], distance);
+      sums[e] = (is_upper ? sums[e + half] : sums[e]) +
+                from_other(is_upper ? sums[e] : sums[e + half], distance);
   }
 #pragma unroll
   for (; distance > 0; distance /= 2) sums[0] = sums[0] + from_other(sums[0], distance);
@@ -149,7 +155,8 @@ __device__ Row totals_of_columns(Row (&sums)[cuda_tuning::columns_per_warp]) {
 /// A part is the panel's first column. Rows are taken from the last on, as their x become known.
 template <class T, int Count>
 __global__ void __launch_bounds__(cuda_tuning::solve_threads)
-    backward_kernel(factor_view<T> f, solve_vectors<T> v, const work_item* items, unsigned long long* tickets) {
+    backward_kernel(factor_view<T> f, solve_vectors<T> v, const work_item* items,
+                    unsigned long long* tickets) {
   using row = vector_row<T, Count>;
   constexpr int chunk = cuda_tuning::columns_per_warp, lanes_per_column = warp_size / chunk;
   __shared__ shared_array<row, panel_width> right_side;
@@ -158,26 +165,33 @@ __global__ void __launch_bounds__(cuda_tuning::solve_threads)
   const auto first = static_cast<vertex>(item.part);
   const vertex end = smaller(own.pivots, first + panel_width);
   const int lane = lane_id();
-  const vertex j = first + static_cast<int>(threadIdx.x / warp_size) * chunk, own_column = j + lane / lanes_per_column;
+  const vertex j = first + static_cast<int>(threadIdx.x / warp_size) * chunk,
+               own_column = j + lane / lanes_per_column;
   const bool is_writer = lane % lanes_per_column == 0 && own_column < end;
 
   const T* const entries = f.pivot_column(f.other(v.first_side), own, j);
   const auto load = [&](vertex i, bool is_there, T* to) {
 #pragma unroll
     for (int e = 0; e < chunk; ++e)
-      to[e] = is_there && j + e < end ? conjugate(load_once(entries + std::int64_t{e} * own.size() + i)) : T{};
+      to[e] = is_there && j + e < end
+                  ? conjugate(load_once(entries + std::int64_t{e} * own.size() + i))
+                  : T{};
   };
   const auto column_of = [&](vertex i) {
-    return i < end || i >= own.size() ? -1 : i < own.pivots ? own.first + i : f.rest_columns[own.rest_start + i - own.pivots];
+    return i < end || i >= own.size() ? -1
+           : i < own.pivots           ? own.first + i
+                                      : f.rest_columns[own.rest_start + i - own.pivots];
   };
   T inverse[chunk], next[chunk];
   row z;
   if (j < end) {
     load(first + lane, first + lane < end, inverse);
-    vertex i = end + (own.size() - end - 1) / warp_size * warp_size + lane, next_column = column_of(i);
+    vertex i = end + (own.size() - end - 1) / warp_size * warp_size + lane,
+           next_column = column_of(i);
     load(i, i >= end && i < own.size(), next);
     for (int c = 0; c < Count && is_writer; ++c)
-      z.of[c] = v.forward[std::int64_t{own.first + own_column} * Count + c] * f.signs[own.first + own_column];
+      z.of[c] = v.forward[std::int64_t{own.first + own_column} * Count + c] *
+                f.signs[own.first + own_column];
     row sums[chunk];
 #pragma unroll 1
     for (; i >= end; i -= warp_size) {
@@ -215,12 +229,15 @@ struct substitution_items {
       const batch sorted = by_falling_pivots(level, all);
       batch active = sorted;
       for (int panel = 0; !active.empty(); ++panel) {
-        for (const vertex f : active) forward.push_back({f, static_cast<std::uint32_t>(panel * panel_width)});
+        for (const vertex f : active)
+          forward.push_back({f, static_cast<std::uint32_t>(panel * panel_width)});
         backward.insert(backward.end(), forward.end() - std::ssize(active), forward.end());
         while (!active.empty() && fronts[active.back()].panels() == panel + 1) active.pop_back();
       }
       for (const vertex f : sorted) {
-        const int rows = fronts[f].pivots > cuda_tuning::most_pivots_for_one_thread ? warp_size : cuda_tuning::solve_threads;
+        const int rows = fronts[f].pivots > cuda_tuning::most_pivots_for_one_thread
+                             ? warp_size
+                             : cuda_tuning::solve_threads;
         for (vertex i = fronts[f].pivots; i < fronts[f].size(); i += rows)
           forward.push_back({f, static_cast<std::uint32_t>(i)});
       }
@@ -235,7 +252,9 @@ template <class T>
 class substitution<T, cuda_exec> {
  public:
   substitution(const cuda_exec& exec, const std::vector<front>& fronts)
-      : slots_(fronts.empty() ? 0 : fronts.back().first + fronts.back().pivots + fronts.back().rest_start),
+      : slots_(fronts.empty()
+                   ? 0
+                   : fronts.back().first + fronts.back().pivots + fronts.back().rest_start),
         tickets_(exec, direct_name, 2) {
     const substitution_items items(fronts);
     forward_ = uploaded(exec, direct_name, items.forward);
@@ -249,9 +268,11 @@ class substitution<T, cuda_exec> {
     unpublish_all(exec, direct_name, v.forward, slots_ * Count);
     unpublish_all(exec, direct_name, v.x, std::int64_t{f.order} * Count);
     launch(exec, "forward substitution", forward_kernel<T, Count>,
-           launch_shape{forward_.size(), cuda_tuning::solve_threads}, f, v, forward_.data(), tickets_.data());
+           launch_shape{forward_.size(), cuda_tuning::solve_threads}, f, v, forward_.data(),
+           tickets_.data());
     launch(exec, "backward substitution", backward_kernel<T, Count>,
-           launch_shape{backward_.size(), cuda_tuning::solve_threads}, f, v, backward_.data(), tickets_.data() + 1);
+           launch_shape{backward_.size(), cuda_tuning::solve_threads}, f, v, backward_.data(),
+           tickets_.data() + 1);
   }
 
  private:

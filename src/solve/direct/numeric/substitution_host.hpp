@@ -21,9 +21,12 @@ struct front_substitution {
   factor_view<T> f;
   solve_vectors<T> v;
 
-  static row* rows_at(T* vector, std::int64_t first) { return reinterpret_cast<row*>(vector) + first; }
+  static row* rows_at(T* vector, std::int64_t first) {
+    return reinterpret_cast<row*>(vector) + first;
+  }
 
-  static void subtract(const T* __restrict column, vertex length, const row& factors, row* __restrict to) {
+  static void subtract(const T* __restrict column, vertex length, const row& factors,
+                       row* __restrict to) {
     for (vertex i = 0; i < length; ++i) {
       for (int c = 0; c < Count; ++c) to[i][c] -= column[i] * factors[c];
     }
@@ -50,7 +53,8 @@ struct front_substitution {
       row& to = *rows_at(v.forward, slot);
       for (int c = 0; c < Count; ++c) to[c] = i < own.pivots ? v.b[slot * Count + c] : T{};
       for (std::int64_t k = f.source_starts[slot]; k < f.source_starts[slot + 1]; ++k) {
-        const row& from = *rows_at(v.forward, f.order + f.fronts[f.sources[k].front].rest_start + f.sources[k].row);
+        const row& from = *rows_at(
+            v.forward, f.order + f.fronts[f.sources[k].front].rest_start + f.sources[k].row);
         for (int c = 0; c < Count; ++c) to[c] += from[c];
       }
     }
@@ -58,7 +62,8 @@ struct front_substitution {
 
   void forward(const front& own) const {
     gather(own);
-    row *const pivots = rows_at(v.forward, own.first), *const rest = rows_at(v.forward, f.order + own.rest_start);
+    row *const pivots = rows_at(v.forward, own.first), *const rest = rows_at(
+                                                           v.forward, f.order + own.rest_start);
     for (int panel = 0; panel < own.panels(); ++panel) {
       const vertex first = panel * panel_width, width = own.width_of(panel), end = first + width;
       row negated[panel_width] = {};
@@ -76,7 +81,8 @@ struct front_substitution {
 
   void backward(const front& own) const {
     const int side = f.other(v.first_side);
-    row *const x = rows_at(v.x, own.first), *const rest = rows_at(v.forward, f.order + own.rest_start);
+    row *const x = rows_at(v.x, own.first), *const rest =
+                                                rows_at(v.forward, f.order + own.rest_start);
     for (vertex i = 0; i < own.rest; ++i)
       std::copy_n(*rows_at(v.x, f.rest_columns[own.rest_start + i]), Count, rest[i]);
     for (int panel = own.panels() - 1; panel >= 0; --panel) {
@@ -112,13 +118,15 @@ class substitution<T, host_exec> {
     const front_substitution<T, Count> steps{f, v};
     const auto for_each_front = [&](const batch& level, auto step) {
       const std::int64_t count = std::ssize(level);
-      const std::int64_t tasks = std::min(count, host_tuning::solve_tasks_per_thread * exec.concurrency());
+      const std::int64_t tasks =
+          std::min(count, host_tuning::solve_tasks_per_thread * exec.concurrency());
       run_tasks(exec, direct_name, tasks, schedule::dynamic, [&](std::int64_t task) {
         for (std::int64_t i = task * count / tasks; i < (task + 1) * count / tasks; ++i)
           (steps.*step)(f.fronts[level[static_cast<std::size_t>(i)]]);
       });
     };
-    for (const batch& level : levels_) for_each_front(level, &front_substitution<T, Count>::forward);
+    for (const batch& level : levels_)
+      for_each_front(level, &front_substitution<T, Count>::forward);
     for (auto level = levels_.rbegin(); level != levels_.rend(); ++level)
       for_each_front(*level, &front_substitution<T, Count>::backward);
   }

@@ -15,7 +15,8 @@ namespace kernels::impl::direct {
 namespace host_tuning {
 /// In real numbers. A's tile then stays in L1, and B's columns in L2.
 inline constexpr int packed_depth = 192, packed_columns = 256, most_tile_rows = 48;
-inline constexpr std::int64_t packed_reals = std::int64_t{packed_depth} * (packed_columns + most_tile_rows);
+inline constexpr std::int64_t packed_reals =
+    std::int64_t{packed_depth} * (packed_columns + most_tile_rows);
 }  // namespace host_tuning
 
 template <class T>
@@ -60,12 +61,13 @@ struct tile_kernel {
     }
   }
 
-  [[gnu::always_inline]] static void pack_a(const T* from, std::int64_t stride, int count, int depth,
-                                            real* to) {
+  [[gnu::always_inline]] static void pack_a(const T* from, std::int64_t stride, int count,
+                                            int depth, real* to) {
     for (int k = 0; k < depth; ++k, from += stride, to += height * parts) {
       if (count == rows) {
         std::memcpy(to, from, sizeof(real) * height);
-        for (int line = 0; line < height; line += lanes) __builtin_prefetch(from + rows + line / parts);
+        for (int line = 0; line < height; line += lanes)
+          __builtin_prefetch(from + rows + line / parts);
       } else {
         const auto* const given = reinterpret_cast<const real*>(from);
         for (int i = 0; i < height; ++i) to[i] = i < count * parts ? given[i] : 0;
@@ -77,7 +79,8 @@ struct tile_kernel {
     }
   }
 
-  [[gnu::always_inline]] static void pack_b(const tile_product<T>& p, int first, int depth, real* to) {
+  [[gnu::always_inline]] static void pack_b(const tile_product<T>& p, int first, int depth,
+                                            real* to) {
     for (int k = 0; k < depth; ++k) {
       const auto* const from = reinterpret_cast<const real*>(p.b + (first + k) * p.factor_stride);
       const real sign = p.signs == nullptr ? -1 : -p.signs[first + k];
@@ -98,9 +101,11 @@ struct tile_kernel {
   [[gnu::always_inline]] static void multiply(const tile_product<T>& p, int i, int j, int depth,
                                               const real* a, const real* b) {
     T* const corner = p.c + j * p.c_stride + i;
-    const int count = std::min(rows, p.rows - i) * parts, columns = std::min(Columns, p.columns - j);
+    const int count = std::min(rows, p.rows - i) * parts,
+              columns = std::min(Columns, p.columns - j);
     for (int e = 0; e < columns; ++e) {
-      for (int v = 0; v < Used; ++v) __builtin_prefetch(corner + e * p.c_stride + v * lanes / parts, 1);
+      for (int v = 0; v < Used; ++v)
+        __builtin_prefetch(corner + e * p.c_stride + v * lanes / parts, 1);
     }
     reals sums[Columns][Used] = {};
     for (int k = 0; k < depth; ++k, a += height, b += Columns) {

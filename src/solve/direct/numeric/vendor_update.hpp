@@ -24,7 +24,8 @@ void update_by_vendor(const Exec& exec, const factor_view<T>& f, const front& ow
       if (f.sides == 1) {
         for_each(exec, direct_name, std::int64_t{width} * update.depth,
                  [=] KERNELS_ON_BACKEND(std::int64_t k) {
-                   const std::int64_t pivot = static_cast<std::uint32_t>(k) / static_cast<std::uint32_t>(width);
+                   const std::int64_t pivot =
+                       static_cast<std::uint32_t>(k) / static_cast<std::uint32_t>(width);
                    signed_strip[k] = right[pivot * stride + (k - pivot * width)] * signs[pivot];
                  });
       }

@@ -19,9 +19,9 @@ bool is_worth_merging(const supernode& child, const supernode& parent) {
   const front merged{.pivots = child.shape.pivots + parent.shape.pivots, .rest = parent.shape.rest};
   const double zero_share = 1 - static_cast<double>(child.needed_entries + parent.needed_entries) /
                                     static_cast<double>(merged.entries());
-  const double most_share = merged.pivots <= 4    ? 1
-                            : merged.pivots <= 16 ? 0.5
-                            : merged.pivots <= 32 ? 0.2
+  const double most_share = merged.pivots <= 4     ? 1
+                            : merged.pivots <= 16  ? 0.5
+                            : merged.pivots <= 32  ? 0.2
                             : merged.pivots <= 128 ? 0.08
                                                    : 0.03;
   return zero_share <= most_share;
@@ -115,7 +115,8 @@ assembly_tree amalgamate(const graph::elimination_tree& tree, const std::vector<
     made.order[static_cast<std::size_t>(column)] = tree.order[j];
   }
   for (front& own : made.fronts) {
-    if (!leads_pair.empty()) keep_pairs_in_panels(made.order.data() + own.first, own.pivots, leads_pair);
+    if (!leads_pair.empty())
+      keep_pairs_in_panels(made.order.data() + own.first, own.pivots, leads_pair);
     own.subtree_columns += own.pivots;
     if (own.parent < 0) continue;
     own.parent = front_of[own.parent];

@@ -25,8 +25,8 @@ class row_finder {
         next_siblings_(tree.fronts.size(), -1) {
     for (std::size_t f = tree.fronts.size(); f-- > 0;) {
       if (fronts_[f].parent < 0) continue;
-      next_siblings_[f] = std::exchange(first_children_[static_cast<std::size_t>(fronts_[f].parent)],
-                                        static_cast<vertex>(f));
+      next_siblings_[f] = std::exchange(
+          first_children_[static_cast<std::size_t>(fronts_[f].parent)], static_cast<vertex>(f));
     }
   }
 
@@ -51,7 +51,8 @@ class row_finder {
         found.insert(found.end(), first, last);
       } else {
         spare.resize(found.size() + static_cast<std::size_t>(last - first));
-        spare.erase(std::set_union(found.begin(), found.end(), first, last, spare.begin()), spare.end());
+        spare.erase(std::set_union(found.begin(), found.end(), first, last, spare.begin()),
+                    spare.end());
         found.swap(spare);
       }
     });
@@ -112,10 +113,12 @@ class row_finder {
 /// Calls visit(front, two vectors to work in).
 template <class Visit>
 void for_each_front(const host_exec& exec, const batch& fronts, const Visit& visit) {
-  const std::int64_t tasks = std::min(std::ssize(fronts), row_tasks_per_thread * exec.concurrency());
+  const std::int64_t tasks =
+      std::min(std::ssize(fronts), row_tasks_per_thread * exec.concurrency());
   run_tasks(exec, direct_name, tasks, schedule::dynamic, [&](std::int64_t task) {
     std::vector<vertex> first, second;
-    for (std::int64_t i = task * std::ssize(fronts) / tasks; i < (task + 1) * std::ssize(fronts) / tasks; ++i)
+    for (std::int64_t i = task * std::ssize(fronts) / tasks;
+         i < (task + 1) * std::ssize(fronts) / tasks; ++i)
       visit(fronts[static_cast<std::size_t>(i)], first, second);
   });
 }

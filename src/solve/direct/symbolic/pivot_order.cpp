@@ -39,11 +39,13 @@ matched_diagonal match_diagonal(const std::vector<std::int64_t>& offsets,
   matched_diagonal made{graph::cheapest_matching(offsets, entries), {}};
   const graph::matching& found = made.matching;
   const auto is_strong = [&](std::size_t row, std::size_t column) {
-    const auto *const end = entries + offsets[row + 1],
-               *const entry = std::ranges::lower_bound(entries + offsets[row], end, static_cast<vertex>(column), {},
-                                                       &graph::priced_entry::column);
+    const auto *const end = entries + offsets[row + 1], *const entry = std::ranges::lower_bound(
+                                                            entries + offsets[row], end,
+                                                            static_cast<vertex>(column), {},
+                                                            &graph::priced_entry::column);
     return entry != end && std::cmp_equal(entry->column, column) &&
-           entry->cost - found.row_exponents[row] - found.column_exponents[column] <= weak_diagonal_cost;
+           entry->cost - found.row_exponents[row] - found.column_exponents[column] <=
+               weak_diagonal_cost;
   };
   made.partners.assign(found.column_of.size(), -1);
   std::int64_t partners = 0, unmirrored = 0;
@@ -62,7 +64,8 @@ std::vector<vertex> diagonal_rows(const graph::matching& matching) {
   const std::vector<vertex>& column_of = matching.column_of;
   std::vector<vertex> rows(column_of.size(), -1);
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    if (column_of[row] >= 0) rows[static_cast<std::size_t>(column_of[row])] = static_cast<vertex>(row);
+    if (column_of[row] >= 0)
+      rows[static_cast<std::size_t>(column_of[row])] = static_cast<vertex>(row);
   }
   std::size_t free_column = 0;
   for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -104,16 +107,17 @@ std::int64_t delay(const assembly_tree& tree, const std::vector<vertex>& columns
   const front* const fronts = tree.fronts.data();
   const auto leads_pair = [&](vertex column) {
     return column >= 0 && !changed.leads_pair.empty() &&
-           changed.leads_pair[static_cast<std::size_t>(tree.order[static_cast<std::size_t>(column)])];
+           changed
+               .leads_pair[static_cast<std::size_t>(tree.order[static_cast<std::size_t>(column)])];
   };
   std::vector<postponement> moves;
   for (const vertex column : columns) {
-    const front* above = &*std::ranges::upper_bound(tree.fronts, column, {}, [](const front& each) {
-      return each.first + each.pivots;
-    });
+    const front* above = &*std::ranges::upper_bound(
+        tree.fronts, column, {}, [](const front& each) { return each.first + each.pivots; });
     // The last panel of a root has had every choice of pivots.
     if (above->parent < 0 && column >= above->first + (above->panels() - 1) * panel_width) continue;
-    for (int level = 0; level < levels && above->parent >= 0; ++level) above = fronts + above->parent;
+    for (int level = 0; level < levels && above->parent >= 0; ++level)
+      above = fronts + above->parent;
     const vertex after = above->first + above->pivots - 1;
     moves.push_back({after, 0, column});
     if (leads_pair(column)) moves.push_back({after, 0, column + 1});

@@ -10,7 +10,9 @@ namespace {
 /// For a run of whole subtrees.
 void append_levels(const front* fronts, vertex begin, vertex end, std::vector<batch>& batches) {
   std::vector<std::size_t> depths(static_cast<std::size_t>(end - begin));
-  const auto depth_of = [&](vertex f) -> auto& { return depths[static_cast<std::size_t>(f - begin)]; };
+  const auto depth_of = [&](vertex f) -> auto& {
+    return depths[static_cast<std::size_t>(f - begin)];
+  };
   std::size_t levels = 0;
   for (vertex f = end - 1; f >= begin; --f) {
     const vertex parent = fronts[f].parent;
@@ -77,7 +79,8 @@ std::int64_t place_complements(std::vector<front>& all, const std::vector<batch>
     std::int64_t size = 0, begin = 0;
     std::size_t last_use = b;
     for (const vertex f : batches[b]) {
-      fronts[f].complement_start = std::exchange(size, size + complement_size(fronts[f].rest, strip_bits));
+      fronts[f].complement_start =
+          std::exchange(size, size + complement_size(fronts[f].rest, strip_bits));
       if (fronts[f].parent >= 0)
         last_use = std::max(last_use, batch_of[static_cast<std::size_t>(fronts[f].parent)]);
     }
@@ -105,7 +108,8 @@ front_schedule schedule_fronts(std::vector<front>& fronts, int strip_bits, std::
 }
 
 batch by_falling_pivots(batch chosen, const std::vector<front>& fronts) {
-  std::ranges::stable_sort(chosen, {}, [&](vertex f) { return -fronts[static_cast<std::size_t>(f)].panels(); });
+  std::ranges::stable_sort(chosen, {},
+                           [&](vertex f) { return -fronts[static_cast<std::size_t>(f)].panels(); });
   return chosen;
 }
 

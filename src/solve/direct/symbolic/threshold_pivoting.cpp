@@ -23,11 +23,13 @@ struct dense_front {
   double size_at(std::size_t i, std::size_t j) { return absolute_sum((*this)(i, j)); }
 
   /// Among the rows from `done` to `end`, other than these two; `end` if all are zero.
-  std::size_t largest_row(std::size_t j, std::size_t end, std::size_t skipped, std::size_t also_skipped) {
+  std::size_t largest_row(std::size_t j, std::size_t end, std::size_t skipped,
+                          std::size_t also_skipped) {
     std::size_t best = end;
     double largest = 0;
     for (std::size_t i = done; i < end; ++i) {
-      if (size_at(i, j) > largest && i != skipped && i != also_skipped) largest = size_at(best = i, j);
+      if (size_at(i, j) > largest && i != skipped && i != also_skipped)
+        largest = size_at(best = i, j);
     }
     return best;
   }
@@ -37,7 +39,8 @@ struct dense_front {
   }
 
   void exchange(std::size_t place, std::size_t i, std::size_t j) {
-    for (std::size_t k = 0; k < size() && i != place; ++k) std::swap((*this)(place, k), (*this)(i, k));
+    for (std::size_t k = 0; k < size() && i != place; ++k)
+      std::swap((*this)(place, k), (*this)(i, k));
     if (j != place) std::swap_ranges(&(*this)(0, j), &(*this)(0, j) + size(), &(*this)(0, place));
     std::swap(rows[place], rows[i]);
     std::swap(columns[place], columns[j]);
@@ -63,7 +66,8 @@ struct dense_front {
   bool try_lu_pivot(std::size_t j, double noise) {
     const double largest = largest_entry(j, size(), size());
     if (!(largest > noise)) return false;
-    const std::size_t i = size_at(j, j) >= pivot_threshold * largest ? j : largest_row(j, candidates, j, j);
+    const std::size_t i =
+        size_at(j, j) >= pivot_threshold * largest ? j : largest_row(j, candidates, j, j);
     if (i == candidates || size_at(i, j) < pivot_threshold * largest) return false;
     eliminate(i, j);
     return true;
@@ -78,9 +82,12 @@ struct dense_front {
     }
     const std::size_t k = largest_row(j, candidates, j, j);
     if (k == candidates) return 0;
-    const double determinant = modulus((*this)(j, j) * (*this)(k, k) - (*this)(k, j) * (*this)(j, k));
-    const double in_j = largest_entry(j, j, k), in_k = largest_entry(k, j, k), between = size_at(k, j);
-    const double growth = std::max(size_at(k, k) * in_j + between * in_k, between * in_j + size_at(j, j) * in_k);
+    const double determinant =
+        modulus((*this)(j, j) * (*this)(k, k) - (*this)(k, j) * (*this)(j, k));
+    const double in_j = largest_entry(j, j, k), in_k = largest_entry(k, j, k),
+                 between = size_at(k, j);
+    const double growth =
+        std::max(size_at(k, k) * in_j + between * in_k, between * in_j + size_at(j, j) * in_k);
     if (!(determinant > pivot_threshold * growth) || determinant <= noise * between) return 0;
     const auto [first, second] = std::minmax(j, k);
     exchange(done, first, first);
@@ -91,7 +98,10 @@ struct dense_front {
   }
 
   dense_front complement() {
-    dense_front rest{{rows.begin() + std::ptrdiff_t(done), rows.end()}, {columns.begin() + std::ptrdiff_t(done), columns.end()}, {}, candidates - done};
+    dense_front rest{{rows.begin() + std::ptrdiff_t(done), rows.end()},
+                     {columns.begin() + std::ptrdiff_t(done), columns.end()},
+                     {},
+                     candidates - done};
     rest.values.reserve(rest.size() * rest.size());
     for (std::size_t j = done; j < size(); ++j)
       rest.values.insert(rest.values.end(), &(*this)(done, j), &(*this)(0, j) + size());
@@ -103,12 +113,22 @@ struct dense_front {
 template <class T>
 class pivot_search {
  public:
-  pivot_search(const host_exec& exec, const host_rows<T>& a, const std::vector<vertex>& diagonal_rows,
-               const assembly_tree& tree, bool is_hermitian)
-      : exec_(exec), tree_(tree), is_hermitian_(is_hermitian), n_(tree.order.size()), entries_(n_),
-        given_columns_(n_), local_rows_(n_, n_), local_columns_(n_), waiting_(tree.fronts.size()) {
+  pivot_search(const host_exec& exec, const host_rows<T>& a,
+               const std::vector<vertex>& diagonal_rows, const assembly_tree& tree,
+               bool is_hermitian)
+      : exec_(exec),
+        tree_(tree),
+        is_hermitian_(is_hermitian),
+        n_(tree.order.size()),
+        entries_(n_),
+        given_columns_(n_),
+        local_rows_(n_, n_),
+        local_columns_(n_),
+        waiting_(tree.fronts.size()) {
     const std::vector<vertex> places = graph::inverse_of(tree.order);
-    const auto place_of = [&](vertex j) { return at(places, diagonal_rows.empty() ? j : at(diagonal_rows, j)); };
+    const auto place_of = [&](vertex j) {
+      return at(places, diagonal_rows.empty() ? j : at(diagonal_rows, j));
+    };
     for (std::size_t row = 0; row < n_; ++row) {
       at(given_columns_, place_of(static_cast<vertex>(row))) = static_cast<vertex>(row);
       for (std::int64_t k = a.offsets[row]; k < a.offsets[row + 1]; ++k) {
@@ -125,13 +145,15 @@ class pivot_search {
     for (std::size_t f = 0; f < tree_.fronts.size(); ++f) {
       const front& own = tree_.fronts[f];
       front grown = own;
-      for (const dense_front<T>& child : waiting_[f]) grown.pivots += static_cast<vertex>(child.candidates);
+      for (const dense_front<T>& child : waiting_[f])
+        grown.pivots += static_cast<vertex>(child.candidates);
       flops += 2 * grown.flops();
       if (flops > 2 * most_pivoting_flops) return {};
       dense_front<T> dense = assembled(own, std::exchange(waiting_[f], {}));
       eliminate(dense, noise * std::sqrt(own.subtree_columns));
       // What a root has left is zero.
-      for (std::size_t s = 0; s < (own.parent < 0 ? dense.size() : dense.done); ++s) keep_pivot(dense, s);
+      for (std::size_t s = 0; s < (own.parent < 0 ? dense.size() : dense.done); ++s)
+        keep_pivot(dense, s);
       if (own.parent < 0) continue;
       found_.delayed += static_cast<std::int64_t>(dense.candidates - dense.done);
       update_rest(dense, grown.flops());
@@ -178,7 +200,8 @@ class pivot_search {
     for (dense_front<T>& child : children) {
       for (std::size_t j = 0; j < child.size(); ++j) {
         for (std::size_t i = 0; i < child.size(); ++i)
-          dense(at(local_rows_, child.rows[i]), at(local_columns_, child.columns[j])) += child(i, j);
+          dense(at(local_rows_, child.rows[i]), at(local_columns_, child.columns[j])) +=
+              child(i, j);
       }
     }
     return dense;
@@ -188,21 +211,27 @@ class pivot_search {
   void eliminate(dense_front<T>& dense, double noise) {
     for (std::size_t j = 0, failures = 0; failures < dense.candidates - dense.done; ++j) {
       if (j < dense.done || j >= dense.candidates) j = dense.done;
-      const int order = is_hermitian_ ? dense.try_hermitian_pivot(j, noise) : dense.try_lu_pivot(j, noise);
+      const int order =
+          is_hermitian_ ? dense.try_hermitian_pivot(j, noise) : dense.try_lu_pivot(j, noise);
       failures = order == 0 ? failures + 1 : 0;
-      if (order == 2) at(found_.pivots.leads_pair, at(tree_.order, dense.rows[dense.done - 2])) = true;
+      if (order == 2)
+        at(found_.pivots.leads_pair, at(tree_.order, dense.rows[dense.done - 2])) = true;
     }
   }
 
   void update_rest(dense_front<T>& dense, double flops) const {
     const std::size_t columns = dense.size() - dense.candidates;
-    const std::size_t tasks = std::min(columns, static_cast<std::size_t>(flops / flops_per_pivoting_task) + 1);
-    run_tasks(exec_, direct_name, static_cast<std::int64_t>(tasks), schedule::even, [&](std::int64_t task) {
-      const auto part = static_cast<std::size_t>(task);
-      for (std::size_t j = part * columns / tasks; j < (part + 1) * columns / tasks; ++j) {
-        for (std::size_t s = 0; s < dense.done; ++s) dense.subtract_pivot(s, dense.candidates + j);
-      }
-    });
+    const std::size_t tasks =
+        std::min(columns, static_cast<std::size_t>(flops / flops_per_pivoting_task) + 1);
+    run_tasks(exec_, direct_name, static_cast<std::int64_t>(tasks), schedule::even,
+              [&](std::int64_t task) {
+                const auto part = static_cast<std::size_t>(task);
+                for (std::size_t j = part * columns / tasks; j < (part + 1) * columns / tasks;
+                     ++j) {
+                  for (std::size_t s = 0; s < dense.done; ++s)
+                    dense.subtract_pivot(s, dense.candidates + j);
+                }
+              });
   }
 
   void keep_pivot(const dense_front<T>& dense, std::size_t s) {
@@ -226,15 +255,19 @@ class pivot_search {
 template <class T>
 std::optional<stable_order> threshold_pivoting(const host_exec& exec, const host_rows<T>& a,
                                                const std::vector<vertex>& diagonal_rows,
-                                               const assembly_tree& tree, bool is_hermitian, double noise) {
+                                               const assembly_tree& tree, bool is_hermitian,
+                                               double noise) {
   return pivot_search<T>(exec, a, diagonal_rows, tree, is_hermitian).run(noise);
 }
 
 template std::optional<stable_order> threshold_pivoting(const host_exec&, const host_rows<double>&,
-    const std::vector<vertex>&, const assembly_tree&, bool, double);
+                                                        const std::vector<vertex>&,
+                                                        const assembly_tree&, bool, double);
 #if KERNELS_HAS_COMPLEX_FLOAT || KERNELS_HAS_COMPLEX_DOUBLE
-template std::optional<stable_order> threshold_pivoting(const host_exec&, const host_rows<std::complex<double>>&,
-    const std::vector<vertex>&, const assembly_tree&, bool, double);
+template std::optional<stable_order> threshold_pivoting(const host_exec&,
+                                                        const host_rows<std::complex<double>>&,
+                                                        const std::vector<vertex>&,
+                                                        const assembly_tree&, bool, double);
 #endif
 
 }  // namespace kernels::impl::direct

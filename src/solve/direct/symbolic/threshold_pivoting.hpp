@@ -34,6 +34,7 @@ struct stable_order {
 template <class T>
 std::optional<stable_order> threshold_pivoting(const host_exec& exec, const host_rows<T>& a,
                                                const std::vector<vertex>& diagonal_rows,
-                                               const assembly_tree& tree, bool is_hermitian, double noise);
+                                               const assembly_tree& tree, bool is_hermitian,
+                                               double noise);
 
 }  // namespace kernels::impl::direct
