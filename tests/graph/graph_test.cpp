@@ -164,7 +164,7 @@ TEST_CASE("fill-reducing orders come near those of METIS and AMD", "[graph]") {
     std::int64_t of_metis, of_amd;
   };
   for (const auto& [name, of_metis, of_amd] : {known_fill{"grid5-100", 199554, 206332},
-                                               {"grid7-20", 605532, 842282},
+                                               {"grid7-40", 14387160, 20614676},
                                                {"elastic-10", 593061, 668832},
                                                {"circuit-11", 574190, 468015}}) {
     CAPTURE(name);

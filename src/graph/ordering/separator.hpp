@@ -15,9 +15,13 @@
 namespace kernels::impl::graph {
 
 namespace separator_tuning {
-inline constexpr int most_passes = 6;
-/// A pass ends after so many moves without a gain, for each vertex of the separator, and at most.
-inline constexpr vertex patience_per_vertex = 2, most_patience = 150;
+inline constexpr int most_passes = 3;
+/// A pass ends after so many moves without a gain, or after one for each vertex of the separator.
+inline constexpr vertex most_patience = 60;
+/// It goes on for longer while the cost stays this near the least. On a grid, a whole layer has to
+/// move before anything is gained.
+inline constexpr double plateau_cost = 1.04;
+inline constexpr vertex plateau_moves_per_vertex = 4, most_plateau_moves = 2000;
 inline constexpr int queue_groups = 512;
 }  // namespace separator_tuning
 
@@ -78,24 +82,29 @@ class separator_search {
     open_queue(grows ? size_
                      : static_cast<vertex>(
                            smaller<std::int64_t>(size_, std::int64_t{4} * now_.slots + 1024)));
-    const vertex patience =
-        grows ? size_
-              : separator_tuning::patience_per_vertex *
-                    smaller(now_.slots, separator_tuning::most_patience /
-                                            separator_tuning::patience_per_vertex);
+    const vertex patience = grows ? size_ : smaller(now_.slots, separator_tuning::most_patience);
+    const vertex plateau_moves =
+        separator_tuning::plateau_moves_per_vertex *
+        smaller(now_.slots,
+                separator_tuning::most_plateau_moves / separator_tuning::plateau_moves_per_vertex);
     // The sides are swapped for the pass, so that no array is indexed by a variable.
     if (to == 1) swap_sides();
     separator_sizes best = now_;
     double least_cost = best.cost();
     vertex moved = 0, kept_moves = 0;
-    while (moved - kept_moves < patience && now_.sides[0] / 4 <= now_.sides[1]) {
+    for (double cost = least_cost; now_.sides[0] / 4 <= now_.sides[1];) {
+      const vertex idle = moved - kept_moves;
+      if (idle >= patience &&
+          (idle >= plateau_moves || cost > separator_tuning::plateau_cost * least_cost))
+        break;
       std::uint64_t top = greatest_key();
       if (top == 0 && grows && add_seed()) top = greatest_key();
       if (top == 0 || !move(top, place_on(to), moved)) break;
       ++moved;
-      if (now_.cost() < least_cost) {
+      cost = now_.cost();
+      if (cost < least_cost) {
         best = now_;
-        least_cost = best.cost();
+        least_cost = cost;
         kept_moves = moved;
       }
     }
