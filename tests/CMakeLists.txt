@@ -235,7 +235,7 @@ foreach(space IN LISTS kernels_spaces)
     target_sources(${program} PRIVATE core/exec_cuda_test.cpp core/memory_cuda_test.cpp core/overlap_cuda_test.cpp
                                       core/partition_cuda_test.cpp core/threads_cuda_test.cpp heap/heap_cuda_test.cu
                                       support/probes.cu)
-    add_families(${space} patches overlap sticky limit)
+    add_families(${space} patches large_fronts overlap sticky limit)
   endif()
   if(TARGET kernels-tool)
     target_sources(${calls} PRIVATE tool/files_test.cpp tool/settings_test.cpp tool/tool_test.cpp)

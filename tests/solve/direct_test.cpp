@@ -274,10 +274,8 @@ TEST_CASE("the factors precondition a nearby matrix, and are in the catalogue", 
         kernels::cost_of_factors(exec(), nearby, {.ordering = fill_ordering::natural}).entries);
 }
 
-TEST_CASE("fronts that go to BLAS, in factors of more than 2^31 entries", "[.][large_direct]") {
-  const auto plain = generated<T>("poisson-140");
-  CHECK(check_solved(plain, {.factorization = factorization::lu}).entries > INT32_MAX);
-  CHECK(check_solved(shifted(generated<T>("poisson-70"), 0.1)).negative > 0);
+TEMPLATE_LIST_TEST_CASE("a GPU's largest fronts go to cuBLAS", "[.][large_fronts]", scalars) {
+  for (const auto& a : of_each_kind<TestType>("grid27-48")) check_solved(a);
 }
 
 }  // namespace test::direct

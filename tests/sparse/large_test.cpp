@@ -1,5 +1,5 @@
 // Past 2^31 entries. These need 40 GB on the host and on the device, so they run only by request.
-#include "support/reference.hpp"
+#include "support/factored.hpp"
 
 namespace test {
 
@@ -14,6 +14,10 @@ TEST_CASE("a vector of more than 2^31 entries", "[.][large]") {
   CHECK(kernels::dot(exec(), x, x) == 36);
   CHECK(kernels::nrm2(exec(), x) == 6);
   CHECK(kernels::iamax(exec(), x) == n - 4);
+}
+
+TEST_CASE("factors of more than 2^31 entries", "[.][large]") {
+  CHECK(check_solved(generated<float>("grid7-136")).entries > INT32_MAX);
 }
 
 TEST_CASE("tall products and a batch of more than 2^31 entries", "[.][large]") {

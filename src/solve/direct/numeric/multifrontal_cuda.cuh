@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "solve/direct/numeric/front_kernels_cuda.cuh"
-#include "solve/direct/numeric/vendor_update.hpp"
+#include "solve/direct/numeric/vendor_update_cuda.cuh"
 #include "solve/direct/symbolic/schedule.hpp"
 
 namespace kernels::impl::direct {

@@ -12,7 +12,6 @@
 #include "core/parallel/teams.hpp"
 #include "solve/direct/numeric/pivot_block.hpp"
 #include "solve/direct/numeric/tiles_host.hpp"
-#include "solve/direct/numeric/vendor_update.hpp"
 #include "solve/direct/symbolic/schedule.hpp"
 
 namespace kernels::impl::direct {
@@ -24,7 +23,6 @@ inline constexpr std::int64_t workspace_per_thread = std::int64_t{1} << 20;
 inline constexpr double least_shared_flops = 4e6;
 inline constexpr vertex columns_per_assembly_task = 32, most_rows_per_task = 768,
                         least_rows_per_task = 96;
-inline constexpr vertex least_vendor_depth = 1024, least_vendor_columns = 4096;
 }  // namespace host_tuning
 
 template <class T, class Exec>
@@ -42,19 +40,14 @@ class multifrontal<T, host_exec> {
 
   multifrontal(const host_exec& exec, const std::vector<front>& fronts, std::vector<batch> batches)
       : batches_(std::move(batches)), most_workers_(exec.concurrency()) {
-    vertex vendor_depth = 0;
-    for (const front& own : fronts) {
-      if (is_for_vendor(schur_update(own))) vendor_depth = std::max(vendor_depth, own.pivots);
-    }
     for (batch& each : batches_) {
       std::ranges::stable_sort(
           each, {}, [&](vertex f) { return -fronts[static_cast<std::size_t>(f)].flops(); });
     }
-    make_room(exec, signed_strip_, direct_name, std::int64_t{vendor_depth} << strip_bits);
     make_room(exec, packed_, direct_name, most_workers_ * host_tuning::packed_reals);
   }
 
-  std::size_t bytes() const { return bytes_of(signed_strip_, packed_); }
+  std::size_t bytes() const { return bytes_of(packed_); }
 
   void factor_batch(const host_exec& exec, const factor_view<T>& f, const pivot_rules& rules,
                     std::size_t number) {
@@ -63,9 +56,7 @@ class multifrontal<T, host_exec> {
     for (const vertex each : chosen) flops += f.fronts[each].flops();
     const double most_alone =
         std::max(host_tuning::least_shared_flops, flops / (2 * most_workers_));
-    const auto is_shared = [&](vertex each) {
-      return f.fronts[each].flops() > most_alone || is_for_vendor(schur_update(f.fronts[each]));
-    };
+    const auto is_shared = [&](vertex each) { return f.fronts[each].flops() > most_alone; };
     for (const vertex each : chosen) {
       if (is_shared(each)) factor_front(exec, f, rules, f.fronts[each], nullptr);
     }
@@ -76,11 +67,6 @@ class multifrontal<T, host_exec> {
   }
 
  private:
-  static bool is_for_vendor(front_update update) {
-    return update.depth >= host_tuning::least_vendor_depth &&
-           update.columns >= host_tuning::least_vendor_columns;
-  }
-
   /// Calls work(task, room for packing). A thread that has such room does all tasks itself.
   template <class Work>
   void share(const host_exec& exec, std::int64_t tasks, real* own_room, const Work& work) {
@@ -120,11 +106,7 @@ class multifrontal<T, host_exec> {
       divide_panel(exec, f, own, panel, room);
       if (panel + 1 < own.panels()) update(exec, f, own, update_after(own, panel), room);
     }
-    if (is_for_vendor(schur_update(own))) {
-      update_by_vendor(exec, f, own, schur_update(own), signed_strip_.data());
-    } else {
-      update(exec, f, own, schur_update(own), room);
-    }
+    update(exec, f, own, schur_update(own), room);
   }
 
   /// Multiplies the rows below the diagonal block by its inverse.
@@ -183,7 +165,6 @@ class multifrontal<T, host_exec> {
 
   std::vector<batch> batches_;
   int most_workers_;
-  vector<T, host_space> signed_strip_;
   vector<real, host_space> packed_;
 };
 

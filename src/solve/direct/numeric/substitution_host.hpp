@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <vector>
 
 #include "solve/direct/numeric/substitution.hpp"
@@ -25,25 +26,64 @@ struct front_substitution {
     return reinterpret_cast<row*>(vector) + first;
   }
 
-  static void subtract(const T* __restrict column, vertex length, const row& factors,
-                       row* __restrict to) {
-    for (vertex i = 0; i < length; ++i) {
-      for (int c = 0; c < Count; ++c) to[i][c] -= column[i] * factors[c];
+  /// Some rows of a panel.
+  struct block {
+    const T* entries;
+    std::int64_t stride;
+    vertex rows, columns;
+
+    /// Calls work(how many columns, the first of them). Several at once keep more loads in flight.
+    template <class Work>
+    void for_each_group(const Work& work) const {
+      constexpr int most = Count == 1 ? 8 : 2;
+      vertex j = 0;
+      for (; j + most <= columns; j += most) work(std::integral_constant<int, most>(), j);
+      for (; j < columns; ++j) work(std::integral_constant<int, 1>(), j);
     }
+
+    /// y = y − B·x.
+    void subtract_product(const row* x, row* y) const {
+      for_each_group([&](auto count, vertex j) {
+        const T* const first = entries + j * stride;
+        row factors[count];
+        for (int e = 0; e < count; ++e) std::copy_n(x[j + e], Count, factors[e]);
+#pragma omp simd
+        for (vertex i = 0; i < rows; ++i) {
+          for (int c = 0; c < Count; ++c) {
+            T sum = y[i][c];
+            for (int e = 0; e < count; ++e) sum -= first[e * stride + i] * factors[e][c];
+            y[i][c] = sum;
+          }
+        }
+      });
+    }
+
+    /// y = y − Bᴴ·x.
+    void subtract_adjoint_product(const row* x, row* y) const {
+      for_each_group([&](auto count, vertex j) {
+        const T* const first = entries + j * stride;
+        row sums[count] = {};
+        for (vertex i = 0; i < rows; ++i) {
+          for (int e = 0; e < count; ++e) {
+            for (int c = 0; c < Count; ++c)
+              sums[e][c] += conjugate(first[e * stride + i]) * x[i][c];
+          }
+        }
+        for (int e = 0; e < count; ++e) {
+          for (int c = 0; c < Count; ++c) y[j + e][c] -= sums[e][c];
+        }
+      });
+    }
+  };
+
+  block rows_of_panel(int side, const front& own, int panel, vertex begin, vertex end) const {
+    return {f.pivot_column(side, own, panel * panel_width) + begin, own.size(), end - begin,
+            own.width_of(panel)};
   }
 
-  static void subtract_dot(const T* column, vertex length, const row* x, row& to) {
-    constexpr int ways = 8 / Count;
-    T sums[ways][Count] = {};
-    vertex i = 0;
-    for (; i + ways <= length; i += ways) {
-      for (int way = 0; way < ways; ++way) {
-        for (int c = 0; c < Count; ++c) sums[way][c] += conjugate(column[i + way]) * x[i + way][c];
-      }
-    }
-    for (int c = 0; c < Count; ++c) {
-      for (vertex last = i; last < length; ++last) to[c] -= conjugate(column[last]) * x[last][c];
-      for (const row& sum : sums) to[c] -= sum[c];
+  static void negate(const row* from, vertex count, row* to) {
+    for (vertex i = 0; i < count; ++i) {
+      for (int c = 0; c < Count; ++c) to[i][c] = -from[i][c];
     }
   }
 
@@ -66,16 +106,14 @@ struct front_substitution {
                                                            v.forward, f.order + own.rest_start);
     for (int panel = 0; panel < own.panels(); ++panel) {
       const vertex first = panel * panel_width, width = own.width_of(panel), end = first + width;
+      const auto part = [&](vertex begin, vertex stop) {
+        return rows_of_panel(v.first_side, own, panel, begin, stop);
+      };
       row negated[panel_width] = {};
-      for (vertex j = first; j < end; ++j)
-        subtract(f.pivot_column(v.first_side, own, j) + first, width, pivots[j], negated);
-      for (vertex j = first; j < end; ++j) {
-        row y;
-        for (int c = 0; c < Count; ++c) pivots[j][c] = y[c] = -negated[j - first][c];
-        const T* const column = f.pivot_column(v.first_side, own, j);
-        subtract(column + end, own.pivots - end, y, pivots + end);
-        subtract(column + own.pivots, own.rest, y, rest);
-      }
+      part(first, end).subtract_product(pivots + first, negated);
+      negate(negated, width, pivots + first);
+      part(end, own.pivots).subtract_product(pivots + first, pivots + end);
+      part(own.pivots, own.size()).subtract_product(pivots + first, rest);
     }
   }
 
@@ -87,20 +125,21 @@ struct front_substitution {
       std::copy_n(*rows_at(v.x, f.rest_columns[own.rest_start + i]), Count, rest[i]);
     for (int panel = own.panels() - 1; panel >= 0; --panel) {
       const vertex first = panel * panel_width, width = own.width_of(panel), end = first + width;
-      row negated[panel_width];
+      const auto part = [&](vertex begin, vertex stop) {
+        return rows_of_panel(side, own, panel, begin, stop);
+      };
+      row sums[panel_width];
       for (vertex j = first; j < end; ++j) {
-        row sum;
-        for (int c = 0; c < Count; ++c)
-          sum[c] = v.forward[std::int64_t{own.first + j} * Count + c] * f.signs[own.first + j];
-        const T* const column = f.pivot_column(side, own, j);
-        subtract_dot(column + end, own.pivots - end, x + end, sum);
-        subtract_dot(column + own.pivots, own.rest, rest, sum);
-        for (int c = 0; c < Count; ++c) negated[j - first][c] = -sum[c];
+        for (int c = 0; c < Count; ++c) {
+          sums[j - first][c] =
+              v.forward[std::int64_t{own.first + j} * Count + c] * f.signs[own.first + j];
+          x[j][c] = T{};
+        }
       }
-      for (vertex j = first; j < end; ++j) {
-        std::fill_n(x[j], Count, T{});
-        subtract_dot(f.pivot_column(side, own, j) + first, width, negated, x[j]);
-      }
+      part(end, own.pivots).subtract_adjoint_product(x + end, sums);
+      part(own.pivots, own.size()).subtract_adjoint_product(rest, sums);
+      negate(sums, width, sums);
+      part(first, end).subtract_adjoint_product(sums, x + first);
     }
   }
 };

@@ -1,4 +1,4 @@
-// A front's largest updates go to BLAS or cuBLAS, strip by strip.
+// A front's largest updates go to cuBLAS, strip by strip.
 #pragma once
 
 #include <algorithm>
@@ -11,8 +11,8 @@
 namespace kernels::impl::direct {
 
 /// `signed_strip` has room for a strip's rows of all the update's pivots.
-template <class Exec, class T>
-void update_by_vendor(const Exec& exec, const factor_view<T>& f, const front& own,
+template <class T>
+void update_by_vendor(const cuda_exec& exec, const factor_view<T>& f, const front& own,
                       front_update update, T* signed_strip) {
   const T minus_one{-1}, one{1};
   const vertex end = update.first_column + update.columns, stride = own.size();
