@@ -1,4 +1,6 @@
 // cuDSS with its defaults, and with its OpenMP layer for the ordering.
+#if __has_include(<cudss.h>)
+
 #include <cudss.h>
 
 #include <memory>
@@ -86,3 +88,5 @@ direct_run time_cudss(const linear_system& system, factorization kind) {
 }
 
 }  // namespace kernels::bench
+
+#endif
