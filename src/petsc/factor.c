@@ -124,7 +124,16 @@ static kernels_status RunSolve(void* context, kernels_exec exec, kernels_vector 
              : kernels_fill(exec, x, kernels_real(INFINITY));
 }
 
-/* -ksp_type preonly checks no residual, so an x that solves no nearby system is an error. */
+/* -ksp_type preonly checks no residual. So an x that has not converged must at least cut the
+ * residual a hundredfold, and solve a nearby system unless the program has limited refinement. */
+static int IsUsable(const Factors* own, const kernels_solve_result* result) {
+  if (result->status == KERNELS_CONVERGED || result->status == KERNELS_NON_FINITE) return 1;
+  if (result->status == KERNELS_BREAKDOWN && own->takes_least_squares) return 1;
+  return result->relative_residual <= 0.01 &&
+         (result->status == KERNELS_ITERATION_LIMIT ||
+          result->backward_error <= PETSC_SQRT_MACHINE_EPSILON);
+}
+
 static PetscErrorCode Solve(Mat F, int is_transposed, Vec b, Vec x) {
   Factors* const own = F->data;
 
@@ -135,13 +144,8 @@ static PetscErrorCode Solve(Mat F, int is_transposed, Vec b, Vec x) {
   Solving solving = {.solver = own->solvers[is_transposed]};
   PetscCall(KernelsWorkOnVectors(own->backend, &own->staging, kernels_events.solve, RunSolve,
                                  &solving, b, x, PETSC_FALSE));
-  const kernels_solve_status status = solving.result.status;
-  PetscCheck(status == KERNELS_CONVERGED || status == KERNELS_NON_FINITE ||
-                 status == KERNELS_ITERATION_LIMIT ||
-                 (status == KERNELS_BREAKDOWN && own->takes_least_squares) ||
-                 solving.result.backward_error <= PETSC_SQRT_MACHINE_EPSILON,
-             PETSC_COMM_SELF, PETSC_ERR_MAT_LU_ZRPVT, "libkernels could not solve: %s",
-             solving.result.hint);
+  PetscCheck(IsUsable(own, &solving.result), PETSC_COMM_SELF, PETSC_ERR_MAT_LU_ZRPVT,
+             "libkernels could not solve: %s", solving.result.hint);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

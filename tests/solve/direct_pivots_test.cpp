@@ -38,6 +38,14 @@ plain_matrix<T> constrained(plain_matrix<T> a, std::int64_t constraints, double 
   return a;
 }
 
+/// All ones, but for a 2 in each row that is far from the diagonal.
+template <class T>
+plain_matrix<T> with_singular_panels(std::size_t n) {
+  list<list<T>> ones(n, list<T>(n, 1));
+  for (std::size_t i = 0; i < n; ++i) ones[i][(i + n / 2) % n] = 2;
+  return from_dense(ones);
+}
+
 }  // namespace
 
 TEMPLATE_LIST_TEST_CASE("the inertia is that of the dense eigenvalues", "[direct]", scalars) {
@@ -81,6 +89,14 @@ TEMPLATE_LIST_TEST_CASE("matrices without a usable diagonal are solved", "[direc
   }
 }
 
+TEMPLATE_LIST_TEST_CASE("the host finds pivots that no panel holds", "[direct]", scalars) {
+  const auto a = with_singular_panels<TestType>(200);
+  const auto info = check_solved(a);
+  CHECK(list<std::int64_t>{info.positive, info.negative, info.perturbed_pivots} ==
+        list<std::int64_t>{100, 100, 0});
+  CHECK(check_solved(a, {.factorization = kernels::factorization::lu}).zero == 0);
+}
+
 TEST_CASE("a pivot that cancels is put off", "[direct]") {
   // Its diagonal is strong, but each leading block of an order 3k + 2 is singular.
   constexpr std::int64_t n = 201;
@@ -118,7 +134,7 @@ TEMPLATE_LIST_TEST_CASE("the units of rows and columns do not matter to the dire
 TEMPLATE_LIST_TEST_CASE("a singular matrix is named by row, and solved where it can be", "[direct]",
                         scalars) {
   for (const auto kind : {kernels::factorization::automatic, kernels::factorization::lu}) {
-    for (const char* name : {"grid5-2", "grid5-40", "grid7-10"}) {
+    for (const char* name : {"grid5-2", "grid5-40", "grid5-100", "grid7-16"}) {
       CAPTURE(name, to_string(kind));
       const auto a = floating<TestType>(name);
       CHECK(check_solved(a, {.factorization = kind}).zero == 1);
@@ -136,6 +152,69 @@ TEMPLATE_LIST_TEST_CASE("a singular matrix is named by row, and solved where it 
   CHECK(check_solved(with_empty_row).singular_row == 77);
   CHECK(check_solved(from_dense<TestType>({{4, 0}, {0, 0}})).singular_row == 1);
   CHECK(check_solved(untidy<TestType>(40, 40, 0, 1)).zero == 40);
+}
+
+TEST_CASE("a residual that rounds to zero does not pass for a solution", "[direct]") {
+  using T = any_scalar;
+  const auto rank_two = from_dense<T>({{49, -75, -12}, {22, -33, -3}, {21, -29, 6}});
+  CHECK(factor_and_solve(rank_two, {-1, 0, 0}).status == solve_status::breakdown);
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    const list<T> v = random_values<T>(3, seed);
+    const T nudge = 1000 * std::numeric_limits<real_t<T>>::epsilon();
+    const auto a = from_dense<T>({{v[0], v[1]}, {v[0] * v[2], v[1] * v[2] + nudge}});
+    const auto found = factor_and_solve(a, {1, 2});
+    CHECK((!found.converged() || a.relative_residual({1, 2}, found.x) < 1e-4));
+  }
+}
+
+TEST_CASE("a solve does not fail for pivots that were chosen for other values", "[direct]") {
+  using T = any_scalar;
+  constexpr std::int64_t n = 200, m = n / 2;
+  for (std::uint64_t seed = 0; seed < 4; ++seed) {
+    // The steps of an interior-point method, in which the diagonal spreads.
+    const auto links = tidied(untidy<T>(m, n, 6, seed));
+    const list<double> sides = random_values<double>(n, seed);
+    const auto system_for = [&](double spread) {
+      plain_matrix<T> a{n + m, {}};
+      for (const double side : sides)
+        a.rows.push_back({{std::ssize(a.rows), scalar<T>(side > -0.3 ? 1 / spread : spread)}});
+      a.rows.resize(n + m);
+      const auto link = [&](std::int64_t i, std::int64_t j, T value) {
+        a.rows[static_cast<std::size_t>(n + i)].emplace_back(j, std::real(value));
+        a.rows[static_cast<std::size_t>(j)].emplace_back(n + i, std::real(value));
+      };
+      for_each_entry(links, link);
+      for (std::int64_t i = 0; i < m; ++i) link(i, i, 2);
+      return a;
+    };
+    auto a = system_for(1).in_space();
+    kernels::direct_solver solver(exec(), a);
+    for (int digits = 1; digits < std::numeric_limits<real_t<T>>::digits10 / 2 + 2; ++digits) {
+      const auto next = system_for(std::pow(10, digits));
+      const auto values = next.in_space();
+      kernels::copy(exec(), values.values(), a.values());
+      vector<T> x(exec(), "x", n + m);
+      CAPTURE(seed, digits);
+      CHECK(solver.solve(exec(), upload(consistent_right_side(next)), x).converged());
+      CHECK(solver.info().negative == m);
+    }
+  }
+}
+
+TEST_CASE("poor pivots beside factors too large for the host's search are perturbed",
+          "[.][large_fronts]") {
+  using T = any_scalar;
+  auto a = with_singular_panels<T>(1200);
+  const std::int64_t first = a.cols;
+  for (auto grid = generated<T>("grid27-52"); auto& row : grid.rows) {
+    for (auto& entry : row) entry.first += first;
+    a.rows.push_back(row);
+  }
+  a.cols = std::ssize(a.rows);
+  const auto found = factor_and_solve(a, consistent_right_side(a));
+  CAPTURE(found.error, found.hint, found.iterations, found.info.perturbed_pivots);
+  CHECK(found.info.perturbed_pivots > 0);
+  CHECK((found.converged() && found.error <= at_rounding<T>));
 }
 
 }  // namespace test::direct

@@ -59,7 +59,7 @@ linear_solver<T, Space> solver_for(const typename Space::exec& exec,
   if (order != nullptr) given = checked_order(exec, *order, a.rows());
   auto factors =
       std::make_shared<factorization<T, Space, Index, Offset>>(exec, a, options, std::move(given));
-  factors->refresh(exec, false);
+  factors->refresh(exec, refreshing::always);
   return linear_solver<T, Space>(std::make_unique<direct_engine<T, Space, Index, Offset>>(
       exec, std::move(factors), how, goal, std::move(plan)));
 }

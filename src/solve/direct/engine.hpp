@@ -52,8 +52,12 @@ class direct_engine final : public factoring_engine<T, Space> {
     check_disjoint(direct_name, "b", b, "x", x);
     const sole_call only(direct_name, is_busy_);
     check_plan();
-    factors_->refresh(exec, true);
+    factors_->refresh(exec, refreshing::if_changed);
     if (guess == detail::first_guess::none) fill_with_nan(exec, native(x));
+    std::vector<solve_result> results = refinement_.solve(exec, b, x, goal_, monitor);
+    if (!factors_->is_analysis_old() || std::ranges::none_of(results, blames_pivots))
+      return results;
+    factors_->refresh(exec, refreshing::from_the_start);
     return refinement_.solve(exec, b, x, goal_, monitor);
   }
 
@@ -78,10 +82,10 @@ class direct_engine final : public factoring_engine<T, Space> {
     const sole_call only(direct_name, is_busy_);
     check_plan();
     if (plan_) plan_->update_values(exec);
-    factors_->refresh(exec, false);
+    factors_->refresh(exec, refreshing::always);
   }
   void catch_up(const exec_type& exec, std::uint64_t /*values_hash*/) override {
-    factors_->refresh(exec, true);
+    factors_->refresh(exec, refreshing::if_changed);
   }
 
   void set_tolerances(double tolerance, double absolute_tolerance,
@@ -99,6 +103,11 @@ class direct_engine final : public factoring_engine<T, Space> {
   factor_info info() const override { return factors_->info(); }
 
  private:
+  static bool blames_pivots(const solve_result& result) {
+    constexpr double stable_error = 512 * epsilon_of<T>;
+    return result.status == solve_status::stagnated && result.backward_error > stable_error;
+  }
+
   void check_operands(const char* input_name, input from, const char* output_name,
                       output to) const {
     const auto a = input::strided(nullptr, {rows(), rows()}, {});
@@ -138,7 +147,7 @@ class direct_preconditioner final : public detail::preconditioner_engine<T, Spac
   }
 
  private:
-  void refresh(const exec_type& exec) override { factors_.refresh(exec, false); }
+  void refresh(const exec_type& exec) override { factors_.refresh(exec, refreshing::always); }
   void solve(const exec_type& exec, bool transposed, input x, output y) override {
     solve_columns(exec, transposed ? mode::transposed : mode::plain, detail::as_matrix(x),
                   detail::as_matrix(y));

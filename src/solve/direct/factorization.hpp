@@ -33,6 +33,8 @@ namespace delay_tuning {
 inline constexpr int rounds_before_host = 2, most_rounds = 6;
 }  // namespace delay_tuning
 
+enum class refreshing { if_changed, always, from_the_start };
+
 template <class Exec, class T, class Index, class Offset>
 first_index first_non_finite(const Exec& exec, raw_csr<T, Index, Offset> a) {
   return find_first(exec, direct_name, a.nnz,
@@ -79,14 +81,14 @@ class factorization {
     return found;
   }
 
-  /// Factors the matrix as it is now, or only if it has changed. Waits.
-  void refresh(const exec_type& exec, bool only_if_changed) {
+  /// Factors the matrix as it is now. Waits.
+  void refresh(const exec_type& exec, refreshing when) {
     watch_.check(direct_name);
     const turn<exec_type> sole_use(exec, guard_);
     const fingerprint now = fingerprint_of(exec, direct_name, native(a_));
     if (now.pattern != seen_.pattern)
       fail(direct_name, "the pattern of A has changed; make a new solver");
-    if (only_if_changed && is_usable_ && now.values == seen_.values) return;
+    if (when == refreshing::if_changed && is_usable_ && now.values == seen_.values) return;
     is_usable_ = false;
     ++version_;
     rows_.update_values(exec);
@@ -95,8 +97,9 @@ class factorization {
     non_finite_entry_ = bad.found() ? entry_text(exec, bad.index) : "";
     if (bad.found()) {
       info_.zero = 0;
-    } else if (!factors_ || !factor_again(exec)) {
-      factor_anew(exec);
+    } else {
+      is_analysis_old_ = when != refreshing::from_the_start && factors_ && factor_again(exec);
+      if (!is_analysis_old_) factor_anew(exec);
     }
     exec.fence(direct_name);  // so that any instance may solve
     seen_ = now;
@@ -147,6 +150,8 @@ class factorization {
   const direct_options& options() const { return options_; }
   /// Counts the factorisations.
   std::int64_t version() const { return version_; }
+  /// Whether the pivots were chosen for earlier values.
+  bool is_analysis_old() const { return is_analysis_old_; }
   const factor_info& info() const { return info_; }
   /// Empty if there is none.
   const std::string& non_finite_entry() const { return non_finite_entry_; }
@@ -251,31 +256,39 @@ class factorization {
     analysis<Space> found = analyze(exec, memory);
     assembly_tree tree = factor_in(exec, found);
     const bool can_pivot_on_host = info_.flops <= most_pivoting_flops;
-    const int rounds =
-        can_pivot_on_host ? delay_tuning::rounds_before_host : delay_tuning::most_rounds;
-    for (int round = 0; round < rounds && analyzed_.poor > 0; ++round) {
-      const std::int64_t moved =
-          found.put_off(tree, factors_->poor_columns(exec, tree), 1 << round / 2);
-      if (moved == 0) break;
-      info_.delayed_pivots += moved;
-      tree = factor_in(exec, found);
-    }
-    if (analyzed_.poor == 0 || (can_pivot_on_host && pivot_on_host(exec, memory, tree))) return;
+    put_off_poor_pivots(
+        exec, found, tree,
+        can_pivot_on_host ? delay_tuning::rounds_before_host : delay_tuning::most_rounds);
+    if (analyzed_.poor > 0 && can_pivot_on_host) pivot_on_host(exec, memory, tree);
+    if (analyzed_.poor == 0) return;
     factors_->perturb_poor_pivots(exec);
     analyzed_ = factor(exec, rules(strictness::analysis));
     info_.perturbed_pivots = analyzed_.poor;
   }
 
-  bool pivot_on_host(const exec_type& exec, arena<exec_type>& memory, const assembly_tree& tree) {
+  void put_off_poor_pivots(const exec_type& exec, analysis<Space>& found, assembly_tree& tree,
+                           int rounds) {
+    for (int round = 0; round < rounds && analyzed_.poor > 0; ++round) {
+      const std::int64_t moved =
+          found.put_off(tree, factors_->poor_columns(exec, tree), 1 << round / 2);
+      if (moved == 0) return;
+      info_.delayed_pivots += moved;
+      tree = factor_in(exec, found);
+    }
+  }
+
+  /// A panel chooses its pivots for itself, so a few may be poor even in the stable order.
+  void pivot_on_host(const exec_type& exec, arena<exec_type>& memory, assembly_tree& tree) {
     report("pivoting");
     std::optional<stable_order> stable = threshold_pivoting(
         graph::host_threads(exec), scaled_on_host<wide_t<T>>(exec, rows_.raw(), scales()),
         diagonal_rows_, tree, is_hermitian_, rules(strictness::analysis).noise);
-    if (!stable) return false;
+    if (!stable) return;
     info_.delayed_pivots += stable->delayed;
     diagonal_rows_ = std::move(stable->diagonal_rows);
-    factor_in(exec, {exec, graph_in(exec, memory), std::move(stable->pivots)});
-    return true;
+    analysis<Space> found(exec, graph_in(exec, memory), std::move(stable->pivots));
+    tree = factor_in(exec, found);
+    put_off_poor_pivots(exec, found, tree, delay_tuning::most_rounds);
   }
 
   /// Calls use(the layout of the factors, in their scalar).
@@ -326,7 +339,7 @@ class factorization {
   factor_info info_;
   std::string non_finite_entry_;
   std::int64_t version_ = 0;
-  bool is_usable_ = false, is_hermitian_ = false;
+  bool is_usable_ = false, is_hermitian_ = false, is_analysis_old_ = false;
 };
 
 }  // namespace kernels::impl::direct

@@ -36,6 +36,15 @@ struct measure_right_side {
   }
 };
 
+template <class T>
+struct sum_with_size {
+  wide_t<T> value{};
+  double size = 0;
+  KERNELS_HOST_DEVICE sum_with_size operator+(sum_with_size other) const {
+    return {value + other.value, size + other.size};
+  }
+};
+
 enum class destination { overwritten, added_to };
 
 /// What `factorization` asks of the factors, whatever their scalar.
@@ -80,6 +89,40 @@ class permuted_factors final : public any_factors<T, Exec, Index, Offset> {
 
   pivot_census factor(const Exec& exec, raw_csr<T, Index, Offset> a, const pivot_rules& rules,
                       const setup_monitor& monitor) override {
+    constexpr int most_probes = 4;
+    factors_.forget_noise(exec);
+    for (int probes = 0;; ++probes) {
+      load(exec, a);
+      const pivot_census found = factors_.factor(exec, rules, monitor);
+      if (found.small == 0 || found.poor > 0 || probes == most_probes) return found;
+      const probe<Factor> near_null = factors_.probed(exec);
+      if (!is_singular(exec, a, near_null) || !expose_hidden_zeros(exec, near_null)) return found;
+    }
+  }
+
+  /// Whether the probe's Rayleigh quotient is under eps. It comes from the matrix itself, so the
+  /// factors' rounding hardly enters. Waits.
+  bool is_singular(const Exec& exec, raw_csr<T, Index, Offset> a, probe<Factor> p) const {
+    const placement of_rows = rows(), of_columns = columns();
+    const raw_scales scales = scales_;
+    const auto quotient =
+        reduce(exec, direct_name, a.rows,
+               terms_of<sum_with_size<T>>([=] KERNELS_ON_BACKEND(std::int64_t i) {
+                 const vertex place = of_rows.places[i];
+                 sum_with_size<T> row{{}, absolute_sum(p.right(place))};
+                 for (std::int64_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) {
+                   const Index j = a.columns[k];
+                   const auto term = scales.scaled(a.values[k], i, j) *
+                                     converted<wide_t<T>>(p.right(of_columns.places[j]));
+                   row = row + sum_with_size<T>{term, absolute_sum(term)};
+                 }
+                 const auto left = converted<wide_t<T>>(conjugate(p.left(place)));
+                 return sum_with_size<T>{left * row.value, absolute_sum(left) * row.size};
+               }));
+    return !(absolute_sum(quotient.value) > epsilon_of<Factor> / 2 * quotient.size);
+  }
+
+  void load(const Exec& exec, raw_csr<T, Index, Offset> a) {
     factors_.clear(exec);
     const factor_view<Factor> f = factors_.view();
     const vertex *const row_places = rows().places, *const column_places = columns().places;
@@ -90,7 +133,6 @@ class permuted_factors final : public any_factors<T, Exec, Index, Offset> {
                      f.store(row_places[i], column_places[j],
                              converted<Factor>(scales.scaled(a.values[k], i, j)));
                    });
-    return factors_.factor(exec, rules, monitor);
   }
 
   std::vector<vertex> poor_columns(const Exec& exec, const assembly_tree& tree) const override {

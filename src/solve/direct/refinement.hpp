@@ -13,40 +13,10 @@
 #include <kernels/dense/vector.hpp>
 
 #include "solve/direct/range_projection.hpp"
+#include "solve/direct/residual.hpp"
 #include "solve/krylov/stopping_test.hpp"
 
 namespace kernels::impl::direct {
-
-/// A row of A·x, and of |A|·|x|.
-template <class T>
-struct row_product {
-  wide_t<T> value{};
-  double size = 0;
-  KERNELS_HOST_DEVICE row_product operator+(row_product other) const {
-    return {value + other.value, size + other.size};
-  }
-};
-
-/// Writes b − A·x, and each row's backward error as Oettli and Prager define it.
-template <class Exec, class T, class Index, class Offset>
-void find_residual(const Exec& exec, raw_csr<T, Index, Offset> a, bool conjugates,
-                   strided<const T> b, const T* x, T* r, part_t<T>* errors,
-                   row_product<T>* chunk_sums) {
-  reduce_segments(
-      exec, direct_name, rows_of(a),
-      terms_of<row_product<T>>([=] KERNELS_ON_BACKEND(std::int64_t, std::int64_t k) {
-        const auto term = converted<wide_t<T>>(conjugate_if(conjugates, a.values[k])) *
-                          converted<wide_t<T>>(x[a.columns[k]]);
-        return row_product<T>{term, absolute_sum(term)};
-      }),
-      [=] KERNELS_ON_BACKEND(std::int64_t i, row_product<T> sum) {
-        const auto given = converted<wide_t<T>>(b[i]), left = given - sum.value;
-        r[i] = converted<T>(left);
-        errors[i] = static_cast<part_t<T>>(
-            left == wide_t<T>{} ? 0 : absolute_sum(left) / (sum.size + absolute_sum(given)));
-      },
-      chunk_sums);
-}
 
 struct size_range {
   greatest<double> largest, inverse_of_least;
@@ -71,14 +41,6 @@ bool weigh_rows(const Exec& exec, raw_csr<T, Index, Offset> a, double* weights) 
     weights[i] = scale_for(weights[i] > 0 ? weights[i] : range.largest.value);
   });
   return range.largest.value * range.inverse_of_least.value > most_plain_ratio;
-}
-
-template <class Exec, class Real>
-double greatest_of(const Exec& exec, std::int64_t n, const Real* values) {
-  return reduce(exec, direct_name, n,
-                terms_of<greatest<Real>>(
-                    [=] KERNELS_ON_BACKEND(std::int64_t i) { return greatest<Real>{values[i]}; }))
-      .value;
 }
 
 struct refinement_goal {
@@ -175,10 +137,9 @@ class refinement {
   void judge(const exec_type& exec, column& own, int step, const refinement_goal& goal,
              const solve_monitor& monitor) {
     auto* const errors = reinterpret_cast<real_t<T>*>(spare().data());
-    find_residual(exec, a_, detail::conjugates(how_), native(own.b), native(input(own.trial)).data,
-                  native(own.r).data, errors,
-                  reinterpret_cast<row_product<scalar>*>(chunk_sums_.data()));
-    const double error = greatest_of(exec, n_, errors);
+    const double error = find_residual(exec, a_, detail::conjugates(how_), native(own.b),
+                                       native(input(own.trial)).data, native(own.r).data, errors,
+                                       reinterpret_cast<row_product<scalar>*>(chunk_sums_.data()));
     const krylov::two_norms norms = norms_of(exec, own.r);
     solve_result& result = own.result;
     if (step == 0 && !is_finite(norms.plain)) {
@@ -190,7 +151,7 @@ class refinement {
     copy(exec, input(own.trial), own.x);
     own.norms = norms;
     const krylov::two_norms relative = norms.plain == 0 ? norms : own.test.relative(norms);
-    const bool is_met = own.test.is_met(norms);
+    const bool is_met = norms.plain == 0 || own.test.is_met(norms);
     result.iterations = step;
     result.backward_error = error;
     result.scaled_residual = relative.scaled;
@@ -209,7 +170,8 @@ class refinement {
     constexpr double least_gain = 0.75, most_loss = 4;
     const double last_error = own.result.backward_error;
     if (own.test.is_met(norms) != own.test.is_met(own.norms)) return own.test.is_met(norms);
-    return (error < least_gain * last_error && norms.scaled <= most_loss * own.norms.scaled) ||
+    return (error < least_gain * last_error &&
+            (own.test.is_met(norms) || norms.scaled <= most_loss * own.norms.scaled)) ||
            (norms.scaled < least_gain * own.norms.scaled && error <= most_loss * last_error);
   }
 

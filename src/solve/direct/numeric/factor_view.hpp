@@ -14,10 +14,17 @@
 namespace kernels::impl::direct {
 
 struct pivot_record {
+  float size;
   float bound;  ///< an entry of its column beyond this makes the pivot poor
   /// Where in its panel the pivot's row and column were.
   std::uint8_t row, column;
   std::uint8_t is_zero, is_poor;
+};
+
+/// What earlier factorisations have found out about a panel.
+struct panel_record {
+  float noise = 0;
+  bool is_perturbed = false;  ///< if its poor pivots could not be put off
 };
 
 struct pivot_rules {
@@ -43,12 +50,16 @@ struct factor_view {
   T *values, *workspace;
   part_t<T>* signs;
   pivot_record* records;
-  /// Set for the first column of a panel whose poor pivots could not be put off.
-  std::uint8_t* is_perturbed;
+  panel_record* panels;  ///< by their first columns
 
   KERNELS_HOST_DEVICE int other(int side) const { return sides - 1 - side; }
   KERNELS_HOST_DEVICE std::int64_t slot(const front& own, vertex row) const {
     return row < own.pivots ? own.first + row : order + own.rest_start + (row - own.pivots);
+  }
+
+  KERNELS_HOST_DEVICE vertex panel_start(std::int64_t pivot) const {
+    const vertex first = fronts[front_of_column[pivot]].first;
+    return first + (static_cast<vertex>(pivot) - first) / panel_width * panel_width;
   }
 
   /// These three are indexed by the rows of the front, or of its rest, from the diagonal on.

@@ -9,7 +9,7 @@
 
 #include <kernels/solve/direct.hpp>
 
-#include "core/parallel/hash.hpp"
+#include "solve/direct/numeric/hidden_zeros.hpp"
 #include "solve/direct/symbolic/assembly_tree.hpp"
 #include "solve/krylov/iteration.hpp"
 #ifdef __CUDACC__
@@ -24,20 +24,14 @@ namespace kernels::impl::direct {
 
 /// A sum over the pivots.
 struct pivot_census {
-  vertex negative = 0, zero = 0, poor = 0;
+  vertex negative = 0, zero = 0, poor = 0, small = 0;
   vertex first_singular_row = INT32_MAX;
 
   KERNELS_HOST_DEVICE pivot_census operator+(pivot_census other) const {
-    return {negative + other.negative, zero + other.zero, poor + other.poor,
+    return {negative + other.negative, zero + other.zero, poor + other.poor, small + other.small,
             smaller(first_singular_row, other.first_singular_row)};
   }
 };
-
-template <class T>
-KERNELS_HOST_DEVICE vertex panel_start(const factor_view<T>& f, std::int64_t column) {
-  const vertex first = f.fronts[f.front_of_column[column]].first;
-  return first + (static_cast<vertex>(column) - first) / panel_width * panel_width;
-}
 
 /// What is known of the factors before they take any memory.
 template <class T, class Exec>
@@ -69,6 +63,8 @@ struct factor_layout {
     factor_view<T> factors;
     solve_vectors<T> vectors;
     vertex* row_of_column;
+    T* probe_solution;
+    float* probe_forward;
     std::int64_t bytes;
   };
 
@@ -83,10 +79,12 @@ struct factor_layout {
              memory.take<vertex>(order), memory.take<std::int64_t>(slots + 1),
              memory.take<child_row>(rest_rows), memory.take<T>(sides * stored_entries),
              memory.take<T>(sides * schedule.workspace_entries), memory.take<part_t<T>>(order),
-             memory.take<pivot_record>(order), memory.take<std::uint8_t>(order)},
+             memory.take<pivot_record>(order), memory.take<panel_record>(order)},
             {memory.take<T>(vector_entries), memory.take<T>(vector_entries),
              memory.take<T>(slots * vectors_at_once), 0},
             memory.take<vertex>(order),
+            memory.take<T>(order),
+            memory.take<float>(order),
             memory.used()};
   }
 
@@ -120,7 +118,7 @@ class factors {
     send(rows.front_of_column, view().front_of_column);
     send(rows.source_starts, view().source_starts);
     send(rows.sources, view().sources);
-    send(std::vector<std::uint8_t>(tree.order.size()), view().is_perturbed);
+    send(std::vector<panel_record>(tree.order.size()), view().panels);
   }
 
   const factor_view<T>& view() const { return in_.factors; }
@@ -151,8 +149,23 @@ class factors {
           const pivot_record own = f.records[j];
           const bool is_zero = own.is_zero > own.is_poor;
           return pivot_census{f.signs[j] < 0 ? 1 : 0, is_zero ? 1 : 0, own.is_poor,
-                              is_zero ? row_of_column[panel_start(f, j) + own.row] : INT32_MAX};
+                              own.size < probe<T>::small_pivot ? 1 : 0,
+                              is_zero ? row_of_column[f.panel_start(j) + own.row] : INT32_MAX};
         }));
+  }
+
+  /// For new values.
+  void forget_noise(const Exec& exec) {
+    panel_record* const panels = view().panels;
+    for_each(exec, direct_name, view().order,
+             [=] KERNELS_ON_BACKEND(std::int64_t j) { panels[j].noise = 0; });
+  }
+
+  /// Valid until the next substitution.
+  probe<T> probed(const Exec& exec) {
+    const probe<T> made{view(), vectors(), in_.probe_solution, in_.probe_forward};
+    run_probe(exec, made, [&](bool is_adjoint) { substitute(exec, is_adjoint, vectors_at_once); });
+    return made;
   }
 
   /// The columns in which the poor pivots' rows and columns started. Waits.
@@ -175,7 +188,7 @@ class factors {
   void perturb_poor_pivots(const Exec& exec) {
     const factor_view<T> f = view();
     for_each(exec, direct_name, f.order, [=] KERNELS_ON_BACKEND(std::int64_t j) {
-      if (f.records[j].is_poor != 0) f.is_perturbed[panel_start(f, j)] = 1;
+      if (f.records[j].is_poor != 0) f.panels[f.panel_start(j)].is_perturbed = true;
     });
   }
 
@@ -187,9 +200,7 @@ class factors {
     for_each(exec, direct_name, f.order, [=] KERNELS_ON_BACKEND(std::int64_t j) {
       const pivot_record own = f.records[j];
       if (own.is_zero <= own.is_poor) return;
-      b[panel_start(f, j) + (is_adjoint ? own.column : own.row)] =
-          static_cast<part_t<T>>(static_cast<std::int64_t>(hash_term(j, seed))) *
-          part_t<T>{0x1p-63F};
+      b[f.panel_start(j) + (is_adjoint ? own.column : own.row)] = random_entry<T>(j, seed);
     });
   }
 

@@ -41,7 +41,7 @@ class pivot_block {
       : lanes_(lanes),
         warps_(warps),
         is_lu_(f.sides == 2),
-        is_perturbed_(f.is_perturbed[own.first + panel * panel_width] != 0),
+        known_(f.panels[own.first + panel * panel_width]),
         n_(own.width_of(panel)),
         stride_(own.size()),
         lower_(f.pivot_column(0, own, panel * panel_width) + panel * panel_width),
@@ -51,8 +51,10 @@ class pivot_block {
         memory_(memory) {}
 
   KERNELS_ON_BACKEND void factor(const pivot_rules& rules, vertex subtree_columns) {
-    noise_ = static_cast<real>(rules.noise * std::sqrt(static_cast<double>(subtree_columns)));
-    least_pivot_ = is_perturbed_ ? larger(noise_, static_cast<real>(rules.perturbation)) : noise_;
+    noise_ = static_cast<real>(larger<double>(
+        known_.noise, rules.noise * std::sqrt(static_cast<double>(subtree_columns))));
+    least_pivot_ =
+        known_.is_perturbed ? larger(noise_, static_cast<real>(rules.perturbation)) : noise_;
     load();
     const real most_growth = pivot_tuning::most_growth_in_block * largest_from(0).merit;
     for (int s = 0; s < n_; ++s) {
@@ -87,7 +89,7 @@ class pivot_block {
       }
     }
     for (int i = lanes_.rank; i < n_ && warps_.rank == 0; i += lanes_.size)
-      records_[i] = {0, static_cast<std::uint8_t>(i), static_cast<std::uint8_t>(i), 0, 0};
+      records_[i] = {0, 0, static_cast<std::uint8_t>(i), static_cast<std::uint8_t>(i), 0, 0};
     warps_.sync();
   }
 
@@ -123,7 +125,8 @@ class pivot_block {
     is_triangular_ = is_triangular_ && is_zero;
     if (warps_.rank == 0) {
       if (is_zero) {
-        if (lanes_.rank == 0) b(s, s) = is_perturbed_ ? least_pivot_ : 1, records_[s].is_zero = 1;
+        if (lanes_.rank == 0)
+          b(s, s) = known_.is_perturbed ? least_pivot_ : 1, records_[s].is_zero = 1;
       } else if (is_lu_ || best.row == best.column) {
         exchange(s, best.row, best.column);
       } else {
@@ -208,6 +211,7 @@ class pivot_block {
       }
       if (warps_.rank != 0) continue;
       signs_[i] = is_lu_ || real_part(pivot(i)) > 0 ? 1 : -1;
+      records_[i].size = static_cast<float>(size);
       records_[i].bound = static_cast<float>(
           records_[i].is_zero != 0
               ? pivot_tuning::column_noise * noise_ * scale
@@ -217,7 +221,8 @@ class pivot_block {
 
   Lanes lanes_;
   Warps warps_;
-  bool is_lu_, is_perturbed_;
+  bool is_lu_;
+  panel_record known_;
   bool is_triangular_ = true;  ///< X and Y are, until an exchange
   int n_;
   std::int64_t stride_;

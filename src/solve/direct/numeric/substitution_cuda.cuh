@@ -53,6 +53,7 @@ struct vector_row {
 };
 
 /// In a front of one panel, each piece is one warp's. Otherwise the warps of a block share it.
+KERNELS_HOST_DEVICE inline bool is_shared(const front& own) { return own.pivots > panel_width; }
 
 /// A warp's part in its piece: it takes a chunk of columns at `offset`, and then at each `step`.
 struct warp_share {
