@@ -49,7 +49,7 @@ module kernels
         KERNELS_NON_FINITE = 3, KERNELS_STAGNATED = 4, KERNELS_STOPPED = 5
   end enum
   enum, bind(c)  ! kernels_factorization
-    enumerator :: KERNELS_CHOLESKY = 1, KERNELS_LDLT = 2, KERNELS_LU = 3
+    enumerator :: KERNELS_NO_FACTORS = 0, KERNELS_CHOLESKY = 1, KERNELS_LDLT = 2, KERNELS_LU = 3
   end enum
 
   type, bind(c) :: kernels_vector

@@ -490,13 +490,14 @@ kernels_status kernels_solver_describe_preconditioner(kernels_solver solver, con
 kernels_status kernels_solver_destroy(kernels_solver solver);
 
 typedef KERNELS_C_ENUM(kernels_factorization) {
+  KERNELS_NO_FACTORS = 0, /* the matrix has never been finite */
   KERNELS_CHOLESKY = 1,
   KERNELS_LDLT = 2,
   KERNELS_LU = 3
 } kernels_factorization;
 
 typedef struct kernels_factor_info {
-  kernels_factorization factorization; /* 0 while the matrix has never been finite */
+  kernels_factorization factorization;
   int64_t entries, bytes;
   double flops;
   int64_t positive, negative, zero; /* the inertia; LU counts only its zero pivots */

@@ -43,7 +43,8 @@ struct partner_search {
     std::uint32_t merit_bits = 0;
     memcpy(&merit_bits, &merit, sizeof(merit));
     const auto a = static_cast<std::uint32_t>(v), b = static_cast<std::uint32_t>(u);
-    return std::uint64_t{merit_bits} << 32 | (((a + b) * 0x9e3779b1U ^ (a ^ b)) * 0x85ebca6bU);
+    const std::uint32_t tie_break = ((a + b) * 0x9e3779b1U ^ (a ^ b)) * 0x85ebca6bU;
+    return std::uint64_t{merit_bits} << 32 | tie_break;
   }
 
   /// The best neighbour among the matched or the single ones, or −1. A vertex without neighbours
@@ -91,10 +92,9 @@ struct contract_cluster {
       if (v < 0) continue;
       for (std::int64_t k = fine.begins[v]; k < fine.ends[v]; ++k) {
         const vertex u = cluster_of[fine.neighbors[k]];
+        const std::uint32_t hash = static_cast<std::uint32_t>(u) * 0x9e3779b1U;
         auto place =
-            static_cast<std::int64_t>(std::uint64_t{static_cast<std::uint32_t>(u) * 0x9e3779b1U} *
-                                          static_cast<std::uint32_t>(size) >>
-                                      32);
+            static_cast<std::int64_t>(std::uint64_t{hash} * static_cast<std::uint32_t>(size) >> 32);
         while ((keys[place] != u) & (keys[place] >= 0)) place = place + 1 == size ? 0 : place + 1;
         keys[place] = u;
         sums[place] = static_cast<std::int32_t>(
@@ -106,7 +106,7 @@ struct contract_cluster {
       const vertex u = keys[place];
       keys[count] = u;
       sums[count] = sums[place];
-      count += (u >= 0) & (u != c) ? 1 : 0;
+      count += ((u >= 0) & (u != c)) ? 1 : 0;
     }
     ends[c] = begins[c] + count;
   }

@@ -26,7 +26,7 @@ class factored_level {
  public:
   bool is_there() const { return factors_.has_value(); }
   std::size_t bytes() const {
-    return is_there() ? factors_->workspace_bytes() + bytes_of(values_, vectors_) : 0;
+    return factors_ ? factors_->workspace_bytes() + bytes_of(values_, vectors_) : 0;
   }
 
   /// It borrows the system's pattern. Returns an estimate of what `invert` returns. Waits.
@@ -38,7 +38,7 @@ class factored_level {
       make_room(exec, vectors_, amg_name, rows_ * columns_at_once);
     }
     copy_scaled(exec, a, a.shifts, a.left, a.right, values_.data());
-    if (is_there()) {
+    if (factors_) {
       factors_->update_values(exec);
     } else {
       factors_ = detail::direct_maker<built, space, Index, Offset>::precondition(

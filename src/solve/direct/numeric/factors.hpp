@@ -47,7 +47,7 @@ struct factor_layout {
     for (const batch& each : schedule.batches) {
       for (const vertex f : each) {
         const front& own = tree.fronts[static_cast<std::size_t>(f)];
-        cost.entries += sides * own.entries() - (sides - 1) * own.pivots;
+        cost.entries += sides * own.entries() - (sides == 2 ? own.pivots : 0);
         cost.flops += sides * (complex_number<T> ? 4 : 1) * own.flops();
       }
       flops_done.push_back(cost.flops);

@@ -131,7 +131,7 @@ struct update_sums {
       }
 #pragma unroll
       for (int e = 0; e < count / 4; ++e)
-        fragment::add(sums + 4 * e, a[e % 2 * 2], a[e % 2 * 2 + 1], b[e / 2]);
+        fragment::add(&sums[4 * e], a[e % 2 * 2], a[e % 2 * 2 + 1], b[e / 2]);
     } else {
 #pragma unroll 1
       for (int k = 0; k < fragment::depth; ++k) {
@@ -156,7 +156,8 @@ __global__ void __launch_bounds__(cuda_tuning::update_threads, sizeof(T) <= 8 ? 
   const front_update update = panel < 0 ? schur_update(own) : update_after(own, panel);
   const auto top = static_cast<vertex>(item.part & 0xffff) * size,
              left = static_cast<vertex>(item.part >> 16) * size;
-  const int side = blockIdx.y, line = threadIdx.x % size, first_term = threadIdx.x / size;
+  const auto side = static_cast<int>(blockIdx.y), thread = static_cast<int>(threadIdx.x);
+  const int line = thread % size, first_term = thread / size;
   const std::int64_t factor_stride = own.size();
 
   const T* a = f.pivot_column(side, own, update.first_pivot + first_term) + update.first_column +
@@ -170,8 +171,8 @@ __global__ void __launch_bounds__(cuda_tuning::update_threads, sizeof(T) <= 8 ? 
 #pragma unroll
     for (int e = 0; e < loads; ++e) {
       const bool is_there = done + first_term + 2 * e < update.depth;
-      next_a[e] = is_there ? a[2 * e * factor_stride] : T{};
-      next_b[e] = is_there ? b[2 * e * factor_stride] : T{};
+      next_a[e] = is_there ? a[factor_stride * 2 * e] : T{};
+      next_b[e] = is_there ? b[factor_stride * 2 * e] : T{};
     }
     next_sign = signs[smaller(done + lane_id() % depth, update.depth - 1)];
     a += depth * factor_stride;
@@ -179,7 +180,7 @@ __global__ void __launch_bounds__(cuda_tuning::update_threads, sizeof(T) <= 8 ? 
   };
   fetch(0);
 
-  const int warp = threadIdx.x / warp_size, warp_top = warp % 2 * 32, warp_left = warp / 2 * 32;
+  const int warp = thread / warp_size, warp_top = warp % 2 * 32, warp_left = warp / 2 * 32;
   const vertex i = top + warp_top, j = left + warp_left;
   const bool has_work = i < update.rows && j < update.columns && i >= j;
   T* const corner = f.column(side, own, update.first_column + left) + update.first_column + i;

@@ -166,8 +166,8 @@ class substitution<T, host_exec> {
     };
     for (const batch& level : levels_)
       for_each_front(level, &front_substitution<T, Count>::forward);
-    for (auto level = levels_.rbegin(); level != levels_.rend(); ++level)
-      for_each_front(*level, &front_substitution<T, Count>::backward);
+    for (std::size_t level = levels_.size(); level-- > 0;)
+      for_each_front(levels_[level], &front_substitution<T, Count>::backward);
   }
 
  private:

@@ -65,10 +65,11 @@ class row_finder {
   void list_sources(vertex f, std::vector<vertex>& children) const {
     children.clear();
     for_each_child(f, [&](vertex child) { children.push_back(child); });
-    for (auto child = children.rbegin(); child != children.rend(); ++child) {
-      const vertex* const rows = rows_.rows_in_parent.data() + fronts_[*child].rest_start;
-      for (vertex i = 0; i < fronts_[*child].rest; ++i)
-        rows_.sources[--rows_.source_starts[slot_of(fronts_[f], rows[i])]] = {*child, i};
+    std::ranges::reverse(children);
+    for (const vertex child : children) {
+      const vertex* const rows = rows_.rows_in_parent.data() + fronts_[child].rest_start;
+      for (vertex i = 0; i < fronts_[child].rest; ++i)
+        rows_.sources[--rows_.source_starts[slot_of(fronts_[f], rows[i])]] = {child, i};
     }
   }
 
