@@ -104,7 +104,7 @@ class direct_engine final : public factoring_engine<T, Space> {
 
  private:
   static bool blames_pivots(const solve_result& result) {
-    constexpr double stable_error = 512 * epsilon_of<T>;
+    constexpr double stable_error = 512 * epsilon_of<real_t<T>>;
     return result.status == solve_status::stagnated && result.backward_error > stable_error;
   }
 

@@ -118,7 +118,7 @@ class refinement {
     bool goes_on = true;
   };
 
-  static constexpr double rounding = 4 * epsilon_of<T>;
+  static constexpr double rounding = 4 * epsilon_of<real_t<T>>;
 
   matrix_view<T, Space> trials(std::int64_t count) { return {vectors_.view().data(), n_, count}; }
   matrix_view<T, Space> residuals(std::int64_t count) {

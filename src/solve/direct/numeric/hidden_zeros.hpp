@@ -7,6 +7,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <functional>
 
 #include "core/parallel/hash.hpp"
 #include "core/parallel/segments.hpp"
@@ -55,8 +56,8 @@ struct probe {
 };
 
 /// substitute(is_adjoint) takes all the vectors.
-template <class Exec, class T, class Substitute>
-void run_probe(const Exec& exec, probe<T> p, const Substitute& substitute) {
+template <class Exec, class T>
+void run_probe(const Exec& exec, probe<T> p, const std::function<void(bool)>& substitute) {
   for_each(exec, direct_name, std::int64_t{p.f.order} * vectors_at_once,
            [=] KERNELS_ON_BACKEND(std::int64_t k) { p.v.b[k] = random_entry<T>(k, 0); });
   substitute(false);
