@@ -6,18 +6,19 @@
 namespace test::rules {
 
 enum trait : unsigned {
-  sparse = 1U << 0U,           ///< its first operand is the problem's matrix
-  square = 1U << 1U,           ///< and must be square
-  needs_diagonal = 1U << 2U,   ///< and store its diagonal
-  trusts = 1U << 3U,           ///< it does not validate the indices
-  local = 1U << 4U,            ///< it multiplies by stored entries alone
-  by_value = 1U << 5U,         ///< its pattern or status depends on values
-  linear = 1U << 6U,           ///< its results grow with the matrix,
-  inverse = 1U << 7U,          ///< or shrink
-  updates = 1U << 8U,          ///< it has `update_values`
-  vendor = 1U << 9U,           ///< it goes to BLAS or LAPACK
-  any_shape = 1U << 10U,       ///< no operand fixes the shape of another
-  takes_singular = 1U << 11U,  ///< a zero pivot is no error
+  sparse = 1U << 0U,             ///< its first operand is the problem's matrix
+  square = 1U << 1U,             ///< and must be square
+  needs_diagonal = 1U << 2U,     ///< and store its diagonal
+  trusts = 1U << 3U,             ///< it does not validate the indices
+  local = 1U << 4U,              ///< it multiplies by stored entries alone
+  by_value = 1U << 5U,           ///< its pattern or status depends on values
+  linear = 1U << 6U,             ///< its results grow with the matrix,
+  inverse = 1U << 7U,            ///< or shrink
+  updates = 1U << 8U,            ///< it has `update_values`
+  vendor = 1U << 9U,             ///< it goes to BLAS or LAPACK
+  any_shape = 1U << 10U,         ///< no operand fixes the shape of another
+  takes_singular = 1U << 11U,    ///< a zero pivot is no error
+  analyzes_on_host = 1U << 12U,  ///< whatever the backend
 };
 
 struct operation {

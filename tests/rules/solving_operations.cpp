@@ -74,9 +74,10 @@ list<operation> solving_operations() {
   for (const auto& named : preconditioner_choices()) {
     // The modes take turns, since a transposed set-up includes the plain one.
     const auto how = all.size() % 2 == 0 ? kernels::mode::plain : kernels::mode::transposed;
-    all.push_back({named.first,
-                   solves | updates | (named.first == "direct" ? takes_singular : local),
-                   [named, how](trial& t) { precondition(t, named.second, how); }});
+    all.push_back(
+        {named.first,
+         solves | updates | (named.first == "direct" ? takes_singular | analyzes_on_host : local),
+         [named, how](trial& t) { precondition(t, named.second, how); }});
   }
   for (const std::string& method : methods())
     all.push_back(
@@ -86,7 +87,7 @@ list<operation> solving_operations() {
                    [method](trial& t) { iterate_in_batch(t, method); }});
 
   static constexpr table_line table[] = {
-      {"direct_solver", sparse | square | inverse | by_value | updates,
+      {"direct_solver", sparse | square | inverse | by_value | updates | analyzes_on_host,
        [](trial& t) {
          kernels::direct_solver solver(t.on, t.a(),
                                        {.ordering = kernels::fill_ordering::nested_dissection});

@@ -262,7 +262,7 @@ std::span<const table_line> sparse_operations() {
        [](trial& t) { t.keep_integers(kernels::patch_order(t.on, t.a(), 16)); }},
       {"nested_dissection", graph,
        [](trial& t) { t.keep_integers(kernels::nested_dissection(t.on, t.a())); }},
-      {"minimum_degree", graph,
+      {"minimum_degree", graph | analyzes_on_host,
        [](trial& t) { t.keep_integers(kernels::minimum_degree(t.on, t.a())); }},
       {"reverse_cuthill_mckee", graph,
        [](trial& t) { t.keep_integers(kernels::reverse_cuthill_mckee(t.on, t.a())); }},

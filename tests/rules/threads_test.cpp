@@ -82,7 +82,11 @@ TEST_CASE("every operation keeps its work on its instance", "[rules]") {
     CAPTURE(op.name);
     const recorder seen;
     CHECK(op.run(on, given).refusal == no_fault);
-    CHECK(seen.all_on(on.id()));
+    const auto is_elsewhere = [&](const recorder::entry& event) {
+      return event.instance != on.id() &&
+             (on_host || event.device >= 0 || !op.is(analyzes_on_host));
+    };
+    CHECK(std::ranges::none_of(seen.events(), is_elsewhere));
   }
 }
 

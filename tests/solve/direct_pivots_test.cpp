@@ -206,7 +206,7 @@ TEST_CASE("poor pivots beside factors too large for the host's search are pertur
   using T = any_scalar;
   auto a = with_singular_panels<T>(1200);
   const std::int64_t first = a.cols;
-  for (auto grid = generated<T>("grid27-52"); auto& row : grid.rows) {
+  for (auto grid = generated<T>("grid27-64"); auto& row : grid.rows) {
     for (auto& entry : row) entry.first += first;
     a.rows.push_back(row);
   }

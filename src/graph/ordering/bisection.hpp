@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -121,9 +122,12 @@ const int* best_trials_of(const Exec& exec, const char* label, arena<Exec>& memo
                           separators found, vertex parts) {
   return tabulated_in<int>(exec, label, memory, parts, [=] KERNELS_ON_BACKEND(std::int64_t part) {
     std::int64_t best = 0;
-    for (std::int64_t trial = 1; trial < found.trials; ++trial) {
-      if (found.sizes[trial * parts + part].cost() < found.sizes[best * parts + part].cost())
-        best = trial;
+    double least_cost = INFINITY;
+    // CUDA 13.0 computes a wrong address if this loop is unrolled and reads sizes[best].
+    KERNELS_ROLLED
+    for (std::int64_t trial = 0; trial < found.trials; ++trial) {
+      const double cost = found.sizes[trial * parts + part].cost();
+      if (cost < least_cost) best = trial, least_cost = cost;
     }
     return best;
   });

@@ -57,6 +57,7 @@ class pivot_block {
         known_.is_perturbed ? larger(noise_, static_cast<real>(rules.perturbation)) : noise_;
     load();
     const real most_growth = pivot_tuning::most_growth_in_block * largest_from(0).merit;
+    warps_.sync();
     for (int s = 0; s < n_; ++s) {
       if (!is_stable(s, most_growth)) bring_pivot_to(s);
       eliminate(s);
