@@ -131,8 +131,8 @@ TEMPLATE_LIST_TEST_CASE("the units of rows and columns do not matter to the dire
   }
 }
 
-TEMPLATE_LIST_TEST_CASE("a singular matrix is named by row, and solved where it can be", "[direct]",
-                        scalars) {
+TEMPLATE_LIST_TEST_CASE("a singular matrix is named by row, and solved where it can be",
+                        "[direct][repetitive]", scalars) {
   for (const auto kind : {kernels::factorization::automatic, kernels::factorization::lu}) {
     for (const char* name : {"grid5-2", "grid5-40", "grid5-100", "grid7-16"}) {
       CAPTURE(name, to_string(kind));
