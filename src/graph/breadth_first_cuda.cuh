@@ -131,14 +131,14 @@ class block_search {
     const unsigned first = taken * blockIdx.x / gridDim.x;
     size_ = static_cast<int>(taken * (blockIdx.x + 1) / gridDim.x - first);
     const bool has_vertex = static_cast<int>(threadIdx.x) < size_;
-    Index vertex = -1;
-    while (has_vertex && vertex < 0) {
-      vertex = load_shared(state_.queue[head_ + first + threadIdx.x]);
+    Index queued = -1;
+    while (has_vertex && queued < 0) {
+      queued = load_shared(state_.queue[head_ + first + threadIdx.x]);
     }
     head_ += taken;
 
-    const Offset begin = has_vertex ? state_.graph.offsets[vertex] : 0;
-    const auto edges = block_scan<Offset>(has_vertex ? row_length(state_.graph, vertex) : 0);
+    const Offset begin = has_vertex ? state_.graph.offsets[queued] : 0;
+    const auto edges = block_scan<Offset>(has_vertex ? row_length(state_.graph, queued) : 0);
     part_.first_edges[threadIdx.x] = begin;
     part_.edges_before[threadIdx.x] = edges.before;
     edges_ = edges.total;
@@ -148,11 +148,11 @@ class block_search {
 
   /// The last vertex whose edges start at or before `edge`, since rows may be empty.
   __device__ int vertex_holding(Offset edge) const {
-    int vertex = 0;
+    int owner = 0;
     for (int stride = 1 << (31 - __clz(size_)); stride > 0; stride >>= 1) {
-      if (vertex + stride < size_ && part_.edges_before[vertex + stride] <= edge) vertex += stride;
+      if (owner + stride < size_ && part_.edges_before[owner + stride] <= edge) owner += stride;
     }
-    return vertex;
+    return owner;
   }
 
   /// Of the batch that starts with the part's edge `first`.
@@ -314,8 +314,8 @@ class block_search {
           last_first == 0 ? in_block : block_scan<Index>(count_of(won));
       Index* place = next + in_batch.before;
 #pragma unroll
-      for (const Index vertex : won.ends) {
-        if (vertex >= 0) store_shared(*place++, vertex);
+      for (const Index reached : won.ends) {
+        if (reached >= 0) store_shared(*place++, reached);
       }
       next += in_batch.total;
       if (first == last_first) break;

@@ -43,16 +43,16 @@ struct color_round {
     const std::int64_t end = graph.offsets[row + 1];
     for (std::int64_t k = std::int64_t{graph.offsets[row]} + first; k < end;
          k += std::int64_t{in_flight} * stride) {
-      Index vertex[in_flight], color[in_flight];
+      Index neighbor[in_flight], color[in_flight];
       for (int i = 0; i < in_flight; ++i)
-        vertex[i] = graph.columns[smaller(k + std::int64_t{i} * stride, end - 1)];
-      for (int i = 0; i < in_flight; ++i) color[i] = load_shared(colors[vertex[i]]);
+        neighbor[i] = graph.columns[smaller(k + std::int64_t{i} * stride, end - 1)];
+      for (int i = 0; i < in_flight; ++i) color[i] = load_shared(colors[neighbor[i]]);
       for (int i = 0; i < in_flight; ++i) {
         const auto bit = static_cast<std::uint64_t>(color[i] - base);
         if (bit < 64) near.taken |= std::uint64_t{1} << bit;
         if (color[i] >= 0 || base > 0) continue;
-        const std::uint64_t priority = priorities[vertex[i]].value;
-        if (priority > own) near = near + near_colors{0, priority, vertex[i]};
+        const std::uint64_t priority = priorities[neighbor[i]].value;
+        if (priority > own) near = near + near_colors{0, priority, neighbor[i]};
       }
       if (base > 0 && near.taken == near_colors::all) return;
     }

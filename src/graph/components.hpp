@@ -10,15 +10,15 @@ namespace kernels::impl::graph {
 
 /// Halves the path as it goes.
 template <class Index>
-KERNELS_HOST_DEVICE Index root_of(Index* parents, Index vertex) {
-  for (Index parent = load_shared(parents[vertex]); parent != vertex;) {
+KERNELS_HOST_DEVICE Index root_of(Index* parents, Index member) {
+  for (Index parent = load_shared(parents[member]); parent != member;) {
     const Index grandparent = load_shared(parents[parent]);
     if (grandparent == parent) return parent;
-    store_shared(parents[vertex], grandparent);
-    vertex = grandparent;
-    parent = load_shared(parents[vertex]);
+    store_shared(parents[member], grandparent);
+    member = grandparent;
+    parent = load_shared(parents[member]);
   }
-  return vertex;
+  return member;
 }
 
 /// The lowest vertex of each vertex's component. The pattern may be unsorted and one-way.

@@ -132,8 +132,8 @@ vector<Index, workspace_of<Space>> cuthill_mckee_reversed(const typename Space::
 
   vector<Index, workspace_of<Space>> order;
   Index* const queue = make_room(exec, order, operation, n);
-  const auto search_from = [&](Index vertex) {
-    for_each(exec, operation, 1, [=] KERNELS_ON_BACKEND(std::int64_t) { *start = vertex; });
+  const auto search_from = [&](Index seed) {
+    for_each(exec, operation, 1, [=] KERNELS_ON_BACKEND(std::int64_t) { *start = seed; });
     search_breadth_first(exec, operation, graph, start, 1, queue);
   };
   const start_key<Index> key_of{degrees};

@@ -13,9 +13,9 @@ namespace kernels::impl::graph {
 inline constexpr int vertex_hash_bits = 58;
 
 /// Never 0, and different for any two vertices, since each step can be undone.
-KERNELS_HOST_DEVICE inline std::uint64_t vertex_hash(std::int64_t vertex) {
+KERNELS_HOST_DEVICE inline std::uint64_t vertex_hash(std::int64_t v) {
   constexpr std::uint64_t mask = (std::uint64_t{1} << vertex_hash_bits) - 1;
-  std::uint64_t bits = static_cast<std::uint64_t>(vertex + 1) * 0x9e3779b97f4a7c15 & mask;
+  std::uint64_t bits = static_cast<std::uint64_t>(v + 1) * 0x9e3779b97f4a7c15 & mask;
   bits = (bits ^ (bits >> 29)) * 0xbf58476d1ce4e5b9 & mask;
   bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb & mask;
   return bits ^ (bits >> 31);

@@ -130,8 +130,10 @@ struct update_sums {
         b[e] = right[fragment::step() * stride + 8 * e + fragment::line()];
       }
 #pragma unroll
-      for (int e = 0; e < count / 4; ++e)
-        fragment::add(&sums[4 * e], a[e % 2 * 2], a[e % 2 * 2 + 1], b[e / 2]);
+      for (int e = 0; e < count; e += 4) {
+        const int line = e / 4 % 2 * 2;
+        fragment::add(sums + e, a[line], a[line + 1], b[e / 8]);
+      }
     } else {
 #pragma unroll 1
       for (int k = 0; k < fragment::depth; ++k) {
