@@ -131,6 +131,26 @@ TEMPLATE_LIST_TEST_CASE("the units of rows and columns do not matter to the dire
   }
 }
 
+TEMPLATE_LIST_TEST_CASE("a matrix that is singular by its pattern is solved, or fitted",
+                        "[direct][repetitive]", scalars) {
+  for (std::uint64_t seed = 1; seed <= 40; ++seed) {
+    CAPTURE(seed);
+    const auto a = tidied(untidy<TestType>(500, 500, 6, seed));
+    const auto found = factor_and_solve(a, consistent_right_side(a));
+    CHECK((found.converged() && found.info.zero > 12));
+  }
+  // Each unknown is asked to be both 1 and 3.
+  plain_matrix<TestType> pairs{60, {}};
+  list<TestType> b;
+  for (std::int64_t i = 0; i < 60; ++i) {
+    pairs.rows.push_back({{i / 2, TestType{1}}});
+    b.push_back(scalar<TestType>(i % 2 == 0 ? 1 : 3));
+  }
+  const auto fitted = factor_and_solve(pairs, b);
+  CHECK(fitted.status == solve_status::breakdown);
+  for (std::size_t j = 0; j < 30; ++j) CHECK(is_near(fitted.x[j], 2));
+}
+
 TEMPLATE_LIST_TEST_CASE("a singular matrix is named by row, and solved where it can be",
                         "[direct][repetitive]", scalars) {
   for (const auto kind : {kernels::factorization::automatic, kernels::factorization::lu}) {

@@ -30,12 +30,13 @@ class augmenting_paths {
   void augment_from(vertex root) {
     reached_.clear();
     queue_.clear();
+    arrivals_ = 0;
     end_ = -1;
     length_ = INFINITY;
     scan(root, 0);
-    while (!queue_.empty() && queue_.front().first < length_) {
+    while (!queue_.empty() && queue_.front().distance < length_) {
       std::ranges::pop_heap(queue_, std::greater<>());
-      column_state& nearest = columns_[queue_.back().second];
+      column_state& nearest = columns_[queue_.back().column];
       queue_.pop_back();
       if (!std::exchange(nearest.is_settled, true)) scan(nearest.row, nearest.distance);
     }
@@ -64,6 +65,16 @@ class augmenting_paths {
     bool is_settled = false;
   };
 
+  /// Among equal distances the search goes breadth first, and so finds a free column nearby.
+  struct candidate {
+    double distance;
+    std::uint32_t arrival;
+    vertex column;
+    bool operator>(const candidate& other) const {
+      return distance != other.distance ? distance > other.distance : arrival > other.arrival;
+    }
+  };
+
   void scan(vertex row, double row_distance) {
     for (std::int64_t k = offsets_[row]; k < offsets_[row + 1]; ++k) {
       const auto [column, cost] = entries_[k];
@@ -78,7 +89,7 @@ class augmenting_paths {
         end_ = column;
         length_ = distance;
       } else {
-        queue_.emplace_back(distance, column);
+        queue_.push_back({distance, arrivals_++, column});
         std::ranges::push_heap(queue_, std::greater<>());
       }
     }
@@ -91,7 +102,8 @@ class augmenting_paths {
   std::vector<column_state> column_storage_;
   column_state* columns_;
   std::vector<vertex> reached_;
-  std::vector<std::pair<double, vertex>> queue_;
+  std::vector<candidate> queue_;
+  std::uint32_t arrivals_ = 0;
   vertex end_ = -1;  ///< the nearest free column so far
   double length_ = 0;
 };

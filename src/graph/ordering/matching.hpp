@@ -1,5 +1,5 @@
-// A matching of rows to columns whose entries have the greatest product, as Duff and Koster find it
-// to bring large entries to the diagonal. It runs on one host thread.
+// A matching of rows to columns whose entries have nearly the greatest product, as Duff and Koster
+// find it to bring large entries to the diagonal. It runs on one host thread.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,9 @@
 
 namespace kernels::impl::graph {
 
-/// The cost is −log₂ of the entry's size: at least 0, and infinite for a zero.
+/// The cost is −log₂ of the entry's size: at least 0, and infinite for a zero. It is rounded down
+/// to a whole number, since the search for the very best among nearly equal entries goes a long
+/// way.
 struct priced_entry {
   vertex column;
   float cost;
@@ -17,8 +19,8 @@ struct priced_entry {
 
 struct matching {
   std::vector<vertex> column_of;  ///< −1 for a row that is left over
-  /// An entry times 2 to the sum of its row's and its column's is at most 1, and 1 if it is
-  /// matched.
+  /// By those costs, an entry times 2 to the sum of its row's and its column's is at most 1, and 1
+  /// if it is matched.
   std::vector<double> row_exponents, column_exponents;
 };
 

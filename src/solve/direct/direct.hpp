@@ -64,6 +64,16 @@ linear_solver<T, Space> solver_for(const typename Space::exec& exec,
       exec, std::move(factors), how, goal, std::move(plan)));
 }
 
+template <class T, class Space, class Index, class Offset>
+linear_solver<T, Space> solver_for_regular(const typename Space::exec& exec,
+                                           bsr_view<const T, Space, Index, Offset> a,
+                                           const direct_options& options) {
+  const krylov::solve_goal goal{options.tolerance, options.absolute_tolerance,
+                                options.refinement_steps};
+  return solver_for<T, Space, Index, Offset>(exec, a, nullptr, options, mode::plain,
+                              {.residual = goal, .keeps_history = false, .may_augment = false}, {});
+}
+
 template <class T, class Space>
 const factoring_engine<T, Space>& factoring_engine_of(const linear_solver<T, Space>& solver) {
   const auto* const engine =

@@ -65,6 +65,7 @@ class range_projection {
     reweigh(exec, r, true);
   }
 
+  std::int64_t dimension() const { return count_; }
   std::size_t bytes() const { return bytes_of(basis_); }
 
  private:

@@ -1,17 +1,23 @@
 // Iterative refinement against the caller's matrix. It goes on until each equation holds to within
 // rounding, or until a step gains nothing. Up to `vectors_at_once` columns share their
 // substitutions.
+//
+// The factors of a singular matrix may have taken rounding for a pivot, or the reverse. Where they
+// leave a residual that they cannot explain, the augmented system has the last word.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <utility>
 #include <vector>
 
 #include <kernels/dense/reductions.hpp>
 #include <kernels/dense/vector.hpp>
 
+#include "solve/direct/augmented_system.hpp"
 #include "solve/direct/range_projection.hpp"
 #include "solve/direct/residual.hpp"
 #include "solve/krylov/stopping_test.hpp"
@@ -46,6 +52,7 @@ bool weigh_rows(const Exec& exec, raw_csr<T, Index, Offset> a, double* weights) 
 struct refinement_goal {
   krylov::solve_goal residual;
   bool keeps_history;
+  bool may_augment = true;
 };
 
 template <class T, class Space, class Index, class Offset>
@@ -66,7 +73,8 @@ class refinement {
                     a_.nnz / terms_per_chunk * std::int64_t{sizeof(row_product<scalar>)}) {}
 
   std::size_t bytes() const {
-    return bytes_of(vectors_, weights_, chunk_sums_) + projection_.bytes();
+    return bytes_of(vectors_, weights_, chunk_sums_) + projection_.bytes() +
+ (augmented_ ? augmented_->bytes() : 0);
   }
 
   /// A column whose result is not finite keeps its x. Waits.
@@ -75,6 +83,7 @@ class refinement {
                                   const solve_monitor& monitor) {
     is_weighted_ = weigh_rows(exec, a_, weights_.data());
     projection_.update(exec, factors_, how_, is_weighted_ ? weights_.data() : nullptr);
+    if (augmented_version_ != factors_.version()) augmented_.reset();
     std::vector<solve_result> results;
     for (std::int64_t first = 0; first < b.extent(1); first += vectors_at_once) {
       const std::int64_t count = std::min<std::int64_t>(vectors_at_once, b.extent(1) - first);
@@ -98,6 +107,7 @@ class refinement {
         }
       }
       for (column& own : columns) {
+        if (goal.may_augment && doubts_factors(exec, own)) solve_augmented(exec, own, goal, monitor);
         own.result.hint =
             hint_for(own.result, factors_.info(), factors_.options(), factors_.non_finite_entry());
         results.push_back(std::move(own.result));
@@ -119,6 +129,7 @@ class refinement {
   };
 
   static constexpr double rounding = 4 * epsilon_of<real_t<T>>;
+  static constexpr double unexplained_share = 0.01;
 
   matrix_view<T, Space> trials(std::int64_t count) { return {vectors_.view().data(), n_, count}; }
   matrix_view<T, Space> residuals(std::int64_t count) {
@@ -133,13 +144,65 @@ class refinement {
     return {plain, nrm2(exec, spare())};
   }
 
+  double measure_trial(const exec_type& exec, const column& own) {
+    return find_residual(exec, a_, detail::conjugates(how_), native(own.b),
+                         native(input(own.trial)).data, native(own.r).data,
+                         reinterpret_cast<real_t<T>*>(spare().data()),
+                         reinterpret_cast<row_product<scalar>*>(chunk_sums_.data()));
+  }
+
+  /// A residual that lies in the known left null space shows that b is outside the range.
+  bool doubts_factors(const exec_type& exec, const column& own) {
+    const factor_info& info = factors_.info();
+    const solve_status status = own.result.status;
+    if (factors_.options().float_factors ||
+        (status != solve_status::breakdown && status != solve_status::stagnated))
+      return false;
+    if (info.perturbed_pivots > 0) return true;
+    if (info.zero == 0) return false;
+    if (projection_.dimension() < info.zero) return true;
+    copy(exec, input(own.x), own.trial);
+    measure_trial(exec, own);
+    projection_.apply(exec, own.r);
+    return !(norms_of(exec, own.r).scaled <= unexplained_share * own.norms.scaled);
+  }
+
+  /// Keeps x and its result, unless this is better.
+  void solve_augmented(const exec_type& exec, column& own, const refinement_goal& goal,
+                       const solve_monitor& monitor) {
+    try {
+      if (!augmented_) {
+        augmented_ = std::make_unique<augmented_system<T, Space, Index, Offset>>(
+            exec, a_,
+            least_squares_form{detail::conjugates(how_), is_weighted_ ? weights_.data() : nullptr},
+            factors_.options());
+        augmented_version_ = factors_.version();
+      }
+    } catch (const allocation_error&) {
+      return;
+    } catch (const size_error&) {
+      return;
+    }
+    work_vector<T, Space> found(exec, direct_name, n_);
+    column again{own.b, found.view(), own.trial, own.r, own.number, own.test};
+    fill(exec, again.trial, T{});
+    copy(exec, again.b, again.r);
+    for (int step = 0; again.goes_on; ++step) {
+      augmented_->correct(exec, native(input(again.r)), native(again.trial));
+      judge(exec, again, step, goal, monitor);
+    }
+    if (again.result.status != solve_status::non_finite &&
+        (again.result.converged() || again.norms.scaled < own.norms.scaled)) {
+      copy(exec, input(again.x), own.x);
+      own.result = std::move(again.result);
+    }
+    exec.fence(direct_name);
+  }
+
   /// Takes the trial if it is better than x, and decides whether another step should follow.
   void judge(const exec_type& exec, column& own, int step, const refinement_goal& goal,
              const solve_monitor& monitor) {
-    auto* const errors = reinterpret_cast<real_t<T>*>(spare().data());
-    const double error = find_residual(exec, a_, detail::conjugates(how_), native(own.b),
-                                       native(input(own.trial)).data, native(own.r).data, errors,
-                                       reinterpret_cast<row_product<scalar>*>(chunk_sums_.data()));
+    const double error = measure_trial(exec, own);
     const krylov::two_norms norms = norms_of(exec, own.r);
     solve_result& result = own.result;
     if (step == 0 && !is_finite(norms.plain)) {
@@ -204,6 +267,8 @@ class refinement {
   work_array<double, exec_type> weights_;
   work_array<std::byte, exec_type> chunk_sums_;
   range_projection<T, Space> projection_;
+  std::unique_ptr<augmented_system<T, Space, Index, Offset>> augmented_;
+  std::int64_t augmented_version_ = -1;
   bool is_weighted_ = false;
 };
 

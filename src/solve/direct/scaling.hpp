@@ -118,7 +118,7 @@ void scale_symmetrically(const Exec& exec, raw_csr<T, Index, Offset> a, const do
 
 template <class T>
 KERNELS_HOST_DEVICE float cost_of(T scaled_entry) {
-  return static_cast<float>(larger(0.0, -std::log2(largest_part(scaled_entry))));
+  return static_cast<float>(larger(0.0, std::floor(-std::log2(largest_part(scaled_entry)))));
 }
 
 /// Waits.

@@ -11,7 +11,7 @@
 namespace kernels::impl::direct {
 
 /// A diagonal entry is weak below 2⁻⁷ of the scaled matrix's largest.
-inline constexpr float weak_diagonal_cost = 7;
+inline constexpr float weak_diagonal_cost = 6;
 
 struct matched_diagonal {
   graph::matching matching;
