@@ -74,8 +74,10 @@ add_library(
   io/output_file.cpp
   io/table.cpp
   solve/amg/settings.cpp
+  solve/choose/attempts.cpp
   solve/choose/choices.cpp
   solve/choose/listing.cpp
+  solve/choose/policy.cpp
   solve/choose/settings.cpp
   solve/direct/settings.cpp
   solve/direct/symbolic/amalgamation.cpp

@@ -27,6 +27,9 @@ module kernels
     enumerator :: KERNELS_LOWER = 0, KERNELS_UPPER = 1
     enumerator :: KERNELS_STORED_DIAGONAL = 0, KERNELS_UNIT_DIAGONAL = 1
   end enum
+  enum, bind(c)  ! kernels_mirroring
+    enumerator :: KERNELS_NOT_MIRRORED = 0, KERNELS_SYMMETRIC_HALF = 1, KERNELS_HERMITIAN_HALF = 2
+  end enum
   enum, bind(c)  ! kernels_method_kind
     enumerator :: KERNELS_SOLVER_METHOD = 0, KERNELS_PRECONDITIONER_METHOD = 1
   end enum
@@ -86,6 +89,8 @@ module kernels
     integer(c_size_t) :: size
     integer(c_int) :: mode
     integer(c_int) :: low_memory, float_values
+    integer(c_int) :: by_columns
+    integer(c_int) :: mirroring
   end type
 
   type, bind(c) :: kernels_triangular_options
@@ -105,6 +110,7 @@ module kernels
     integer(c_int) :: needs_symmetry, is_flexible
     integer(c_int) :: is_one_sided, varies, takes_near_null_space, needs_gradient
     integer(c_int) :: is_direct
+    integer(c_int) :: is_least_squares, needs_fields
   end type
 
   type, bind(c) :: kernels_text_list
@@ -148,6 +154,8 @@ module kernels
     type(c_ptr) :: hint
     integer(c_int64_t) :: inner_iterations
     real(c_double) :: scaled_residual, backward_error
+    real(c_double) :: normal_residual
+    type(c_ptr) :: attempts
   end type
 
   type, bind(c) :: kernels_factor_info
@@ -516,6 +524,20 @@ module kernels
       type(c_ptr), value :: settings, gradient
       type(kernels_vector), value :: coordinates
     end function
+    integer(c_int) function kernels_settings_set_null_space(settings, columns) bind(c)
+      import
+      type(c_ptr), value :: settings
+      type(kernels_vector), value :: columns
+    end function
+    integer(c_int) function kernels_settings_set_fields(settings, fields) bind(c)
+      import
+      type(c_ptr), value :: settings
+      type(kernels_vector), value :: fields
+    end function
+    integer(c_int) function kernels_settings_set_schur_matrix(settings, s) bind(c)
+      import
+      type(c_ptr), value :: settings, s
+    end function
     integer(c_int) function kernels_settings_has(settings, key, is_given) bind(c)
       import
       type(c_ptr), value :: settings
@@ -644,6 +666,13 @@ module kernels
       type(c_ptr), value :: exec, solver
       type(kernels_vector), value :: b, x
       type(kernels_solve_result), intent(out) :: result
+    end function
+    integer(c_int) function kernels_solver_solve_columns(exec, solver, count, b, x, results) bind(c)
+      import
+      type(c_ptr), value :: exec, solver
+      integer(c_int64_t), value :: count
+      type(kernels_vector), value :: b, x
+      type(kernels_solve_result), intent(out) :: results(*)
     end function
     integer(c_int) function kernels_solver_update_values(exec, solver) bind(c)
       import

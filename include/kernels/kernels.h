@@ -209,10 +209,19 @@ typedef KERNELS_C_ENUM(kernels_diagonal_kind) {
   KERNELS_UNIT_DIAGONAL = 1
 } kernels_diagonal_kind;
 
+/* What the triangle that is not stored holds. */
+typedef KERNELS_C_ENUM(kernels_mirroring) {
+  KERNELS_NOT_MIRRORED = 0,
+  KERNELS_SYMMETRIC_HALF = 1,
+  KERNELS_HERMITIAN_HALF = 2
+} kernels_mirroring;
+
 typedef struct kernels_spmv_options {
   size_t size;
   kernels_mode mode;
   int low_memory, float_values;
+  int by_columns; /* the arrays are A's in CSC, and so were given as the CSR of its transpose */
+  kernels_mirroring mirroring;
 } kernels_spmv_options;
 
 typedef struct kernels_triangular_options {
@@ -280,6 +289,7 @@ typedef struct kernels_method_info {
   int needs_symmetry, is_flexible;                                 /* of a solver */
   int is_one_sided, varies, takes_near_null_space, needs_gradient; /* of a preconditioner */
   int is_direct; /* it factors the matrix completely */
+  int is_least_squares, needs_fields;
 } kernels_method_info;
 
 typedef KERNELS_C_ENUM(kernels_option_kind) {
@@ -339,6 +349,15 @@ kernels_status kernels_settings_set_near_null_space(kernels_settings settings,
 kernels_status kernels_settings_set_gradient(kernels_settings settings,
                                              kernels_sparse_matrix gradient,
                                              kernels_vector coordinates);
+/* These three are removed by an empty vector or a null matrix. The first two are read when a solver
+ * is made, and the matrix also at each update. */
+/* Columns that A annuls, one after another. */
+kernels_status kernels_settings_set_null_space(kernels_settings settings, kernels_vector columns);
+/* Each unknown's field, from 0, in the type of A's column indices. */
+kernels_status kernels_settings_set_fields(kernels_settings settings, kernels_vector fields);
+/* Of A's types. It stands for the Schur complement, with either sign. */
+kernels_status kernels_settings_set_schur_matrix(kernels_settings settings,
+                                                 kernels_sparse_matrix s);
 kernels_status kernels_settings_has(kernels_settings settings, const char* key, int* is_given);
 /* The value that was given, or else the default. */
 kernels_status kernels_settings_get(kernels_settings settings, const char* key, const char** value);
@@ -449,6 +468,8 @@ typedef struct kernels_solve_result {
   int64_t inner_iterations;
   double scaled_residual; /* with each row divided by its size */
   double backward_error;  /* from the solver "direct": the greatest of any row */
+  double normal_residual; /* from least squares */
+  const char* attempts;   /* a line for each way that "auto" has tried; valid as `hint` is */
 } kernels_solve_result;
 
 typedef struct kernels_solve_progress {
@@ -484,6 +505,11 @@ kernels_status kernels_solver_set_monitor(kernels_solver solver, kernels_monitor
  * failed call the residual is NaN, and x is the guess or an iterate. */
 kernels_status kernels_solver_solve(kernels_exec exec, kernels_solver solver, kernels_vector b,
                                     kernels_vector x, kernels_solve_result* result);
+/* The same for `count` columns, one after another in b and in x, which share their products. Each
+ * has its result. */
+kernels_status kernels_solver_solve_columns(kernels_exec exec, kernels_solver solver, int64_t count,
+                                            kernels_vector b, kernels_vector x,
+                                            kernels_solve_result* results);
 /* Refreshes the solver's plan and preconditioner, also those behind its operators. */
 kernels_status kernels_solver_update_values(kernels_exec exec, kernels_solver solver);
 kernels_status kernels_solver_describe_preconditioner(kernels_solver solver, const char** text);

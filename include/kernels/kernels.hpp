@@ -30,11 +30,13 @@
 #include <kernels/solve/direct.hpp>
 #include <kernels/solve/hints.hpp>
 #include <kernels/solve/krylov.hpp>
+#include <kernels/solve/least_squares.hpp>
 #include <kernels/solve/linear_solver.hpp>
 #include <kernels/solve/make_solver.hpp>
 #include <kernels/solve/operator.hpp>
 #include <kernels/solve/preconditioners.hpp>
 #include <kernels/solve/settings.hpp>
+#include <kernels/solve/solve.hpp>
 #include <kernels/solve/solver.hpp>
 #include <kernels/sparse/assemble.hpp>
 #include <kernels/sparse/bsr.hpp>
@@ -45,6 +47,7 @@
 #include <kernels/sparse/edit.hpp>
 #include <kernels/sparse/extract.hpp>
 #include <kernels/sparse/generate.hpp>
+#include <kernels/sparse/half.hpp>
 #include <kernels/sparse/spgemm.hpp>
 #include <kernels/sparse/spmv.hpp>
 #include <kernels/sparse/triangular.hpp>

@@ -83,7 +83,9 @@ kernels_status kernels_method_get_info(kernels_method_kind kind, int index,
                            int{traits.varies},
                            int{traits.takes_near_null_space},
                            int{traits.needs_gradient},
-                           int{traits.is_direct}};
+                           int{traits.is_direct},
+                           int{traits.is_least_squares},
+                           int{traits.needs_fields}};
   });
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <string>
 #include <utility>
@@ -76,7 +77,8 @@ struct kernels_solver_handle : kernels::capi::handle_mark<6> {
   kernels::capi::shared_object object;
   kernels_monitor_function monitor = nullptr;
   void* monitor_context = nullptr;
-  std::string text{}, hint{};
+  std::string text{};
+  std::deque<std::string> result_texts{};
 };
 
 namespace kernels::capi {

@@ -10,9 +10,13 @@ kernels_status kernels_plan_create_spmv(kernels_exec exec, kernels_sparse_matrix
   return guarded(__func__, [&] {
     auto& made = cleared(plan, "plan");
     with_sparse_types(held(a, "a").types(), [&]<class T, class Space, class... Indices>() {
-      // A use of the inline constructor for CSR would hide the exported one.
-      const auto blocks = kernels::detail::as_blocks(view_of<T, Space, Indices...>(a->arrays));
-      kernels::spmv_plan object(exec_for<Space>(exec), blocks, converted(options));
+      const kernels::spmv_options own = converted(options);
+      kernels::half_view<T, Space, Indices...> stored{view_of<T, Space, Indices...>(a->arrays)};
+      if (options != nullptr) {
+        stored.by_columns = options->by_columns != 0;
+        stored.mirroring = static_cast<kernels::mirroring>(options->mirroring);
+      }
+      kernels::spmv_plan object(exec_for<Space>(exec), stored, own);
       made = new kernels_plan_handle{
           {}, a->types(), shared(std::move(object), a->owner), plan_kind::spmv};
     });

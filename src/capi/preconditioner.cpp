@@ -11,7 +11,8 @@ kernels_preconditioner new_preconditioner(kernels_exec exec, kernels_sparse_matr
     const auto matrix = view_of<T, Space, Indices...>(a->arrays);
     auto object = make_preconditioner(exec_for<Space>(exec), matrix, chosen.settings,
                                       hints_of(chosen, detail::as_blocks(matrix)));
-    made = new kernels_preconditioner_handle{{}, a->types(), shared(std::move(object), a->owner)};
+    made = new kernels_preconditioner_handle{
+        {}, a->types(), shared(std::move(object), a->owner, chosen.lasting())};
   });
   return made;
 }

@@ -62,6 +62,22 @@ kernels_status kernels_settings_set_gradient(kernels_settings settings,
   });
 }
 
+kernels_status kernels_settings_set_null_space(kernels_settings settings, kernels_vector columns) {
+  return guarded(__func__, [&] { held(settings, "settings").null_space = columns; });
+}
+
+kernels_status kernels_settings_set_fields(kernels_settings settings, kernels_vector fields) {
+  return guarded(__func__, [&] { held(settings, "settings").fields = fields; });
+}
+
+kernels_status kernels_settings_set_schur_matrix(kernels_settings settings,
+                                                 kernels_sparse_matrix s) {
+  return guarded(__func__, [&] {
+    held(settings, "settings").schur_matrix =
+        s == nullptr ? std::nullopt : std::optional(held(s, "s"));
+  });
+}
+
 kernels_status kernels_settings_has(kernels_settings settings, const char* key, int* is_given) {
   return guarded(__func__, [&] {
     given(is_given, "is_given") =

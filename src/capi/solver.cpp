@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include <kernels/solve/direct.hpp>
@@ -21,6 +22,32 @@ solve_result solve_contiguously(const typename Space::exec& exec, linear_solver<
   return result;
 }
 
+constexpr kernels_solve_result no_result{KERNELS_STOPPED, 0, NAN, "", 0, NAN, NAN, NAN, ""};
+
+solve_monitor monitor_of(const kernels_solver_handle& solver) {
+  if (solver.monitor == nullptr) return {};
+  return
+      [watch = solver.monitor, context = solver.monitor_context](const solve_progress& progress) {
+        const kernels_solve_progress told{progress.iterations, progress.relative_residual};
+        return watch(context, &told) == 0;
+      };
+}
+
+/// Its texts are added to `kept`.
+kernels_solve_result result_for_c(const solve_result& end, std::deque<std::string>& kept) {
+  std::string& attempts = kept.emplace_back();
+  for (const solve_attempt& each : end.attempts) attempts += to_string(each) + '\n';
+  return {static_cast<kernels_solve_status>(end.status),
+          end.iterations,
+          end.relative_residual,
+          kept.emplace_back(end.hint).c_str(),
+          end.inner_iterations,
+          end.scaled_residual,
+          end.backward_error,
+          end.normal_residual,
+          attempts.c_str()};
+}
+
 kernels_solver new_solver(kernels_exec exec, kernels_plan plan,
                           const kernels_settings_handle& chosen) {
   kernels_solver made = nullptr;
@@ -32,7 +59,8 @@ kernels_solver new_solver(kernels_exec exec, kernels_plan plan,
           []<class...>() {});
     auto object =
         make_solver(exec_for<Space>(exec), a, chosen.settings, hints_of(chosen, a.matrix()));
-    made = new kernels_solver_handle{{}, plan->types, shared(std::move(object), plan->object)};
+    made = new kernels_solver_handle{
+        {}, plan->types, shared(std::move(object), plan->object, chosen.lasting())};
   });
   return made;
 }
@@ -74,10 +102,10 @@ kernels_status kernels_solver_from_settings_for_operators(kernels_exec exec, ker
                                                           kernels_solver* solver) {
   return guarded(__func__, [&] {
     auto& made = cleared(solver, "solver");
-    if (held(settings, "settings").near_null_space.size != 0 || settings->gradient)
+    if (held(settings, "settings").has_hints())
       refuse(KERNELS_ARGUMENT_ERROR,
              "a solver for operators makes no preconditioner, so it has no use for the near-null "
-             "space or the gradient");
+             "space or any other hint");
     made = new_solver(exec, a, m, settings->settings);
   });
 }
@@ -122,27 +150,38 @@ kernels_status kernels_solver_set_monitor(kernels_solver solver, kernels_monitor
 kernels_status kernels_solver_solve(kernels_exec exec, kernels_solver solver, kernels_vector b,
                                     kernels_vector x, kernels_solve_result* result) {
   return guarded(__func__, [&] {
-    given(result, "result") = {KERNELS_STOPPED, 0, NAN, "", 0, NAN, NAN};
-    kernels::solve_monitor monitor;
-    if (held(solver, "solver").monitor != nullptr) {
-      monitor = [watch = solver->monitor,
-                 context = solver->monitor_context](const kernels::solve_progress& progress) {
-        const kernels_solve_progress told{progress.iterations, progress.relative_residual};
-        return watch(context, &told) == 0;
-      };
-    }
+    given(result, "result") = no_result;
     with_object<kernels::linear_solver>(solver, "solver", [&]<class T, class Space>(auto& object) {
-      kernels::solve_result end =
+      const kernels::solve_result end =
           solve_contiguously(exec_for<Space>(exec), object, view_of<const T, Space>(b, "b"),
-                             view_of<T, Space>(x, "x"), monitor);
-      solver->hint = std::move(end.hint);
-      *result = {static_cast<kernels_solve_status>(end.status),
-                 end.iterations,
-                 end.relative_residual,
-                 solver->hint.c_str(),
-                 end.inner_iterations,
-                 end.scaled_residual,
-                 end.backward_error};
+                             view_of<T, Space>(x, "x"), monitor_of(*solver));
+      solver->result_texts.clear();
+      *result = result_for_c(end, solver->result_texts);
+    });
+  });
+}
+
+kernels_status kernels_solver_solve_columns(kernels_exec exec, kernels_solver solver, int64_t count,
+                                            kernels_vector b, kernels_vector x,
+                                            kernels_solve_result* results) {
+  return guarded(__func__, [&] {
+    if (count < 1 || b.size % count != 0 || x.size % count != 0) {
+      refuse(KERNELS_ARGUMENT_ERROR, "count is ", count, ", but must be positive and divide the ",
+             b.size, " entries of b and the ", x.size, " of x");
+    }
+    std::fill_n(&given(results, "results"), count, no_result);
+    check_contiguous(b, "b");
+    check_contiguous(x, "x");
+    with_object<kernels::linear_solver>(solver, "solver", [&]<class T, class Space>(auto& object) {
+      const std::vector<kernels::solve_result> ends = object.solve(
+          exec_for<Space>(exec),
+          kernels::matrix_view<const T, Space>(view_of<const T, Space>(b, "b").data(),
+                                               b.size / count, count),
+          kernels::matrix_view<T, Space>(view_of<T, Space>(x, "x").data(), x.size / count, count),
+          monitor_of(*solver));
+      solver->result_texts.clear();
+      for (const kernels::solve_result& end : ends)
+        *results++ = result_for_c(end, solver->result_texts);
     });
   });
 }

@@ -177,7 +177,7 @@ static PetscErrorCode KSPSetUp_Kernels(KSP ksp) {
              "-ksp_type kernels solves on one rank, but this KSP has %d. Use one of PETSc's with "
              "-pc_type kernels, or -pc_type bjacobi -sub_ksp_type kernels",
              ranks);
-  PetscCall(KernelsReplaceDefaultPC(ksp->pc));
+  PetscCall(KernelsReplaceDefaultPC(ksp));
   PetscCall(KSPSetWorkVecs(ksp, 2));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -219,6 +219,8 @@ static PetscErrorCode KSPView_Kernels(KSP ksp, PetscViewer viewer) {
     PetscCall(PetscViewerASCIIPrintf(viewer, "  calls back into PETSc for the matrix\n"));
   if (own->solver && own->parts.preconditioner == 0)
     PetscCall(PetscViewerASCIIPrintf(viewer, "  calls back into PETSc for the preconditioner\n"));
+  if (own->result.hint && own->result.attempts)
+    PetscCall(KernelsViewLines(own->result.attempts, viewer));
   if (ksp->reason < 0 && own->result.hint && own->result.hint[0])
     PetscCall(PetscViewerASCIIPrintf(viewer, "  did not converge: %s\n", own->result.hint));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -5,7 +5,8 @@
 #include "mirror.h"
 #include "options.h"
 
-/* What a solver was made of. The serials are 0 for what PETSc applies, and -1 for nothing. */
+/* What a solver was made of. The serials are 0 for what PETSc applies, -1 for nothing, and -2 for
+ * what the automatic solver chooses. */
 typedef struct {
   PetscInt64 matrix, preconditioner, rows;
   PetscBool transposed;
@@ -18,6 +19,9 @@ typedef struct {
   Staging staging;
   kernels_solver solver;
   SolverParts parts;
+  /* The library chooses the preconditioner too, and the KSP has none. */
+  PetscBool is_automatic;
+  PetscObjectState values_state;
   PetscBool is_solving;
   PetscReal b_norm;
   /* A solve may take several runs of the solver. `result` is that of the last. */
@@ -33,7 +37,9 @@ PETSC_INTERN const OptionFamily kernels_ksp_options;
 PETSC_INTERN PetscErrorCode KernelsChooseSolver(KSP ksp, char name[longest_key]);
 /* Refuses a solver that cannot work with our preconditioner, which it sees only as an operator. */
 PETSC_INTERN PetscErrorCode KernelsCheckSolverFits(KSP ksp, const char* name);
-PETSC_INTERN PetscErrorCode KernelsReplaceDefaultPC(PC pc);
+PETSC_INTERN PetscErrorCode KernelsReplaceDefaultPC(KSP ksp);
+/* Whether the next solve is the automatic solver's. */
+PETSC_INTERN PetscErrorCode KernelsSolvesAutomatically(KSP ksp, PetscBool* is_automatic);
 /* Brings the solver up to date with the KSP's matrix and preconditioner. */
 PETSC_INTERN PetscErrorCode KernelsPrepareSolver(KSP ksp);
 

@@ -1,9 +1,12 @@
 /* Under -ksp_type kernels, PETSc's default preconditioner gives way to our ILU(0), which is the
- * same and needs no copies. The default is ILU(0), or IC(0) for a matrix marked symmetric. */
+ * same and needs no copies. The default is ILU(0), or IC(0) for a matrix marked symmetric. Under
+ * -ksp_kernels_type auto it gives way to the automatic solver. */
+#include <petsc/private/kspimpl.h>
 #include <petsc/private/pcimpl.h>
 #include <string.h>
 
 #include "ksp.h"
+#include "mat_mult.h"
 
 /* PETSc has no getter for an ordering, so we watch its two setters. */
 static const char* const reordered_name = "KernelsIsReordered_C";
@@ -92,7 +95,34 @@ static PetscErrorCode HasFactorSettings(PC pc, PetscBool is_icc, PetscBool* has_
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode KernelsReplaceDefaultPC(PC pc) {
+static PetscErrorCode AsksForAuto(KSP ksp, PetscBool* asks) {
+  const KSP_Kernels* const own = ksp->data;
+  char name[longest_key];
+  int is_named = 0;
+
+  PetscFunctionBegin;
+  KernelsCall(kernels_settings_has(own->settings, "solver", &is_named));
+  PetscCall(KernelsGetName(own->settings, "", "solver", name));
+  *asks = PETSC_FALSE;
+  if (is_named && strcmp(name, "auto") == 0 && ksp->pc->mat == ksp->pc->pmat)
+    PetscCall(KernelsMultipliesAsSeqAIJ(ksp->pc->mat, asks));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KernelsSolvesAutomatically(KSP ksp, PetscBool* is_automatic) {
+  const KSP_Kernels* const own = ksp->data;
+
+  PetscFunctionBegin;
+  *is_automatic = PETSC_FALSE;
+  if (own->is_automatic)
+    PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, PCNONE, is_automatic));
+  if (*is_automatic) PetscCall(AsksForAuto(ksp, is_automatic));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KernelsReplaceDefaultPC(KSP ksp) {
+  KSP_Kernels* const own = ksp->data;
+  PC pc = ksp->pc;
   PetscBool is_aij = PETSC_FALSE, is_ilu = PETSC_FALSE, is_icc = PETSC_FALSE;
   PetscBool is_known = PETSC_FALSE, is_symmetric = PETSC_FALSE, is_chosen = PETSC_FALSE;
 
@@ -107,7 +137,8 @@ PetscErrorCode KernelsReplaceDefaultPC(PC pc) {
   PetscCall(HasPCOptions((PetscObject)pc, &is_chosen));
   if (!is_chosen && !is_unset) PetscCall(HasFactorSettings(pc, is_icc, &is_chosen));
   if (is_chosen) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PCSetType(pc, "kernels"));
+  PetscCall(AsksForAuto(ksp, &own->is_automatic));
+  PetscCall(PCSetType(pc, own->is_automatic ? PCNONE : "kernels"));
   PetscCall(PCSetFromOptions(pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -69,6 +69,38 @@ static PetscErrorCode FindMirror(KSP ksp, PC_Kernels* pc, Mirror** mirror) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode MakeAutomaticSolver(KSP ksp, kernels_plan plan) {
+  KSP_Kernels* const own = ksp->data;
+  kernels_settings settings = NULL;
+  kernels_vector near_null_space = {.data = NULL};
+
+  PetscFunctionBegin;
+  KernelsCall(kernels_settings_copy(own->settings, &settings));
+  const PetscErrorCode code =
+      KernelsAddMatrixSettings(ksp->pc->mat, own->backend, settings, &near_null_space);
+  const kernels_status status =
+      code ? KERNELS_SUCCESS
+           : kernels_solver_from_settings(own->backend->exec, plan, settings, &own->solver);
+  KernelsCall(kernels_settings_destroy(settings));
+  KernelsCall(kernels_free(&near_null_space));
+  PetscCall(code);
+  KernelsCall(status);
+  own->values_state = own->mirror.state;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Its plan has the new values already. The preconditioner follows, unless the program keeps it. */
+static PetscErrorCode RefreshAutomaticSolver(KSP ksp) {
+  KSP_Kernels* const own = ksp->data;
+
+  PetscFunctionBegin;
+  if (own->values_state == own->mirror.state || ksp->pc->reusepreconditioner)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  KernelsCall(kernels_solver_update_values(own->backend->exec, own->solver));
+  own->values_state = own->mirror.state;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode MakeSolver(KSP ksp, kernels_plan plan, const PC_Kernels* pc) {
   KSP_Kernels* const own = ksp->data;
   kernels_exec exec = own->backend->exec;
@@ -117,7 +149,7 @@ static PetscErrorCode CatchUpWithValues(KSP ksp) {
 
 PetscErrorCode KernelsPrepareSolver(KSP ksp) {
   KSP_Kernels* const own = ksp->data;
-  PetscBool is_ours = PETSC_FALSE, is_none = PETSC_FALSE;
+  PetscBool is_ours = PETSC_FALSE, is_none = PETSC_FALSE, is_automatic = PETSC_FALSE;
   PetscInt rows = 0;
   Mirror* mirror = NULL;
   kernels_plan plan = NULL;
@@ -132,18 +164,23 @@ PetscErrorCode KernelsPrepareSolver(KSP ksp) {
   if (mirror) PetscCall(KernelsMirrorPlan(mirror, ksp->transpose_solve, &plan));
   PetscCall(MatGetLocalSize(ksp->pc->mat, &rows, NULL));
 
+  PetscCall(KernelsSolvesAutomatically(ksp, &is_automatic));
+
   const SolverParts now = {mirror ? mirror->serial : 0,
-                           pc        ? pc->serial
-                           : is_none ? -1
-                                     : 0,
+                           pc             ? pc->serial
+                           : is_automatic ? -2
+                           : is_none      ? -1
+                                          : 0,
                            rows, ksp->transpose_solve};
   const SolverParts before = own->parts;
   if (own->solver && now.matrix == before.matrix && now.preconditioner == before.preconditioner &&
-      now.rows == before.rows && now.transposed == before.transposed)
+      now.rows == before.rows && now.transposed == before.transposed) {
+    if (is_automatic) PetscCall(RefreshAutomaticSolver(ksp));
     PetscFunctionReturn(PETSC_SUCCESS);
+  }
   KernelsCall(kernels_solver_destroy(own->solver));
   own->solver = NULL;
   own->parts = now;
-  PetscCall(MakeSolver(ksp, plan, pc));
+  PetscCall(is_automatic ? MakeAutomaticSolver(ksp, plan) : MakeSolver(ksp, plan, pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -37,14 +37,17 @@ PetscErrorCode KernelsChooseSolver(KSP ksp, char name[longest_key]) {
   const KSP_Kernels* const own = ksp->data;
   char preconditioner[longest_key];
   kernels_method_info method;
+  PetscBool is_automatic = PETSC_FALSE;
 
   PetscFunctionBegin;
   PetscCall(KernelsGetName(own->settings, "", "solver", name));
-  if (strcmp(name, "auto") != 0) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(KernelsSolvesAutomatically(ksp, &is_automatic));
+  if (strcmp(name, "auto") != 0 || is_automatic) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(GetPreconditionerName(ksp, preconditioner));
   PetscCall(KernelsFindPreconditioner(preconditioner, &method));
-  PetscCall(
-      PetscStrncpy(name, method.varies ? "fgmres" : kernels_ksp_options.usual_type, longest_key));
+  PetscCall(PetscStrncpy(
+      name, method.varies || method.needs_fields ? "fgmres" : kernels_ksp_options.usual_type,
+      longest_key));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -56,10 +59,13 @@ PetscErrorCode KernelsCheckSolverFits(KSP ksp, const char* name) {
   PetscCheck(
       strcmp(name, "direct") != 0, PETSC_COMM_SELF, PETSC_ERR_SUP,
       "The direct solver is -ksp_type preonly -pc_type lu -pc_factor_mat_solver_type kernels");
+  PetscCheck(strcmp(name, "lsmr") != 0, PETSC_COMM_SELF, PETSC_ERR_SUP,
+             "The plug-in solves no least-squares problems; PETSc's own is -ksp_type lsqr");
   PetscCall(GetPreconditionerName(ksp, preconditioner));
-  KernelsCall(kernels_settings_create(&pair));
+  if (strcmp(preconditioner, "none") == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  const PC_Kernels* const pc = ksp->pc->data;
+  KernelsCall(kernels_settings_copy(pc->settings, &pair));
   KernelsCall(kernels_settings_set(pair, "solver", name));
-  KernelsCall(kernels_settings_set(pair, "preconditioner", preconditioner));
   const kernels_status status = kernels_settings_check(pair);
   KernelsCall(kernels_settings_destroy(pair));
   KernelsCall(status);

@@ -194,12 +194,15 @@ static PetscErrorCode PCPreSolve_Kernels(PC pc, KSP ksp, Vec b PETSC_UNUSED, Vec
   const PC_Kernels* const own = pc->data;
   char name[longest_key];
   kernels_method_info method;
+  const char* given = NULL;
   PetscBool is_flexible = PETSC_FALSE;
 
   PetscFunctionBegin;
   PetscCall(KernelsGetName(own->settings, "", pc_options.type_key, name));
   PetscCall(KernelsFindPreconditioner(name, &method));
-  if (!method.varies) PetscFunctionReturn(PETSC_SUCCESS);
+  KernelsCall(kernels_settings_describe(own->settings, &given));
+  if (!method.varies && !strstr(given, ".solver=") && !strstr(given, ".preconditioner=solver"))
+    PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp, &is_flexible, KSPFGMRES, KSPGCR, KSPFCG,
                                       KSPFBCGS, KSPFBCGSR, KSPPIPEFGMRES, KSPPIPEGCR, KSPPIPEFCG,
                                       KSPRICHARDSON, KSPPREONLY, "none", "kernels", ""));

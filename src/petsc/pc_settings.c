@@ -75,13 +75,13 @@ PetscErrorCode KernelsAddMatrixSettings(Mat A, const Backend* backend, kernels_s
   PetscCall(FindInnermost(settings, group, name, &method));
   PetscCall(FindOption(name, KERNELS_INTEGER_OPTION, "block_size", &size_key));
   PetscCall(MatGetBlockSize(A, &block_size));
-  if (size_key && block_size > 1) {
+  if (size_key && block_size > 1 && !strstr(group, "field")) {
     PetscCall(KernelsJoinKey(group, size_key, key));
     KernelsCall(kernels_settings_get(settings, key, &given));
     if (strcmp(given, "0") == 0)
       KernelsCall(kernels_settings_set_number(settings, key, (double)block_size));
   }
-  if (method.takes_near_null_space) {
+  if (method.takes_near_null_space || strcmp(name, "auto") == 0) {
     PetscCall(UploadNearNullSpace(A, backend, near_null_space));
     KernelsCall(kernels_settings_set_near_null_space(settings, *near_null_space));
   }

@@ -60,7 +60,7 @@ class plan_operator final : public detail::operator_engine<T, Space> {
     options.mode = detail::combined(how, options.mode);
     if constexpr (is_spmv) {
       options.low_memory = options.low_memory && !detail::transposes(options.mode);
-      return {exec, plan_.matrix(), options};
+      return plan_.remade(exec, options);
     } else {
       return {exec, plan_.part(), plan_.matrix(), options};
     }

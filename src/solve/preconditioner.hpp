@@ -79,7 +79,7 @@ class preconditioner_engine : public operator_engine<T, Space> {
     if (!has_rough_solve()) return apply(exec, mode::plain, x, y);
     prepare_mode(exec, mode::plain);
     const impl::turn<exec_type> sole_use(exec, guard_);
-    solve_roughly(exec, x.column(0), y.column(0));
+    solve_roughly(exec, x, y);
   }
   /// conj(M)⁻¹·x = conj(M⁻¹·conj(x)).
   void apply_to(const exec_type& exec, mode how, input x, output y) {
@@ -126,7 +126,8 @@ class preconditioner_engine : public operator_engine<T, Space> {
                              matrix_view<const T, Space> /*x*/, matrix_view<T, Space> /*y*/) {}
   /// For one that is faster with its vectors in float.
   virtual bool has_rough_solve() const { return false; }
-  virtual void solve_roughly(const exec_type& /*exec*/, input /*x*/, output /*y*/) {}
+  virtual void solve_roughly(const exec_type& /*exec*/, matrix_view<const T, Space> /*x*/,
+                             matrix_view<T, Space> /*y*/) {}
   /// Empty, unless M⁻¹ is this diagonal.
   virtual input inverse_diagonal() { return {}; }
 

@@ -39,6 +39,7 @@ class slot_operator final : public detail::operator_engine<T, Space> {
     now().catch_up(exec, values_hash);
   }
   std::string describe() const override { return now().describe(); }
+  std::string advice_if_unstable() const override { return now().advice_if_unstable(); }
   bool is_capturable() const override { return now().is_capturable(); }
   bool varies() const override { return now().varies(); }
   vector_view<const T, Space> diagonal() override { return now().diagonal(); }
@@ -75,6 +76,7 @@ class operator_in_mode final : public detail::operator_engine<T, Space> {
     plain_->catch_up(exec, values_hash);
   }
   std::string describe() const override { return plain_->describe(); }
+  std::string advice_if_unstable() const override { return plain_->advice_if_unstable(); }
   bool is_capturable() const override { return plain_->is_capturable(); }
   bool varies() const override { return plain_->varies(); }
   bool uses(const void* slot) const override { return plain_->uses(slot); }

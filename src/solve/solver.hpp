@@ -74,6 +74,11 @@ std::int64_t linear_solver<T, Space>::rows() const {
 }
 
 template <class T, class Space>
+std::int64_t linear_solver<T, Space>::cols() const {
+  return engine().cols();
+}
+
+template <class T, class Space>
 std::size_t linear_solver<T, Space>::workspace_bytes() const {
   return engine().bytes();
 }

@@ -18,7 +18,8 @@ struct request {
   std::string output;
   std::string backend;  ///< empty: the GPU if there is one
   std::string history;
-  std::string near_null_space, coordinates, gradient;
+  std::string near_null_space, coordinates, gradient, null_space, fields, schur_matrix;
+  std::string half = "no";
   std::string reorder = "none";
   typed_settings settings;
 };

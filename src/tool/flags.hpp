@@ -96,6 +96,24 @@ inline void add_solve_flags(CLI::App& solve, request& what) {
                   "For ams: the discrete gradient, a row for each edge")
       ->check(check_not_empty)
       ->needs("--coordinates");
+  solve
+      .add_option("--null-space", what.null_space,
+                  "A file of columns that A annuls, to be projected out")
+      ->check(check_not_empty);
+  solve
+      .add_option("--fields", what.fields,
+                  "For schur and fields: a file with each unknown's field, from 0")
+      ->check(check_not_empty);
+  solve
+      .add_option(
+          "--schur-matrix", what.schur_matrix,
+          "For schur: what stands for the Schur complement, such as the pressure's mass matrix")
+      ->check(check_not_empty);
+  solve
+      .add_option("--half", what.half,
+                  "A holds only one triangle, although its banner says general")
+      ->check(CLI::IsMember({"no", "symmetric", "hermitian"}))
+      ->capture_default_str();
   add_setting_flags(solve);
   solve.footer(list_of_methods("Solvers", solver_catalogue()) +
                list_of_methods("Preconditioners", preconditioner_catalogue()) + solve.get_footer());
@@ -119,16 +137,21 @@ inline typed_settings read_settings(const CLI::App& solve) {
   return settings;
 }
 
-inline void check_near_null_space_flags(const CLI::App& solve, const request& what) {
+inline void check_hint_flags(const CLI::App& solve, const request& what) {
   const solver_settings& settings = what.settings.values();
   const std::string group = near_null_space_group(settings);
-  const bool is_taken = takes_near_null_space(settings.get(group + "preconditioner"));
+  const bool is_open = settings.get(group + "preconditioner") == "auto";
+  const bool is_taken = is_open || takes_near_null_space(settings.get(group + "preconditioner"));
   const auto check_order = [&](const std::string& flag) {
     if (what.reorder != "none")
       throw CLI::ValidationError(
           flag, "holds for the given order of the unknowns, which --reorder changes");
   };
-  if (traits_of(settings.get(group + "preconditioner")).needs_gradient) {
+  for (const char* flag : {"--null-space", "--fields", "--schur-matrix"}) {
+    if (solve.count(flag) > 0) check_order(flag);
+  }
+  if ((is_open && !what.gradient.empty()) ||
+      traits_of(settings.get(group + "preconditioner")).needs_gradient) {
     if (what.gradient.empty())
       throw CLI::ValidationError(settings.get(group + "preconditioner"),
                                  "needs --gradient and --coordinates");
@@ -137,9 +160,10 @@ inline void check_near_null_space_flags(const CLI::App& solve, const request& wh
   if (!what.gradient.empty())
     throw CLI::ValidationError("--gradient",
                                "needs " + way_to_choose(group, "preconditioner", "ams"));
+  const std::string solver = settings.get("solver");
   for (const char* flag : {"--near-null-space", "--coordinates"}) {
     if (solve.count(flag) == 0) continue;
-    if (!is_taken) {
+    if (!is_taken || solver == "direct" || solver == "lsmr") {
       std::vector<std::string> takers = preconditioner_names();
       std::erase_if(takers, std::not_fn(takes_near_null_space));
       throw CLI::ValidationError(
@@ -155,7 +179,7 @@ inline void check_near_null_space_flags(const CLI::App& solve, const request& wh
 inline void check_solve_flags(const CLI::App& solve, const request& what) {
   const solver_settings& settings = what.settings.values();
   what.settings.check_all_used(settings);
-  check_near_null_space_flags(solve, what);
+  check_hint_flags(solve, what);
   if (!what.history.empty() && settings.get("keep_history") == "false")
     throw CLI::ValidationError(
         "--history",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -111,6 +112,26 @@ class input {
     return read_dense<T>();
   }
 
+  /// Each unknown's field.
+  template <class Index>
+  vector<Index, host_space> read_fields(std::int64_t unknowns) {
+    constexpr double last_field = 63;
+    if (is_complex()) throw file_error(name_, 0, "fields cannot be complex");
+    const auto read = read_columns<double>(unknowns);
+    if (read.extent(1) != 1)
+      refuse_size("this has " + std::to_string(read.extent(1)) + " columns, but fields need one",
+                  false);
+    vector<Index, host_space> fields("fields", unknowns);
+    for (std::int64_t i = 0; i < unknowns; ++i) {
+      if (!(read(i, 0) >= 0 && read(i, 0) <= last_field && read(i, 0) == std::floor(read(i, 0))))
+        throw file_error(name_, 0,
+                         "entry " + std::to_string(i + 1) +
+                             " is no field: those are whole numbers from 0 to 63");
+      fields[i] = static_cast<Index>(read(i, 0));
+    }
+    return fields;
+  }
+
   /// For use beside a complex matrix.
   void refuse_split_complex() const {
     if (!is_table() || is_complex() || header()->cols != 2) return;
@@ -169,7 +190,13 @@ class inputs {
       coordinates.emplace(what.coordinates, role{true, or_table, "_coord"});
     if (!what.gradient.empty())
       gradient.emplace(what.gradient, role{false, matrix_market_banner::required, nullptr});
+    if (!what.null_space.empty())
+      null_space.emplace(what.null_space, role{false, or_table, nullptr});
+    if (!what.fields.empty()) fields.emplace(what.fields, role{false, or_table, nullptr});
+    if (!what.schur_matrix.empty())
+      schur_matrix.emplace(what.schur_matrix, role{false, matrix_market_banner::required, nullptr});
     if (!a.is_complex()) return;
+    if (null_space) null_space->refuse_split_complex();
     if (operand_) operand_->refuse_split_complex();
     if (near_null_space) near_null_space->refuse_split_complex();
   }
@@ -186,7 +213,8 @@ class inputs {
              header->entries <= most_offset / halves;
     };
     return fits(a.header()) && (!operand_ || fits(operand_->header())) &&
-           (!gradient || fits(gradient->header()));
+           (!gradient || fits(gradient->header())) &&
+           (!schur_matrix || fits(schur_matrix->header()));
   }
 
   input& operand() {
@@ -195,12 +223,13 @@ class inputs {
   }
 
   input a;
-  std::optional<input> near_null_space, coordinates, gradient;
+  std::optional<input> near_null_space, coordinates, gradient, null_space, fields, schur_matrix;
 
  private:
   bool any(bool (input::*holds)() const) const {
     const auto in = [holds](const std::optional<input>& file) { return file && (*file.*holds)(); };
-    return (a.*holds)() || in(operand_) || in(near_null_space) || in(coordinates) || in(gradient);
+    return (a.*holds)() || in(operand_) || in(near_null_space) || in(coordinates) || in(gradient) ||
+           in(null_space) || in(schur_matrix);
   }
 
   std::optional<input> operand_;

@@ -24,10 +24,11 @@ class solve_command {
   solve_command(const request& what, const typename Space::exec& exec,
                 csr_matrix<T, Space, Index, Offset> a, report& result)
       : request_(what), exec_(exec), a_(std::move(a)), result_(result) {
-    if (a_.rows() != a_.cols()) {
-      throw argument_error("solve: the matrix is " + std::to_string(a_.rows()) + " x " +
-                           std::to_string(a_.cols()) + ", not square");
-    }
+    if (request_.half == "no") return;
+    const spmv_plan whole(exec_,
+                          request_.half == "symmetric" ? symmetric_half(a_) : hermitian_half(a_),
+                          {.low_memory = true});
+    a_ = to_csr(exec_, whole.matrix());
   }
 
   /// Returns whether every column converged.
@@ -49,8 +50,12 @@ class solve_command {
       b = copy_to<Space>(exec_, reordered(b, false));
     }
     const spmv_plan plan(exec_, a_);
-    settings = choose_solver(exec_, plan, settings);
-    request_.settings.check_all_used(settings);
+    const bool is_automatic = settings.get("solver") == "auto" &&
+                              settings.get("preconditioner") == "auto" &&
+                              settings.get("refine_from_float") == "false";
+    const solver_settings chosen =
+        is_automatic ? settings : choose_solver(exec_, plan, settings, hints());
+    request_.settings.check_all_used(chosen);
     progress_line progress;
     settings.monitor = progress.of_setup();
     auto solver = solver_for(plan, settings);
@@ -62,13 +67,18 @@ class solve_command {
     const double solve_seconds = solving.seconds();
     progress.clear();
 
-    const bool is_direct = settings.get("solver") == "direct";
-    report_methods(settings, solver.describe_preconditioner());
+    const solve_attempt last = last_attempt(solved, chosen);
+    const bool is_direct = last.solver == "direct" && !last.outcome.starts_with("refused");
+    const bool is_fit =
+        last.solver == "lsmr" || a_.rows() != a_.cols() || settings.get("damping") != "0";
+    report_methods(last, solver.describe_preconditioner());
     if (is_direct) report_factors(info_of_factors(solver), result_);
     if (is_reordered()) result_.add("reorder", request_.reorder);
-    report_solves(
-        solved, {.is_refined = settings.get("refine_from_float") == "true", .is_direct = is_direct},
-        setup_seconds, solve_seconds, result_);
+    report_solves(solved,
+                  {.is_refined = settings.get("refine_from_float") == "true",
+                   .is_direct = is_direct && !is_fit && request_.null_space.empty(),
+                   .is_least_squares = is_fit},
+                  setup_seconds, solve_seconds, result_);
     write_files(x, solved);
     return std::ranges::all_of(solved, &solve_result::converged);
   }
@@ -77,9 +87,9 @@ class solve_command {
   bool is_reordered() const { return request_.reorder == "rcm"; }
 
   /// A description of one line says little more than the name. Scripts know multigrid's as "amg".
-  void report_methods(const solver_settings& chosen, const std::string& description) {
-    const std::string preconditioner = chosen.get("preconditioner");
-    result_.add("solver", chosen.get("solver"));
+  void report_methods(const solve_attempt& chosen, const std::string& description) {
+    const std::string& preconditioner = chosen.preconditioner;
+    result_.add("solver", chosen.solver);
     result_.add("preconditioner", preconditioner);
     if (!chosen.reason.empty()) result_.add("reason", chosen.reason);
     if (auto lines = lines_of(description); lines.size() > 1)
@@ -106,6 +116,11 @@ class solve_command {
   }
 
   void read_hints(inputs& files, solver_settings& settings) {
+    if (files.null_space)
+      null_space_ = copy_to<Space>(exec_, files.null_space->read_columns<T>(a_.cols()));
+    if (files.fields) fields_ = copy_to<Space>(exec_, files.fields->read_fields<Index>(a_.cols()));
+    if (files.schur_matrix)
+      schur_matrix_ = copy_to<Space>(exec_, files.schur_matrix->read_sparse<T, Index, Offset>());
     if (!files.gradient || !files.coordinates) {
       modes_ = near_null_space(files, settings);
       return;
@@ -113,6 +128,16 @@ class solve_command {
     files.gradient->check_length(false, a_.rows(), "rows");
     gradient_ = copy_to<Space>(exec_, files.gradient->read_sparse<T, Index, Offset>());
     nodes_ = copy_to<Space>(exec_, files.coordinates->read_nodes<real_t<T>>(gradient_.cols()));
+  }
+
+  problem_hints<T, Space, Index, Offset> hints() const {
+    problem_hints<T, Space, Index, Offset> all(gradient_, nodes_);
+    all.has_gradient = !request_.gradient.empty();
+    all.near_null_space = modes_;
+    all.null_space = null_space_;
+    all.fields = fields_;
+    all.schur_matrix = schur_matrix_;
+    return all;
   }
 
   /// Coordinates also tell the block size.
@@ -138,9 +163,7 @@ class solve_command {
   linear_solver<T, Space> solver_for(const spmv_plan<T, Space, Index, Offset>& plan,
                                      const solver_settings& settings) const {
     try {
-      if (!request_.gradient.empty())
-        return make_solver(exec_, plan, settings, {gradient_, nodes_});
-      return make_solver(exec_, plan, settings, modes_);
+      return make_solver(exec_, plan, settings, hints());
     } catch (const singular_error& refusal) {
       if (!is_reordered()) throw;
       const Index row = order_[refusal.row()];
@@ -194,8 +217,9 @@ class solve_command {
   typename Space::exec exec_;
   csr_matrix<T, Space, Index, Offset> a_;
   report& result_;
-  matrix<T, Space> modes_;
-  csr_matrix<T, Space, Index, Offset> gradient_;
+  matrix<T, Space> modes_, null_space_;
+  vector<Index, Space> fields_;
+  csr_matrix<T, Space, Index, Offset> gradient_, schur_matrix_;
   matrix<real_t<T>, Space> nodes_;
   vector<Index, host_space> order_;
 };

@@ -20,7 +20,7 @@ solve_result worst_of(const std::vector<solve_result>& solved) {
     worst.iterations = std::max(worst.iterations, column.iterations);
     worst.inner_iterations = std::max(worst.inner_iterations, column.inner_iterations);
     for (const auto residual : {&solve_result::relative_residual, &solve_result::scaled_residual,
-                                &solve_result::backward_error}) {
+                                &solve_result::backward_error, &solve_result::normal_residual}) {
       if (std::isnan(column.*residual) || column.*residual > worst.*residual)
         worst.*residual = column.*residual;
     }
@@ -35,9 +35,21 @@ void add_outcome(const solve_result& solved, solve_kind kind, report& result) {
   result.add("relative_residual", solved.relative_residual);
   result.add("scaled_residual", solved.scaled_residual);
   if (kind.is_direct) result.add("backward_error", solved.backward_error);
+  if (kind.is_least_squares) result.add("normal_residual", solved.normal_residual);
+  std::vector<std::string> attempts;
+  for (const solve_attempt& each : solved.attempts) attempts.push_back(to_string(each));
+  if (attempts.size() > 1) result.add("attempts", std::move(attempts));
 }
 
 }  // namespace
+
+solve_attempt last_attempt(const std::vector<solve_result>& solved, const solver_settings& chosen) {
+  const auto& most = std::ranges::max_element(solved, {}, [](const solve_result& column) {
+                       return column.attempts.size();
+                     })->attempts;
+  if (most.empty()) return {chosen.get("solver"), chosen.get("preconditioner"), chosen.reason, ""};
+  return most.back();
+}
 
 void report_factors(const factor_info& info, report& result) {
   if (info.factorization == factorization::automatic) return;  // the matrix is not finite

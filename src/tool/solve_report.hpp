@@ -3,14 +3,18 @@
 #include <vector>
 
 #include <kernels/solve/direct.hpp>
+#include <kernels/solve/settings.hpp>
 
 #include "report.hpp"
 
 namespace kernels::tool {
 
 struct solve_kind {
-  bool is_refined, is_direct;
+  bool is_refined, is_direct, is_least_squares;
 };
+
+/// The way that the automatic solver has come to, or else the methods that were named.
+solve_attempt last_attempt(const std::vector<solve_result>& solved, const solver_settings& chosen);
 
 void report_factors(const factor_info& info, report& result);
 

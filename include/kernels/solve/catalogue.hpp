@@ -24,6 +24,10 @@ struct KERNELS_API method_traits {
   bool needs_gradient = false;
   /// A complete factorisation. As a solver, it needs a matrix and takes no preconditioner.
   bool is_direct = false;
+  /// A solver for any shape of matrix, which minimises the residual and takes no preconditioner.
+  bool is_least_squares = false;
+  /// A preconditioner for a matrix of blocks, which must be given or show in the diagonal.
+  bool needs_fields = false;
 };
 
 /// A solver or a preconditioner.

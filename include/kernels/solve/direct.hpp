@@ -11,6 +11,7 @@
 #include <kernels/core/view.hpp>
 #include <kernels/solve/linear_solver.hpp>
 #include <kernels/solve/preconditioners.hpp>
+#include <kernels/sparse/spmv.hpp>
 
 namespace kernels {
 
@@ -69,8 +70,11 @@ struct KERNELS_API direct_maker {
                                       const direct_options& options);
   static linear_solver<T, Space> for_plan(const exec_type& exec,
                                           const spmv_plan<T, Space, Index, Offset>& plan,
-                                          const direct_options& options,
+                                          const order_view* order, const direct_options& options,
                                           const solver_options& iteration);
+  /// For an augmented system, which does not resort to another.
+  static linear_solver<T, Space> for_regular(const exec_type& exec, matrix a,
+                                             const direct_options& options);
   static preconditioner<T, Space> precondition(const exec_type& exec, matrix a,
                                                const direct_options& options);
   static factor_cost analyze(const exec_type& exec, matrix a, const direct_options& options);
@@ -79,6 +83,19 @@ struct KERNELS_API direct_maker {
 template <class A, class Plain = std::decay_t<A>>
 using direct_maker_for = direct_maker<typename Plain::value_type, typename Plain::space,
                                       typename Plain::index_type, typename Plain::offset_type>;
+
+/// `order` may be null.
+template <class Exec, class A, class Maker = direct_maker_for<A>>
+auto direct_solver_for(const Exec& exec, A&& a, const typename Maker::order_view* order,
+                       const direct_options& options) {
+  if constexpr (needs_whole_rows<std::decay_t<A>>) {
+    return Maker::for_plan(
+        exec, {exec, stored_as(std::forward<A>(a), mirroring::none), {mode::plain, true}}, order,
+        options, {options.tolerance, options.absolute_tolerance});
+  } else {
+    return Maker::make(exec, as_lasting_blocks(std::forward<A>(a)), order, options);
+  }
+}
 
 template <class T, class Space>
 struct KERNELS_API direct_kernels {
@@ -90,9 +107,9 @@ struct KERNELS_API direct_kernels {
 
 }  // namespace detail
 
-/// Orders, analyses and factors a square CSR or BSR matrix, which it borrows. `solve` ignores the
-/// guess in x, and refines against the matrix. `apply` only substitutes: it is a linear operator,
-/// and neither waits nor allocates.
+/// Orders, analyses and factors a square CSR, CSC or BSR matrix or a half, which it borrows.
+/// `solve` ignores the guess in x, and refines against the matrix. `apply` only substitutes: it is
+/// a linear operator, and neither waits nor allocates.
 template <class T, class Space>
 struct direct_solver : linear_solver<T, Space> {
   using library_class = direct_solver;
@@ -100,15 +117,15 @@ struct direct_solver : linear_solver<T, Space> {
 
   template <class A>
   direct_solver(const exec_type& exec, A&& a, const direct_options& options = {})
-      : linear_solver<T, Space>(detail::direct_maker_for<A>::make(
-            exec, detail::as_lasting_blocks(std::forward<A>(a)), nullptr, options)) {}
+      : linear_solver<T, Space>(
+            detail::direct_solver_for(exec, std::forward<A>(a), nullptr, options)) {}
   /// Eliminates row order[0] first. The order is not needed afterwards.
   template <class A>
   direct_solver(const exec_type& exec, A&& a,
                 const typename detail::direct_maker_for<A>::order_view& order,
                 const direct_options& options)
-      : linear_solver<T, Space>(detail::direct_maker_for<A>::make(
-            exec, detail::as_lasting_blocks(std::forward<A>(a)), &order, options)) {}
+      : linear_solver<T, Space>(
+            detail::direct_solver_for(exec, std::forward<A>(a), &order, options)) {}
 
   /// A solver for Aᵀ, Aᴴ or conj(A) that shares these factors.
   linear_solver<T, Space> in_mode(const exec_type& exec, mode how) const {
@@ -124,7 +141,8 @@ template <class Exec, class A, class Order>
 direct_solver(const Exec&, const A&, const Order&, const direct_options&)
     -> direct_solver<typename A::value_type, typename A::space>;
 
-/// The same for a solver that `make_solver` gave for "direct".
+/// The same for a solver that `make_solver` gave for "direct", or for "auto" once that has
+/// come to factors.
 template <class T, class Space>
 factor_info info_of_factors(const linear_solver<T, Space>& solver) {
   return detail::direct_kernels<T, Space>::info(solver);
@@ -134,7 +152,12 @@ factor_info info_of_factors(const linear_solver<T, Space>& solver) {
 template <class A>
 factor_cost cost_of_factors(const detail::exec_of<A>& exec, const A& a,
                             const direct_options& options = {}) {
-  return detail::direct_maker_for<A>::analyze(exec, detail::as_lasting_blocks(a), options);
+  if constexpr (detail::needs_whole_rows<A>) {
+    const spmv_plan plan(exec, a, {mode::plain, true});
+    return detail::direct_maker_for<A>::analyze(exec, plan.matrix(), options);
+  } else {
+    return detail::direct_maker_for<A>::analyze(exec, detail::as_lasting_blocks(a), options);
+  }
 }
 
 }  // namespace kernels

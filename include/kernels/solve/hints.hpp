@@ -1,6 +1,7 @@
-// What a preconditioner may need to know of a problem beside its matrix.
+// What a solver may need to know of a problem beside its matrix.
 #pragma once
 
+#include <cstdint>
 #include <type_traits>
 
 #include <kernels/core/built.hpp>
@@ -9,8 +10,8 @@
 
 namespace kernels {
 
-/// It borrows the arrays, which are not needed once the preconditioner is made.
-template <class T, class Space, class Index, class Offset>
+/// It borrows the arrays. All but `schur_matrix` are not needed once the solver is made.
+template <class T, class Space, class Index = std::int32_t, class Offset = Index>
 struct problem_hints {
   using vectors = matrix_view<const T, Space>;
 
@@ -26,8 +27,15 @@ struct problem_hints {
 
   vectors near_null_space = {};
   csr_view<const T, Space, Index, Offset> gradient = {};
+  /// Without a gradient, they give the rigid-body modes of elasticity.
   matrix_view<const real_t<T>, Space> coordinates = {};
   bool has_gradient = false;
+  /// Each unknown's field, from 0, for "fields" and "schur".
+  vector_view<const Index, Space> fields = {};
+  /// Stands for the Schur complement, with either sign. `update_values` reads it again.
+  csr_view<const T, Space, Index, Offset> schur_matrix = {};
+  /// Columns that A annuls. They are projected out.
+  vectors null_space = {};
 };
 
 }  // namespace kernels

@@ -45,8 +45,8 @@ struct KERNELS_API solver_kernels {
 }  // namespace detail
 
 /// Any solver: those of <kernels/solve/krylov.hpp> and `direct_solver` can be moved into one. All
-/// workspace is allocated at construction, but for the weights of badly scaled rows. It serves one
-/// call at a time, and refuses a second.
+/// workspace is allocated at construction, but for badly scaled rows and for several columns. It
+/// serves one call at a time, and refuses a second.
 template <class T, class Space>
 class KERNELS_API linear_solver {
   static_assert(detail::require_dense<T, Space>);
@@ -67,7 +67,7 @@ class KERNELS_API linear_solver {
   /// Improves the guess in x until A·x = b. Waits for `exec`.
   [[nodiscard]] solve_result solve(const exec_type& exec, vector_view<const T, Space> b,
                                    vector_view<T, Space> x, const solve_monitor& monitor = {});
-  /// The same for each column in turn.
+  /// The same for several columns, which share their products.
   [[nodiscard]] KERNELS_RETURNS_VECTOR std::vector<solve_result> solve(
       const exec_type& exec, matrix_view<const T, Space> b, matrix_view<T, Space> x,
       const solve_monitor& monitor = {});
@@ -92,8 +92,9 @@ class KERNELS_API linear_solver {
   /// whose values have changed without that call.
   void update_values(const exec_type& exec);
 
+  /// As an operator: the entries of x, and those of b.
   std::int64_t rows() const;
-  std::int64_t cols() const { return rows(); }
+  std::int64_t cols() const;
   /// Without that of its operators.
   std::size_t workspace_bytes() const;
   /// Lines for people, on the method and its preconditioner.

@@ -62,7 +62,7 @@ struct KERNELS_API solver_makers {
   using hints = problem_hints<T, Space, Index, Offset>;
 
   static solver_settings choose(const exec_type& exec, const plan_type& plan,
-                                const solver_settings& settings);
+                                const solver_settings& settings, const hints& given);
   static linear_solver<T, Space> make(const exec_type& exec, const plan_type& plan,
                                       const solver_settings& settings, const hints& given);
   static preconditioner<T, Space> precondition(const exec_type& exec,
@@ -77,7 +77,7 @@ using solver_makers_for = solver_makers<typename Plain::value_type, typename Pla
 }  // namespace detail
 
 /// A solver for the plan's matrix in the plan's mode. It shares the plan, and keeps the
-/// preconditioner. The hints may be a near-null space, or {gradient, coordinates}.
+/// preconditioner. The hints may also be a near-null space, or {gradient, coordinates}.
 template <class T, class Space, class Index, class Offset, class Settings = detail::setting_list,
           detail::if_settings<Settings> = 0>
 linear_solver<T, Space> make_solver(
@@ -114,13 +114,14 @@ auto make_preconditioner(const typename Makers::exec_type& exec, A&& a, const Se
   return Makers::precondition(exec, detail::as_lasting_blocks(std::forward<A>(a)), settings, hints);
 }
 
-/// The settings with names in place of "auto", as `make_solver` would pick them. Waits.
+/// The settings with names in place of "auto", as `make_solver` would first pick them. Waits.
 template <class T, class Space, class Index, class Offset, class Settings = detail::setting_list,
           detail::if_settings<Settings> = 0>
-solver_settings choose_solver(const typename Space::exec& exec,
-                              const spmv_plan<T, Space, Index, Offset>& plan,
-                              const Settings& settings) {
-  return detail::solver_makers<T, Space, Index, Offset>::choose(exec, plan, settings);
+solver_settings choose_solver(
+    const typename Space::exec& exec, const spmv_plan<T, Space, Index, Offset>& plan,
+    const Settings& settings,
+    typename detail::solver_makers<T, Space, Index, Offset>::hints hints = {}) {
+  return detail::solver_makers<T, Space, Index, Offset>::choose(exec, plan, settings, hints);
 }
 
 // The same five for a `solver_choice`.

@@ -56,7 +56,7 @@ struct KERNELS_API solver_options {
 };
 
 enum class solve_status : int {
-  converged,        ///< the recomputed residuals meet the tolerance
+  converged,        ///< the recomputed residuals meet the tolerance; or r is minimal
   iteration_limit,  ///< max_iterations were not enough
   breakdown,        ///< the method does not apply to this system
   non_finite,       ///< NaN or Inf came in, or the solution would overflow
@@ -66,6 +66,19 @@ enum class solve_status : int {
 
 /// The enumerator's name, such as "iteration_limit".
 KERNELS_API const char* to_string(solve_status status) noexcept;
+
+/// One way that the automatic solver has tried.
+struct KERNELS_API solve_attempt {
+  std::string solver, preconditioner;
+  /// Why it was chosen, and why it ended.
+  std::string reason, outcome;
+  std::int64_t iterations = 0;
+  /// NaN if its set-up was refused.
+  double relative_residual = 0;
+};
+
+/// One line for people.
+KERNELS_API std::string to_string(const solve_attempt& attempt);
 
 struct KERNELS_API solve_result {
   solve_status status = solve_status::stopped;
@@ -84,6 +97,10 @@ struct KERNELS_API solve_result {
   double scaled_residual = 0;
   /// From the direct solver: the greatest |b − A·x| / (|A|·|x| + |b|) of any row.
   double backward_error = 0;
+  /// From least squares: what is left of Aᴴ·r, beside its size if no terms cancelled.
+  double normal_residual = 0;
+  /// From the automatic solver, in order. `iterations` and `history` cover them all.
+  detail::plain_vector<solve_attempt> attempts = {};
 
   bool converged() const noexcept { return status == solve_status::converged; }
 };

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <type_traits>
+#include <utility>
 
 #include <kernels/core/array.hpp>
 #include <kernels/core/built.hpp>
@@ -14,6 +16,7 @@
 #include <kernels/dense/detail/operands.hpp>
 #include <kernels/sparse/bsr.hpp>
 #include <kernels/sparse/csr.hpp>
+#include <kernels/sparse/half.hpp>
 
 namespace kernels {
 
@@ -135,7 +138,15 @@ class KERNELS_API spmv_plan {
             detail::plan_owner owner = detail::plan_owner::caller);
   spmv_plan(const exec_type& exec, csr_view<const T, Space, Index, Offset> a,
             const spmv_options& options = {});
+  /// These two are copied into whole rows, which `matrix()` then gives.
+  spmv_plan(const exec_type& exec, const half_view<T, Space, Index, Offset>& a,
+            const spmv_options& options = {});
+  spmv_plan(const exec_type& exec, csc_view<const T, Space, Index, Offset> a,
+            const spmv_options& options = {})
+      : spmv_plan(exec, detail::stored_as(a, mirroring::none), options) {}
   // The plan would outlive a temporary matrix.
+  spmv_plan(const exec_type& exec, const csc_matrix<T, Space, Index, Offset>&& a,
+            const spmv_options& options = {}) = delete;
   spmv_plan(const exec_type& exec, const csr_matrix<T, Space, Index, Offset>&& a,
             const spmv_options& options = {}) = delete;
   spmv_plan(const exec_type& exec, const bsr_matrix<T, Space, Index, Offset>&& a,
@@ -204,7 +215,10 @@ class KERNELS_API spmv_plan {
   /// Call after changing the matrix's values.
   void update_values(const exec_type& exec);
 
-  /// As they were given; CSR has blocks of size 1.
+  /// A new plan for the same matrix.
+  spmv_plan remade(const exec_type& exec, const spmv_options& options) const;
+
+  /// CSR has blocks of size 1.
   bsr_view<const T, Space, Index, Offset> matrix() const;
   spmv_options options() const;
   /// Those of the matrix in the plan's mode.

@@ -77,6 +77,7 @@ class amg_engine final : public multigrid_engine<T, Space> {
   using wide = wide_t<scalar>;
   using narrow = narrow_t<scalar>;
   static constexpr bool is_single = std::is_same_v<scalar, narrow>;
+  static constexpr std::int64_t bytes_per_row_of_columns = columns_at_once * sizeof(double);
 
  public:
   using typename base::exec_type, typename base::input, typename base::output;
@@ -227,22 +228,33 @@ class amg_engine final : public multigrid_engine<T, Space> {
                 detail::as_matrix(y), vectors_.data());
   }
   bool has_rough_solve() const override { return !is_single && has_float_vectors(); }
-  void solve_roughly(const exec_type& exec, input x, output y) override {
-    run<narrow>(exec, mode::plain, detail::as_matrix(x), detail::as_matrix(y), vectors_.data());
+  void solve_roughly(const exec_type& exec, matrix_view<const T, Space> x,
+                     matrix_view<T, Space> y) override {
+    if (x.extent(1) > 1) return run_columns<narrow>(exec, mode::plain, x, y);
+    run<narrow>(exec, mode::plain, x, y, vectors_.data());
   }
   bool takes_columns() const override { return true; }
   void solve_columns(const exec_type& exec, mode how, matrix_view<const T, Space> x,
                      matrix_view<T, Space> y) override {
+    run_columns<scalar>(exec, how, x, y);
+  }
+
+  /// Vectors in float leave room for twice as many columns.
+  template <class Work>
+  void run_columns(const exec_type& exec, mode how, matrix_view<const T, Space> x,
+                   matrix_view<T, Space> y) {
+    constexpr std::int64_t width = bytes_per_row_of_columns / sizeof(part_t<Work>);
     if (column_vectors_.size() == 0) {
 #ifdef __CUDACC__
       refuse_capture(state_of(exec), this->name(), "the first call with several vectors");
 #endif
-      make_room(exec, column_vectors_, amg_name, vectors_.size() * columns_at_once);
+      make_room(exec, column_vectors_, amg_name,
+                vectors_.size() * (bytes_per_row_of_columns / std::int64_t{sizeof(real_t<T>)}));
     }
-    for (std::int64_t first = 0; first < x.extent(1); first += columns_at_once) {
-      const std::int64_t count = std::min<std::int64_t>(columns_at_once, x.extent(1) - first);
-      run<scalar>(exec, how, x.block(0, first, x.extent(0), count),
-                  y.block(0, first, y.extent(0), count), column_vectors_.data());
+    for (std::int64_t first = 0; first < x.extent(1); first += width) {
+      const std::int64_t count = std::min(width, x.extent(1) - first);
+      run<Work>(exec, how, x.block(0, first, x.extent(0), count),
+                y.block(0, first, y.extent(0), count), column_vectors_.data());
     }
   }
 
@@ -250,7 +262,10 @@ class amg_engine final : public multigrid_engine<T, Space> {
   void run(const exec_type& exec, mode how, matrix_view<const T, Space> x, matrix_view<T, Space> y,
            scalar* memory) const {
     if (this->rows() == 0) return;
-    const int columns = x.extent(1) == 1 ? 1 : columns_at_once;
+    const int columns =
+        x.extent(1) == 1
+            ? 1
+            : static_cast<int>(divide_up(x.extent(1), columns_at_once)) * columns_at_once;
     const bool transposed = detail::transposes(how), conjugates = detail::conjugates(how);
     const cycle<Work, wide, exec_type, Index, Offset> steps{exec, hierarchy_.levels(),
                                                             options_.cycle, transposed, columns};

@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "solve/amg/entry.hpp"
+#include "solve/block/engine.hpp"
 #include "solve/choose/inner_solver.hpp"
 #include "solve/direct/entry.hpp"
 #include "solve/krylov/bicgstab.hpp"
@@ -18,6 +19,7 @@
 #include "solve/krylov/chebyshev.hpp"
 #include "solve/krylov/gmres.hpp"
 #include "solve/krylov/minres.hpp"
+#include "solve/least_squares/entry.hpp"
 #include "solve/precondition/block_jacobi.hpp"
 #include "solve/precondition/gauss_seidel.hpp"
 #include "solve/precondition/incomplete_factors.hpp"
@@ -52,6 +54,7 @@ using solver_entries = entry_list<
     krylov::gmres_entry,
     krylov::fgmres_entry,
     krylov::chebyshev_entry,
+    least_squares::lsmr_entry,
     direct::solver_entry>;
 
 using preconditioner_entries = entry_list<
@@ -68,6 +71,8 @@ using preconditioner_entries = entry_list<
     precondition::ilut_entry,
     amg::entry,
     amg::ams_entry,
+    block::fields_entry,
+    block::schur_entry,
     direct::preconditioner_entry,
     inner_solver_entry>;
 // clang-format on

@@ -1,42 +1,94 @@
 #include "solve/choose/choices.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "core/message.hpp"
 #include "solve/choose/listing.hpp"
 
 namespace kernels::impl::choose {
+namespace {
 
-solver_settings without_auto(solver_settings settings, diagonal_survey diagonal,
-                             bool is_hermitian) {
+using name_and_reason = std::pair<const char*, const char*>;
+
+bool has_inner_solver(const solver_settings& settings) {
+  const method_traits m = traits_of_preconditioner(settings.get("preconditioner"));
+  if (!m.needs_fields) return m.varies;
+  return std::ranges::any_of(settings.given(), [](const detail::setting_text& each) {
+    return (each.key.ends_with(".solver") && each.value != "auto") ||
+           (each.key.ends_with(".preconditioner") && each.value == "solver");
+  });
+}
+
+name_and_reason solver_beside(const solver_settings& settings, const problem& a) {
+  const method_traits m = traits_of_preconditioner(settings.get("preconditioner"));
+  if (a.is_least_squares()) return {"lsmr", "the problem is one of least squares"};
+  if (has_inner_solver(settings)) return {"fgmres", "the preconditioner varies"};
+  if (m.needs_fields) return {"fgmres", "the preconditioner is one of blocks"};
+  if (a.zero > 0 || a.negative > 0) return {"gmres", "the diagonal is not all positive"};
+  if (!a.is_hermitian) return {"gmres", "the matrix is not symmetric (or, if complex, Hermitian)"};
+  if (m.is_one_sided || settings.get("amg.coarsening") == "air")
+    return {"gmres", "the preconditioner is not symmetric"};
+  return {"cg", "the matrix is symmetric (or Hermitian) with a positive diagonal"};
+}
+
+/// With no second try, multigrid is taken only where it is all but sure to work.
+name_and_reason preconditioner_beside(const solver_settings& settings, const problem& a) {
+  const std::string name = settings.get("solver");
+  const method_traits solver = traits_of_solver(name);
+  if (a.has_gradient) return {"ams", "a discrete gradient is given"};
+  if ((a.has_fields || a.has_schur_matrix) && !solver.needs_symmetry)
+    return {a.has_one_sign() && !a.has_schur_matrix ? "fields" : "schur", "fields are given"};
+  if (a.zero > 0) return {"none", "the diagonal cannot be inverted"};
+  if (!a.has_one_sign() && solver.needs_symmetry) return {"none", "the diagonal has mixed signs"};
+  if (a.has_vectors) return {"amg", "a near-null space is given"};
+  const bool is_elliptic = name == "cg"
+                               ? a.is_definite()
+                               : !solver.needs_symmetry && a.has_one_sign() && a.dominant == a.rows;
+  if (is_elliptic && a.is_finite && a.rows > small_order && !a.is_well_conditioned() &&
+      !settings.sum_across_processes)
+    return {"amg", "the matrix is large and looks elliptic"};
+  return {"jacobi", "the diagonal can be inverted"};
+}
+
+solver_settings without(std::string_view key, const solver_settings& settings) {
+  solver_settings rest;
+  for (const auto& [own, value] : settings.given()) {
+    if (own != key) rest.set(own, value);
+  }
+  rest.sum_across_processes = settings.sum_across_processes;
+  rest.monitor = settings.monitor;
+  rest.reason = settings.reason;
+  return rest;
+}
+
+}  // namespace
+
+bool leaves_all_open(const solver_settings& settings) {
+  return settings.get("solver") == "auto" && settings.get("preconditioner") == "auto" &&
+         !refines_from_float(settings) && !settings.sum_across_processes;
+}
+
+solver_settings without_auto(solver_settings settings, const problem& seen) {
   settings.reason.clear();
-  const auto pick = [&](const char* key, const char* picked, const char* reason) {
-    settings.set(key, picked);
-    settings.reason += concat(settings.reason.empty() ? "" : "; ", picked, ", as ", reason);
+  const auto pick = [&](const char* key, name_and_reason picked) {
+    settings.set(key, picked.first);
+    settings.reason +=
+        concat(settings.reason.empty() ? "" : "; ", picked.first, ", as ", picked.second);
   };
-  if (settings.get("solver") == "auto") {
-    const method_traits m = traits_of_preconditioner(settings.get("preconditioner"));
-    if (m.varies) {
-      pick("solver", "fgmres", "the preconditioner varies");
-    } else if (diagonal.unusable != 0 || diagonal.negative != 0) {
-      pick("solver", "gmres", "the diagonal is not all positive");
-    } else if (!is_hermitian) {
-      pick("solver", "gmres", "the matrix is not symmetric (or, if complex, Hermitian)");
-    } else if (m.is_one_sided || settings.get("amg.coarsening") == "air") {
-      pick("solver", "gmres", "the preconditioner is not symmetric");
-    } else {
-      pick("solver", "cg", "the matrix is symmetric (or Hermitian) with a positive diagonal");
-    }
-  }
+  if (settings.get("solver") == "auto") pick("solver", solver_beside(settings, seen));
   if (settings.get("preconditioner") != "auto") return settings;
-  if (traits_of_solver(settings.get("solver")).is_direct) {
+  const method_traits solver = traits_of_solver(settings.get("solver"));
+  if (solver.is_direct || solver.is_least_squares) {
     settings.set("preconditioner", "none");
-  } else if (diagonal.unusable != 0) {
-    pick("preconditioner", "none", "the diagonal cannot be inverted");
-  } else if (diagonal.positive != 0 && diagonal.negative != 0 &&
-             traits_of_solver(settings.get("solver")).needs_symmetry) {
-    pick("preconditioner", "none", "the diagonal has mixed signs");
   } else {
-    pick("preconditioner", "jacobi", "the diagonal can be inverted");
+    pick("preconditioner", preconditioner_beside(settings, seen));
   }
+  const std::string picked = settings.get("preconditioner");
+  if (picked == "amg" && !settings.has("block_size") && seen.node_unknowns > 1 && !seen.has_vectors)
+    settings.set("block_size", seen.node_unknowns);
+  if (!find_option("block_size")->info.is_taken_by("", picked))
+    settings = without("block_size", settings);
   return settings;
 }
 
@@ -66,8 +118,9 @@ void check_lone_preconditioner(const solver_settings& settings) {
        quote(named));
 }
 
-void check_hints(const char* operation, const solver_settings& settings, std::int64_t vectors,
-                 bool has_gradient) {
+void check_hints(const char* operation, const solver_settings& settings, const problem& given,
+                 bool has_null_space) {
+  const bool has_gradient = given.has_gradient;
   const std::string named = settings.get("preconditioner");
   const bool needs_gradient = traits_of_preconditioner(named).needs_gradient;
   if (needs_gradient && !has_gradient)
@@ -76,7 +129,16 @@ void check_hints(const char* operation, const solver_settings& settings, std::in
     fail(operation, "a discrete gradient is for ams, not for ", named);
   if (has_gradient && refines_from_float(settings))
     fail(operation, "ams works in float by itself, and does not go with refine_from_float");
-  if (vectors == 0 || traits_of_preconditioner(named).takes_near_null_space) return;
+  if (given.has_fields && !traits_of_preconditioner(named).needs_fields && named != "solver")
+    fail(operation, "fields are for the preconditioners fields and schur, not for ", named);
+  if (given.has_schur_matrix && named != "schur" && named != "solver")
+    fail(operation, "a schur_matrix is for schur, not for ", named);
+  if ((has_null_space || given.has_schur_matrix) && refines_from_float(settings))
+    fail(operation, "a null space and a schur_matrix do not go with refine_from_float");
+  if (has_null_space && (settings.sum_across_processes || !given.is_square() ||
+                         traits_of_solver(settings.get("solver")).is_least_squares))
+    fail(operation, "a null space is for a square system in one process, and lsmr needs none");
+  if (!given.has_vectors || traits_of_preconditioner(named).takes_near_null_space) return;
   std::vector<std::string> takers;
   for (const method_info& each : preconditioner_catalogue()) {
     if (each.traits.takes_near_null_space) takers.push_back(each.name);

@@ -43,6 +43,12 @@ class option_table {
     solver_entries::for_each([&](auto entry) { add_entry(entry, &option_info::solvers); });
     preconditioner_entries::for_each(
         [&](auto entry) { add_entry(entry, &option_info::preconditioners); });
+    for (listed_option& each : listed) {
+      // The direct solver takes over from LSMR, and multigrid may be what "auto" comes to.
+      if (each.info.is_taken_by("lsmr", "") && !each.info.solvers.empty())
+        each.info.solvers.emplace_back("direct");
+      if (each.info.key == "block_size") each.info.preconditioners.emplace_back("auto");
+    }
   }
 
   std::vector<listed_option> listed;
@@ -137,6 +143,13 @@ direct_options direct_options_of(const solver_settings& settings) {
   direct_options options{.monitor = settings.monitor};
   for (const option& row : direct::solver_entry::rows(options)) row.read("make_solver", settings);
   options.float_factors = options.float_factors || refines_from_float(settings);
+  return options;
+}
+
+least_squares_options least_squares_options_of(const solver_settings& settings) {
+  least_squares_options options;
+  for (const option& row : least_squares::lsmr_entry::rows(options))
+    row.read("make_solver", settings);
   return options;
 }
 

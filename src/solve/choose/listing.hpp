@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include <kernels/solve/direct.hpp>
+#include <kernels/solve/least_squares.hpp>
 #include <kernels/solve/make_solver.hpp>
 
 #include "solve/option.hpp"
@@ -29,6 +30,7 @@ method_traits traits_of_preconditioner(std::string_view name);
 /// What the settings say of the iteration.
 solver_options iteration_options(const solver_settings& settings);
 direct_options direct_options_of(const solver_settings& settings);
+least_squares_options least_squares_options_of(const solver_settings& settings);
 bool refines_from_float(const solver_settings& settings);
 
 }  // namespace kernels::impl::choose

@@ -6,25 +6,15 @@
 #include <string>
 #include <utility>
 
+#include "solve/choose/automatic.hpp"
 #include "solve/choose/catalogue.hpp"
 #include "solve/choose/choices.hpp"
 #include "solve/choose/listing.hpp"
 #include "solve/choose/single_precision.hpp"
-#include "solve/symmetry.hpp"
-#include "sparse/format/inverse_diagonal.hpp"
-#include "sparse/merge/derived_csr.hpp"
+#include "solve/least_squares/by_factors.hpp"
+#include "solve/null_space.hpp"
 
 namespace kernels::impl::choose {
-
-template <class Exec, class T, class Index, class Offset>
-diagonal_survey survey_diagonal(const Exec& exec, const char* label, raw_bsr<T, Index, Offset> a) {
-  return reduce(exec, label, a.blocks.rows * a.size,
-                terms_of<diagonal_survey>([=] KERNELS_ON_BACKEND(std::int64_t row) {
-                  const T entry = diagonal_entry(a, row);
-                  return diagonal_survey{!is_usable_inverse(divide(T{1}, entry)),
-                                         real_part(entry) > 0, real_part(entry) <= 0};
-                }));
-}
 
 /// The settings name a preconditioner of the catalogue.
 template <class T, class Space, class Index, class Offset>
@@ -58,7 +48,8 @@ linear_solver<T, Space> solver_named(const typename Space::exec& exec,
 template <class T, class Space, class Index, class Offset>
 linear_solver<T, Space> refining_solver(
     const typename Space::exec& exec, const spmv_plan<T, Space, Index, Offset>& plan,
-    const solver_settings& chosen, [[maybe_unused]] matrix_view<const T, Space> near_null_space) {
+    const solver_settings& chosen,
+    [[maybe_unused]] const problem_hints<T, Space, Index, Offset>& hints) {
   using single = detail::single_t<T>;
   if constexpr (is_built_scalar<single>) {
     using copy_type = rounded_matrix<T, Space, Index, Offset>;
@@ -68,9 +59,11 @@ linear_solver<T, Space> refining_solver(
     const auto copy = std::make_shared<copy_type>(exec, plan.matrix());
     const spmv_plan<single, Space, Index, Offset> inner_plan(exec, copy->rounded(exec),
                                                              {.mode = plan.options().mode});
-    const auto vectors = copy_type::in_single(exec, near_null_space);
+    const auto vectors = copy_type::in_single(exec, hints.near_null_space);
+    problem_hints<single, Space, Index, Offset> inner_hints(vectors);
+    inner_hints.fields = hints.fields;
     const auto solver =
-        solver_named<single, Space, Index, Offset>(exec, inner_plan, inner, vectors.view());
+        solver_named<single, Space, Index, Offset>(exec, inner_plan, inner, inner_hints);
     return detail::solver_kernels<T, Space>::refining(
         exec, plan,
         slot_with<detail::solver_engine<single, Space>>(
@@ -83,6 +76,67 @@ linear_solver<T, Space> refining_solver(
   }
 }
 
+/// The direct solver then preconditions GMRES, since A may annul the vectors only nearly.
+template <class T, class Space, class Index, class Offset>
+linear_solver<T, Space> solver_outside_null_space(
+    const typename Space::exec& exec, const spmv_plan<T, Space, Index, Offset>& plan,
+    const solver_settings& chosen, const problem_hints<T, Space, Index, Offset>& hints) {
+  using op = linear_operator<T, Space>;
+  const auto p = std::make_shared<projector<T, Space>>(exec, hints.null_space);
+  const mode how = plan.options().mode;
+  const auto is_annulled_in = [&](mode own) {
+    return p->is_annulled_by(exec, [&](vector_view<const T, Space> x, vector_view<T, Space> y) {
+      kernels::spmv(exec, own, T{1}, plan.matrix(), x, T{0}, y);
+    });
+  };
+  if (!is_annulled_in(how)) {
+    fail("make_solver", "A does not annul the vectors of the null space; for multigrid, vectors ",
+         "that it nearly annuls are the near-null space");
+  }
+  const bool is_two_sided = is_annulled_in(detail::combined(mode::adjoint, how));
+
+  std::string method = chosen.get("solver");
+  solver_options options = iteration_options(chosen);
+  std::optional<op> m;
+  shared_slot<detail::solver_engine<T, Space>> factors;
+  if (method == "direct") {
+    constexpr std::int64_t restart = 8;
+    const auto solver = detail::direct_maker<T, Space, Index, Offset>::for_plan(
+        exec, plan, nullptr, direct_options_of(chosen), options);
+    m.emplace(solver);
+    factors = solver.slot();
+    method = "fgmres";
+    options.restart = restart;
+  } else if (chosen.get("preconditioner") != "none") {
+    problem_hints<T, Space, Index, Offset> own = hints;
+    own.null_space = {};
+    m = preconditioner_named<T, Space, Index, Offset>({exec, plan.matrix(), own}, chosen)
+            .in_mode(exec, how);
+  }
+  const op a = is_two_sided ? op(detail::engine_pointer<T, Space>(
+                                  std::make_shared<projected_plan<T, Space>>(op(plan), p)))
+                            : op(plan);
+  const op projected(detail::engine_pointer<T, Space>(
+      std::make_shared<projected_preconditioner<T, Space>>(plan.rows(), m, p)));
+  return linear_solver<T, Space>(std::make_unique<projecting_solver<T, Space>>(
+      detail::solver_kernels<T, Space>::named(exec, method, a, &projected, options), factors, p,
+      is_two_sided));
+}
+
+template <class T, class Space, class Index, class Offset>
+linear_solver<T, Space> factoring_solver(const typename Space::exec& exec,
+                                         const spmv_plan<T, Space, Index, Offset>& plan,
+                                         const solver_settings& chosen) {
+  const least_squares_options problem = least_squares_options_of(chosen);
+  if (plan.rows() == plan.cols() && problem.damping == 0) {
+    return detail::direct_maker<T, Space, Index, Offset>::for_plan(
+        exec, plan, nullptr, direct_options_of(chosen), iteration_options(chosen));
+  }
+  return linear_solver<T, Space>(
+      std::make_unique<least_squares::factoring_engine<T, Space, Index, Offset>>(
+          exec, plan, iteration_options(chosen), problem, direct_options_of(chosen)));
+}
+
 }  // namespace kernels::impl::choose
 
 namespace kernels::detail {
@@ -90,48 +144,74 @@ namespace kernels::detail {
 template <class T, class Space, class Index, class Offset>
 solver_settings solver_makers<T, Space, Index, Offset>::choose(const exec_type& exec,
                                                                const plan_type& plan,
-                                                               const solver_settings& settings) {
-  const char* const name = "make_solver";
+                                                               const solver_settings& settings,
+                                                               const hints& given) {
+  using namespace impl::choose;
   settings.check();
-  impl::check_square(name, plan.rows(), plan.cols());
-  const bool picks_solver = settings.get("solver") == "auto";
-  if (!picks_solver && settings.get("preconditioner") != "auto") return settings;
-  const impl::choose::diagonal_survey diagonal =
-      impl::choose::survey_diagonal(exec, name, impl::native(plan.matrix()));
-  bool is_hermitian = false;
-  if (picks_solver && diagonal.unusable == 0 && diagonal.negative == 0) {
-    const auto rows = impl::expanded_csr(exec, name, plan.matrix());
-    const auto sorted = impl::sorted_csr(exec, name, rows.view());
-    is_hermitian = !impl::first_unmirrored_entry(exec, name, sorted.raw()).found();
-  }
-  return impl::choose::without_auto(settings, diagonal, is_hermitian);
+  if (settings.get("solver") != "auto" && settings.get("preconditioner") != "auto") return settings;
+  solver_settings own = settings;
+  const hints_with_modes all(exec, "make_solver", plan.cols(), given, own);
+  const situation now = situation_of(exec, plan, all.hints, own);
+  if (leaves_all_open(own)) return settings_for(*route().next(now), now, own);
+  own = without_auto(own, now);
+  own.check();
+  return own;
 }
 
 template <class T, class Space, class Index, class Offset>
 linear_solver<T, Space> solver_makers<T, Space, Index, Offset>::make(
     const exec_type& exec, const plan_type& plan, const solver_settings& settings,
     const hints& given) {
-  const solver_settings chosen = choose(exec, plan, settings);
-  impl::choose::check_hints("make_solver", chosen, given.near_null_space.extent(1),
-                            given.has_gradient);
-  if (impl::choose::traits_of_solver(chosen.get("solver")).is_direct) {
-    return direct_maker<T, Space, Index, Offset>::for_plan(exec, plan,
-                                                           impl::choose::direct_options_of(chosen),
-                                                           impl::choose::iteration_options(chosen));
+  using namespace impl::choose;
+  const char* const name = "make_solver";
+  settings.check();
+  check_hint_shapes(name, given, plan.cols());
+  stored_matrix_of(plan)->follow_copy(exec, name);
+  solver_settings chosen = settings;
+  const hints_with_modes all(exec, name, plan.cols(), given, chosen);
+  if (leaves_all_open(chosen)) {
+    return linear_solver<T, Space>(std::make_unique<automatic_engine<T, Space, Index, Offset>>(
+        exec, plan, chosen,
+        std::make_shared<kept_hints<T, Space, Index, Offset>>(exec, all.hints)));
   }
-  if (impl::choose::refines_from_float(chosen))
-    return impl::choose::refining_solver(exec, plan, chosen, given.near_null_space);
-  return impl::choose::solver_named(exec, plan, chosen, given);
+
+  const bool picks_preconditioner = chosen.get("preconditioner") == "auto";
+  if (picks_preconditioner || chosen.get("solver") == "auto")
+    chosen = without_auto(chosen, situation_of(exec, plan, all.hints, chosen));
+  const hints taken = picks_preconditioner ? hints_taken(chosen, all.hints) : all.hints;
+  const bool has_null_space = taken.null_space.size() > 0;
+  const method_traits solver = traits_of_solver(chosen.get("solver"));
+  if (plan.rows() != plan.cols() &&
+      (chosen.get("preconditioner") != "none" || !(solver.is_direct || solver.is_least_squares))) {
+    impl::fail(name, "the matrix is ", plan.rows(), " x ", plan.cols(),
+               ", not square; that takes the solver lsmr, direct or auto, and no preconditioner");
+  }
+  if (chosen.get("damping") != "0" && !solver.is_direct && !solver.is_least_squares)
+    impl::fail(name, "damping is for the solver lsmr, direct or auto, and no preconditioner");
+  check_hints(name, chosen, problem_with({plan.rows(), plan.cols()}, taken), has_null_space);
+  if (has_null_space) return solver_outside_null_space(exec, plan, chosen, taken);
+  if (solver.is_direct) return factoring_solver(exec, plan, chosen);
+  if (solver.is_least_squares) {
+    return least_squares_kernels<T, Space>::lsmr(exec, plan, iteration_options(chosen),
+                                                 least_squares_options_of(chosen));
+  }
+  if (refines_from_float(chosen)) return refining_solver(exec, plan, chosen, taken);
+  return solver_named(exec, plan, chosen, taken);
 }
 
 template <class T, class Space, class Index, class Offset>
 preconditioner<T, Space> solver_makers<T, Space, Index, Offset>::precondition(
     const exec_type& exec, bsr_view<const T, Space, Index, Offset> a,
     const solver_settings& settings, const hints& given) {
-  impl::choose::check_lone_preconditioner(settings);
-  impl::choose::check_hints("make_preconditioner", settings, given.near_null_space.extent(1),
-                            given.has_gradient);
-  return impl::choose::preconditioner_named<T, Space, Index, Offset>({exec, a, given}, settings);
+  using namespace impl::choose;
+  const char* const name = "make_preconditioner";
+  check_lone_preconditioner(settings);
+  check_hint_shapes(name, given, a.cols());
+  if (given.null_space.size() > 0) impl::fail(name, "a null space is for make_solver");
+  solver_settings chosen = settings;
+  const hints_with_modes all(exec, name, a.cols(), given, chosen);
+  check_hints(name, chosen, problem_with({a.rows(), a.cols()}, all.hints), false);
+  return preconditioner_named<T, Space, Index, Offset>({exec, a, all.hints}, chosen);
 }
 
 }  // namespace kernels::detail

@@ -99,7 +99,17 @@ void check_within(const solver_settings& settings, const std::string& groups) {
     fail(settings_name, solver, " needs a symmetric preconditioner, which ", preconditioner,
          " is not; use gauss-seidel or ssor, or else gmres");
   }
-  if (traits_of_solver(solver).is_direct) {
+  if (traits_of_solver(solver).needs_symmetry &&
+      traits_of_preconditioner(preconditioner).needs_fields) {
+    const std::string form = settings.get("fields.form");
+    if (form != "diagonal" && (form != "full" || preconditioner == "schur")) {
+      fail(settings_name, solver, " needs a definite preconditioner, so set ", groups,
+           "fields.form to diagonal, or else use fgmres");
+    }
+  }
+  if (traits_of_solver(solver).is_least_squares && refines_from_float(settings))
+    fail(settings_name, "the solver ", solver, " does not go with refine_from_float");
+  if (traits_of_solver(solver).is_direct || traits_of_solver(solver).is_least_squares) {
     if (preconditioner != "auto" && preconditioner != "none")
       fail(settings_name, "the solver ", solver, " takes no preconditioner, but is given ",
            preconditioner);

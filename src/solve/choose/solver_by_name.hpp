@@ -29,8 +29,15 @@ linear_solver<T, Space> detail::solver_kernels<T, Space>::named(const exec_type&
 template <class T, class Space>
 linear_solver<T, Space> detail::solver_kernels<T, Space>::for_operators(
     const exec_type& exec, const op& a, const op* m, const solver_settings& settings) {
-  const solver_settings chosen =
+  solver_settings chosen =
       impl::choose::for_operators(settings, m != nullptr && m->engine().varies());
+  if (a.rows() != a.cols() && m == nullptr && settings.get("solver") == "auto")
+    chosen.set("solver", "lsmr");
+  if (chosen.get("solver") == "lsmr") {
+    if (m != nullptr) impl::fail("make_solver", "the solver lsmr takes no preconditioner");
+    return least_squares_kernels<T, Space>::lsmr(exec, a, impl::choose::iteration_options(chosen),
+                                                 impl::choose::least_squares_options_of(chosen));
+  }
   return named(exec, chosen.get("solver"), a, m, impl::choose::iteration_options(chosen));
 }
 

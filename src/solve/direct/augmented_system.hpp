@@ -21,12 +21,6 @@
 
 namespace kernels::impl::direct {
 
-/// A direct solver that does not itself resort to an augmented system.
-template <class T, class Space, class Index, class Offset>
-linear_solver<T, Space> solver_for_regular(const typename Space::exec& exec,
-                                           bsr_view<const T, Space, Index, Offset> a,
-                                           const direct_options& options);
-
 /// The problem is to minimise ‖W·(b − A·x)‖² + damping²·‖x‖².
 struct least_squares_form {
   bool conjugates = false;
@@ -62,8 +56,7 @@ class augmented_system {
     make_room(exec, vectors_, direct_name, 2 * order);
     assemble(exec, a, form);
     options.factorization = kernels::factorization::automatic;
-    options.tolerance = options.absolute_tolerance = 0;
-    solver_.emplace(solver_for_regular<built, Space, Index, Offset>(
+    solver_.emplace(detail::direct_maker<built, Space, Index, Offset>::for_regular(
         exec, detail::as_blocks(matrix_), options));
   }
 
@@ -77,8 +70,9 @@ class augmented_system {
       const auto value = converted<wide_t<scalar>>(i < rows ? r[i] : x[i - rows]);
       given[i] = converted<entry>(value * scales[i] * (i < rows ? 1 : pull));
     });
-    solver_->slot()->state->solve(exec, {vectors_.data(), order, 1}, {vectors_.data() + order, order, 1},
-                                  detail::first_guess::none, {});
+    solver_->slot()->state->solve(exec, {vectors_.data(), order, 1},
+                                  {vectors_.data() + order, order, 1}, detail::first_guess::none,
+                                  {});
     for_each(exec, direct_name, cols_, [=] KERNELS_ON_BACKEND(std::int64_t j) {
       x[j] +=
           converted<scalar>(converted<wide_t<scalar>>(given[order + rows + j]) * scales[rows + j]);
@@ -98,12 +92,12 @@ class augmented_system {
         transposed(exec, direct_name, derived_pattern<exec_type, Index, Offset>{a});
     const raw_pattern<Index, Offset> by_columns = transpose.raw;
     const Offset* const sources = transpose.sources();
-    const double unit = power_scale_for(
-        reduce(exec, direct_name, a.nnz,
-               terms_of<greatest<double>>([=] KERNELS_ON_BACKEND(std::int64_t k) {
-                 return greatest<double>{largest_part(a.values[k])};
-               }))
-            .value);
+    const double unit =
+        power_scale_for(reduce(exec, direct_name, a.nnz,
+                               terms_of<greatest<double>>([=] KERNELS_ON_BACKEND(std::int64_t k) {
+                                 return greatest<double>{largest_part(a.values[k])};
+                               }))
+                            .value);
     scaled_damping_ = unit * damping_;
     const double delta = shift(), damping = scaled_damping_;
     double* const scales = scales_.data();

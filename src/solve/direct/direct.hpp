@@ -64,24 +64,6 @@ linear_solver<T, Space> solver_for(const typename Space::exec& exec,
       exec, std::move(factors), how, goal, std::move(plan)));
 }
 
-template <class T, class Space, class Index, class Offset>
-linear_solver<T, Space> solver_for_regular(const typename Space::exec& exec,
-                                           bsr_view<const T, Space, Index, Offset> a,
-                                           const direct_options& options) {
-  const krylov::solve_goal goal{options.tolerance, options.absolute_tolerance,
-                                options.refinement_steps};
-  return solver_for<T, Space, Index, Offset>(exec, a, nullptr, options, mode::plain,
-                              {.residual = goal, .keeps_history = false, .may_augment = false}, {});
-}
-
-template <class T, class Space>
-const factoring_engine<T, Space>& factoring_engine_of(const linear_solver<T, Space>& solver) {
-  const auto* const engine =
-      dynamic_cast<const factoring_engine<T, Space>*>(&alive(direct_name, solver.slot()));
-  if (engine == nullptr) fail(direct_name, "this is an iterative solver, which has no factors");
-  return *engine;
-}
-
 }  // namespace kernels::impl::direct
 
 namespace kernels::detail {
@@ -97,14 +79,24 @@ linear_solver<T, Space> direct_maker<T, Space, Index, Offset>::make(const exec_t
 
 template <class T, class Space, class Index, class Offset>
 linear_solver<T, Space> direct_maker<T, Space, Index, Offset>::for_plan(
-    const exec_type& exec, const spmv_plan<T, Space, Index, Offset>& plan,
+    const exec_type& exec, const spmv_plan<T, Space, Index, Offset>& plan, const order_view* order,
     const direct_options& options, const solver_options& iteration) {
+  stored_matrix_of(plan)->follow_copy(exec, impl::direct::direct_name);
   const std::int64_t steps =
       std::min<std::int64_t>(options.refinement_steps, iteration.max_iterations);
   return impl::direct::solver_for<T, Space, Index, Offset>(
-      exec, plan.matrix(), nullptr, options, plan.options().mode,
+      exec, plan.matrix(), order, options, plan.options().mode,
       {{iteration.tolerance, iteration.absolute_tolerance, steps}, iteration.keep_history},
       linear_operator<T, Space>(plan));
+}
+
+template <class T, class Space, class Index, class Offset>
+linear_solver<T, Space> direct_maker<T, Space, Index, Offset>::for_regular(
+    const exec_type& exec, matrix a, const direct_options& options) {
+  return impl::direct::solver_for<T, Space, Index, Offset>(
+      exec, a, nullptr, options, mode::plain,
+      {.residual = {0, 0, options.refinement_steps}, .keeps_history = false, .may_augment = false},
+      {});
 }
 
 template <class T, class Space, class Index, class Offset>
@@ -123,7 +115,10 @@ factor_cost direct_maker<T, Space, Index, Offset>::analyze(const exec_type& exec
 
 template <class T, class Space>
 factor_info direct_kernels<T, Space>::info(const linear_solver<T, Space>& solver) {
-  return impl::direct::factoring_engine_of(solver).info();
+  factor_info found;
+  if (!impl::alive(impl::direct::direct_name, solver.slot()).find_factor_info(found))
+    impl::fail(impl::direct::direct_name, "this is an iterative solver, which has no factors");
+  return found;
 }
 
 template <class T, class Space>
@@ -131,7 +126,8 @@ linear_solver<T, Space> direct_kernels<T, Space>::in_mode(const typename Space::
                                                           const linear_solver<T, Space>& solver,
                                                           mode how) {
   impl::check_choices(impl::direct::direct_name, how);
-  return linear_solver<T, Space>(impl::direct::factoring_engine_of(solver).remade(exec, how));
+  info(solver);
+  return linear_solver<T, Space>(solver.slot()->state->remade(exec, how));
 }
 
 }  // namespace kernels::detail

@@ -19,15 +19,8 @@
 
 namespace kernels::impl::direct {
 
-/// What `direct_solver` reaches without knowing the index types.
-template <class T, class Space>
-class factoring_engine : public detail::solver_engine<T, Space> {
- public:
-  virtual factor_info info() const = 0;
-};
-
 template <class T, class Space, class Index, class Offset>
-class direct_engine final : public factoring_engine<T, Space> {
+class direct_engine final : public detail::solver_engine<T, Space> {
   using base = detail::solver_engine<T, Space>;
   using shared_factors = std::shared_ptr<factorization<T, Space, Index, Offset>>;
 
@@ -41,6 +34,7 @@ class direct_engine final : public factoring_engine<T, Space> {
         how_(how),
         goal_(goal),
         plan_(std::move(plan)),
+        values_(plan_ ? plan_->engine().stored()->values() : factors_->values()),
         refinement_(exec, *factors_, how) {
     exec.fence(direct_name);  // so that any instance may solve
   }
@@ -52,6 +46,7 @@ class direct_engine final : public factoring_engine<T, Space> {
     check_disjoint(direct_name, "b", b, "x", x);
     const sole_call only(direct_name, is_busy_);
     check_plan();
+    if (plan_) plan_->engine().stored()->follow_copy(exec, direct_name);
     factors_->refresh(exec, refreshing::if_changed);
     if (guess == detail::first_guess::none) fill_with_nan(exec, native(x));
     std::vector<solve_result> results = refinement_.solve(exec, b, x, goal_, monitor);
@@ -85,6 +80,7 @@ class direct_engine final : public factoring_engine<T, Space> {
     factors_->refresh(exec, refreshing::always);
   }
   void catch_up(const exec_type& exec, std::uint64_t /*values_hash*/) override {
+    if (plan_) plan_->engine().stored()->follow_copy(exec, direct_name);
     factors_->refresh(exec, refreshing::if_changed);
   }
 
@@ -98,9 +94,14 @@ class direct_engine final : public factoring_engine<T, Space> {
 
   std::int64_t rows() const override { return factors_->rows(); }
   std::size_t bytes() const override { return factors_->bytes() + refinement_.bytes(); }
-  std::string describe() const override { return description_of(info(), factors_->options()); }
+  std::string describe() const override {
+    return description_of(factors_->info(), factors_->options());
+  }
   std::string describe_preconditioner() const override { return ""; }
-  factor_info info() const override { return factors_->info(); }
+  bool find_factor_info(factor_info& info) const override {
+    info = factors_->info();
+    return true;
+  }
 
  private:
   static bool blames_pivots(const solve_result& result) {
@@ -114,11 +115,11 @@ class direct_engine final : public factoring_engine<T, Space> {
     check_shaped(direct_name, "A", a, input_name, from, rows(), from.extent(1));
     check_shaped(direct_name, "A", a, output_name, to, rows(), to.extent(1));
     check_same_shape(direct_name, input_name, from, output_name, to);
-    check_disjoint(direct_name, "A's value array", factors_->values(), output_name, to);
+    check_disjoint(direct_name, "A's value array", values_, output_name, to);
   }
 
   void check_plan() const {
-    if (plan_ && plan_->engine().stored()->values().data() != factors_->values().data())
+    if (plan_ && plan_->engine().stored()->values().data() != values_.data())
       fail(direct_name, "its plan was replaced by one for another matrix; make a new solver");
   }
 
@@ -126,6 +127,7 @@ class direct_engine final : public factoring_engine<T, Space> {
   mode how_;
   refinement_goal goal_;
   std::optional<linear_operator<T, Space>> plan_;
+  vector_view<const T, Space> values_;  ///< the caller's
   refinement<T, Space, Index, Offset> refinement_;
   std::atomic<bool> is_busy_ = false;
 };

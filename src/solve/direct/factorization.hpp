@@ -35,12 +35,6 @@ inline constexpr int rounds_before_host = 2, most_rounds = 6;
 
 enum class refreshing { if_changed, always, from_the_start };
 
-template <class Exec, class T, class Index, class Offset>
-first_index first_non_finite(const Exec& exec, raw_csr<T, Index, Offset> a) {
-  return find_first(exec, direct_name, a.nnz,
-                    [=] KERNELS_ON_BACKEND(std::int64_t k) { return !is_finite(a.values[k]); });
-}
-
 template <class Exec, class T>
 void fill_with_nan(const Exec& exec, tile<T> x) {
   const part_t<T> nan = std::numeric_limits<part_t<T>>::quiet_NaN();

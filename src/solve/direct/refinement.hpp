@@ -74,7 +74,7 @@ class refinement {
 
   std::size_t bytes() const {
     return bytes_of(vectors_, weights_, chunk_sums_) + projection_.bytes() +
- (augmented_ ? augmented_->bytes() : 0);
+           (augmented_ ? augmented_->bytes() : 0);
   }
 
   /// A column whose result is not finite keeps its x. Waits.
@@ -107,7 +107,8 @@ class refinement {
         }
       }
       for (column& own : columns) {
-        if (goal.may_augment && doubts_factors(exec, own)) solve_augmented(exec, own, goal, monitor);
+        if (goal.may_augment && doubts_factors(exec, own))
+          solve_augmented(exec, own, goal, monitor);
         own.result.hint =
             hint_for(own.result, factors_.info(), factors_.options(), factors_.non_finite_entry());
         results.push_back(std::move(own.result));
@@ -129,6 +130,8 @@ class refinement {
   };
 
   static constexpr double rounding = 4 * epsilon_of<real_t<T>>;
+  /// Where rounding alone leaves this, x may have a huge part that A all but annuls.
+  static constexpr double residual_of_huge_x = sizeof(real_t<T>) == 4 ? 1e-2 : 1e-8;
   static constexpr double unexplained_share = 0.01;
 
   matrix_view<T, Space> trials(std::int64_t count) { return {vectors_.view().data(), n_, count}; }
@@ -159,7 +162,7 @@ class refinement {
         (status != solve_status::breakdown && status != solve_status::stagnated))
       return false;
     if (info.perturbed_pivots > 0) return true;
-    if (info.zero == 0) return false;
+    if (info.zero == 0) return own.result.scaled_residual > residual_of_huge_x;
     if (projection_.dimension() < info.zero) return true;
     copy(exec, input(own.x), own.trial);
     measure_trial(exec, own);

@@ -10,6 +10,7 @@
 
 #include "core/atomic.hpp"
 #include "core/parallel/row_teams.hpp"
+#include "core/parallel/select.hpp"
 #include "solve/direct/symbolic/threshold_pivoting.hpp"
 #include "sparse/format/csr.hpp"
 
@@ -27,6 +28,12 @@ template <class T, class Index, class Offset>
 KERNELS_HOST_DEVICE double diagonal_size(const raw_csr<T, Index, Offset>& a, std::int64_t row) {
   const std::int64_t k = entry_at(a, row, row);
   return k < 0 ? 0 : largest_part(a.values[k]);
+}
+
+template <class Exec, class T, class Index, class Offset>
+first_index first_non_finite(const Exec& exec, raw_csr<T, Index, Offset> a) {
+  return find_first(exec, direct_name, a.nnz,
+                    [=] KERNELS_ON_BACKEND(std::int64_t k) { return !is_finite(a.values[k]); });
 }
 
 /// Calls finish(row, the greatest of size(row, column, |entry|)).

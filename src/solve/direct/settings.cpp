@@ -75,7 +75,7 @@ void refuse_size(const factor_cost& cost, const direct_options& options, std::st
   fail<allocation_error>(
       direct_name, "the factors (", cost_text(cost), ") do not fit: ", cause, ". Try ",
       options.float_factors ? "" : "float_factors, which halves them in double, or ",
-      "an iterative solver");
+      "a machine with more memory, or an iterative solver");
 }
 
 void check_fits(const factor_cost& cost, const direct_options& options, std::int64_t memory_bytes) {

@@ -75,7 +75,8 @@ std::string hint_for(const method_info& method, halt reason) {
   switch (reason) {
     case halt::out_of_iterations:
       return concat("allow more iterations", restarts ? ", a longer restart" : "",
-                    " or a stronger preconditioner (ilu or ilut, with more fill); check that ",
+                    " or a stronger preconditioner (amg, or ilut with more fill), or take the "
+                    "solver direct; check that ",
                     needs_symmetry ? "the matrix is Hermitian (else use gmres) and that " : "",
                     "the system has a solution");
     case halt::stopped:
@@ -85,9 +86,10 @@ std::string hint_for(const method_info& method, halt reason) {
              "scalar type or another preconditioner; if the residual is large, the matrix may be "
              "singular with b outside its range";
     case halt::no_progress:
-      return restarts ? "the residual did not fall between two restarts: try a longer restart, "
-                        "bicgstab, or a stronger preconditioner (ilu or ilut, with more fill)"
-                      : "the residual has stopped falling: solve in double precision throughout";
+      return restarts
+                 ? "the residual did not fall between two restarts: try a longer restart, "
+                   "a stronger preconditioner (amg, or ilut with more fill), or the solver direct"
+                 : "the residual has stopped falling: solve in double precision throughout";
     case halt::indefinite_matrix:
       return "p'Ap changed sign: the matrix is indefinite (try minres), not Hermitian (try gmres), "
              "or singular with b outside its range";
@@ -118,6 +120,15 @@ std::string hint_for(const method_info& method, halt reason) {
     default:
       return "";
   }
+}
+
+std::string instability_hint(double amplification, const std::string& advice) {
+  return concat("the preconditioner's factors are unstable: A*inv(M) ",
+                std::isfinite(amplification)
+                    ? concat("makes a vector about 1e", std::lround(std::log10(amplification)),
+                             " times larger")
+                    : "overflows",
+                "; ", advice);
 }
 
 }  // namespace kernels::impl::krylov

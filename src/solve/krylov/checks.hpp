@@ -35,5 +35,6 @@ int basis_size(std::string_view operation, std::int64_t restart, std::int64_t ma
 
 /// The likely cause, and what to try next.
 std::string hint_for(const method_info& method, halt reason);
+std::string instability_hint(double amplification, const std::string& advice);
 
 }  // namespace kernels::impl::krylov

@@ -87,6 +87,14 @@ class system_context {
  public:
   using op = linear_operator<T, Space>;
 
+  /// y = what·x.
+  struct product {
+    const op* what;
+    strided<const scalar> x;
+    scalar* y;
+    rounding allowed = rounding::usual;
+  };
+
   /// `restart` is 0 for a method without a basis.
   system_context(const exec_type& exec, const system_operators<T, Space>& system,
                  const solver_options& options, int restart)
@@ -162,7 +170,7 @@ class system_context {
 
   void multiply_exactly(strided<const scalar> x, scalar* y) const {
     auto* const stored = stored_matrix();
-    if (stored == nullptr) return apply(system_.a, x, y);
+    if (stored == nullptr) return apply({&system_.a, x, y});
     stored->multiply_exactly(exec(), as_view(x), as_view(y));
   }
   /// With weights in the rows, these two are W·A and (W·M)⁻¹.
@@ -170,7 +178,7 @@ class system_context {
     if (renumbering_.is_on()) {
       stored_matrix()->multiply_in_order(exec(), as_view(x), as_view(y));
     } else {
-      apply(system_.a, x, y);
+      apply({&system_.a, x, y});
     }
     if (has_weighted_rows_) each("row weights", apply_weight<scalar>{weights_, y});
   }
@@ -184,28 +192,25 @@ class system_context {
     }
     if (renumbering_.is_on()) {
       each("jacobi", apply_diagonal<scalar>{diagonal_, x, y});
-    } else if (allowed == rounding::of_float) {
-      const vector_view<const T, Space> from = as_view(strided<const scalar>{x, 1});
-      const vector_view<T, Space> to = as_view(y);
-      system_.m->engine().apply_roughly(exec(), detail::as_matrix(from), detail::as_matrix(to));
     } else {
-      apply(*system_.m, {x, 1}, y);
+      apply({&*system_.m, {x, 1}, y, allowed});
     }
     return y;
   }
 
   template <class Element>
   void each(const char* label, const Element& element) const {
-    for_each(exec(), label, rows(), element);
+    if (is_in_stretch()) for_each(exec(), label, rows(), element);
   }
   template <class Element>
   void once(const char* label, const Element& element) const {
-    for_each(exec(), label, 1, element);
+    if (is_in_stretch()) for_each(exec(), label, 1, element);
   }
   template <class Element>
   void sum(const char* label, const Element& element) {
     using total = sum_of<Element>;
     static_assert(sizeof(total) <= sizeof(totals<3>));
+    if (!is_in_stretch()) return;
     auto* const shared = has_hook() ? reinterpret_cast<total*>(shared_sums_.data()) : nullptr;
     reducer_.run(exec(), label, rows(), hookable<Element>{element, shared, false});
     if (!has_hook()) return;
@@ -230,6 +235,7 @@ class system_context {
   }
 
   void project(krylov_basis<scalar> basis, const scalar* w, scalar* h) {
+    if (!is_in_stretch()) return;
     basis_products_.project(exec(), basis, w, h);
     if (!has_hook()) return;
     add_across_processes(
@@ -237,7 +243,7 @@ class system_context {
         fetch<memory>(exec(), "solver sums", basis.width) * (complex_number<T> ? 2 : 1));
   }
   void subtract(krylov_basis<scalar> basis, const scalar* h, scalar* w) const {
-    basis_products_.subtract(exec(), basis, h, w);
+    if (is_in_stretch()) basis_products_.subtract(exec(), basis, h, w);
   }
 
   /// Runs the method until it halts. Waits.
@@ -247,25 +253,42 @@ class system_context {
   }
   template <class Method>
   iteration_state iterate_unwatched(Method& method, const iteration_state& first) {
-    const exec_type& own = exec();
     if constexpr (requires { method.correct(*this, first); }) {
       method.correct(*this, first);
-      return driver.look(own, method.scalars, first);
+      return driver.look(exec(), method.scalars, first);
     } else {
       method.start(*this, first);
-      const auto step = [&](const exec_type& on) {
-        exec_ = &on;
-        try {
-          method.step(*this);
-        } catch (...) {
-          exec_ = &own;  // the host's loop may take over from a capture that failed
-          throw;
-        }
-        exec_ = &own;
-      };
-      return driver.run(own, method.scalars, first, step, kind_of_step());
+      return go_on(method, driver, first);
     }
   }
+  /// For a method that has started, and was last seen so.
+  template <class Method>
+  iteration_state go_on(Method& method, loop_driver<memory>& by, const iteration_state& seen) {
+    return by.run(
+        exec(), method.scalars, seen, [&](const exec_type& on) { take_step(on, method); },
+        kind_of_step());
+  }
+
+  /// Enqueues only what a step does after so many products, and returns the product that follows.
+  template <class Method>
+  std::optional<product> take_stretch(const exec_type& on, Method& method, int products_before,
+                                      scalar* unweighted) {
+    stretch_ = {products_before};
+    unweighted_ = unweighted;
+    take_step(on, method);
+    return stretch_.next;
+  }
+  /// For so many columns, of which the product names the first.
+  void take_product(const exec_type& on, const product& first, int columns,
+                    std::int64_t stride) const {
+    const auto x = matrix_view<const T, Space>::strided(
+        reinterpret_cast<const T*>(first.x.data), {rows(), columns}, {first.x.stride, stride});
+    const auto y = matrix_view<T, Space>::strided(reinterpret_cast<T*>(first.y), {rows(), columns},
+                                                  {1, stride});
+    if (first.allowed == rounding::of_float) return first.what->engine().apply_roughly(on, x, y);
+    first.what->engine().apply(on, mode::plain, x, y);
+  }
+  bool fits_graph() const { return kind_of_step().fits_graph; }
 
   /// Waits.
   template <class Value>
@@ -285,10 +308,29 @@ class system_context {
     return {reinterpret_cast<const T*>(x.data), rows(), x.stride};
   }
   vector_view<T, Space> as_view(scalar* y) const { return {reinterpret_cast<T*>(y), rows()}; }
-  void apply(const op& what, strided<const scalar> x, scalar* y) const {
-    const vector_view<const T, Space> from = as_view(x);
-    const vector_view<T, Space> to = as_view(y);
-    what.engine().apply(exec(), mode::plain, detail::as_matrix(from), detail::as_matrix(to));
+
+  /// Counts down the products before the part of a step that is wanted.
+  struct stretch {
+    std::optional<int> products_before{};
+    std::optional<product> next{};
+  };
+
+  bool is_in_stretch() const { return stretch_.products_before.value_or(0) == 0; }
+  void apply(const product& asked) const {
+    if (!stretch_.products_before) return take_product(exec(), asked, 1, rows());
+    if ((*stretch_.products_before)-- == 0) stretch_.next = asked;
+  }
+
+  template <class Method>
+  void take_step(const exec_type& on, Method& method) {
+    struct restorer {
+      system_context& context;
+      const exec_type* own;
+      // Also after an error, since the host's loop may take over from a capture that failed.
+      ~restorer() { context.exec_ = own, context.stretch_.products_before.reset(); }
+    };
+    const restorer restores{*this, std::exchange(exec_, &on)};
+    method.step(*this);
   }
 
   template <class Real>
@@ -325,6 +367,7 @@ class system_context {
   const real_t<T>*weights_ = nullptr, *callers_weights_ = nullptr;
   bool has_weighted_rows_ = false;
   scalar* unweighted_ = nullptr;
+  mutable stretch stretch_;
 };
 
 }  // namespace kernels::impl::krylov

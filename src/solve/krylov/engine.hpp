@@ -2,6 +2,7 @@
 // weighs the rows, and has a method solve for each column.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <limits>
 #include <memory>
@@ -12,8 +13,10 @@
 
 #include <kernels/dense/vector.hpp>
 
+#include "core/runtime/memory.hpp"
 #include "solve/krylov/checks.hpp"
 #include "solve/krylov/context.hpp"
+#include "solve/krylov/lockstep.hpp"
 #include "solve/krylov/passes.hpp"
 #include "solve/krylov/spectrum.hpp"
 #include "solve/krylov/weight_survey.hpp"
@@ -82,13 +85,14 @@ class iterative_engine : public detail::solver_engine<T, Space> {
     survey_.update(context_, context_.has_hook() ? std::nullopt : values_hash, lend_vectors());
     if (guess == detail::first_guess::none) fill(exec, x, T{});
 
-    std::vector<solve_result> results;
-    results.reserve(static_cast<std::size_t>(b.extent(1)));
-    for (std::int64_t j = 0; j < b.extent(1); ++j) {
-      context_.begin(exec, monitor, j);
-      context_.weigh_rows(survey_.weights(), survey_.extra_vector());
-      results.push_back(solve_column(b.column(j), x.column(j)));
-      if (guess == detail::first_guess::none && results.back().status == solve_status::non_finite)
+    std::vector<solve_result> results(static_cast<std::size_t>(b.extent(1)));
+    const columns_job job{exec, b, x, monitor, results.data()};
+    for (std::int64_t j = solve_together(job); j < b.extent(1); ++j) {
+      begin_column(job, j);
+      job.results[j] = solve_column(b.column(j), x.column(j));
+    }
+    for (std::int64_t j = 0; j < b.extent(1) && guess == detail::first_guess::none; ++j) {
+      if (job.results[j].status == solve_status::non_finite)
         fill(exec, x.column(j), T{std::numeric_limits<real_t<T>>::quiet_NaN()});
     }
     return results;
@@ -98,13 +102,18 @@ class iterative_engine : public detail::solver_engine<T, Space> {
                       std::int64_t max_iterations) final {
     goal_ = checked_goal<T>(name(), {tolerance, absolute_tolerance, max_iterations});
   }
+  void set_monitor_interval(std::int64_t iterations) final {
+    context_.driver.monitor_interval = iterations;
+  }
   void update_values(const exec_type& exec) final {
     const sole_call only(name(), is_busy_);
     follow_matrix(exec, true);
   }
 
   std::int64_t rows() const final { return context_.rows(); }
-  std::size_t bytes() const final { return bytes_of(block_) + context_.bytes() + survey_.bytes(); }
+  std::size_t bytes() const override {
+    return bytes_of(block_) + context_.bytes() + survey_.bytes();
+  }
   std::string describe() const final {
     const std::string inner = this->describe_preconditioner();
     return concat(name(), ": ", bytes(), " bytes", inner.empty() ? "" : "\nwith ", inner);
@@ -119,7 +128,17 @@ class iterative_engine : public detail::solver_engine<T, Space> {
  protected:
   using lent_vectors = typename weight_survey<T, Space>::lent_vectors;
 
+  struct columns_job {
+    const exec_type& exec;
+    input b;
+    output x;
+    const solve_monitor& monitor;
+    solve_result* results;
+  };
+
   virtual lent_vectors lend_vectors() = 0;
+  /// Returns how many of the first columns it has solved.
+  virtual std::int64_t solve_together(const columns_job& /*job*/) { return 0; }
   virtual solve_result solve_column(vector_view<const T, Space> b, vector_view<T, Space> x) = 0;
   /// `missed` is the hash of values that the caller did not announce.
   virtual void update_preconditioner(const exec_type& exec, std::optional<std::uint64_t> missed) {
@@ -138,13 +157,71 @@ class iterative_engine : public detail::solver_engine<T, Space> {
 
   template <class Method>
   solve_result solve_by(Method& method, vector_view<const T, Space> b, vector_view<T, Space> x) {
-    const solve_outcome end = passes(context_, method, goal_, native(b), native(x)).solve();
+    return result_of(passes(context_, method, goal_, native(b), native(x)).solve(), method);
+  }
+
+  /// The columns that are worth taking at once, with so much memory for each. A caller's operator
+  /// takes one at a time anyway.
+  int shared_width(std::int64_t columns, std::int64_t bytes_per_column) const {
+    constexpr std::int64_t most_vectors = 300, host_memory_share = 4, small_bytes = 1 << 24;
+    if (context_.stored_matrix() == nullptr || context_.has_hook() ||
+        (system().m && (!system().m->engine().is_capturable() || system().m->engine().varies())))
+      return 1;
+    std::int64_t room = larger(small_bytes, most_vectors * rows() * std::int64_t{sizeof(T)});
+    if (Space::kind == memory_kind::host)
+      room = smaller(room, physical_bytes() / host_memory_share);
+    return static_cast<int>(
+        std::min<std::int64_t>({columns, most_shared_columns, room / bytes_per_column}));
+  }
+  bool weighs_preconditioner() const { return survey_.weights() != nullptr && system().m; }
+
+  /// Columns from `j` on join until the group is full. Returns the next one.
+  template <class Method>
+  std::int64_t solve_group(const columns_job& job, std::int64_t j, int width,
+                           lockstep<Method, T, Space>& group) {
+    using passes_type = passes<system_context<T, Space>, Method, native_t<T, Space>>;
+    std::vector<std::pair<std::int64_t, passes_type>> members;
+    for (; j < job.b.extent(1) && std::ssize(members) < width; ++j) {
+      auto& own = group.columns[members.size()];
+      begin_column(job, j);
+      passes_type joining(context_, own.method, goal_, native(job.b.column(j)),
+                          native(job.x.column(j)));
+      if (!joining.start()) {
+        job.results[j] = result_of(joining.finish(), own.method);
+        continue;
+      }
+      own.driver.monitor_interval = context_.driver.monitor_interval;
+      own.driver.begin(job.monitor, j);
+      own.seen = own.driver.watched(joining.open_pass());
+      own.method.start(context_, own.seen);
+      members.emplace_back(j, joining);
+    }
+    if (members.empty()) return j;
+    begin_column(job, members.front().first);
+    members.front().second.resume();
+    group.iterate(context_, static_cast<int>(members.size()));
+    for (auto own = group.columns.begin(); auto& [column, member] : members) {
+      begin_column(job, column);
+      member.resume();
+      const iteration_state last = context_.go_on(own->method, own->driver, own->seen);
+      context_.driver.history = std::move(own->driver.history);
+      member.close_pass(last);
+      job.results[column] = result_of(member.finish(), own->method);
+      ++own;
+    }
+    return j;
+  }
+
+  template <class Method>
+  solve_result result_of(const solve_outcome& end, const Method& method) {
     context_.exec().fence(name());
     solve_result result{.status = status_of(end.reason),
                         .iterations = end.iterations,
                         .relative_residual = end.relative_residual,
                         .hint = hint_for(info_, end.reason),
                         .scaled_residual = end.scaled_residual};
+    if (!result.converged() && result.status != solve_status::stopped && end.iterations > 0)
+      blame_unstable_preconditioner(method.spare(), method.v.r, result.hint);
     if (context_.options().keep_history) {
       result.history = std::move(context_.driver.history);
       result.history.insert(result.history.begin(), end.first_scaled_residual);
@@ -172,6 +249,29 @@ class iterative_engine : public detail::solver_engine<T, Space> {
   }
 
  private:
+  void begin_column(const columns_job& job, std::int64_t j) {
+    context_.begin(job.exec, job.monitor, j);
+    context_.weigh_rows(survey_.weights(), survey_.extra_vector());
+  }
+
+  /// A·M⁻¹ should keep a vector at about its size (Chow and Saad, 1997).
+  void blame_unstable_preconditioner(native_t<T, Space>* v, native_t<T, Space>* w,
+                                     std::string& hint) {
+    using scalar = native_t<T, Space>;
+    constexpr double most_amplification = 1e5;
+    const std::string advice = system().m ? system().m->engine().advice_if_unstable() : "";
+    if (advice.empty() || context_.has_hook()) return;
+    const auto* const weights = context_.weights();
+    const double before = context_.norm(random_residual<scalar>{v, weights});
+    context_.take_product(context_.exec(), {&*system().m, {v, 1}, w}, 1, rows());
+    context_.multiply_exactly({w, 1}, v);
+    const double after =
+        weights == nullptr
+            ? context_.norm(dense::square_term<scalar>{{v, 1}})
+            : context_.norm(dense::weighted_square_term<scalar>{{v, 1}, {weights, 1}});
+    if (!(after <= most_amplification * before)) hint = instability_hint(after / before, advice);
+  }
+
   void check_operands(input b, output x) const {
     const std::int64_t n = rows();
     const auto a = input::strided(nullptr, {n, n}, {});
@@ -244,6 +344,7 @@ class krylov_engine final : public iterative_engine<T, Space> {
         // that were given are for A itself.
         may_take_diagonal_(method_type::takes_weights == weighting::in_norm && !system.m &&
                            !is_given(shape.spectrum)),
+        shape_(shape),
         method_(
             this->carve_method(exec, [&](carver& memory) { return method_type(memory, shape); })) {}
 
@@ -252,7 +353,28 @@ class krylov_engine final : public iterative_engine<T, Space> {
     return make(exec, this->system().in_mode(exec, how), this->options());
   }
 
+  std::size_t bytes() const override { return base::bytes() + (group_ ? group_->bytes() : 0); }
+
  private:
+  using group_type = lockstep<method_type, T, Space>;
+
+  /// Where memory is short, the columns are solved one by one.
+  std::int64_t solve_together(const typename base::columns_job& job) override {
+    const bool has_weights = this->weighs_preconditioner();
+    const int width =
+        this->shared_width(job.b.extent(1), group_type::bytes_per_column(shape_, has_weights));
+    if (width < 2) return 0;
+    try {
+      if (!group_ || !group_->suits(width, has_weights))
+        group_.emplace(job.exec, this->name(), this->options(), shape_, width, has_weights);
+    } catch (const allocation_error&) {
+      return 0;
+    }
+    std::int64_t j = 0;
+    while (job.b.extent(1) - j >= 2) j = this->solve_group(job, j, width, *group_);
+    return j;
+  }
+
   typename base::lent_vectors lend_vectors() override {
     return this->vectors_of(method_, may_take_diagonal_);
   }
@@ -261,7 +383,9 @@ class krylov_engine final : public iterative_engine<T, Space> {
   }
 
   bool may_take_diagonal_;
+  method_shape shape_;
   method_type method_;
+  std::optional<group_type> group_;
 };
 
 }  // namespace kernels::impl::krylov

@@ -54,7 +54,7 @@ class loop_driver {
   using step_function = std::function<void(const exec_type&)>;
 
   loop_driver(const exec_type& exec, const solver_options& options)
-      : monitor_interval_(options.monitor_interval),
+      : monitor_interval(options.monitor_interval),
         ring_(exec, "solver history", options.keep_history ? history_ring : 0) {}
 
   /// For the length of one solve.
@@ -66,7 +66,7 @@ class loop_driver {
 
   /// A first state that pauses for the monitor, and writes the history.
   iteration_state watched(iteration_state first) {
-    if (*monitor_) first.pause_interval = monitor_interval_;
+    if (*monitor_) first.pause_interval = monitor_interval;
     if (ring_.size() > 0) first.history = ring_.data();
     return first;
   }
@@ -103,6 +103,7 @@ class loop_driver {
 
   std::size_t bytes() const { return bytes_of(ring_); }
 
+  std::int64_t monitor_interval;
   std::vector<double> history;  ///< of this solve's iterations
 
  private:
@@ -149,7 +150,6 @@ class loop_driver {
   device_loop loop_;
 #endif
 
-  std::int64_t monitor_interval_;
   vector<double, Memory> ring_;
   const solve_monitor* monitor_ = nullptr;
   std::int64_t column_ = 0;

@@ -40,24 +40,49 @@ class passes {
 
   KERNELS_EITHER_SIDE
   KERNELS_HOST_DEVICE solve_outcome solve() {
+    start();
+    return finish();
+  }
+
+  /// Measures the first guess. Returns whether a pass must follow.
+  KERNELS_EITHER_SIDE
+  KERNELS_HOST_DEVICE bool start() {
     test_.b = with_scaled(context_.norm(dense::square_term<T>{b_}), b_);
+    if (test_.b.plain == 0) context_.each("solver copy", copy_entry<T>{nullptr, x_});
+    first_ = least_ = r_norm_ = residual_of(guess());
+    if (!(is_finite(first_.scaled) && is_finite(test_.b.scaled) && test_.b.scaled > 0))
+      reason_ = halt::non_finite;
+    patience_ = may_weigh_rows && is_weighted() ? first_patience : 0;
+    resume();
+    return reason_ == halt::running && !test_.is_met(r_norm_) && test_.goal.max_iterations > 0;
+  }
+  /// After the context has served another column.
+  KERNELS_EITHER_SIDE
+  KERNELS_HOST_DEVICE void resume() {
+    context_.apply_weights_to_rows(may_weigh_rows && is_weighted());
+  }
+
+  // A pass whose iterations the caller drives.
+  KERNELS_HOST_DEVICE iteration_state open_pass() { return first_state(unscale_ = begin()); }
+  KERNELS_HOST_DEVICE void close_pass(const iteration_state& last) {
+    last_ = last;
+    complete_correction();
+    take_verdict(judge_pass());
+  }
+
+  /// Runs all the passes that remain.
+  KERNELS_EITHER_SIDE
+  KERNELS_HOST_DEVICE solve_outcome finish() {
     if (test_.b.plain == 0) {
-      context_.each("solver copy", copy_entry<T>{nullptr, x_});
-      const double norm = residual_of(guess()).plain;  // A may hold a NaN
+      const double norm = first_.plain;  // A may hold a NaN
       return {norm == 0 ? halt::converged : halt::non_finite, 0, norm, norm, norm};
     }
-    const two_norms first = least_ = r_norm_ = residual_of(guess());
-    halt reason = is_finite(first.scaled) && is_finite(test_.b.scaled) && test_.b.scaled > 0
-                      ? halt::running
-                      : halt::non_finite;
-    patience_ = may_weigh_rows && is_weighted() ? first_patience : 0;
-    context_.apply_weights_to_rows(may_weigh_rows && is_weighted());
-    while (reason == halt::running && !test_.is_met(r_norm_)) {
-      reason = last_.iterations < test_.goal.max_iterations ? run_pass() : halt::out_of_iterations;
-      if (is_weighted() && is_stuck(reason) && !test_.is_met(r_norm_))
-        reason = after_being_stuck(reason);
+    while (reason_ == halt::running && !test_.is_met(r_norm_)) {
+      take_verdict(last_.iterations < test_.goal.max_iterations ? run_pass()
+                                                                : halt::out_of_iterations);
     }
 
+    halt reason = reason_;
     if (test_.is_met(r_norm_)) reason = halt::converged;
     const two_norms end = test_.relative(r_norm_);
     if (status_of(reason) == solve_status::breakdown && end.scaled <= rounding)
@@ -65,7 +90,7 @@ class passes {
     const bool scaled_decided =
         reason == halt::converged ? !test_.is_met(r_norm_) : end.plain <= test_.goal.tolerance;
     return {reason, last_.iterations, scaled_decided ? end.scaled : end.plain, end.scaled,
-            test_.relative(first).scaled};
+            test_.relative(first_).scaled};
   }
 
  private:
@@ -232,15 +257,26 @@ class passes {
     if constexpr (has_finish<Method, Context>) method_.finish(context_);
   }
 
-  /// Returns why no further pass should follow, or `running`.
+  KERNELS_HOST_DEVICE void take_verdict(halt reason) {
+    reason_ = is_weighted() && is_stuck(reason) && !test_.is_met(r_norm_)
+                  ? after_being_stuck(reason)
+                  : reason;
+  }
+
   KERNELS_EITHER_SIDE
   KERNELS_HOST_DEVICE halt run_pass() {
-    const double unscale = begin();
+    unscale_ = begin();
     if constexpr (may_renumber<Method, Context>) context_.enter_plan_order(method_);
-    last_ = context_.iterate(method_, first_state(unscale));
+    last_ = context_.iterate(method_, first_state(unscale_));
     complete_correction();
     if constexpr (may_renumber<Method, Context>) context_.leave_plan_order(method_);
+    return judge_pass();
+  }
 
+  /// Returns why no further pass should follow, or `running`.
+  KERNELS_EITHER_SIDE
+  KERNELS_HOST_DEVICE halt judge_pass() {
+    const double unscale = unscale_;
     const trial last = try_out(method_.v.d, unscale);
     const halt reason = last_.reason == halt::reached_target && !is_finite(last.norm.scaled)
                             ? halt::non_finite
@@ -308,7 +344,9 @@ class passes {
   strided<T> x_;
   bool has_plain_rows_ = false;
   std::int64_t patience_ = 0;  ///< as in `iteration_state`; 0 where there is no other way to try
-  two_norms r_norm_;
+  halt reason_ = halt::running;
+  double unscale_ = 1;
+  two_norms first_, r_norm_;
   two_norms least_;  ///< since the scaled residual has been small enough
   iteration_state last_;
 };

@@ -4,13 +4,15 @@
 
 #include <array>
 #include <cmath>
+#include <exception>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "graph/undirected.hpp"
-#include "solve/precondition/color_order.hpp"
 #include "solve/precondition/factor_patterns.hpp"
 #include "solve/precondition/jacobi.hpp"
+#include "solve/precondition/pivot_order.hpp"
 #include "solve/symmetry.hpp"
 #include "sparse/triangular/renumber.hpp"
 #include "sparse/triangular/substitution.hpp"
@@ -242,7 +244,8 @@ class factorization {
                  "if the matrix is definite, try a larger relative_shift, from 0.1 up");
     }
     refuse_row(name_, "the pivot", callers_row(exec, row.index), not_invertible,
-               "there is no pivoting, so try more fill, another order of the rows, or l1-jacobi");
+               "no order of the rows was found that mends it, so try more fill, or the solver "
+               "direct, which also takes a singular matrix");
   }
 
   void analyze_transpose(const exec_type& exec) {
@@ -320,36 +323,75 @@ class factors_engine final : public detail::preconditioner_engine<T, Space> {
  public:
   using typename base::exec_type, typename base::input, typename base::output;
 
-  factors_engine(const exec_type& exec, const char* name, bsr_view<const T, Space, Index, Offset> a,
-                 detail::factor_kind kind, const factor_options& options)
-      : base(name, a.rows()), a_(a), kind_(kind), options_(options) {
-    if (options.ordering == factor_ordering::natural) return;
-    // Fill of the first level joins rows that are two edges apart.
-    order_ = rows_by_color<Space>(exec, name, expanded(exec, name, native(a)).raw,
-                                  has_fill(kind, options) ? 2 : 1);
-    make_room(exec, ordered_, name, a.rows());
-  }
+  factors_engine(const exec_type& /*exec*/, const char* name,
+                 bsr_view<const T, Space, Index, Offset> a, detail::factor_kind kind,
+                 const factor_options& options)
+      : base(name, a.rows()), a_(a), kind_(kind), options_(options) {}
 
   std::size_t bytes() const override {
-    return bytes_of(order_, ordered_) + (factors_ ? factors_->bytes() : 0);
+    return bytes_of(order_.rows, order_.columns, ordered_) + (factors_ ? factors_->bytes() : 0);
+  }
+  std::string describe() const override { return base::describe() + description_of(remedy_); }
+  std::string advice_if_unstable() const override {
+    return "try a relative_shift, ilut with more fill, or the solver direct";
   }
 
  private:
-  const Index* order() const { return order_.size() == 0 ? nullptr : order_.data(); }
+  /// The order stays, as long as it leaves no pivot zero. Otherwise each remedy gets its turn, and
+  /// the first error tells the row.
+  void refresh(const exec_type& exec) override {
+    std::exception_ptr first_failure;
+    const auto succeeds = [&] {
+      try {
+        factor(exec);
+        return true;
+      } catch (const singular_error&) {
+        if (kind_ == detail::factor_kind::cholesky) throw;
+        if (!first_failure) first_failure = std::current_exception();
+        return false;
+      }
+    };
+    if (factors_ && succeeds()) return;
+    for (const pivot_remedy remedy : pivot_remedies) {
+      if (arrange(exec, remedy) && succeeds()) return;
+    }
+    factors_.reset();
+    std::rethrow_exception(first_failure);
+  }
+
+  /// False if the remedy has nothing to offer.
+  bool arrange(const exec_type& exec, pivot_remedy remedy) {
+    if (kind_ == detail::factor_kind::cholesky && remedy != pivot_remedy::none) return false;
+    // Fill of the first level joins rows that are two edges apart.
+    const int color_distance = options_.ordering == factor_ordering::natural ? 0
+                               : has_fill(kind_, options_)                   ? 2
+                                                                             : 1;
+    auto found = order_for(exec, this->name(), a_, remedy, color_distance);
+    if (!found) return false;
+    factors_.reset();
+    order_ = std::move(*found);
+    remedy_ = remedy;
+    make_room(exec, ordered_, this->name(), order_.rows.size());
+    return true;
+  }
 
   /// A threshold pattern depends on the values.
-  void refresh(const exec_type& exec) override {
+  void factor(const exec_type& exec) {
     const char* const name = this->name();
     const auto a = native(a_);
     if (!factors_ || kind_ == detail::factor_kind::threshold_lu) {
       factors_.reset();
       auto scalars = expanded(exec, name, a);
-      if (order() != nullptr) scalars = triangular::in_order(exec, name, scalars, order());
+      if (order_.of_rows() != nullptr) {
+        scalars =
+            triangular::in_order(exec, name, scalars, order_.of_rows(), false, order_.of_columns());
+      }
       auto pattern =
           factor_pattern<T, Space>(exec, name, std::move(scalars), a.values, kind_, options_);
-      factors_ = std::make_unique<factorization<T, Space, Index, Offset>>(
-          exec, name, std::move(pattern), order(), options_);
-      if (has_transpose_) factors_->analyze_transpose(exec);
+      auto made = std::make_unique<factorization<T, Space, Index, Offset>>(
+          exec, name, std::move(pattern), order_.of_rows(), options_);
+      if (has_transpose_) made->analyze_transpose(exec);
+      factors_ = std::move(made);
     }
     factors_->factor(exec, a.values, a_.nnz(), kind_ == detail::factor_kind::cholesky);
   }
@@ -361,17 +403,19 @@ class factors_engine final : public detail::preconditioner_engine<T, Space> {
   }
 
   void solve(const exec_type& exec, bool transposed, input x, output y) override {
-    if (order() == nullptr) return factors_->solve(exec, transposed, native(x), native(y));
+    const Index *const rows = order_.of_rows(), *const columns = order_.of_columns();
+    if (rows == nullptr) return factors_->solve(exec, transposed, native(x), native(y));
     auto* const ordered = ordered_.data();
-    gather_rows(exec, this->name(), order_.size(), order(), native(x), ordered);
+    gather_rows(exec, this->name(), this->rows(), transposed ? columns : rows, native(x), ordered);
     factors_->solve(exec, transposed, {ordered, 1}, {ordered, 1});
-    scatter_rows(exec, this->name(), order_.size(), order(), ordered, native(y));
+    scatter_rows(exec, this->name(), this->rows(), transposed ? rows : columns, ordered, native(y));
   }
 
   bsr_view<const T, Space, Index, Offset> a_;
   detail::factor_kind kind_;
   factor_options options_;
-  vector<Index, workspace_of<Space>> order_;  ///< the rows by colour; empty in the natural order
+  pivot_remedy remedy_ = pivot_remedy::none;
+  pivot_order<Index, exec_type> order_;
   vector<native_t<T, Space>, workspace_of<Space>> ordered_;  ///< a vector in that order
   bool has_transpose_ = false;
   std::unique_ptr<factorization<T, Space, Index, Offset>> factors_;

@@ -11,7 +11,8 @@
 namespace kernels::impl::precondition {
 
 inline constexpr const char* without_diagonal =
-    "use a preconditioner that needs no diagonal, such as l1-jacobi or none";
+    "for a saddle point take the preconditioner schur, and otherwise ilu, the solver direct, or "
+    "auto";
 
 /// inverse = 1 / (norm·sign(diagonal)).
 template <class Exec, class T, class Index, class Offset>

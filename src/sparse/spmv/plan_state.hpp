@@ -3,14 +3,20 @@
 
 #include <memory>
 #include <optional>
+#include <utility>
+
+#include <kernels/sparse/assemble.hpp>
+#include <kernels/sparse/edit.hpp>
 
 #include "core/memory/array_watch.hpp"
 #include "core/memory/use_guard.hpp"
 #include "sparse/format/fingerprint.hpp"
 #include "sparse/format/row_sizes.hpp"
+#include "sparse/merge/derived_csr.hpp"
 #include "sparse/spmv/checks.hpp"
 #include "sparse/spmv/engines.hpp"
 #include "sparse/spmv/stored_matrix.hpp"
+#include "sparse/spmv/whole_rows.hpp"
 
 namespace kernels::impl::spmv {
 
@@ -22,9 +28,11 @@ class plan_state : public detail::stored_matrix<T, Space> {
 
  public:
   plan_state(const exec_type& exec, bsr_view<const T, Space, Index, Offset> matrix,
-             const spmv_options& chosen, detail::plan_owner owner)
+             const spmv_options& chosen, detail::plan_owner owner,
+             std::shared_ptr<whole_rows<T, Space, Index, Offset>> made = {})
       : a(matrix),
         options(chosen),
+        copy(std::move(made)),
         is_callers_(owner == detail::plan_owner::caller),
         dots_(exec, detail::transposes(options.mode) ? a.cols() : a.rows()) {
     if (is_callers_) watch.add(a);
@@ -34,8 +42,13 @@ class plan_state : public detail::stored_matrix<T, Space> {
                          is_callers_ ? value_storage::snapshot : value_storage::in_place);
   }
 
-  void run(const exec_type& exec, const detail::spmv_operands<T, Space>& operands) {
+  void check_matrix_is_there() const {
     watch.check("spmv_plan");
+    if (copy) copy->watch().check("spmv_plan");
+  }
+
+  void run(const exec_type& exec, const detail::spmv_operands<T, Space>& operands) {
+    check_matrix_is_there();
     check_operands(options.mode, a, operands);
     const auto p = product_of(options.mode, operands);
     dot_request<scalar> dot;
@@ -53,17 +66,22 @@ class plan_state : public detail::stored_matrix<T, Space> {
 
   /// A hash would double its time, so it leaves to `follow` to find out what it has copied.
   void update_values(const exec_type& exec) {
-    watch.check("spmv_plan");
+    check_matrix_is_there();
     holds_known_values_ = false;
 #ifdef __CUDACC__
     is_updated_by_graph_ = is_updated_by_graph_ || is_capturing(exec.stream(), "update_values");
 #endif
+    if (copy) copy->update_values(exec);
     if (engine) engine->update_values(exec);
   }
 
   vector_view<const T, Space> values() const final {
-    watch.check("spmv_plan");
-    return a.values();
+    check_matrix_is_there();
+    return copy ? copy->given_values() : a.values();
+  }
+
+  void follow_copy(const exec_type& exec, const char* operation) final {
+    if (copy) copy->follow(exec, operation);
   }
 
   detail::matrix_version version() final {
@@ -73,7 +91,8 @@ class plan_state : public detail::stored_matrix<T, Space> {
 
   detail::matrix_version follow(const exec_type& exec, const char* operation,
                                 bool is_announced) final {
-    watch.check("spmv_plan");
+    check_matrix_is_there();
+    follow_copy(exec, operation);
     const fingerprint now = fingerprint_of(exec, operation, native(a));
     if (now.pattern != known_.pattern) {
       fail(operation, "the matrix's pattern, or the order within its rows, has changed since the ",
@@ -111,6 +130,13 @@ class plan_state : public detail::stored_matrix<T, Space> {
     impl::find_row_sizes(exec, native(a), detail::transposes(options.mode), factors, sizes);
   }
 
+  void find_column_norms(const exec_type& exec, vector_view<real_t<T>, Space> norms) const final {
+    const auto rows = expanded_csr(exec, "column norms", a);
+    if (detail::transposes(options.mode))
+      return row_norms(exec, norm_kind::two, rows.view(), norms);
+    row_norms(exec, norm_kind::two, transpose(exec, rows.view()), norms);
+  }
+
   node_order order() const final { return engine ? engine->order() : node_order{}; }
 
   void multiply_in_order(const exec_type& exec, vector_view<const T, Space> x,
@@ -125,13 +151,14 @@ class plan_state : public detail::stored_matrix<T, Space> {
   }
 
   std::size_t bytes() const {
-    return dots_.workspace_bytes() + (engine ? engine->bytes() : 0) +
+    return dots_.workspace_bytes() + (engine ? engine->bytes() : 0) + (copy ? copy->bytes() : 0) +
            (exact_engine_ ? exact_engine_->bytes() : 0);
   }
 
   const bsr_view<const T, Space, Index, Offset> a;
   const spmv_options options;
-  engine_pointer engine;  ///< null for a matrix without entries
+  std::shared_ptr<whole_rows<T, Space, Index, Offset>> copy;  ///< null if `a` is the caller's
+  engine_pointer engine;                                      ///< null for a matrix without entries
   array_watch watch;
 
  private:

@@ -60,6 +60,33 @@ spmv_plan<T, Space, Index, Offset>::spmv_plan(const exec_type& exec,
     : spmv_plan(exec, detail::as_blocks(a), options) {}
 
 template <class T, class Space, class Index, class Offset>
+spmv_plan<T, Space, Index, Offset>::spmv_plan(const exec_type& exec,
+                                              const half_view<T, Space, Index, Offset>& a,
+                                              const spmv_options& options) {
+  impl::spmv::check_options(options);
+  if (a.mirroring < mirroring::none || a.mirroring > mirroring::hermitian)
+    impl::fail("spmv_plan", static_cast<int>(a.mirroring), " is no kind of mirroring");
+  impl::validate_matrix(a.by_columns ? "spmv_plan, in A's transpose" : "spmv_plan", exec, a.arrays);
+  std::shared_ptr<impl::spmv::whole_rows<T, Space, Index, Offset>> copy;
+  if (a.by_columns || a.mirroring != mirroring::none)
+    copy = std::make_shared<impl::spmv::whole_rows<T, Space, Index, Offset>>(exec, a);
+  state_ = impl::slot_with_plan(
+      std::make_unique<state>(exec, copy ? copy->matrix() : detail::as_blocks(a.arrays), options,
+                              detail::plan_owner::caller, copy));
+  exec.fence("spmv_plan");
+}
+
+template <class T, class Space, class Index, class Offset>
+auto spmv_plan<T, Space, Index, Offset>::remade(const exec_type& exec,
+                                                const spmv_options& options) const -> spmv_plan {
+  state& own = impl::alive("spmv_plan", state_);
+  own.follow_copy(exec, "spmv_plan");
+  spmv_plan other(exec, matrix(), options);
+  other.state_->state->copy = own.copy;
+  return other;
+}
+
+template <class T, class Space, class Index, class Offset>
 spmv_plan<T, Space, Index, Offset>::spmv_plan(spmv_plan&& other) noexcept
     : state_(impl::moved_plan(other.state_)) {}
 
@@ -111,7 +138,7 @@ detail::stored_matrix<T, Space>* spmv_plan<T, Space, Index, Offset>::stored() co
 template <class T, class Space, class Index, class Offset>
 bsr_view<const T, Space, Index, Offset> spmv_plan<T, Space, Index, Offset>::matrix() const {
   const state& plan = impl::alive("spmv_plan", state_);
-  plan.watch.check("spmv_plan");
+  plan.check_matrix_is_there();
   return plan.a;
 }
 

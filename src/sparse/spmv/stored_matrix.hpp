@@ -33,6 +33,8 @@ class KERNELS_PRIVATE stored_matrix {
   /// changed. A change that `is_announced` is no missed update. Waits.
   virtual matrix_version follow(const exec_type& exec, const char* operation,
                                 bool is_announced) = 0;
+  /// The same for the CSR copy alone, if the plan was given CSC or one triangle.
+  virtual void follow_copy(const exec_type& exec, const char* operation) = 0;
   /// y = A·x in the plan's mode, without the rounding of `float_values`. Call `follow` first.
   virtual void multiply_exactly(const exec_type& exec, vector_view<const T, Space> x,
                                 vector_view<T, Space> y) = 0;
@@ -43,6 +45,9 @@ class KERNELS_PRIVATE stored_matrix {
   /// The largest entry of each row of A·diag(factors), in the plan's mode. Null factors are ones.
   virtual void find_row_sizes(const exec_type& exec, const real_t<T>* factors,
                               real_t<T>* sizes) const = 0;
+  /// The 2-norms, in the plan's mode. Waits.
+  virtual void find_column_norms(const exec_type& exec,
+                                 vector_view<real_t<T>, Space> norms) const = 0;
 };
 
 }  // namespace kernels::detail

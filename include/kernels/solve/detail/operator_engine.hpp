@@ -33,7 +33,7 @@ class KERNELS_API operator_engine {
   /// Overwrites each column of y with the operator, in its mode, times that column of x.
   virtual void apply(const exec_type& exec, mode how, matrix_view<const T, Space> x,
                      matrix_view<T, Space> y) = 0;
-  /// The plain mode for one vector of about unit size, with errors as large as those of float.
+  /// The plain mode for vectors of about unit size, with errors as large as those of float.
   virtual void apply_roughly(const exec_type& exec, matrix_view<const T, Space> x,
                              matrix_view<T, Space> y) {
     apply(exec, mode::plain, x, y);
@@ -52,6 +52,8 @@ class KERNELS_API operator_engine {
   }
 
   virtual std::string describe() const { return {}; }
+  /// What to try if a preconditioner amplifies far more than A⁻¹. Empty if its size is arbitrary.
+  virtual std::string advice_if_unstable() const { return {}; }
   /// See `kernels::capturable`.
   virtual bool is_capturable() const { return false; }
   /// Whether it is not the same linear map at each call, as an inexact solve is not.

@@ -13,12 +13,17 @@
 #include <kernels/solve/detail/operator_engine.hpp>
 #include <kernels/solve/solver.hpp>
 
+namespace kernels {
+struct factor_info;
+}  // namespace kernels
+
 namespace kernels::detail {
 
 /// Without a guess, `solve` starts from zero, and writes NaN where it has no result.
 enum class first_guess : int { given, none };
 
-/// As an operator it is A⁻¹, as far as its options let it get from a guess of zero.
+/// As an operator it is A⁻¹, as far as its options let it get from a guess of zero. So its rows are
+/// the columns of A.
 template <class T, class Space>
 class KERNELS_API solver_engine : public operator_engine<T, Space> {
  public:
@@ -30,6 +35,9 @@ class KERNELS_API solver_engine : public operator_engine<T, Space> {
                                            first_guess guess, const solve_monitor& monitor) = 0;
   virtual void set_tolerances(double /*tolerance*/, double /*absolute_tolerance*/,
                               std::int64_t /*max_iterations*/) {}
+  virtual void set_monitor_interval(std::int64_t /*iterations*/) {}
+  /// False for a solver that has no complete factors.
+  virtual bool find_factor_info(factor_info& /*info*/) const { return false; }
   virtual std::size_t bytes() const { return 0; }
   virtual std::string describe_preconditioner() const = 0;
   /// A new solver for A in that mode, with the same options.
@@ -37,7 +45,7 @@ class KERNELS_API solver_engine : public operator_engine<T, Space> {
     refuse_operator_mode();
   }
 
-  std::int64_t cols() const final { return this->rows(); }
+  std::int64_t cols() const override { return this->rows(); }
   bool varies() const override { return true; }
   engine_pointer<T, Space> prepare_mode(const exec_type& exec, mode how) override {
     if (how == mode::plain) return nullptr;

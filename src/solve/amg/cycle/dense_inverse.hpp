@@ -100,7 +100,7 @@ double invert(const Exec& exec, const level_system<T, Exec, Index, Offset>& syst
 /// y = M·x, where x and y have all columns of a row together.
 template <class Exec, class T, class Work>
 void multiply_dense(const Exec& exec, tile<const T> m, const Work* x, Work* y, int columns) {
-  for_each_row(exec, amg_name, m.rows * columns, columns > columns_at_once ? 1 : most_row_lanes,
+  for_each_row(exec, amg_name, m.rows * columns, columns > 2 * columns_at_once ? 1 : most_row_lanes,
                [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t entry) {
                  const std::int64_t row = entry / columns, column = entry - row * columns;
                  T sum{};

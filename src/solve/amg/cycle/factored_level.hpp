@@ -35,7 +35,7 @@ class factored_level {
     rows_ = system.rows();
     if (!is_there()) {
       make_room(exec, values_, amg_name, a.scalar_entries());
-      make_room(exec, vectors_, amg_name, rows_ * columns_at_once);
+      make_room(exec, vectors_, amg_name, rows_ * 2 * columns_at_once);
     }
     copy_scaled(exec, a, a.shifts, a.left, a.right, values_.data());
     if (factors_) {

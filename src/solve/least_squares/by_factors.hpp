@@ -1,0 +1,113 @@
+// Least squares by the factors of the augmented system. An iteration is one correction.
+//
+// Rows of very different sizes may need weights to be resolved, though those change the minimum if
+// there is no solution. So the system is tried both ways, the more likely one first.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "solve/direct/augmented_system.hpp"
+#include "solve/least_squares/engine.hpp"
+#include "sparse/merge/derived_csr.hpp"
+
+namespace kernels::impl::least_squares {
+
+/// One over each row's largest entry.
+template <class Exec, class T, class Index, class Offset>
+work_array<double, Exec> row_weights(const Exec& exec, raw_csr<T, Index, Offset> a) {
+  work_array<double, Exec> weights(exec, without_initializing, label, a.rows);
+  double* const to = weights.data();
+  direct::for_row_maxima(
+      exec, a, [] KERNELS_ON_BACKEND(std::int64_t, Index, double size) { return size; },
+      [=] KERNELS_ON_BACKEND(std::int64_t i, double largest) {
+        to[i] = direct::scale_for(largest);
+      });
+  return weights;
+}
+
+template <class T, class Space, class Index, class Offset>
+class factoring_engine final : public engine<T, Space> {
+  using base = engine<T, Space>;
+  using plan_type = spmv_plan<T, Space, Index, Offset>;
+
+ public:
+  using typename base::exec_type;
+
+  factoring_engine(const exec_type& exec, const plan_type& plan, const solver_options& options,
+                   const least_squares_options& problem, const direct_options& factors)
+      : base(exec, direct::direct_name, plan, options, problem),
+        plan_(shared_handle(plan)),
+        factor_options_(factors) {
+    this->update_values(exec);
+  }
+
+  std::unique_ptr<detail::solver_engine<T, Space>> remade(const exec_type& exec,
+                                                          mode how) const override {
+    return std::make_unique<factoring_engine>(
+        exec, plan_.remade(exec, {.mode = detail::combined(how, plan_.options().mode)}),
+        this->options(), this->problem_, factor_options_);
+  }
+  bool find_factor_info(factor_info& info) const override {
+    return system_ && system_->solver().slot()->state->find_factor_info(info);
+  }
+  std::size_t bytes() const override { return base::bytes() + (system_ ? system_->bytes() : 0); }
+  std::string describe() const override {
+    return system_ ? concat(system_->solver().describe(), "\nof the augmented system") : "";
+  }
+
+ private:
+  const char* advice() const override { return ""; }
+  bool may_weigh() const { return !this->has_even_rows_ && this->problem_.damping == 0; }
+
+  void take_new_values(const exec_type& exec) override {
+    is_weighted_ = may_weigh() && this->equations_ <= this->unknowns_;
+    factor(exec);
+  }
+  bool change_course(const exec_type& /*exec*/, int changes) override {
+    if (changes > 0 || !may_weigh()) return false;
+    is_weighted_ = !is_weighted_;
+    system_.reset();
+    return true;
+  }
+
+  void factor(const exec_type& exec) {
+    system_.reset();
+    const mode how = plan_.options().mode;
+    const auto given = native(plan_.matrix());
+    const auto rows = derived_once<T, Space>(
+        exec, label, sorted_and_merged(exec, label, arrange(exec, label, given, how)),
+        given.values);
+    work_array<double, exec_type> weights;
+    if (is_weighted_) weights = row_weights(exec, rows.raw());
+    system_.emplace(exec, rows.raw(),
+                    direct::least_squares_form{.conjugates = detail::conjugates(how),
+                                               .weights = is_weighted_ ? weights.data() : nullptr,
+                                               .damping = this->problem_.damping,
+                                               .scales_columns = this->scales_columns()},
+                    factor_options_);
+  }
+
+  correction correct(const exec_type& exec, const correction_goal& goal,
+                     std::vector<double>& history) override {
+    const double measure = smaller(goal.now.residual / goal.b_norm, goal.now.normal_residual());
+    if (goal.iterations > 0 && goal.monitor &&
+        !goal.monitor({goal.iterations, measure, goal.column}))
+      return {krylov::halt::stopped, goal.iterations};
+    if (!system_) factor(exec);
+    system_->correct(exec, native(vector_view<const T, Space>(this->r_.view())),
+                     native(this->trial_.view()));
+    history.push_back(NAN);  // until the result is measured
+    return {krylov::halt::reached_target, goal.iterations + 1};
+  }
+
+  plan_type plan_;
+  direct_options factor_options_;
+  std::optional<direct::augmented_system<T, Space, Index, Offset>> system_;
+  bool is_weighted_ = false;
+};
+
+}  // namespace kernels::impl::least_squares
