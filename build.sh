@@ -49,8 +49,8 @@ extra_packages=()
 case ${1:-} in
   demo)
     build release "${@:2}"
-    printf '\n$ build/release/bin/kernels solve poisson-100 --preconditioner amg\n'
-    "$root/build/release/bin/kernels" solve poisson-100 --preconditioner amg
+    printf '\n$ build/release/bin/kernels solve poisson-100\n'
+    "$root/build/release/bin/kernels" solve poisson-100
     ;;
   test)
     extra_packages=(catch2=/usr/include/catch2 locales=/usr/share/i18n/locales/de_DE make=make

@@ -9,6 +9,8 @@ add_executable(particle-lists particle_lists.cpp)
 target_link_libraries(particle-lists PRIVATE kernels::kernels)
 add_executable(heat heat.cpp)
 target_link_libraries(heat PRIVATE kernels::kernels)
+add_executable(stokes stokes.cpp)
+target_link_libraries(stokes PRIVATE kernels::kernels)
 
 add_executable(solve-c solve.c)
 target_link_libraries(solve-c PRIVATE kernels::kernels)

@@ -10,12 +10,10 @@ int main() try {
 
   const auto a = kernels::copy_to<space>(exec, kernels::read_matrix_market<double>("a.mtx"));
   kernels::vector<double, space> b(exec, "b", a.rows());
-  kernels::vector<double, space> x(exec, "x", a.rows());  // zero, the first guess
+  kernels::vector<double, space> x(exec, "x", a.cols());  // zero, the first guess
   kernels::fill(exec, b, 1.0);
 
-  const kernels::spmv_plan plan(exec, a);
-  kernels::cg solver(exec, plan, kernels::jacobi(exec, a));
-  const auto result = solver.solve(exec, b, x);
+  const auto result = kernels::solve(exec, a, b, x);
 
   std::printf("%s in %s after %lld iterations, relative residual %g\n", to_string(result.status),
               space::name, static_cast<long long>(result.iterations), result.relative_residual);

@@ -97,7 +97,7 @@ endif()
 if(KERNELS_ENABLE_CUDA)
   target_sources(kernels-bench PRIVATE core/allocate.cpp core/partition.cpp dense/bandwidth.cpp dense/batched.cpp
                                        dense/device_data.cpp dense/tall.cpp dense/vectors.cpp graph/rcm.cpp heap/device.cu
-                                       solve/batched.cpp solve/cg.cpp solve/multigrid.cpp solve/orderings.cpp
+                                       solve/automatic.cpp solve/batched.cpp solve/cg.cpp solve/multigrid.cpp solve/orderings.cpp
                                        solve/triangular.cpp sparse/cusparse.cpp sparse/cusparse_matrices.cpp sparse/formats.cpp
                                        sparse/spgemm.cpp sparse/spmv.cpp support/vendor.cpp)
   target_link_libraries(kernels-bench PRIVATE CUDA::cudart_static CUDA::cusparse CUDA::cublas)

@@ -20,6 +20,8 @@ std::vector<result> measure_host_scaling(const std::string& shape);
 std::vector<result> measure_cg(const problem& input);
 std::vector<result> measure_multigrid(const problem& input);
 std::vector<result> measure_host_multigrid(const problem& input);
+std::vector<result> measure_automatic(const problem& input);
+std::vector<result> measure_columns(const problem& input);
 std::vector<result> measure_direct(const problem& input);
 std::vector<result> measure_host_direct(const problem& input);
 std::vector<result> measure_triangular(const problem& input);

@@ -116,10 +116,15 @@ set(calling_tests
     solve/amg_hard_cases_test.cpp
     solve/amg_test.cpp
     solve/ams_test.cpp
+    solve/automatic_test.cpp
     solve/batched_test.cpp
+    solve/blocks_test.cpp
     solve/changed_matrix_test.cpp
+    solve/columns_test.cpp
     solve/direct_pivots_test.cpp
     solve/direct_test.cpp
+    solve/ilu_pivots_test.cpp
+    solve/least_squares_test.cpp
     solve/loop_test.cpp
     solve/nesting_test.cpp
     solve/operators_test.cpp
@@ -128,7 +133,9 @@ set(calling_tests
     solve/renumbering_test.cpp
     solve/scaling_test.cpp
     solve/settings_test.cpp
+    solve/singular_test.cpp
     solve/solver_test.cpp
+    solve/stored_forms_test.cpp
     solve/threshold_fill_test.cpp
     sparse/assemble_test.cpp
     sparse/bsr_test.cpp
@@ -207,7 +214,7 @@ foreach(space IN LISTS kernels_spaces)
     endif()
   endforeach()
   add_families(${space} core dense factor batched sparse scattered spgemm edit graph triangular solve precondition
-               multigrid direct rules capi inline heap matrices)
+               multigrid direct automatic rules capi inline heap matrices)
   if(KERNELS_BLAS_LIBRARY STREQUAL "libblas.so.3" AND KERNELS_LAPACK_LIBRARY STREQUAL "liblapack.so.3")
     add_families(${space} missing)
     set_property(TEST ${space}.missing PROPERTY ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${unloadable})

@@ -12,7 +12,7 @@ inline constexpr double multigrid_tolerance = 1e-8;
 inline constexpr int most_multigrid_iterations = 2000, gmres_restart = 30;
 
 /// With the files beside NAME.mtx: NAME.b.mtx, or else b is all ones; NAME.xyz.mtx for elasticity;
-/// and NAME.gradient.mtx with it for edge elements.
+/// NAME.gradient.mtx with it for edge elements; and NAME.fields.mtx for a saddle point.
 struct linear_system {
   explicit linear_system(const problem& input) : a(input.a), b(host_exec(), "b", a.rows()) {
     const host_exec exec;
@@ -29,8 +29,14 @@ struct linear_system {
       coordinates = matrix_market_reader(file).read_dense<double>();
     if (const std::string file = beside("gradient.mtx"); !file.empty())
       gradient = read_matrix_market<double>(file);
+    if (const std::string file = beside("fields.mtx"); !file.empty()) {
+      const auto column = matrix_market_reader(file).read_dense<double>();
+      fields = {exec, "fields", a.rows()};
+      for (std::int64_t i = 0; i < a.rows(); ++i)
+        fields[i] = static_cast<std::int32_t>(column(i, 0));
+    }
     const spmv_plan plan(exec, a, {.low_memory = true});
-    is_symmetric = choose_solver(exec, plan, solver_choice{}).solver == "cg";
+    is_symmetric = choose_solver(exec, plan, {"auto", "none"}).solver == "cg";
   }
 
   bool has_edges() const { return gradient.rows() > 0; }
@@ -49,6 +55,7 @@ struct linear_system {
   host_vector b;
   matrix<double, host_space> coordinates;
   host_matrix gradient;
+  vector<std::int32_t, host_space> fields;
   bool is_symmetric = false;
 };
 

@@ -1,7 +1,9 @@
 // Takes the survey of a matrix.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include <kernels/graph/graph.hpp>
 
@@ -88,14 +90,21 @@ struct row_totals {
   }
 };
 
-struct trait_counts {
-  std::int64_t of[row_trait_count] = {};
+/// As many counts as one sum can hold.
+struct some_counts {
+  static constexpr int traits = 3;
+  std::int64_t of[traits] = {};
   float largest = 0;
-  KERNELS_HOST_DEVICE trait_counts operator+(trait_counts other) const {
-    for (int trait = 0; trait < row_trait_count; ++trait) other.of[trait] += of[trait];
+  KERNELS_HOST_DEVICE some_counts operator+(some_counts other) const {
+    for (int trait = 0; trait < traits; ++trait) other.of[trait] += of[trait];
     other.largest = larger(other.largest, largest);
     return other;
   }
+};
+
+struct trait_counts {
+  std::int64_t of[row_trait_count + some_counts::traits] = {};
+  float largest = 0;
 };
 
 /// The rows are sorted and merged. Waits.
@@ -130,13 +139,19 @@ trait_counts count_row_traits(const Exec& exec, raw_csr<T, Index, Offset> a) {
         own = team.sum(own);
         if (team.rank == 0) facts[row] = own.facts();
       });
-  return reduce(exec, survey_label, a.rows,
-                terms_of<trait_counts>([=] KERNELS_ON_BACKEND(std::int64_t row) {
-                  trait_counts own{.largest = facts[row].largest};
-                  for (int trait = 0; trait < row_trait_count; ++trait)
-                    own.of[trait] = facts[row].traits >> trait & 1;
-                  return own;
-                }));
+  trait_counts all;
+  for (int first = 0; first < row_trait_count; first += some_counts::traits) {
+    const some_counts found = reduce(
+        exec, survey_label, a.rows, terms_of<some_counts>([=] KERNELS_ON_BACKEND(std::int64_t row) {
+          some_counts own{.largest = facts[row].largest};
+          for (int i = 0; i < some_counts::traits; ++i)
+            own.of[i] = facts[row].traits >> (first + i) & 1;
+          return own;
+        }));
+    std::ranges::copy(found.of, all.of + first);
+    all.largest = found.largest;
+  }
+  return all;
 }
 
 /// A valid matrix in sorted CSR rows, for use within one call. Waits.

@@ -79,7 +79,8 @@ TEMPLATE_LIST_TEST_CASE("C's matrices and plans give the bits of C++'s, from eit
     kernels::spmv(exec(), mode::transposed, alpha, a, x, beta, y, expected);
     CHECK(download(z) == download(expected));
 
-    const kernels_spmv_options adjoint{sizeof adjoint, KERNELS_ADJOINT, 0, 1};
+    const kernels_spmv_options adjoint{sizeof adjoint,      KERNELS_ADJOINT, 0, 1, 0,
+                                       KERNELS_NOT_MIRRORED};
     const kernels_triangular_options unit{sizeof unit, KERNELS_TRANSPOSED, KERNELS_UNIT_DIAGONAL,
                                           2};
     const kernels_spgemm_options later{sizeof later, KERNELS_PLAIN, KERNELS_ADJOINT, 1, 1};

@@ -87,8 +87,56 @@ TEST_CASE("C reaches the direct solver's figures and modes", "[capi]") {
   succeed(kernels_solver_in_mode(on, solver, KERNELS_TRANSPOSED, &transposed.handle));
   solver.reset();
   CHECK(c_solution<T>(on, transposed, {8, 3, 0}).x == list<T>{3, 2, 0});
-  succeed(kernels_solver_create(on, plan, nullptr, nullptr, nullptr, &iterative.handle));
+  succeed(kernels_solver_create(on, plan, "gmres", nullptr, nullptr, &iterative.handle));
   check_fails(kernels_solver_get_factor_info(iterative, &info), "no factors");
+}
+
+TEST_CASE("C takes halves, CSC, hints and several columns, and tells the attempts", "[capi]") {
+  using T = any_scalar;
+  const c_exec on;
+  const auto solved = [&](const plain_matrix<T>& plain, int by_columns, kernels_mirroring mirroring,
+                          const c_settings& settings, const list<T>& b) {
+    const auto a = plain.in_space();
+    const c_matrix matrix(on, a);
+    const kernels_spmv_options options{sizeof options, KERNELS_PLAIN, 0, 0, by_columns, mirroring};
+    c_plan plan;
+    c_solver solver;
+    succeed(kernels_plan_create_spmv(on, matrix, &options, &plan.handle));
+    succeed(kernels_solver_from_settings(on, plan, settings, &solver.handle));
+    vector<T> x(exec(), "x", 2 * (by_columns != 0 ? a.rows() : a.cols()));
+    kernels_solve_result results[2];
+    check_fails(
+        kernels_solver_solve_columns(on, solver, 3, c_vector(upload(b)), c_vector(x), results),
+        "count is 3");
+    succeed(kernels_solver_solve_columns(on, solver, 2, c_vector(upload(b)), c_vector(x), results));
+    CHECK((results[0].status == KERNELS_CONVERGED && results[1].status == KERNELS_CONVERGED));
+    return std::pair{widened(download(x)), std::string(results[1].attempts)};
+  };
+  const auto check_is = [](const auto& found, const list<exact>& expected) {
+    CHECK(distance(found.first, expected) < 1e-4);
+  };
+  const auto upper = from_dense<T>({{4, 2}, {0, 5}});
+  const auto of_half = solved(upper, 0, KERNELS_SYMMETRIC_HALF, c_settings(), {8, 12, 4, 2});
+  check_is(of_half, {1, 2, 1, 0});
+  CHECK(of_half.second == "direct, as the matrix is small; converged\n");
+  const kernels::solver_settings usual{{"use_cuda_graph", uses_graph()}};
+  check_is(
+      solved(from_dense<T>({{1, 1}}), 1, KERNELS_NOT_MIRRORED, c_settings(usual), {1, 3, 4, 4}),
+      {2, 4});
+
+  const c_settings singular(usual);
+  const auto ones = upload<T>({1, 1});
+  succeed(kernels_settings_set_null_space(singular, c_vector(ones)));
+  check_is(
+      solved(from_dense<T>({{1, -1}, {-1, 1}}), 0, KERNELS_NOT_MIRRORED, singular, {0, 2, 3, -1}),
+      {-0.5, 0.5, 1, -1});
+
+  const c_settings saddle(kernels::solver_settings(usual).set("preconditioner", "schur"));
+  const auto fields = upload<any_index>({0, 1});
+  const auto mass = from_dense<T>({{1}}).in_space();
+  succeed(kernels_settings_set_fields(saddle, c_vector(fields)));
+  succeed(kernels_settings_set_schur_matrix(saddle, c_matrix(on, mass)));
+  check_is(solved(upper, 0, KERNELS_SYMMETRIC_HALF, saddle, {8, 12, 4, 2}), {1, 2, 1, 0});
 }
 
 TEST_CASE("C's settings make every method of the catalogue", "[capi]") {
@@ -112,7 +160,7 @@ TEST_CASE("C's settings make every method of the catalogue", "[capi]") {
 
   for (const kernels::method_info& method : kernels::preconditioner_catalogue()) {
     CAPTURE(method.name);
-    if (method.traits.needs_gradient) continue;
+    if (method.traits.needs_gradient || method.traits.needs_fields) continue;
     const auto own = kernels::solver_settings(brief).set("preconditioner", method.name);
     c_solver solver;
     c_preconditioner m;
@@ -128,7 +176,7 @@ TEST_CASE("C's settings make every method of the catalogue", "[capi]") {
   for (const kernels::method_info& method : kernels::solver_catalogue()) {
     CAPTURE(method.name);
     auto own = kernels::solver_settings(brief).set("solver", method.name);
-    if (method.traits.is_direct) {
+    if (method.traits.is_direct || method.traits.is_least_squares) {
       c_solver solver;
       succeed(kernels_solver_from_settings(on, plan, c_settings(own), &solver.handle));
       check_same(solver, make_solver(exec(), own_plan, own));

@@ -6,7 +6,7 @@
 #include <map>
 #include <sstream>
 
-#include "support/factored.hpp"
+#include "support/one_call.hpp"
 #include "support/runner.hpp"
 
 namespace test {
@@ -53,6 +53,18 @@ void check_finds_ones(const typename narrowest<T>::template in<space>& a) {
 }
 
 template <class T>
+void check_solves_for_ones(const plain_matrix<T>& a) {
+  const auto matrix = a.in_space();
+  vector<T> sums(exec(), "sums", matrix.rows());
+  kernels::row_sums(exec(), matrix, sums);
+  const list<T> b = download(sums);
+  const auto found = solved_at_once(a, b);
+  CAPTURE(ways_of(found), found.hint);
+  CHECK(found.converged());
+  if (matrix.nnz() > 0) CHECK(a.relative_residual(b, found.x) <= 1.01e-8);
+}
+
+template <class T>
 void check_file(const std::string& path, const record& expected) {
   const auto check_number = [&](const char* name, long double value) {
     CAPTURE(name, value);
@@ -88,6 +100,7 @@ void check_file(const std::string& path, const record& expected) {
   check_number("nnz_aat", aat.nnz());
   CHECK(difference(merged(product_terms(widened(plain), in_mode(kernels::mode::transposed, plain))),
                    aat) == "");
+  check_solves_for_ones(plain);
   if (a.rows() != a.cols()) return;
 
   for (const char* method : {"cg", "minres", "bicgstab", "gmres", "chebyshev"}) {

@@ -29,6 +29,7 @@ find_package() {
   out/particle-lists | grep "1000000 particles were in their cells in host_space"
   out/solve-c | grep -F 125250.0
   out/heat | grep "converged in host_space"
+  out/stokes | grep -c "converged after" | grep 2
 }
 
 plugin() {

@@ -124,6 +124,30 @@ static PetscErrorCode CheckNearNullSpace(void) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The shift makes the matrix indefinite, which multigrid cannot take. */
+static PetscErrorCode CheckAutomatic(void) {
+  Mat A = NULL;
+  KSP ksp = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(MakeStencil(PETSC_COMM_SELF, MATAIJ, 3 * side, 0, &A));
+  PetscCall(MakeSolver(A, "-ksp_type kernels -ksp_kernels_type auto", &ksp));
+  PetscCall(ExpectSolves(ksp, 2, "auto"));
+  PetscCall(ExpectView(ksp, "cg with"));
+  PetscCall(MatShift(A, -1.234));
+  PetscCall(ExpectSolves(ksp, 1, "auto, indefinite"));
+  PetscCall(ExpectView(ksp, "direct, as"));
+  PetscCall(MatScale(A, 2));
+  PetscCall(ExpectSolves(ksp, 1, "auto, new values"));
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(MakeSolver(A, "-ksp_type kernels -ksp_kernels_type auto -pc_type lu", &ksp));
+  PetscCall(ExpectSolves(ksp, 1, "auto, with a preconditioner"));
+  PetscCall(ExpectView(ksp, "libkernels gmres"));
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Only a plain ILU(0) of an AIJ matrix gives way to ours. */
 static PetscErrorCode CheckKeptPC(MatType type, const char* options, const char* setting) {
   Mat A = NULL;
@@ -179,6 +203,7 @@ PetscErrorCode CheckSolvers(void) {
   PetscCall(
       CheckLife(PETSC_COMM_SELF, "-ksp_type kernels -pc_kernels_type amg -pc_kernels_amg_cycle w"));
   PetscCall(CheckNearNullSpace());
+  PetscCall(CheckAutomatic());
   PetscCall(CheckKeptPC(MATBAIJ, "-ksp_type kernels", ""));
   PetscCall(CheckKeptPC(MATAIJ, "-ksp_type kernels -pc_factor_fill 2", ""));
   PetscCall(CheckKeptPC(MATAIJ, "-ksp_type kernels", "shifted"));

@@ -72,8 +72,12 @@ TEST_CASE("each allocation of every operation may fail, and nothing leaks", "[ru
         const space::exec on = memory.instance();
         memory.failing_call = memory.calls + failing;
         const outcome failed = op.run(on, small_problem());
-        CHECK(failed.is_out_of_memory);
-        check_names_allocation(failed.refusal);
+        if (op.is(has_fallback) && !failed.is_out_of_memory) {
+          CHECK((failed.refusal == no_fault && failed.integers == expected.integers));
+        } else {
+          CHECK(failed.is_out_of_memory);
+          check_names_allocation(failed.refusal);
+        }
         CHECK_FALSE(failed.wrote_elsewhere);
         if (on_host || failing % 4 == 0)
           CHECK(mismatch(op.run(on, small_problem()), expected, op.share()) == no_fault);

@@ -19,6 +19,7 @@ enum trait : unsigned {
   any_shape = 1U << 10U,         ///< no operand fixes the shape of another
   takes_singular = 1U << 11U,    ///< a zero pivot is no error
   analyzes_on_host = 1U << 12U,  ///< whatever the backend
+  has_fallback = 1U << 13U,      ///< it may do without memory that it asks for
 };
 
 struct operation {

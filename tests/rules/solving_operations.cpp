@@ -16,7 +16,7 @@ void precondition(trial& t, const kernels::solver_choice& choice, kernels::mode 
 
 void iterate(trial& t, const std::string& method) {
   kernels::spmv_plan plan(t.on, t.a());
-  kernels::solver_choice choice{method, "jacobi"};
+  kernels::solver_choice choice{method, method == "lsmr" ? "none" : "jacobi"};
   choice.iteration = {
       .max_iterations = few_iterations, .restart = 2, .use_cuda_graph = uses_graph()};
   auto solver = kernels::make_solver(t.on, plan, choice);
@@ -80,8 +80,8 @@ list<operation> solving_operations() {
          [named, how](trial& t) { precondition(t, named.second, how); }});
   }
   for (const std::string& method : methods())
-    all.push_back(
-        {method + " solver", solves | updates, [method](trial& t) { iterate(t, method); }});
+    all.push_back({method + " solver", solves | updates | has_fallback,
+                   [method](trial& t) { iterate(t, method); }});
   for (const std::string method : {"cg", "bicgstab", "gmres"})
     all.push_back({"batched " + method, solves | trusts,
                    [method](trial& t) { iterate_in_batch(t, method); }});
@@ -95,6 +95,21 @@ list<operation> solving_operations() {
          const auto b = t.matrix(role::input, t.rows, 2);
          for (const auto& result : solver.solve(t.on, b, t.guess(2)))
            t.keep_solve(result.status, 0, 0.0);
+       }},
+      {"solve", sparse | square | inverse | by_value | analyzes_on_host | has_fallback,
+       [](trial& t) {
+         const auto a = t.a();
+         const auto b = t.matrix(role::input, t.rows, 2);
+         for (const auto& result :
+              kernels::solve(t.on, a, b, t.guess(2), {{"use_cuda_graph", uses_graph()}}))
+           t.keep_solve(result.status, 0, 0.0);
+       }},
+      {"lsmr", solves | updates | takes_singular, [](trial& t) { iterate(t, "lsmr"); }},
+      {"fields", solves | updates | takes_singular | analyzes_on_host,
+       [](trial& t) {
+         kernels::solver_choice choice{"gmres", "fields"};
+         choice.block_size = 2;
+         precondition(t, choice, kernels::mode::transposed);
        }},
       {"block_jacobi from starts", solves | local,
        [](trial& t) {

@@ -218,9 +218,9 @@ TEST_CASE("multigrid refuses what it cannot handle", "[multigrid]") {
   check_refused("all zeros", [&] { return kernels::amg(exec(), a, upload(list<T>(100))); });
   const kernels::matrix<T, space> wide(exec(), "wide", 100, 65);
   check_refused("64 columns, but has 65", [&] { return kernels::amg(exec(), a, wide); });
-  check_refused("for amg or solver, not for jacobi", [&] {
+  check_refused("for amg, schur or solver, not for jacobi", [&] {
     const kernels::spmv_plan plan(exec(), a);
-    kernels::make_solver(exec(), plan, {}, wide);
+    kernels::make_solver(exec(), plan, {"cg", "jacobi"}, wide);
   });
   const kernels::matrix<real_t<T>, space> sideways(exec(), "sideways", 3, 5);
   check_refused("but are 3 x 5", [&] { return kernels::rigid_body_modes<T>(exec(), sideways); });

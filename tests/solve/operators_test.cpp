@@ -86,7 +86,16 @@ TEST_CASE("each allocation of a solver may fail, and rebuilding one leaks nothin
     CHECK(solve_on(on, name) == expected);
     for (int call = 0, calls = memory.calls - before; call < calls; ++call) {
       memory.failing_call = memory.calls + call;
-      REQUIRE_THROWS_AS(solve_on(on, name), kernels::allocation_error);
+      if (name != "auto" && name != "solver") {
+        REQUIRE_THROWS_AS(solve_on(on, name), kernels::allocation_error);
+        continue;
+      }
+      try {  // another way may do without
+        const list<T> found = solve_on(on, name);
+        CHECK(distance(widened(found), widened(expected)) < 1e-3);
+      } catch (const kernels::allocation_error& failure) {
+        check_contains(failure.what(), "out of memory");
+      }
     }
     CHECK(solve_on(on, name) == expected);
     CHECK(memory.live_bytes() == scratch);
@@ -115,10 +124,13 @@ TEST_CASE("make_solver chooses, says why, and solves in the plan's mode", "[solv
     return choice.solver + " " + choice.preconditioner + ": " + choice.reason;
   };
   const auto definite = disordered(hermitian<T>("grid5-4"));
-  check_contains(chosen(definite), "cg jacobi: cg, as the matrix is symmetric");
+  check_contains(chosen(definite), "direct none: the matrix is small");
+  check_contains(chosen(definite, {"auto", "jacobi"}), "cg jacobi: cg, as the matrix is symmetric");
+  check_contains(chosen(generated<T>("grid5-40"), {"cg"}), "cg amg: amg, as the matrix is large");
   check_contains(chosen(definite, {.preconditioner = "sor"}), "gmres sor: ");
-  check_contains(chosen(unsymmetric<T>("grid5-4")), "gmres jacobi: gmres, as the matrix is not");
-  check_contains(chosen(from_dense<T>({{0, 1}, {1, 1}})), "gmres none: ");
+  check_contains(chosen(unsymmetric<T>("grid5-4"), {"auto", "ilu"}),
+                 "gmres ilu: gmres, as the matrix is not");
+  check_contains(chosen(from_dense<T>({{0, 1}, {1, 1}}), {"gmres"}), "gmres none: ");
   check_contains(chosen(from_dense<T>({{-1, 1}, {1, 1}}), {"minres"}), "minres none: ");
   check_refused("solver must be auto, cg, minres", [&] { chosen(definite, {"CG"}); });
   check_refused("block_size is 2, but amg.block_size is 4", [&] {

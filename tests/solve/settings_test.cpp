@@ -47,7 +47,7 @@ TEST_CASE("every name makes its own method, with the options that list it", "[so
   list<list<T>> results;
   for (const kernels::method_info& each : kernels::preconditioner_catalogue()) {
     CAPTURE(each.name);
-    if (each.traits.needs_gradient) continue;
+    if (each.traits.needs_gradient || each.traits.needs_fields) continue;
     const solver_settings settings = with_its_options("preconditioner", each.name);
     CHECK(solved(make_solver(exec(), plan, settings), b).converged());
     results.push_back(applied(make_preconditioner(exec(), a, settings), b));

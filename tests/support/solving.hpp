@@ -9,11 +9,11 @@ namespace test {
 
 using kernels::solve_status;
 
-/// The iterative ones.
+/// The iterative ones that take a preconditioner.
 inline list<std::string> methods() {
   list<std::string> names;
   for (const kernels::method_info& each : kernels::solver_catalogue()) {
-    if (!each.traits.is_direct) names.push_back(each.name);
+    if (!each.traits.is_direct && !each.traits.is_least_squares) names.push_back(each.name);
   }
   return names;
 }
@@ -22,7 +22,7 @@ inline list<std::string> methods() {
 inline list<std::string> algebraic_preconditioners() {
   list<std::string> names;
   for (const kernels::method_info& each : kernels::preconditioner_catalogue()) {
-    if (!each.traits.needs_gradient) names.push_back(each.name);
+    if (!each.traits.needs_gradient && !each.traits.needs_fields) names.push_back(each.name);
   }
   return names;
 }
@@ -38,7 +38,8 @@ inline list<std::string> preconditioner_choices() {
 inline list<std::string> fixed_preconditioners() {
   list<std::string> names;
   for (const kernels::method_info& each : kernels::preconditioner_catalogue()) {
-    if (!each.traits.varies && !each.traits.needs_gradient) names.push_back(each.name);
+    if (!each.traits.varies && !each.traits.needs_gradient && !each.traits.needs_fields)
+      names.push_back(each.name);
   }
   return names;
 }

@@ -151,8 +151,8 @@ TEST_CASE("solve takes several right-hand sides, and reports the worst", "[tool]
   shell user;
   user.write("b.csv", "8,0,4\n12,0,2\n");
   for (const std::string order : {"none", "rcm"}) {
-    const auto solved =
-        user.run("solve a.mtx --rhs b.csv --output x.mtx --history h.csv --reorder " + order);
+    const auto solved = user.run(
+        "solve a.mtx --solver cg --rhs b.csv --output x.mtx --history h.csv --reorder " + order);
     check_solution(user, {1, 2, 0, 0, 1, 0});
     CHECK(solved.at("status") == "converged");
     CHECK(solved.at("iterations") == 2);
@@ -164,7 +164,7 @@ TEST_CASE("solve takes several right-hand sides, and reports the worst", "[tool]
   check_contains(user.read("h.csv"), "\n0,1,3\n");
 
   user.write("b.csv", "0,8\n0,12\n");
-  const auto limited = user.run("solve a.mtx --rhs b.csv --max-iterations 1", 1);
+  const auto limited = user.run("solve a.mtx --solver cg --rhs b.csv --max-iterations 1", 1);
   const auto& columns = limited.at("right_hand_sides");
   CHECK(columns.at(0).at("status") == "converged");
   CHECK(limited.at("status") == "iteration_limit");

@@ -19,7 +19,7 @@ TEST_CASE("solve takes every method of the catalogue, and its help lists them", 
                                      {"preconditioner", kernels::preconditioner_catalogue()}}) {
     for (const kernels::method_info& method : methods) {
       check_contains(help, "\n  " + method.name + " ");
-      if (method.traits.needs_gradient) continue;
+      if (method.traits.needs_gradient || method.traits.needs_fields) continue;
       CHECK(user.run("solve grid5-6 " + flag_of(key) + " " + method.name).at(key) == method.name);
     }
   }
@@ -31,6 +31,9 @@ TEST_CASE("solve takes every method of the catalogue, and its help lists them", 
 
 TEST_CASE("each option has a flag, whose errors come before any file is read", "[tool]") {
   shell user;
+  std::string fields;
+  for (int pair = 0; pair < 18; ++pair) fields += "0\n1\n";
+  user.write("fields.txt", fields);
   for (const kernels::option_info& option : kernels::option_catalogue()) {
     if (option.kind == kernels::option_kind::group) continue;
     const std::string flag = flag_of(option.key), usual = " " + flag + "=" + option.default_value;
@@ -38,7 +41,9 @@ TEST_CASE("each option has a flag, whose errors come before any file is read", "
     check_contains(user.read("err"), "nonsense");
 
     if (!option.preconditioners.empty()) {
-      user.run("solve grid5-6 --preconditioner " + option.preconditioners.front() + usual);
+      const std::string& taker = option.preconditioners.front();
+      user.run("solve grid5-6 --preconditioner " + taker + usual +
+               (taker == "fields" || taker == "schur" ? " --fields fields.txt" : ""));
       user.check_error("solve missing.mtx --solver gmres --preconditioner none" + usual,
                        flag + ": needs --");
     } else if (!option.solvers.empty()) {
@@ -71,7 +76,9 @@ TEST_CASE("ams takes a gradient and coordinates from files", "[tool]") {
   user.check_error(ams + "--gradient g.mtx --coordinates short.csv", "each of its 3 columns");
   user.check_error(ams + files + "--reorder rcm", "holds for the given order");
   user.check_error(ams + files + "--output g.mtx", "g.mtx");
-  user.check_error("solve edges.mtx " + files, "--gradient: needs --preconditioner ams");
+  CHECK(user.run("solve edges.mtx --max-iterations 99 " + files).at("preconditioner") == "ams");
+  user.check_error("solve edges.mtx --preconditioner amg " + files,
+                   "--gradient: needs --preconditioner ams");
 }
 
 TEST_CASE("--set takes any key, and overrides a flag", "[tool]") {

@@ -115,7 +115,7 @@ TEST_CASE("solve reports, writes x, and exits by the outcome", "[tool]") {
   shell user;
   const auto solved = user.run("solve a.mtx --rhs b.mtx --output x.mtx");
   CHECK(solved.at("status") == "converged");
-  CHECK(solved.at("preconditioner") == "jacobi");
+  CHECK(solved.at("solver") == "direct");
   CHECK(solved.at("solve_seconds") > 0);
   const auto x = kernels::read_dense_matrix_market<double>(user.path("x.mtx"));
   CHECK(std::hypot(x(0, 0) - 1, x(1, 0) - 2) < 1e-12);
@@ -123,7 +123,8 @@ TEST_CASE("solve reports, writes x, and exits by the outcome", "[tool]") {
   const auto loose = user.run("solve grid7-12 --tolerance 1e-3 --preconditioner none");
   CHECK(loose.at("relative_residual") <= 1e-3);
   CHECK(loose.at("relative_residual") > 1e-8);
-  const auto limited = user.run("solve grid7-12 --max-iterations 010 --output x.mtx", 1);
+  const auto limited =
+      user.run("solve grid7-12 --max-iterations 010 --preconditioner jacobi --output x.mtx", 1);
   CHECK(limited.at("status") == "iteration_limit");
   CHECK(limited.at("iterations") == 10);
   CHECK(kernels::matrix_market_reader(user.path("x.mtx")).header().rows == 1728);
@@ -131,8 +132,10 @@ TEST_CASE("solve reports, writes x, and exits by the outcome", "[tool]") {
 
 TEST_CASE("solve chooses a method and says so, or takes any by name", "[tool]") {
   shell user;
-  check_contains(user.run("solve a.mtx").at("reason"), "cg, as the matrix is symmetric");
-  CHECK(user.run("solve uniform-8").at("solver") == "gmres");
+  check_contains(user.run("solve grid5-40").at("reason"), "the matrix looks definite");
+  check_contains(user.run("solve a.mtx --preconditioner ic").at("reason"),
+                 "cg, as the matrix is symmetric");
+  CHECK(user.run("solve uniform-8 --preconditioner jacobi").at("solver") == "gmres");
   CHECK_FALSE(user.run("solve a.mtx --solver minres --preconditioner ic").contains("reason"));
   const auto iterations = [&](const std::string& flags) -> int {
     return user.run("solve grid5-20 --rhs long.mtx " + flags).at("iterations");
@@ -148,7 +151,7 @@ TEST_CASE("solve chooses a method and says so, or takes any by name", "[tool]") 
   if (kernels::is_built_scalar<float>)
     CHECK(user.run("solve grid7-6 --refine-from-float --tolerance 1e-12").at("inner_iterations") >
           10);
-  check_contains(user.run("solve grid5-20 --max-iterations 2", 1).at("hint"), "ilu");
+  check_contains(user.run("solve grid5-20 --solver cg --max-iterations 2", 1).at("hint"), "ilu");
 }
 
 TEST_CASE("solve reorders, and writes and draws its history", "[tool]") {
@@ -175,6 +178,46 @@ TEST_CASE("solve reorders, and writes and draws its history", "[tool]") {
   CHECK(chart[10].ends_with(" " + solved.at("iterations").dump()));
 }
 
+TEST_CASE("solve fits, moves on, and takes halves, fields and a null space", "[tool]") {
+  shell user;
+  const auto x_is = [&](const list<double>& expected) {
+    const auto x = kernels::read_dense_matrix_market<double>(user.path("x.mtx"));
+    REQUIRE(x.extent(0) == std::ssize(expected));
+    for (std::int64_t i = 0; const double entry : expected)
+      CHECK(std::abs(x(i++, 0) - entry) < 1e-7);
+  };
+  const std::string general = banner("coordinate real general");
+  user.write("column.mtx", general + "2 1 2\n1 1 1\n2 1 1\n");
+  const auto fitted = user.run("solve column.mtx --rhs b.mtx --output x.mtx");
+  CHECK((fitted.at("solver") == "lsmr" && fitted.at("normal_residual") <= 1e-8));
+  x_is({10});
+
+  user.write("half.mtx", general + "2 2 3\n1 1 4\n1 2 2\n2 2 5\n");
+  user.run("solve half.mtx --half symmetric --rhs b.mtx --output x.mtx");
+  x_is({1, 2});
+  user.check_error("solve a.mtx --half symmetric", "different sides of the diagonal");
+
+  user.write("free.mtx", general + "2 2 4\n1 1 1\n1 2 -1\n2 1 -1\n2 2 1\n");
+  user.write("ones.txt", "1\n1\n");
+  user.run("solve free.mtx --null-space ones.txt --rhs b.mtx --output x.mtx");
+  x_is({-1, 1});
+
+  user.write("saddle.mtx", general + "2 2 3\n1 1 2\n1 2 1\n2 1 1\n");
+  user.write("fields.txt", "0\n1\n");
+  user.write("mass.mtx", general + "1 1 1\n1 1 0.5\n");
+  user.run(
+      "solve saddle.mtx --preconditioner schur --fields fields.txt --schur-matrix mass.mtx "
+      "--output x.mtx");
+  x_is({1, 1});
+  user.write("fields.txt", "0\n1.5\n");
+  user.check_error("solve saddle.mtx --fields fields.txt", "entry 2 is no field");
+  user.check_error("solve saddle.mtx --fields fields.txt --output fields.txt", "which is an input");
+
+  const auto attempts = user.run("solve grid5-20 --direct-memory-limit 100").at("attempts");
+  check_contains(attempts.at(0), "direct, as the matrix is small; refused");
+  check_contains(attempts.at(1), "cg with amg");
+}
+
 TEST_CASE("errors exit with 2 and name the cause", "[tool]") {
   shell user;
   user.write("bad.mtx", banner("coordinate real general") + "2 2 1\n1 1 1,5\n");
@@ -186,13 +229,14 @@ TEST_CASE("errors exit with 2 and name the cause", "[tool]") {
                    "Before reordering, that was row 1");
   user.check_error("solve a.mtx --fill-level 1", "needs --preconditioner ilu or ic");
   user.check_error("solve a.mtx --solver cg --restart 5", "needs --solver gmres");
-  user.check_error("solve a.mtx --restart 5", "but auto chose cg, as the matrix is symmetric");
-  CHECK(user.run("solve uniform-8 --restart 5").at("solver") == "gmres");
+  user.check_error("solve a.mtx --restart 5 --preconditioner jacobi",
+                   "but auto chose cg, as the matrix is symmetric");
+  CHECK(user.run("solve uniform-8 --restart 5 --preconditioner jacobi").at("solver") == "gmres");
   user.check_error("solve a.mtx --restart 2.5", "whole number");
   user.check_error("solve a.mtx --history ./a.mtx", "would replace a.mtx");
   user.check_error("solve a.mtx --history x --output x", "would replace x");
   user.check_error("solve a.mtx --history /dev/full", "/dev/full");
-  user.check_error("solve b.mtx", "not square");
+  user.check_error("solve b.mtx --solver cg", "not square");
   user.check_error("solve missing.mtx", "missing.mtx: cannot open");
   user.check_error("solve grid5-3 --rhs b.mtx", "must have 9 rows");
   user.check_error("solve a.mtx --output missing/x.mtx", "does not exist");

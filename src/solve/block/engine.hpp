@@ -58,7 +58,7 @@ class block_engine final : public detail::preconditioner_engine<T, Space> {
               exec,
               saddle_blocks<T, Space, Index, Offset>{fields_[0].diagonal, fields_[0].upper,
                                                      own.lower, own.diagonal},
-              first, options, hints.schur_matrix);
+              first, *fields_[0].inverse, options, hints.schur_matrix);
           return;
         }
         first = survey_of(exec, detail::as_blocks(own.diagonal));

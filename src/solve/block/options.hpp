@@ -11,7 +11,7 @@ namespace kernels::impl::block {
 
 /// Which blocks beside the diagonal take part. `full` is a sweep down and then up.
 enum class form : int { upper, lower, diagonal, full };
-enum class complement : int { automatic, diagonal, commutator, given };
+enum class complement : int { automatic, diagonal, convection, commutator, given };
 
 inline constexpr std::array field_groups{"field0", "field1", "field2", "field3"};
 inline constexpr int most_fields = 64;
@@ -42,9 +42,9 @@ inline option_rows fields_rows(block_options& own) {
 }
 
 inline option_rows schur_rows(block_options& own) {
-  return option_rows{option::word(
-             "schur.complement", own.complement, {"auto", "diagonal", "commutator", "given"},
-             "What stands for the Schur complement; auto takes the commutator for convection")} +
+  return option_rows{option::word("schur.complement", own.complement,
+                                  {"auto", "diagonal", "convection", "commutator", "given"},
+                                  "What stands for the Schur complement")} +
          shared_block_rows(own, 2);
 }
 

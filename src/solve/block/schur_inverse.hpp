@@ -1,11 +1,15 @@
 // The inverse of the Schur complement S = C − B·A⁻¹·G of [A G; B C], from Ŝ = C − B·D⁻¹·G, where D
 // is A's diagonal.
 //
-// For diffusion in A, the diagonal of Ŝ is as large as the pressure's mass matrix, and so stands
-// for S on any mesh. Where A is near D, all of Ŝ does. For convection there is the least-squares
-// commutator (Elman et al., 2006): S⁻¹ ≈ Ŝ⁻¹·(C − B·D⁻¹·A·D⁻¹·G)·Ŝ⁻¹.
+//   diagonal     Ŝ⁻¹, where A is near D. For diffusion in A, it is c·diag(Ŝ)⁻¹: that diagonal is as
+//                large as the pressure's mass matrix, and so stands for S on any mesh.
+//   commutator   Ŝ⁻¹·(C − B·D⁻¹·A·D⁻¹·G)·Ŝ⁻¹, the least-squares commutator (Elman et al., 2006).
+//   convection   c·diag(Ŝ)⁻¹, plus the commutator for A's skew part alone. On the diffusion, the
+//                commutator would amplify the errors of Ŝ⁻¹, and those of D on a graded mesh.
 #pragma once
 
+#include <array>
+#include <cmath>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -18,6 +22,7 @@
 #include <kernels/sparse/spgemm.hpp>
 
 #include "core/memory/array_watch.hpp"
+#include "core/parallel/hash.hpp"
 #include "solve/block/block_inverse.hpp"
 #include "solve/block/splitting.hpp"
 
@@ -30,6 +35,15 @@ struct saddle_blocks {
   csr_view<const T, Space, Index, Offset> a, g, b, c;
 };
 
+/// Random signs, at sizes for which each row's mass counts 1.
+template <class Exec, class T>
+void write_probe(const Exec& exec, std::int64_t n, const T* inverse_masses, T* z) {
+  for_each(exec, schur_name, n, [=] KERNELS_ON_BACKEND(std::int64_t i) {
+    const part_t<T> size = std::sqrt(modulus(inverse_masses[i]));
+    z[i] = hash_term(i, 0) % 2 == 0 ? size : -size;
+  });
+}
+
 template <class T, class Space, class Index, class Offset>
 class schur_inverse final : public field_inverse<T, Space> {
   using matrix = csr_view<const T, Space, Index, Offset>;
@@ -38,32 +52,38 @@ class schur_inverse final : public field_inverse<T, Space> {
  public:
   using typename field_inverse<T, Space>::exec_type;
 
-  /// It borrows the blocks, and the caller's matrix.
+  /// It borrows the blocks, the inverse of the first, and the caller's matrix.
   schur_inverse(const exec_type& exec, const saddle_blocks<T, Space, Index, Offset>& blocks,
-                const matrix_survey& first, const block_options& options, matrix given)
+                const matrix_survey& first, field_inverse<T, Space>& of_first,
+                const block_options& options, matrix given)
       : blocks_(blocks),
+        of_first_(of_first),
         given_(given),
-        kind_(options.complement != complement::automatic ? options.complement
-              : given.rows() > 0                          ? complement::given
-              : first.is_hermitian                        ? complement::diagonal
-                                                          : complement::commutator),
+        kind_(options.complement != complement::automatic
+                  ? options.complement
+                  : complement_for(first, given.rows() > 0)),
         has_sign_of_a_(options.form == form::diagonal),
-        inverse_diagonal_(exec, schur_name, blocks.a.rows()),
+        inverse_diagonal_(exec, schur_name, long_rows()),
+        inverse_masses_(exec, schur_name, rows()),
         scaled_g_(copy_to<Space>(exec, blocks.g)),
         product_(exec, blocks.b, scaled_g_, {.symbolic_only = true}),
         estimate_(exec, T{1}, blocks.c, T{-1}, product_.result()),
-        vectors_(exec, schur_name,
-                 kind_ == complement::commutator ? 2 * (long_rows() + rows()) : 0) {
+        vectors_(exec, schur_name, 2 * (long_rows() + rows())) {
     watch_.add(given);
+    const solver_settings& settings = options.fields[1];
+    const bool is_open = !names_solver(settings) && settings.get("preconditioner") == "auto";
+    uses_masses_ = kind_ == complement::convection ||
+                   (kind_ == complement::diagonal && is_open && !first.is_well_conditioned());
+    if (kind_ == complement::convection) skew_.emplace(exec, blocks.a);
     update_estimate(exec);
-    if (kind_ == complement::commutator)
-      middle_.emplace(
-          middle_matrices{{exec, blocks.a}, {exec, blocks.g}, {exec, blocks.b}, {exec, blocks.c}});
+    if (kind_ == complement::commutator || skew_) {
+      middle_.emplace(middle_matrices{{exec, skew_ ? matrix(skew_->part.result()) : blocks.a},
+                                      {exec, blocks.g},
+                                      {exec, blocks.b},
+                                      {exec, blocks.c}});
+    }
+    if (uses_masses_ && !middle_) return;
     const matrix inverted = kind_ == complement::given ? given : matrix(estimate_.result());
-    solver_settings settings = options.fields[1];
-    if (kind_ == complement::diagonal && !first.is_well_conditioned() && !names_solver(settings) &&
-        settings.get("preconditioner") == "auto")
-      settings.set("preconditioner", "jacobi");
     inverse_.emplace(exec, inverted,
                      completed_for(settings, survey_of(exec, detail::as_blocks(inverted)), false),
                      problem_hints<T, Space, Index, Offset>{});
@@ -71,49 +91,50 @@ class schur_inverse final : public field_inverse<T, Space> {
 
   void apply(const exec_type& exec, bool is_transposed, bool may_round,
              vector_view<const T, Space> x, vector_view<T, Space> y) override {
-    if (middle_) {
-      const auto all = vectors_.view();
-      const auto p = all.slice(2 * long_rows(), rows()),
-                 q = all.slice(2 * long_rows() + rows(), rows());
+    const auto p = short_vector(0), q = short_vector(1);
+    if (middle_ && inverse_) {
       inverse_->apply(exec, is_transposed, may_round, x, p);
       multiply_middle(exec, *middle_, is_transposed, p, q);
-      inverse_->apply(exec, is_transposed, may_round, q, y);
-    } else {
-      inverse_->apply(exec, is_transposed, may_round, x, y);
     }
+    if (inverse_) inverse_->apply(exec, is_transposed, may_round, middle_ ? q : x, y);
+    if (uses_masses_) pointwise_product(exec, inverse_masses_.view(), x, inverse_ ? p : y);
+    if (uses_masses_ && inverse_) axpy(exec, T{1}, p, y);
     if (is_negated_) scal(exec, T{-1}, y);
   }
 
   void add_transpose(const exec_type& exec) override {
-    inverse_->add_transpose(exec);
+    if (inverse_) inverse_->add_transpose(exec);
     if (!middle_) return;
     for (planned* each : middle_->all()) each->add_transpose(exec);
   }
   void update_values(const exec_type& exec) override {
     watch_.check(schur_name);
+    if (skew_) skew_->adjoint.update_values(exec), skew_->part.update_values(exec);
     update_estimate(exec);
-    inverse_->update_values(exec);
+    if (inverse_) inverse_->update_values(exec);
     if (!middle_) return;
     for (planned* each : middle_->all()) each->update_values(exec);
   }
-  bool varies() const override { return inverse_->varies(); }
+  bool varies() const override { return inverse_ && inverse_->varies(); }
   std::size_t bytes() const override {
     const auto of_matrix = [](const auto& a) {
       return bytes_of(a.row_offsets(), a.column_indices(), a.values());
     };
-    return bytes_of(inverse_diagonal_, vectors_) + of_matrix(scaled_g_) +
-           of_matrix(product_.result()) + of_matrix(estimate_.result()) +
-           product_.workspace_bytes() + estimate_.workspace_bytes() + inverse_->bytes() +
+    const auto of_plan = [&](const auto& plan) {
+      return of_matrix(plan.result()) + plan.workspace_bytes();
+    };
+    return bytes_of(inverse_diagonal_, inverse_masses_, vectors_) + of_matrix(scaled_g_) +
+           of_plan(product_) + of_plan(estimate_) + (inverse_ ? inverse_->bytes() : 0) +
+           (skew_ ? of_plan(skew_->adjoint) + of_plan(skew_->part) : 0) +
            (middle_
                 ? middle_->a.bytes() + middle_->g.bytes() + middle_->b.bytes() + middle_->c.bytes()
                 : 0);
   }
   std::string describe() const override {
-    return concat("the Schur complement, ",
-                  kind_ == complement::given        ? "as given"
-                  : kind_ == complement::commutator ? "by the least-squares commutator"
-                                                    : "from the first field's diagonal",
-                  ", with ", inverse_->describe());
+    constexpr std::array kinds{"", "from the first field's diagonal", "for convection",
+                               "by the least-squares commutator", "as given"};
+    return concat("the Schur complement, ", kinds.at(static_cast<std::size_t>(kind_)), ", with ",
+                  inverse_ ? inverse_->describe() : "its own diagonal");
   }
 
  private:
@@ -122,13 +143,32 @@ class schur_inverse final : public field_inverse<T, Space> {
     std::array<planned*, 4> all() { return {&a, &g, &b, &c}; }
   };
 
+  struct skew_part {
+    skew_part(const exec_type& exec, matrix a)
+        : adjoint(exec, a, mode::adjoint), part(exec, T{0.5}, a, T{-0.5}, adjoint.result()) {}
+    transpose_plan<T, Space, Index, Offset> adjoint;
+    add_plan<T, Space, Index, Offset> part;
+  };
+
+  static complement complement_for(const matrix_survey& first, bool is_given) {
+    if (is_given) return complement::given;
+    if (first.is_hermitian) return complement::diagonal;
+    return first.is_well_conditioned() ? complement::commutator : complement::convection;
+  }
+
   std::int64_t rows() const { return blocks_.c.rows(); }
   std::int64_t long_rows() const { return blocks_.a.rows(); }
+  vector_view<T, Space> long_vector(int i) {
+    return vectors_.view().slice(i * long_rows(), long_rows());
+  }
+  vector_view<T, Space> short_vector(int i) {
+    return vectors_.view().slice(2 * long_rows() + i * rows(), rows());
+  }
 
-  static bool has_negative_trace(const exec_type& exec, matrix a) {
-    work_vector<T, Space> diagonal(exec, schur_name, a.rows());
-    get_diagonal(exec, a, diagonal.view());
-    return std::real(sum(exec, diagonal.view())) < 0;
+  bool has_negative_trace(const exec_type& exec, matrix a) {
+    const auto diagonal = vectors_.view().slice(0, a.rows());
+    get_diagonal(exec, a, diagonal);
+    return std::real(sum(exec, diagonal)) < 0;
   }
 
   /// The diagonal form gets a definite preconditioner, as MINRES needs.
@@ -141,36 +181,59 @@ class schur_inverse final : public field_inverse<T, Space> {
     scale_rows(exec, inverse_diagonal_.view(), scaled_g_);
     product_.update_values(exec);
     estimate_.update_values(exec);
+    const matrix estimate = estimate_.result();
     const bool is_given = kind_ == complement::given;
-    is_negated_ =
-        (is_given || has_sign_of_a_) &&
-        has_negative_trace(exec, is_given ? given_ : matrix(estimate_.result())) !=
-            has_negative_trace(exec, has_sign_of_a_ ? blocks_.a : matrix(estimate_.result()));
+    is_negated_ = (is_given || has_sign_of_a_) &&
+                  has_negative_trace(exec, is_given ? given_ : estimate) !=
+                      has_negative_trace(exec, has_sign_of_a_ ? blocks_.a : estimate);
+    if (uses_masses_) update_masses(exec, estimate);
   }
 
-  /// q = (C − B·D⁻¹·A·D⁻¹·G)·p, or its transpose.
+  /// c comes from what S does to a random vector. A smooth one, which is what the commutator's part
+  /// must be weighed for, gets about twice that from a mass matrix.
+  void update_masses(const exec_type& exec, matrix estimate) {
+    const double smooth_share = getenv("K_C") ? atof(getenv("K_C")) : skew_ ? 0.35 : 1;
+    auto* const inverse = native(inverse_masses_.view()).data;
+    invert_diagonal(exec, schur_name, native(detail::as_blocks(estimate)), inverse);
+    check_inverses(exec, schur_name, inverse, rows(),
+                   "no unknown of the first field is coupled to it, so the matrix may be singular; "
+                   "try the solver direct");
+    const auto z = short_vector(0), product = short_vector(1);
+    write_probe(exec, rows(), inverse, native(z).data);
+    kernels::spmv(exec, T{1}, blocks_.g, z, T{0}, long_vector(0));
+    of_first_.apply(exec, false, false, long_vector(0), long_vector(1));
+    kernels::spmv(exec, T{1}, blocks_.c, z, T{0}, product);
+    kernels::spmv(exec, T{-1}, blocks_.b, long_vector(1), T{1}, product);
+    const double factor =
+        smooth_share * static_cast<double>(rows()) / std::abs(dotc(exec, z, product));
+    if (is_finite(factor) && factor > 0)
+      scal(exec, T{static_cast<real_t<T>>(factor)}, inverse_masses_.view());
+  }
+
+  /// q = (C − B·D⁻¹·A·D⁻¹·G)·p, or its transpose. The skew part goes without C.
   void multiply_middle(const exec_type& exec, const middle_matrices& of, bool is_transposed,
                        vector_view<const T, Space> p, vector_view<T, Space> q) {
-    const auto u = vectors_.view().slice(0, long_rows()),
-               v = vectors_.view().slice(long_rows(), long_rows());
+    const auto u = long_vector(0), v = long_vector(1);
     (is_transposed ? of.b : of.g)(is_transposed).apply(exec, p, u);
     pointwise_product(exec, inverse_diagonal_.view(), u, u);
     of.a(is_transposed).apply(exec, u, v);
     pointwise_product(exec, inverse_diagonal_.view(), v, v);
     (is_transposed ? of.g : of.b)(is_transposed).apply(exec, T{-1}, v, T{0}, q);
-    if (blocks_.c.nnz() > 0) of.c(is_transposed).apply(exec, T{1}, p, T{1}, q);
+    if (blocks_.c.nnz() > 0 && !skew_) of.c(is_transposed).apply(exec, T{1}, p, T{1}, q);
   }
 
   saddle_blocks<T, Space, Index, Offset> blocks_;
+  field_inverse<T, Space>& of_first_;
   matrix given_;
   array_watch watch_;
   complement kind_;
-  bool has_sign_of_a_, is_negated_ = false;
-  work_vector<T, Space> inverse_diagonal_;
+  bool has_sign_of_a_, is_negated_ = false, uses_masses_ = false;
+  work_vector<T, Space> inverse_diagonal_, inverse_masses_;
   csr_matrix<T, Space, Index, Offset> scaled_g_;
   spgemm_plan<T, Space, Index, Offset> product_;
   add_plan<T, Space, Index, Offset> estimate_;
   work_vector<T, Space> vectors_;
+  std::optional<skew_part> skew_;
   std::optional<middle_matrices> middle_;
   std::optional<block_inverse<T, Space, Index, Offset>> inverse_;
 };

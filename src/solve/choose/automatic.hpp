@@ -37,6 +37,7 @@ situation situation_of(const typename Space::exec& exec,
                        const solver_settings& settings) {
   stored_matrix_of(plan)->follow_copy(exec, automatic_name);
   problem seen = problem_with(survey_of(exec, plan.matrix()), hints);
+  seen.expects_iterations = settings.has("max_iterations") || settings.has("restart");
   seen.is_damped = settings.get("damping") != "0";
   return {seen, [exec, &plan] { return mean_bandwidth(exec, plan.matrix()); }};
 }

@@ -14,13 +14,17 @@ bool is_fit(seen a) { return a.is_least_squares(); }
 bool is_not_finite(seen a) { return !a.is_finite; }
 bool is_diagonal(seen a) { return a.has_usable_diagonal() && !a.has_lower && !a.has_upper; }
 bool is_triangular(seen a) { return a.has_usable_diagonal() && a.has_lower != a.has_upper; }
-bool is_small(seen a) { return a.rows <= small_order && !a.lacks_room_for_factors; }
-bool has_edges(seen a) { return a.has_gradient && a.has_usable_diagonal(); }
-bool has_complement(seen a) { return a.has_schur_matrix; }
-bool is_saddle(seen a) {
-  return a.is_saddle_point() || (a.has_fields && a.zero > 0 && a.zero < a.rows);
+bool is_small(seen a) {
+  return a.rows <= small_order && !a.expects_iterations && !a.lacks_room_for_factors;
 }
-bool is_symmetric_saddle(seen a) { return is_saddle(a) && a.is_hermitian; }
+bool has_edges(seen a) { return a.has_gradient && a.has_usable_diagonal(); }
+bool is_saddle(seen a) {
+  return a.is_saddle_point() || a.has_schur_matrix ||
+         (a.has_fields && a.zero > 0 && a.zero < a.rows);
+}
+bool is_large_saddle(seen a) {
+  return is_saddle(a) && !a.has_schur_matrix && are_factors_costly(a);
+}
 bool is_easy(seen a) { return a.is_well_conditioned(); }
 bool has_diagonal(seen a) { return a.has_usable_diagonal(); }
 bool has_fields(seen a) { return a.has_fields && a.has_usable_diagonal(); }
@@ -41,11 +45,9 @@ const std::vector<way>& ways() {
     {is_triangular,       "bicgstab", "ilu",    10,  1,   4,   "the matrix is triangular"},
     {is_small,            "direct",   "none",   0,   1,   1,   "the matrix is small"},
     {has_edges,           "auto",     "ams",    0,   2,   2,   "a discrete gradient is given"},
-    {has_complement,      "fgmres",   "schur",  0,   1,   1,   "a Schur complement is given", {{"restart", "60"}}},
-    {is_symmetric_saddle, "fgmres",   "schur",  400, 1,   1,   "the matrix is a symmetric saddle point",
-     {{"schur.complement", "diagonal"}, {"restart", "60"}}},
-    {is_saddle,           "fgmres",   "schur",  0,   1,   1,   "the matrix is a saddle point",
-     {{"schur.complement", "commutator"}, {"restart", "60"}}},
+    {is_saddle,           "fgmres",   "schur",  0,   2,   1.5, "the matrix is a saddle point", {{"restart", "100"}}},
+    {is_large_saddle,     "fgmres",   "schur",  0,   2,   1.5, "the commutator may suit the saddle point better",
+     {{"schur.complement", "commutator"}, {"restart", "100"}}},
     {is_easy,             "auto",     "jacobi", 200, 0.2, 0.2, "the diagonal outweighs the rest of each row"},
     {has_diagonal,        "auto",     "amg",    0,   1,   1,   "the diagonal has no zeros"},
     {has_fields,          "fgmres",   "fields", 0,   1,   1,   "fields are given"},

@@ -24,6 +24,8 @@ struct problem : matrix_survey {
   bool is_on_gpu = false;
   bool has_gradient = false, has_fields = false, has_vectors = false, has_schur_matrix = false;
   bool is_damped = false;
+  /// The settings speak of iterations, so the caller expects some.
+  bool expects_iterations = false;
 
   bool is_least_squares() const { return !is_square() || is_damped; }
 };

@@ -29,10 +29,20 @@ class rate_watch {
   }
   double iterations_left() const {
     const double left = digits_.back() - target_;
-    return left <= 0 ? 0 : left / digits_per_iteration();
+    return left <= 0 || is_mending() ? 0 : left / digits_per_iteration();
   }
 
  private:
+  /// A residual that came near the target and has soared since is CG's on a singular matrix, which
+  /// finds its own way back.
+  bool is_mending() const {
+    constexpr double near_digits = 3;
+    constexpr std::ptrdiff_t patience = 8;
+    const auto least = std::ranges::min_element(digits_);
+    return *least - target_ < near_digits && digits_.back() > *least &&
+           std::ssize(digits_) <= patience * (least - digits_.begin() + 1);
+  }
+
   double target_;
   std::vector<double> digits_;
 };

@@ -8,11 +8,21 @@
 
 namespace kernels::impl::krylov {
 
+/// Rounding in A's entries can turn null vectors into eigenvectors of either sign. They surface
+/// only once the rest of the residual has fallen, and each flips the curvature twice.
+inline constexpr double residual_for_sign_changes = 0.01;
+inline constexpr int most_sign_changes = 24;
+/// A residual has drifted if it came so near its target, and has then risen as much.
+inline constexpr double drift_rise = 1e4;
+
 struct cg_scalars : iteration_state {
   double rho = 0;        ///< rᴴz
   double curvature = 0;  ///< pᴴAp
   double beta = 0;
   double alpha = 0;  ///< d still lacks alpha·p
+  double least_residual = residual;
+  int sign_changes = 0;
+  double along_drift[2] = {};  ///< the real and imaginary parts of r's component
 
   KERNELS_HOST_DEVICE static bool changes_sign(double before, double now) {
     return now == 0 || (before != 0 && (before < 0) != (now < 0));
@@ -29,7 +39,14 @@ struct cg_scalars : iteration_state {
     alpha = 0;
     if (!is_finite(next)) return stop(halt::non_finite);
     if (next == 0) return stop(halt::singular);
-    if (changes_sign(curvature, next)) return stop(halt::indefinite_matrix);
+    least_residual = smaller(least_residual, residual);
+    if (stops_at_drift && residual > drift_rise * least_residual &&
+        least_residual < drift_rise * larger(target, scaled_target))
+      return stop(halt::drifted);
+    if (changes_sign(curvature, next) &&
+        (to_relative == 0 || least_residual * to_relative > residual_for_sign_changes ||
+         ++sign_changes > most_sign_changes))
+      return stop(halt::indefinite_matrix);
     curvature = next;
     alpha = rho / next;
   }
@@ -123,6 +140,48 @@ struct cg_residual {
   }
 };
 
+/// Turns d into d − x.
+template <class T>
+struct cg_drift {
+  strided<const T> x;
+  T* d;
+  KERNELS_HOST_DEVICE dense::square_of<T> operator()(std::int64_t i) const {
+    return {d[i] -= x[i]};
+  }
+};
+
+/// The component of r along d / norm.
+template <class T>
+struct cg_along_drift {
+  cg_scalars* scalars;
+  pass_vectors<T> v;
+  double norm;
+  KERNELS_HOST_DEVICE totals<2> operator()(std::int64_t i) const {
+    const auto term = conjugate(converted<wide_t<T>>(v.d[i]) / norm) * converted<wide_t<T>>(v.r[i]);
+    if constexpr (complex_number<T>) {
+      return {{term.real(), term.imag()}};
+    } else {
+      return {{term, 0}};
+    }
+  }
+  KERNELS_HOST_DEVICE void finish(const totals<2>& sum) const {
+    scalars->along_drift[0] = sum.of[0];
+    scalars->along_drift[1] = sum.of[1];
+  }
+};
+
+template <class T>
+struct cg_remove_drift {
+  const cg_scalars* scalars;
+  pass_vectors<T> v;
+  double norm;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t i) const {
+    wide_t<T> component{scalars->along_drift[0]};
+    if constexpr (complex_number<T>) component.imag(scalars->along_drift[1]);
+    v.r[i] -= converted<T>(converted<wide_t<T>>(v.d[i]) / norm * component);
+  }
+};
+
 template <class T>
 struct cg_method {
   /// At each step, even while the residual rises.
@@ -176,6 +235,17 @@ struct cg_method {
   template <class Context>
   KERNELS_HOST_DEVICE void finish(Context& context) const {
     context.each("cg advance", cg_advance<T>{scalars, v, {nullptr}, p});
+  }
+
+  /// A part of b outside the range makes the iterates drift off along a null vector. d holds the
+  /// last of them, and this takes its direction from x out of r. False if there is none.
+  template <class Context>
+  bool deflate(Context& context, strided<const T> x) const {
+    const double norm = context.norm(cg_drift<T>{x, v.d});
+    if (!(norm > 0) || !is_finite(norm)) return false;
+    context.sum("cg deflation", cg_along_drift<T>{scalars, v, norm});
+    context.each("cg deflation", cg_remove_drift<T>{scalars, v, norm});
+    return true;
   }
 };
 

@@ -43,6 +43,7 @@ enum class halt : int {
   singular,
   lost_direction,
   diverged,
+  drifted,  ///< along a null vector, it seems
   inner_failure,
   non_finite,
 };
@@ -87,7 +88,7 @@ struct iteration_state {
   halt reason = halt::running;
   int goes_on = 1;     ///< 0 when the host has to look
   bool keeps = false;  ///< the iterate is worth a copy, which the next step makes
-  bool has_kept = false;
+  bool has_kept = false, stops_at_drift = false;
   std::int64_t iterations = 0, limit = 0, pause_interval = INT64_MAX;
   double residual = 0;  ///< the method's estimate of ‖W·r‖
   double target = 0, give_up = INFINITY, worth_keeping = 0;

@@ -28,6 +28,13 @@ concept may_renumber = requires(Method& method, Context& context) {
   method.step(context);
 };
 
+/// Only a large system is worth it.
+template <class Method, class Context, class T>
+concept may_deflate = requires(Method& method, Context& context, strided<const T> x) {
+  context.has_hook();
+  method.deflate(context, x);
+};
+
 /// Beside that of iteration.hpp, the context has `norm`, `iterate`, `iterate_unwatched`,
 /// `apply_weights_to_rows`, and `multiply_exactly`, which is by the caller's A: neither weighted
 /// nor rounded.
@@ -94,6 +101,8 @@ class passes {
   }
 
  private:
+  enum class deflation { not_yet, now, done };
+
   static constexpr double epsilon = epsilon_of<T>;
   /// A relative residual below this may be rounding error alone.
   static constexpr double rounding = 100 * epsilon;
@@ -218,12 +227,13 @@ class passes {
   KERNELS_HOST_DEVICE iteration_state first_state(double unscale) const {
     const double start = watched(r_norm_) / unscale;
     // A later pass aims lower, since the tolerance has been missed once.
-    const double margin = last_.iterations == 0 ? 1 : 0.5;
+    const double margin = last_.iterations == 0 ? 1 : deflation_ == deflation::now ? 0.05 : 0.5;
     const two_norms aims = test_.aims(r_norm_);
     // A method that knows only one norm expects the other to fall alike.
     const bool knows_both = is_weighted() && !may_weigh_rows;
     const double aim = knows_both ? 0 : margin * smaller(aims.plain, aims.scaled);
-    return {.iterations = last_.iterations,
+    return {.stops_at_drift = may_deflate<Method, Context, T> && deflation_ == deflation::not_yet,
+            .iterations = last_.iterations,
             .limit = test_.goal.max_iterations,
             .residual = start,
             .target = larger(aim, double{epsilon}) * start,  // no pass gains more digits than T has
@@ -257,7 +267,29 @@ class passes {
     if constexpr (has_finish<Method, Context>) method_.finish(context_);
   }
 
+  /// A pass that fails near the tolerance may have met a null vector. So one pass goes without that
+  /// direction, and ordinary ones follow if it was none.
+  halt after_drifting(halt reason) {
+    constexpr double most_over_tolerance = 1e4, most_residual = 0.1;
+    const bool has_failed = is_stuck(reason) && !test_.is_met(r_norm_);
+    if (deflation_ == deflation::now) {
+      deflation_ = deflation::done;
+      if (has_failed) residual_of(guess());
+      return has_failed ? halt::running : reason;
+    }
+    const bool is_near = status_of(reason) == solve_status::breakdown &&
+                         test_.worse_relative(r_norm_) <=
+                             smaller(most_over_tolerance * test_.goal.tolerance, most_residual);
+    if (!has_failed || deflation_ == deflation::done || !(is_near || reason == halt::drifted))
+      return reason;
+    residual_of(guess());
+    deflation_ = method_.deflate(context_, guess()) ? deflation::now : deflation::done;
+    return halt::running;
+  }
+
+  KERNELS_EITHER_SIDE
   KERNELS_HOST_DEVICE void take_verdict(halt reason) {
+    if constexpr (may_deflate<Method, Context, T>) reason = after_drifting(reason);
     reason_ = is_weighted() && is_stuck(reason) && !test_.is_met(r_norm_)
                   ? after_being_stuck(reason)
                   : reason;
@@ -345,6 +377,7 @@ class passes {
   bool has_plain_rows_ = false;
   std::int64_t patience_ = 0;  ///< as in `iteration_state`; 0 where there is no other way to try
   halt reason_ = halt::running;
+  deflation deflation_ = deflation::not_yet;
   double unscale_ = 1;
   two_norms first_, r_norm_;
   two_norms least_;  ///< since the scaled residual has been small enough

@@ -116,7 +116,8 @@ class engine : public detail::solver_engine<T, Space> {
         gradient_(exec, name, unknowns_),
         trial_(exec, name, unknowns_),
         scales_(exec, name, unknowns_),
-        row_sizes_(exec, name, equations_) {
+        row_sizes_(exec, name, equations_),
+        equation_sizes_(exec, name, equations_) {
     if (options.sum_across_processes) fail(name, "it needs the whole matrix in one process");
     if (problem.column_scaling == column_scaling::on && stored_a() == nullptr)
       fail(name, "column scaling needs the entries of A; pass a plan");
@@ -150,7 +151,7 @@ class engine : public detail::solver_engine<T, Space> {
   std::int64_t rows() const final { return unknowns_; }
   std::int64_t cols() const final { return equations_; }
   std::size_t bytes() const override {
-    return bytes_of(r_, gradient_, trial_, scales_, row_sizes_);
+    return bytes_of(r_, gradient_, trial_, scales_, row_sizes_, equation_sizes_);
   }
   std::string describe() const override { return concat(name_, ": ", this->bytes(), " bytes"); }
   std::string describe_preconditioner() const final { return ""; }
@@ -188,6 +189,7 @@ class engine : public detail::solver_engine<T, Space> {
   std::int64_t equations_, unknowns_;
   work_vector<T, Space> r_, gradient_, trial_;
   work_vector<real, Space> scales_, row_sizes_;  ///< D, and the largest entry in each row of A·D
+  work_vector<real, Space> equation_sizes_;      ///< the same of A
   bool has_even_rows_ = true;
 
  private:
@@ -228,8 +230,12 @@ class engine : public detail::solver_engine<T, Space> {
                          : reduce(exec, label, unknowns_, range_of_sizes<real>{scales}).greatest;
     for_each(exec, label, unknowns_, invert_norm<real>{scales, problem_.damping, common});
     stored_a()->find_row_sizes(exec, scales, sizes);
-    has_even_rows_ =
-        !reduce(exec, label, equations_, range_of_sizes<real>{sizes}).exceeds(krylov::even_spread);
+    stored_a()->find_row_sizes(exec, nullptr, equation_sizes_.view().data());
+    const auto is_even = [&](const real* own) {
+      return !reduce(exec, label, equations_, range_of_sizes<real>{own})
+                  .exceeds(krylov::even_spread);
+    };
+    has_even_rows_ = is_even(sizes) && is_even(equation_sizes_.view().data());
   }
 
   /// What Aᴴ makes of a random vector tells the size of its rows, in the mean.
@@ -240,6 +246,7 @@ class engine : public detail::solver_engine<T, Space> {
     for_each(exec, label, unknowns_,
              invert_norm<real>{scales_.view().data(), problem_.damping, size > 0 ? size : 1});
     fill(exec, row_sizes_.view(), real{1});
+    fill(exec, equation_sizes_.view(), real{1});
   }
 
   double sized_norm(const exec_type& exec, vector_view<const T, Space> x,
@@ -262,7 +269,7 @@ class engine : public detail::solver_engine<T, Space> {
     const auto damping = static_cast<real>(problem_.damping);
     multiply_exactly(exec, a_, x, r);
     axpby(exec, T{1}, b, T{-1}, r);
-    fit found{.residual = nrm2(exec, r), .scaled = sized_norm(exec, r, row_sizes_, true)};
+    fit found{.residual = nrm2(exec, r), .scaled = sized_norm(exec, r, equation_sizes_, true)};
     const double x_norm = nrm2(exec, x);
     found.damped = std::hypot(found.residual, damping * x_norm);
     if (!(found.damped > 0) || !is_finite(1 / static_cast<real>(found.damped))) return found;
@@ -307,7 +314,7 @@ class engine : public detail::solver_engine<T, Space> {
                             const solve_monitor& monitor) {
     using krylov::halt;
     const fit at_zero{.residual = nrm2(exec, b),
-                      .scaled = sized_norm(exec, b, row_sizes_, true),
+                      .scaled = sized_norm(exec, b, equation_sizes_, true),
                       .terms = sized_norm(exec, b, row_sizes_)};
     if (at_zero.residual == 0) fill(exec, x, T{});
     copy(exec, vector_view<const T, Space>(x), trial_.view());

@@ -63,7 +63,8 @@ static PetscErrorCode CheckCatalogue(Mat A, kernels_method_kind kind) {
       kernels_option_info option;
       Expect(!kernels_method_get_info(kind, i, &method) && !kernels_option_get_info(k, &option),
              "%s", kernels_error_message());
-      if (method.needs_gradient) continue;         /* the plug-in takes no gradient */
+      if (method.needs_gradient) continue; /* the plug-in takes no gradient */
+      if (method.needs_fields || method.is_least_squares) continue;
       if (is_solver && method.is_direct) continue; /* it is no KSP */
       const kernels_text_list takers = is_solver ? option.solvers : option.preconditioners;
       if (takers.count > 0 && option.kind != KERNELS_GROUP_OPTION)

@@ -210,9 +210,138 @@ void launch_rows(const cuda_exec& exec, const block_matrix<Stored, Index, Offset
          static_cast<unsigned>(long_tasks));
 }
 
+/// Four columns of a row, which one instruction loads if they are floats.
+template <class Work>
+struct alignas(16) column_packet {
+  Work of[columns_at_once];
+};
+
+template <class Work>
+__device__ column_packet<Work> packet_at(const Work* vectors, std::int64_t place) {
+  uint4 words[sizeof(column_packet<Work>) / sizeof(uint4)];
+#pragma unroll
+  for (unsigned i = 0; i < sizeof(words) / sizeof(uint4); ++i)
+    words[i] = reinterpret_cast<const uint4*>(vectors + place)[i];
+  column_packet<Work> packet;
+  memcpy(static_cast<void*>(&packet), words, sizeof(packet));
+  return packet;
+}
+
+/// As `to.store`, for the four columns from `place` on.
+template <class Work>
+__device__ void store_packet(const row_update<Work>& to, std::int64_t row, std::int64_t place,
+                             column_packet<Work> sums) {
+  const auto or_zeros = [&](const Work* vectors) {
+    return vectors == nullptr ? column_packet<Work>{} : packet_at(vectors, place);
+  };
+  const auto own = or_zeros(to.corrections == nullptr ? nullptr : to.x), b = or_zeros(to.b),
+             base = or_zeros(to.base);
+  const part_t<Work> correction = to.corrections == nullptr ? 0 : to.corrections[row];
+  const Work weight = to.weights == nullptr ? Work{1} : converted<Work>(to.weights[row]);
+#pragma unroll
+  for (int c = 0; c < columns_at_once; ++c)
+    sums.of[c] =
+        (b.of[c] - (sums.of[c] + own.of[c] * correction)) * to.factor * weight + base.of[c];
+  *reinterpret_cast<column_packet<Work>*>(to.result + place) = sums;
+  if (to.start == nullptr) return;
+#pragma unroll
+  for (int c = 0; c < columns_at_once; ++c)
+    sums.of[c] = sums.of[c] * to.start_factor * converted<Work>(to.start_weights[row]);
+  *reinterpret_cast<column_packet<Work>*>(to.start + place) = sums;
+}
+
+template <class Work, int Rows>
+struct packet_sums {
+  column_packet<Work> of[Rows];
+
+  __device__ packet_sums operator+(packet_sums other) const {
+#pragma unroll
+    for (int k = 0; k < Rows * columns_at_once; ++k)
+      other.of[k / columns_at_once].of[k % columns_at_once] +=
+          of[k / columns_at_once].of[k % columns_at_once];
+    return other;
+  }
+};
+
+/// For eight columns in float. Two neighbouring threads take the halves of the same 32 bytes of x,
+/// for `Rows` scalar rows of a node, and `pairs` of them share those rows' entries.
+template <int Rows, class Stored, class Index, class Offset>
+__global__ void __launch_bounds__(cuda_tuning::product_threads)
+    eight_columns_kernel(block_matrix<Stored, Index, Offset> a, row_update<float> to, int pairs) {
+  constexpr int columns = 2 * columns_at_once;
+  const int width = Rows == 1 ? 1 : a.width, tasks = Rows == 1 ? 1 : a.height / Rows;
+  const std::int64_t task = global_thread() >> __ffs(pairs);
+  const std::int64_t node = smaller(tasks == 1 ? task : task / tasks, a.rows);
+  const int top = static_cast<int>(task - node * tasks) * Rows;
+  const int left = lane_id() % 2 * columns_at_once, rank = lane_id() / 2 & (pairs - 1);
+  const Offset first = load_cached(a.offsets + node);
+  const Offset end = load_cached(a.offsets + smaller(node + 1, a.rows));
+  packet_sums<float, Rows> sums{};
+#pragma unroll(Rows == 1 ? 4 : 1)
+  for (std::int64_t k = std::int64_t{first} + rank; k < end; k += pairs) {
+    const float* const x = to.x + std::int64_t{load_cached(a.columns + k)} * width * columns + left;
+    const Stored* const values = a.values + (Rows == 1 ? k : (k * a.height + top) * width);
+#pragma unroll 3
+    for (int j = 0; j < width; ++j) {
+      const float4 packet = __ldg(reinterpret_cast<const float4*>(x + j * columns));
+#pragma unroll
+      for (int i = 0; i < Rows; ++i) {
+        const auto value = as<float>(load_cached(values + i * width + j));
+        sums.of[i].of[0] += value * packet.x;
+        sums.of[i].of[1] += value * packet.y;
+        sums.of[i].of[2] += value * packet.z;
+        sums.of[i].of[3] += value * packet.w;
+      }
+    }
+  }
+#pragma unroll 1
+  for (int distance = pairs; distance > 1; distance /= 2) {
+    sums = sums + shuffle_words(sums, [=](unsigned word) {
+             return __shfl_xor_sync(all_lanes, word, distance);
+           });
+  }
+  if (node >= a.rows) return;
+#pragma unroll
+  for (int i = 0; i < Rows; ++i) {
+    const std::int64_t row = node * tasks * Rows + top + i;
+    if (rank == (i & (pairs - 1))) store_packet(to, row, row * columns + left, sums.of[i]);
+  }
+}
+
+/// False for what that kernel does not take.
+template <class Stored, class Work, class Index, class Offset>
+bool multiply_eight_columns(const cuda_exec& exec, const block_matrix<Stored, Index, Offset>& a,
+                            const row_update<Work>& to) {
+  if constexpr (std::is_same_v<Work, float>) {
+    if (to.columns != 2 * columns_at_once || !(a.is_scalar() || a.height % 3 == 0)) return false;
+    const int tasks = a.is_scalar() ? 1 : a.height / 3;
+    const bool is_small = a.nnz * a.width * tasks < cuda_tuning::least_busy_terms;
+    const int TERMS = getenv("K_TERMS") ? atoi(getenv("K_TERMS")) : 8,
+              BT = getenv("K_BT") ? atoi(getenv("K_BT")) : 4;
+    if (TERMS == 0) return false;
+    const int pairs = std::min(warp_size / 2, lanes_for(a.rows, a.nnz,
+                                                        is_small        ? 2
+                                                        : a.is_scalar() ? TERMS
+                                                                        : BT));
+    const auto run = [&](auto kernel) {
+      launch(exec, amg_name, kernel, blocks_for_threads(a.rows * tasks * 2 * pairs), a, to, pairs);
+    };
+    if (a.is_scalar()) {
+      run(eight_columns_kernel<1, Stored, Index, Offset>);
+    } else if constexpr (std::is_same_v<Stored, float>) {
+      run(eight_columns_kernel<3, Stored, Index, Offset>);
+    } else {
+      return false;
+    }
+    return true;
+  }
+  return false;
+}
+
 template <class Stored, class Work, class Index, class Offset>
 void multiply_rows(const cuda_exec& exec, const block_matrix<Stored, Index, Offset>& a,
                    const work_array<Index, cuda_exec>& long_rows, const row_update<Work>& to) {
+  if (long_rows.size() == 0 && multiply_eight_columns(exec, a, to)) return;
   if (to.columns > 1) return launch_rows<product_form::columns>(exec, a, long_rows, to);
   if (!a.is_scalar() || long_rows.size() > 0)
     return launch_rows<product_form::blocks>(exec, a, long_rows, to);
