@@ -26,7 +26,7 @@ extern std::int64_t n, rows, cols, nnz, block_rows, block_cols, blocks, count, m
 
 extern int *offsets, *columns, *rows_of, *column_offsets;
 extern double *entries, *data, *pointer, *from, *to;
-extern kernels::vector<int, space> row_indices, column_indices, boundary, o, c, r;
+extern kernels::vector<int, space> row_indices, column_indices, boundary, fields, o, c, r;
 extern kernels::vector<double, space> b, x, y, v, values, more_values, fixed, array;
 extern kernels::csr_matrix<double, space> a, p, csr, gradient;
 extern kernels::matrix<double, space> coordinates;

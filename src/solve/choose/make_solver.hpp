@@ -153,9 +153,7 @@ solver_settings solver_makers<T, Space, Index, Offset>::choose(const exec_type& 
   const hints_with_modes all(exec, "make_solver", plan.cols(), given, own);
   const situation now = situation_of(exec, plan, all.hints, own);
   if (leaves_all_open(own)) return settings_for(*route().next(now), now, own);
-  own = without_auto(own, now);
-  own.check();
-  return own;
+  return without_auto(own, now);
 }
 
 template <class T, class Space, class Index, class Offset>
