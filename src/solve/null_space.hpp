@@ -2,6 +2,7 @@
 // corrections out of it. If Aᴴ annuls N too, the system is P·A·x = P·b.
 #pragma once
 
+#include <atomic>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -94,6 +95,22 @@ class projector {
     for (std::int64_t j = 0; j < y.extent(1); ++j) apply(exec, y.column(j));
   }
 
+  /// Refuses a matrix that does not annul the vectors, and finds whether its adjoint does. Waits.
+  template <class Plan>
+  void check_against(const exec_type& exec, const Plan& plan) {
+    const auto is_annulled_in = [&](mode how) {
+      return is_annulled_by(exec, [&](vector_view<const T, Space> x, vector_view<T, Space> y) {
+        kernels::spmv(exec, detail::combined(how, plan.options().mode), T{1}, plan.matrix(), x,
+                      T{0}, y);
+      });
+    };
+    if (!is_annulled_in(mode::plain)) {
+      fail(null_space_name, "A does not annul its vectors; for multigrid, vectors that A nearly ",
+           "annuls are the near-null space");
+    }
+    is_two_sided = is_annulled_in(mode::adjoint);
+  }
+
   /// Whether `multiply` leaves far less of each vector than of the same entries with random signs.
   template <class Multiply>
   bool is_annulled_by(const exec_type& exec, const Multiply& multiply) {
@@ -120,6 +137,9 @@ class projector {
 
   std::size_t bytes() const { return bytes_of(basis_) + reducer_.workspace_bytes(); }
 
+  /// Whether Aᴴ annuls the vectors too.
+  bool is_two_sided = false;
+
   struct write_signs {
     scalar* y;
     KERNELS_HOST_DEVICE void operator()(std::int64_t i) const {
@@ -135,7 +155,8 @@ class projector {
   reducer<Space> reducer_;
 };
 
-/// P·A, for a plan A. A solver finds the plan's matrix through it.
+/// P·A for a plan A, or A if the null space is its alone. A solver finds the plan's matrix through
+/// it.
 template <class T, class Space>
 class projected_plan final : public detail::operator_engine<T, Space>,
                              public detail::stored_matrix<T, Space> {
@@ -152,7 +173,7 @@ class projected_plan final : public detail::operator_engine<T, Space>,
   void apply(const exec_type& exec, mode how, matrix_view<const T, Space> x,
              matrix_view<T, Space> y) override {
     a_.apply(exec, how, x, y);
-    p_->apply(exec, y);
+    if (p_->is_two_sided) p_->apply(exec, y);
   }
   bool is_capturable() const override { return true; }
   detail::stored_matrix<T, Space>* stored() override { return this; }
@@ -168,7 +189,7 @@ class projected_plan final : public detail::operator_engine<T, Space>,
   }
   void multiply_exactly(const exec_type& exec, input x, output y) override {
     matrix().multiply_exactly(exec, x, y);
-    p_->apply(exec, y);
+    if (p_->is_two_sided) p_->apply(exec, y);
   }
   spmv::node_order order() const override { return {}; }
   void multiply_in_order(const exec_type& exec, input x, output y) override {
@@ -234,7 +255,7 @@ class projected_preconditioner final : public detail::operator_engine<T, Space> 
 };
 
 /// Projects b and the first guess for a solver whose operators are projected.
-template <class T, class Space>
+template <class T, class Space, class Index, class Offset>
 class projecting_solver final : public detail::solver_engine<T, Space> {
   using base = detail::solver_engine<T, Space>;
 
@@ -242,12 +263,15 @@ class projecting_solver final : public detail::solver_engine<T, Space> {
   using typename base::exec_type, typename base::input, typename base::output;
 
   /// `factors` is null, or the direct solver that preconditions `solver`.
+  /// The projector has been checked against the plan as it is now.
   projecting_solver(linear_solver<T, Space> solver, shared_slot<base> factors,
-                    std::shared_ptr<projector<T, Space>> p, bool projects_b)
+                    std::shared_ptr<projector<T, Space>> p,
+                    const spmv_plan<T, Space, Index, Offset>& plan)
       : solver_(std::move(solver)),
         factors_(std::move(factors)),
         p_(std::move(p)),
-        projects_b_(projects_b) {}
+        plan_(shared_handle(plan)),
+        checked_(stored_matrix_of(plan)->version().values_hash) {}
 
   std::vector<solve_result> solve(const exec_type& exec, input b, output x,
                                   detail::first_guess guess,
@@ -258,8 +282,9 @@ class projecting_solver final : public detail::solver_engine<T, Space> {
     check_shaped(name, "A", a, "x", x, rows(), b.extent(1));
     check_disjoint(name, "b", b, "x", x);
     const sole_call only(name, is_busy_);
+    check_null_space(exec);
     if (guess == detail::first_guess::given) p_->apply(exec, x);
-    if (!projects_b_) return inner().solve(exec, b, x, guess, monitor);
+    if (!p_->is_two_sided) return inner().solve(exec, b, x, guess, monitor);
     if (b_.size() < b.size()) make_room(exec, b_, null_space_name, b.size());
     const output projected(b_.data(), rows(), b.extent(1));
     copy(exec, b, projected);
@@ -290,10 +315,18 @@ class projecting_solver final : public detail::solver_engine<T, Space> {
  private:
   base& inner() const { return *solver_.slot()->state; }
 
+  void check_null_space(const exec_type& exec) {
+    const std::uint64_t hash =
+        stored_matrix_of(plan_)->follow(exec, null_space_name, false).values_hash;
+    if (checked_ != hash) p_->check_against(exec, plan_);
+    checked_ = hash;
+  }
+
   linear_solver<T, Space> solver_;
   shared_slot<base> factors_;
   std::shared_ptr<projector<T, Space>> p_;
-  bool projects_b_;
+  spmv_plan<T, Space, Index, Offset> plan_;
+  std::optional<std::uint64_t> checked_;  ///< the hash of the values that annul the vectors
   work_array<T, exec_type> b_;
   std::atomic<bool> is_busy_ = false;
 };

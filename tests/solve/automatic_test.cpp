@@ -39,7 +39,7 @@ TEMPLATE_LIST_TEST_CASE("each kind of matrix takes its own way", "[automatic]", 
   CHECK(way(flow_system<T>(24, 10).a) == "fgmres schur");
   auto shuffled = unsymmetric<T>("grid5-40");
   std::ranges::shuffle(shuffled.rows, std::mt19937_64(1));
-  CHECK(way(shuffled) == "gmres ilu");
+  CHECK(way(shuffled) == (on_host ? "gmres ilu" : "direct none"));
   CHECK(way(plain_matrix<T>{unsymmetric<T>("grid5-12").cols + 5,
                             unsymmetric<T>("grid5-12").rows}) == "lsmr none");
   CHECK(solved_at_once<T>({0, {}}, {}).converged());
@@ -206,6 +206,32 @@ TEST_CASE("the automatic solver follows new values, in any mode and for several 
   CHECK(a.relative_residual(b, applied(kernels::linear_operator<T, space>(solver).in_mode(
                                            exec(), kernels::mode::transposed),
                                        b)) <= usual_tolerance<T>);
+}
+
+TEST_CASE("new values or a new plan clear the way after a failure", "[automatic]") {
+  using T = any_scalar;
+  auto matrix = floating<T>("grid5-40").in_space();
+  kernels::spmv_plan plan(exec(), matrix);
+  auto solver = kernels::make_solver(exec(), plan, with_graph_choice({}));
+  const auto a = generated<T>("grid5-40");
+  const list<T> b(a.rows.size(), T{1});
+  vector<T> x(exec(), "x", a.cols);
+  REQUIRE(solver.solve(exec(), upload(b), x).attempts.back().solver == "direct");
+
+  const auto regular = a.in_space();
+  if (GENERATE(false, true))
+    plan = decltype(plan)(exec(), regular);
+  else
+    kernels::copy(exec(), regular.values(), matrix.values());
+  kernels::fill(exec(), x, T{});
+  const auto mended = solver.solve(exec(), upload(b), x);
+  CHECK((mended.converged() && ways_of(mended) == "cg amg"));
+}
+
+TEST_CASE("a tolerance below rounding is named as the cause", "[automatic]") {
+  const auto a = generated<any_scalar>("grid5-20");
+  check_contains(solved_at_once(a, consistent_right_side(a), {{"tolerance", 1e-30}}).hint,
+                 "the tolerance is below that");
 }
 
 TEMPLATE_LIST_TEST_CASE("the units of equations do not matter to the automatic solver",

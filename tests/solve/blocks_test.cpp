@@ -51,6 +51,27 @@ TEMPLATE_LIST_TEST_CASE("schur's iterations hardly grow with the mesh", "[automa
   }
 }
 
+TEST_CASE("schur follows the first block from diffusion to a mass matrix", "[automatic]") {
+  using T = any_scalar;
+  for (const double mass : {0.03, 0.3, 30.0}) {
+    CAPTURE(mass);
+    flow_system<T> system(64);
+    for (std::int64_t i = 0; i < system.velocities; ++i) system.add(i, i, scalar<T>(mass));
+    CHECK(check_solved_at_once(system.a, schur_with({{"restart", 100}})).iterations <= 30);
+  }
+}
+
+TEST_CASE("fields that are given make a saddle point of a stabilised system", "[automatic]") {
+  using T = any_scalar;
+  flow_system<T> system(24, 10);
+  for (std::int64_t i = system.velocities; i < system.a.cols; ++i)
+    system.add(i, i, scalar<T>(-0.01));
+  const auto fields = upload(system.fields);
+  hints_for<T> hints;
+  hints.fields = fields;
+  CHECK(ways_of(check_solved_at_once(system.a, {}, hints)) == "fgmres schur");
+}
+
 TEST_CASE("with exact blocks, the forms take the iterations of block LU", "[automatic]") {
   using T = any_scalar;
   // A is diagonal, so each approximation of the complement is exact.
@@ -67,6 +88,7 @@ TEST_CASE("with exact blocks, the forms take the iterations of block LU", "[auto
       CAPTURE(complement, form);
       CHECK(check_solved_at_once(system.a, schur_with({{"fields.form", form},
                                                        {"schur.complement", complement},
+                                                       {"field0.preconditioner", "jacobi"},
                                                        {"field1.preconditioner", "direct"}}))
                 .iterations == steps);
     }

@@ -105,6 +105,41 @@ TEST_CASE("the sizes of columns, rows and b do not fool least squares", "[automa
   CHECK((found.converged() && system.error_of(found.x) <= 300 * usual_tolerance<T>));
 }
 
+#if KERNELS_HAS_DOUBLE
+TEST_CASE("an ill-conditioned fit is solved, or fails with the factors' hint", "[automatic]") {
+  // A beam's fourth differences, with the first row twice.
+  const auto beam = [](std::int64_t n) {
+    plain_matrix<double> a{n, {}};
+    for (std::int64_t i = 0; i < n; ++i) {
+      auto& row = a.rows.emplace_back(1, std::pair{i, i == 0 || i == n - 1 ? 5.0 : 6.0});
+      for (const std::int64_t j : {i - 2, i - 1, i + 1, i + 2}) {
+        if (j >= 0 && j < n) row.emplace_back(j, std::abs(i - j) == 1 ? -4 : 1);
+      }
+    }
+    a.rows.push_back(a.rows.front());
+    return a;
+  };
+  const auto found = solved_at_once(beam(150), list<double>(151, 1));
+  CHECK((found.converged() && beam(150).relative_residual(list<double>(151, 1), found.x) < 1e-7));
+  check_contains(solved_at_once(beam(500), list<double>(501, 1)).hint, "ill-conditioned");
+}
+
+TEST_CASE("factors find the shortest fit where the rows are dependent", "[automatic]") {
+  // The divergence on a ring, with each edge twice: b's mean cannot be met.
+  constexpr std::int64_t nodes = 1000;
+  plain_matrix<double> a{2 * nodes, {}};
+  for (std::int64_t i = 0; i < nodes; ++i) {
+    const std::int64_t next = (i + 1) % nodes;
+    a.rows.push_back({{i, -1}, {next, 1}, {nodes + i, -1}, {nodes + next, 1}});
+  }
+  list<double> b(nodes, 1);
+  b[0] += 1, b[nodes / 2] -= 1;
+  const auto found = solved_at_once(a, b, {{"solver", "direct"}});
+  CHECK(found.converged());
+  for (const double flow : found.x) REQUIRE(std::abs(std::abs(flow) - 0.25) < 1e-4);
+}
+#endif
+
 TEST_CASE("least squares takes empty rows, dependent columns, guesses and new values",
           "[automatic]") {
   using T = any_scalar;

@@ -74,6 +74,22 @@ TEST_CASE("a null space of A alone leaves b as it is", "[automatic]") {
                   .converged());
 }
 
+TEST_CASE("a null space is held against new values", "[automatic]") {
+  using T = any_scalar;
+  const auto a = floating<T>("grid5-34");
+  const auto constant = uploaded_columns<T>({list<T>(a.rows.size(), T{1})});
+  hints_for<T> hints;
+  hints.null_space = constant;
+  auto matrix = a.in_space();
+  auto solver = kernels::make_solver(exec(), kernels::spmv_plan(exec(), matrix),
+                                     with_graph_choice({}), hints);
+  const auto regular = shifted(a, -1.0).in_space();
+  kernels::copy(exec(), regular.values(), matrix.values());
+  vector<T> x(exec(), "x", a.cols);
+  check_refused("does not annul",
+                [&] { (void)solver.solve(exec(), upload(consistent_right_side(a)), x); });
+}
+
 #if KERNELS_HAS_DOUBLE
 TEST_CASE("CG survives a b that is outside the range by less than the tolerance",
           "[automatic][repetitive]") {

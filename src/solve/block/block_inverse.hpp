@@ -38,11 +38,9 @@ inline bool names_solver(const solver_settings& settings) {
 }
 
 /// The settings with a preconditioner that suits the block, unless they name a method.
-inline solver_settings completed_for(solver_settings settings, const matrix_survey& block,
-                                     bool has_vectors) {
+inline solver_settings completed_for(solver_settings settings, const matrix_survey& block) {
   if (names_solver(settings) || settings.get("preconditioner") != "auto") return settings;
   if (!block.has_usable_diagonal()) return settings.set("preconditioner", "direct");
-  if (block.is_well_conditioned() && !has_vectors) return settings.set("preconditioner", "jacobi");
   settings.set("preconditioner", "amg");
   if (!settings.has("block_size") && block.node_unknowns > 1)
     settings.set("block_size", block.node_unknowns);

@@ -65,8 +65,7 @@ class block_engine final : public detail::preconditioner_engine<T, Space> {
         const auto vectors = rows_of_field(exec, hints.near_null_space, own.places);
         own.inverse = std::make_unique<block_inverse<T, Space, Index, Offset>>(
             exec, own.diagonal,
-            completed_for(options.fields.at(std::min(i, field_groups.size() - 1)), first,
-                          vectors.extent(1) > 0),
+            completed_for(options.fields.at(std::min(i, field_groups.size() - 1)), first),
             hints_type(vectors));
       });
     }

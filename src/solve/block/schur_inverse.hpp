@@ -1,10 +1,12 @@
 // The inverse of the Schur complement S = C − B·A⁻¹·G of [A G; B C], from Ŝ = C − B·D⁻¹·G, where D
 // is A's diagonal.
 //
-//   diagonal     Ŝ⁻¹, where A is near D. For diffusion in A, it is c·diag(Ŝ)⁻¹: that diagonal is as
-//                large as the pressure's mass matrix, and so stands for S on any mesh.
+//   diagonal     c·diag(Ŝ)⁻¹ + θ·Ŝ⁻¹, as Cahouet and Chabard have it. For diffusion in A, diag(Ŝ)
+//   is as
+//                large as the pressure's mass matrix; for a mass matrix in A, S is like Ŝ. Two
+//                probes of S find c and θ.
 //   commutator   Ŝ⁻¹·(C − B·D⁻¹·A·D⁻¹·G)·Ŝ⁻¹, the least-squares commutator (Elman et al., 2006).
-//   convection   c·diag(Ŝ)⁻¹, plus the commutator for A's skew part alone. On the diffusion, the
+//   convection   the first, plus the commutator for A's skew part alone. On the diffusion, the
 //                commutator would amplify the errors of Ŝ⁻¹, and those of D on a graded mesh.
 #pragma once
 
@@ -44,6 +46,14 @@ void write_probe(const Exec& exec, std::int64_t n, const T* inverse_masses, T* z
   });
 }
 
+template <class Exec, class T>
+void times_masses(const Exec& exec, std::int64_t n, const T* inverse_masses, const T* z,
+                  T* product) {
+  for_each(exec, schur_name, n, [=] KERNELS_ON_BACKEND(std::int64_t i) {
+    product[i] = divide(z[i], inverse_masses[i]);
+  });
+}
+
 template <class T, class Space, class Index, class Offset>
 class schur_inverse final : public field_inverse<T, Space> {
   using matrix = csr_view<const T, Space, Index, Offset>;
@@ -59,9 +69,10 @@ class schur_inverse final : public field_inverse<T, Space> {
       : blocks_(blocks),
         of_first_(of_first),
         given_(given),
-        kind_(options.complement != complement::automatic
-                  ? options.complement
-                  : complement_for(first, given.rows() > 0)),
+        kind_(options.complement != complement::automatic ? options.complement
+              : given.rows() > 0                          ? complement::given
+              : first.is_hermitian                        ? complement::diagonal
+                                                          : complement::convection),
         has_sign_of_a_(options.form == form::diagonal),
         inverse_diagonal_(exec, schur_name, long_rows()),
         inverse_masses_(exec, schur_name, rows()),
@@ -72,8 +83,7 @@ class schur_inverse final : public field_inverse<T, Space> {
     watch_.add(given);
     const solver_settings& settings = options.fields[1];
     const bool is_open = !names_solver(settings) && settings.get("preconditioner") == "auto";
-    uses_masses_ = kind_ == complement::convection ||
-                   (kind_ == complement::diagonal && is_open && !first.is_well_conditioned());
+    is_fitted_ = kind_ == complement::convection || (kind_ == complement::diagonal && is_open);
     if (kind_ == complement::convection) skew_.emplace(exec, blocks.a);
     update_estimate(exec);
     if (kind_ == complement::commutator || skew_) {
@@ -82,28 +92,32 @@ class schur_inverse final : public field_inverse<T, Space> {
                                       {exec, blocks.b},
                                       {exec, blocks.c}});
     }
-    if (uses_masses_ && !middle_) return;
     const matrix inverted = kind_ == complement::given ? given : matrix(estimate_.result());
-    inverse_.emplace(exec, inverted,
-                     completed_for(settings, survey_of(exec, detail::as_blocks(inverted)), false),
-                     problem_hints<T, Space, Index, Offset>{});
+    inverse_ = std::make_unique<block_inverse<T, Space, Index, Offset>>(
+        exec, inverted, completed_for(settings, survey_of(exec, detail::as_blocks(inverted))),
+        problem_hints<T, Space, Index, Offset>{});
+    if (is_fitted_) fit(exec);
   }
 
   void apply(const exec_type& exec, bool is_transposed, bool may_round,
              vector_view<const T, Space> x, vector_view<T, Space> y) override {
     const auto p = short_vector(0), q = short_vector(1);
-    if (middle_ && inverse_) {
-      inverse_->apply(exec, is_transposed, may_round, x, p);
+    if (middle_ || theta_ != 0)
+      inverse_->apply(exec, is_transposed, may_round, x, middle_ || is_fitted_ ? p : y);
+    if (middle_) {
       multiply_middle(exec, *middle_, is_transposed, p, q);
+      inverse_->apply(exec, is_transposed, may_round, q, y);
     }
-    if (inverse_) inverse_->apply(exec, is_transposed, may_round, middle_ ? q : x, y);
-    if (uses_masses_) pointwise_product(exec, inverse_masses_.view(), x, inverse_ ? p : y);
-    if (uses_masses_ && inverse_) axpy(exec, T{1}, p, y);
+    if (is_fitted_) {
+      pointwise_product(exec, inverse_masses_.view(), x, middle_ ? q : y);
+      if (middle_) axpy(exec, T{1}, q, y);
+      if (theta_ != 0) axpy(exec, T{theta_}, p, y);
+    }
     if (is_negated_) scal(exec, T{-1}, y);
   }
 
   void add_transpose(const exec_type& exec) override {
-    if (inverse_) inverse_->add_transpose(exec);
+    inverse_->add_transpose(exec);
     if (!middle_) return;
     for (planned* each : middle_->all()) each->add_transpose(exec);
   }
@@ -111,11 +125,12 @@ class schur_inverse final : public field_inverse<T, Space> {
     watch_.check(schur_name);
     if (skew_) skew_->adjoint.update_values(exec), skew_->part.update_values(exec);
     update_estimate(exec);
-    if (inverse_) inverse_->update_values(exec);
+    inverse_->update_values(exec);
+    if (is_fitted_) fit(exec);
     if (!middle_) return;
     for (planned* each : middle_->all()) each->update_values(exec);
   }
-  bool varies() const override { return inverse_ && inverse_->varies(); }
+  bool varies() const override { return inverse_->varies(); }
   std::size_t bytes() const override {
     const auto of_matrix = [](const auto& a) {
       return bytes_of(a.row_offsets(), a.column_indices(), a.values());
@@ -124,7 +139,7 @@ class schur_inverse final : public field_inverse<T, Space> {
       return of_matrix(plan.result()) + plan.workspace_bytes();
     };
     return bytes_of(inverse_diagonal_, inverse_masses_, vectors_) + of_matrix(scaled_g_) +
-           of_plan(product_) + of_plan(estimate_) + (inverse_ ? inverse_->bytes() : 0) +
+           of_plan(product_) + of_plan(estimate_) + inverse_->bytes() +
            (skew_ ? of_plan(skew_->adjoint) + of_plan(skew_->part) : 0) +
            (middle_
                 ? middle_->a.bytes() + middle_->g.bytes() + middle_->b.bytes() + middle_->c.bytes()
@@ -134,7 +149,7 @@ class schur_inverse final : public field_inverse<T, Space> {
     constexpr std::array kinds{"", "from the first field's diagonal", "for convection",
                                "by the least-squares commutator", "as given"};
     return concat("the Schur complement, ", kinds.at(static_cast<std::size_t>(kind_)), ", with ",
-                  inverse_ ? inverse_->describe() : "its own diagonal");
+                  middle_ || theta_ != 0 ? inverse_->describe() : "its own diagonal");
   }
 
  private:
@@ -149,12 +164,6 @@ class schur_inverse final : public field_inverse<T, Space> {
     transpose_plan<T, Space, Index, Offset> adjoint;
     add_plan<T, Space, Index, Offset> part;
   };
-
-  static complement complement_for(const matrix_survey& first, bool is_given) {
-    if (is_given) return complement::given;
-    if (first.is_hermitian) return complement::diagonal;
-    return first.is_well_conditioned() ? complement::commutator : complement::convection;
-  }
 
   std::int64_t rows() const { return blocks_.c.rows(); }
   std::int64_t long_rows() const { return blocks_.a.rows(); }
@@ -186,28 +195,54 @@ class schur_inverse final : public field_inverse<T, Space> {
     is_negated_ = (is_given || has_sign_of_a_) &&
                   has_negative_trace(exec, is_given ? given_ : estimate) !=
                       has_negative_trace(exec, has_sign_of_a_ ? blocks_.a : estimate);
-    if (uses_masses_) update_masses(exec, estimate);
-  }
-
-  /// c comes from what S does to a random vector. A smooth one, which is what the commutator's part
-  /// must be weighed for, gets about twice that from a mass matrix.
-  void update_masses(const exec_type& exec, matrix estimate) {
-    const double smooth_share = getenv("K_C") ? atof(getenv("K_C")) : skew_ ? 0.35 : 1;
-    auto* const inverse = native(inverse_masses_.view()).data;
-    invert_diagonal(exec, schur_name, native(detail::as_blocks(estimate)), inverse);
-    check_inverses(exec, schur_name, inverse, rows(),
+    if (!is_fitted_) return;
+    auto* const inverse_masses = native(inverse_masses_.view()).data;
+    invert_diagonal(exec, schur_name, native(detail::as_blocks(estimate)), inverse_masses);
+    check_inverses(exec, schur_name, inverse_masses, rows(),
                    "no unknown of the first field is coupled to it, so the matrix may be singular; "
                    "try the solver direct");
-    const auto z = short_vector(0), product = short_vector(1);
-    write_probe(exec, rows(), inverse, native(z).data);
+  }
+
+  /// Of a vector z: zᴴ·diag(Ŝ)·z and zᴴ·Ŝ·z, each over zᴴ·S·z.
+  struct quotients {
+    double of_masses, of_estimate;
+  };
+
+  quotients probe(const exec_type& exec, vector_view<const T, Space> z) {
+    const auto product = short_vector(1);
+    const auto size_along_z = [&] { return double{std::abs(dotc(exec, z, product))}; };
     kernels::spmv(exec, T{1}, blocks_.g, z, T{0}, long_vector(0));
     of_first_.apply(exec, false, false, long_vector(0), long_vector(1));
     kernels::spmv(exec, T{1}, blocks_.c, z, T{0}, product);
     kernels::spmv(exec, T{-1}, blocks_.b, long_vector(1), T{1}, product);
-    const double factor =
-        smooth_share * static_cast<double>(rows()) / std::abs(dotc(exec, z, product));
-    if (is_finite(factor) && factor > 0)
-      scal(exec, T{static_cast<real_t<T>>(factor)}, inverse_masses_.view());
+    const double of_complement = size_along_z();
+    kernels::spmv(exec, T{1}, estimate_.result(), z, T{0}, product);
+    const double of_estimate = size_along_z();
+    times_masses(exec, rows(), native(inverse_masses_.view()).data, native(z).data,
+                 native(product).data);
+    return {size_along_z() / of_complement, of_estimate / of_complement};
+  }
+
+  /// The weights make 1 = c / of_masses + θ / of_estimate hold for a random vector and a smooth
+  /// one. Beside the commutator, a smaller c takes fewer iterations.
+  void fit(const exec_type& exec) {
+    constexpr double convection_share = 0.3, least_share = 0.05, least_smooth_share = 0.5;
+    constexpr int smoothings = 2;
+    const auto z = short_vector(0), product = short_vector(1);
+    auto* const inverse = native(inverse_masses_.view()).data;
+    write_probe(exec, rows(), inverse, native(z).data);
+    const quotients rough = probe(exec, z);
+    for (int step = 0; step < smoothings; ++step) {
+      times_masses(exec, rows(), inverse, native(z).data, native(product).data);
+      inverse_->apply(exec, false, false, product, z);
+    }
+    const quotients smooth = probe(exec, z);
+    const double share = 1 - rough.of_masses / smooth.of_masses;
+    const double theta = share >= least_smooth_share ? share * smooth.of_estimate : 0;
+    theta_ = is_finite(theta) ? static_cast<real_t<T>>(theta) : 0;
+    const double c = rough.of_masses * larger(least_share, 1 - theta_ / rough.of_estimate) *
+                     (skew_ ? convection_share : 1);
+    if (is_finite(c) && c > 0) scal(exec, T{static_cast<real_t<T>>(c)}, inverse_masses_.view());
   }
 
   /// q = (C − B·D⁻¹·A·D⁻¹·G)·p, or its transpose. The skew part goes without C.
@@ -227,7 +262,8 @@ class schur_inverse final : public field_inverse<T, Space> {
   matrix given_;
   array_watch watch_;
   complement kind_;
-  bool has_sign_of_a_, is_negated_ = false, uses_masses_ = false;
+  bool has_sign_of_a_, is_negated_ = false, is_fitted_ = false;
+  real_t<T> theta_ = 1;
   work_vector<T, Space> inverse_diagonal_, inverse_masses_;
   csr_matrix<T, Space, Index, Offset> scaled_g_;
   spgemm_plan<T, Space, Index, Offset> product_;
@@ -235,7 +271,7 @@ class schur_inverse final : public field_inverse<T, Space> {
   work_vector<T, Space> vectors_;
   std::optional<skew_part> skew_;
   std::optional<middle_matrices> middle_;
-  std::optional<block_inverse<T, Space, Index, Offset>> inverse_;
+  std::unique_ptr<field_inverse<T, Space>> inverse_;
 };
 
 }  // namespace kernels::impl::block

@@ -35,10 +35,7 @@ solve_attempt refused_attempt(const solver_settings& chosen, const std::string& 
 }
 
 void attempt_log::add(const std::vector<solve_attempt>& refused) {
-  for (const solve_attempt& each : refused) {
-    attempts_.push_back(each);
-    if (each.solver == "direct") refusal_of_factors_ = each.outcome;
-  }
+  attempts_.insert(attempts_.end(), refused.begin(), refused.end());
 }
 
 void attempt_log::add(const solver_settings& chosen, solve_result result,
@@ -52,25 +49,27 @@ void attempt_log::add(const solver_settings& chosen, solve_result result,
   history_.insert(history_.end(), result.history.begin(), result.history.end());
   last_status_ = iterations_left ? solve_status::stagnated : result.status;
   last_hint_ = iterations_left ? "the residual falls too slowly" : result.hint;
+  if (attempts_.back().solver == "direct") hint_of_factors_ = result.hint;
   is_last_best_ = !best_ || result.converged() || worse_residual(result) <= worse_residual(*best_);
   if (is_last_best_) best_ = std::move(result);
 }
 
-solve_result attempt_log::result() && {
+solve_result attempt_log::result(const std::string& refusal_of_factors) && {
   solve_result all = best_.value_or(solve_result{.relative_residual = NAN, .scaled_residual = NAN});
   all.status = last_status_;
   all.iterations = iterations_;
   all.hint = last_hint_;
-  if (all.status == solve_status::iteration_limit && refusal_of_factors_.empty())
+  if (all.status == solve_status::iteration_limit && refusal_of_factors.empty())
     all.hint = "max_iterations ran out before the automatic solver was done: allow more";
   const bool is_failure = !all.converged() && all.status != solve_status::stopped &&
                           all.status != solve_status::non_finite;
-  if (is_failure && !refusal_of_factors_.empty()) {
-    all.hint =
-        concat("no iteration has converged, and the direct solver was ", refusal_of_factors_,
-               ". Hints help an iteration: a near-null space or coordinates, a gradient, or "
-               "the fields",
-               all.status == solve_status::iteration_limit ? "; so may more iterations" : "");
+  if (is_failure && !hint_of_factors_.empty()) all.hint = hint_of_factors_;
+  if (is_failure && !refusal_of_factors.empty()) {
+    all.hint = concat(
+        "no iteration has converged, and the direct solver was refused: ", refusal_of_factors,
+        ". Hints help an iteration: a near-null space or coordinates, a gradient, or "
+        "the fields",
+        all.status == solve_status::iteration_limit ? "; so may more iterations" : "");
   }
   all.history = std::move(history_);
   all.attempts = std::move(attempts_);

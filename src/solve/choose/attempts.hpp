@@ -22,14 +22,15 @@ class attempt_log {
   std::int64_t iterations() const { return iterations_; }
   /// Whether the last attempt that ran has left the best x.
   bool is_last_best() const { return is_last_best_; }
-  solve_result result() &&;
+  /// `refusal_of_factors` is empty, unless the direct solver has been refused.
+  solve_result result(const std::string& refusal_of_factors) &&;
 
  private:
   std::vector<solve_attempt> attempts_;
   std::vector<double> history_;
   std::optional<solve_result> best_;
   solve_status last_status_ = solve_status::breakdown;
-  std::string last_hint_, refusal_of_factors_;
+  std::string last_hint_, hint_of_factors_;
   std::int64_t iterations_ = 0;
   bool is_last_best_ = false;
 };

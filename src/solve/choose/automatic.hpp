@@ -68,8 +68,9 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
                                   detail::first_guess guess,
                                   const solve_monitor& monitor) override {
     const sole_call only(automatic_name, is_busy_);
-    if (!solver_ || !seen_.is_finite) start_over(exec);
+    if (must_start_over(exec, false)) start_over(exec);
     job work{exec, b, x, guess, monitor, situation(seen_, bandwidth_finder(exec))};
+    work.now.lacks_room_for_factors = !refusal_of_factors_.empty();
     work.columns.resize(static_cast<std::size_t>(b.extent(1)));
     do {
       for (column& own : work.columns) {
@@ -83,17 +84,20 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
     for (std::int64_t j = 0; column& own : work.columns) {
       if (!own.is_done) own.log.add(refusals_);
       if (own.best.size() > 0 && !own.log.is_last_best()) copy(exec, own.best, x.column(j));
-      results.push_back(std::move(own.log).result());
+      results.push_back(std::move(own.log).result(refusal_of_factors_));
       ++j;
     }
     refusals_.clear();
+    doubted_for_.reset();
+    if (route_.is_last_resort() || std::ranges::any_of(results, blames_way))
+      doubted_for_ = stored_matrix_of(plan_)->follow(exec, automatic_name, false).values_hash;
     exec.fence(automatic_name);
     return results;
   }
 
   void update_values(const exec_type& exec) override {
     const sole_call only(automatic_name, is_busy_);
-    if (solver_ && seen_.is_finite && !refusal_of([&] { solver_->update_values(exec); })) return;
+    if (!must_start_over(exec, true) && !refusal_of([&] { solver_->update_values(exec); })) return;
     stored_matrix_of(plan_)->follow(exec, automatic_name, true);
     start_over(exec);
   }
@@ -170,6 +174,22 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
     }
   }
 
+  static bool blames_way(const solve_result& result) {
+    return result.status == solve_status::breakdown || result.status == solve_status::stagnated;
+  }
+
+  /// A way that has failed, or was the last resort, stays only while the values do.
+  bool must_start_over(const exec_type& exec, bool is_announced) {
+    auto* const matrix = stored_matrix_of(plan_);
+    return !solver_ || !seen_.is_finite || matrix->values().data() != values_ ||
+           (doubted_for_ &&
+            *doubted_for_ != matrix->follow(exec, automatic_name, is_announced).values_hash);
+  }
+
+  void note_refusal(const std::string& refusal) {
+    if (way_->is_direct()) refusal_of_factors_ = refusal;
+  }
+
   void start_over(const exec_type& exec) {
     solver_.reset();
     if (plan_.cols() != rows_ || plan_.rows() != cols_)
@@ -177,6 +197,9 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
     route_ = {};
     refusals_.clear();
     bandwidth_.reset();
+    doubted_for_.reset();
+    refusal_of_factors_.clear();
+    values_ = stored_matrix_of(plan_)->values().data();
     seen_ = situation_of(exec, plan_, hints_->view(), settings_);
     situation now(seen_, bandwidth_finder(exec));
     if (!move_on(exec, now)) std::rethrow_exception(last_refusal_);
@@ -186,14 +209,13 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
   bool move_on_in(job& work) {
     seen_ = situation_of(work.exec, plan_, hints_->view(), settings_);
     static_cast<problem&>(work.now) = seen_;
-    work.now.lacks_room_for_factors = lacks_room_;
     return move_on(work.exec, work.now);
   }
 
   /// False if no way is left.
   bool move_on(const exec_type& exec, situation& now) {
     solver_.reset();
-    lacks_room_ = now.lacks_room_for_factors;
+    now.lacks_room_for_factors = !refusal_of_factors_.empty();
     while ((way_ = route_.next(now)) != nullptr) {
       chosen_ = settings_for(*way_, now, settings_);
       if (route_.is_last_resort()) chosen_.reason = "it did best, and no other way is left";
@@ -202,7 +224,8 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
       });
       if (!refusal) return true;
       refusals_.push_back(refused_attempt(chosen_, *refusal));
-      if (way_->is_direct()) lacks_room_ = now.lacks_room_for_factors = true;
+      note_refusal(*refusal);
+      now.lacks_room_for_factors = !refusal_of_factors_.empty();
     }
     return false;
   }
@@ -254,7 +277,7 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
     if (const auto refusal =
             refusal_of([&] { results = inner().solve(work.exec, b, x, work.guess, monitor); })) {
       if (work.guess == detail::first_guess::none) fill(work.exec, x, T{});
-      if (way_->is_direct()) lacks_room_ = true;
+      note_refusal(*refusal);
       for (std::int64_t j = 0; j < count; ++j)
         columns[j].log.add({refused_attempt(chosen_, *refusal)});
       return;
@@ -283,8 +306,8 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
                 vector_view<T, Space> x) const {
     constexpr double rounding = 16 * epsilon_of<real_t<T>>;
     if (result.converged() || result.status == solve_status::stopped ||
-        result.status == solve_status::iteration_limit || way_->is_direct() ||
-        route_.is_last_resort())
+        result.status == solve_status::iteration_limit ||
+        (way_->is_direct() && !seen_.is_least_squares()) || route_.is_last_resort())
       return true;
     const double b_norm = nrm2(work.exec, b);
     if (result.status == solve_status::non_finite && work.guess == detail::first_guess::none &&
@@ -307,7 +330,9 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
   krylov::solve_goal goal_{};
   problem seen_;
   std::optional<double> bandwidth_;
-  bool lacks_room_ = false;
+  std::string refusal_of_factors_;
+  const T* values_ = nullptr;
+  std::optional<std::uint64_t> doubted_for_;  ///< the hash of the values
   route route_;
   const way* way_ = nullptr;
   std::optional<linear_solver<T, Space>> solver_;

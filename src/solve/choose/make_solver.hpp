@@ -84,16 +84,8 @@ linear_solver<T, Space> solver_outside_null_space(
   using op = linear_operator<T, Space>;
   const auto p = std::make_shared<projector<T, Space>>(exec, hints.null_space);
   const mode how = plan.options().mode;
-  const auto is_annulled_in = [&](mode own) {
-    return p->is_annulled_by(exec, [&](vector_view<const T, Space> x, vector_view<T, Space> y) {
-      kernels::spmv(exec, own, T{1}, plan.matrix(), x, T{0}, y);
-    });
-  };
-  if (!is_annulled_in(how)) {
-    fail("make_solver", "A does not annul the vectors of the null space; for multigrid, vectors ",
-         "that it nearly annuls are the near-null space");
-  }
-  const bool is_two_sided = is_annulled_in(detail::combined(mode::adjoint, how));
+  stored_matrix_of(plan)->follow(exec, "make_solver", false);
+  p->check_against(exec, plan);
 
   std::string method = chosen.get("solver");
   solver_options options = iteration_options(chosen);
@@ -113,14 +105,13 @@ linear_solver<T, Space> solver_outside_null_space(
     m = preconditioner_named<T, Space, Index, Offset>({exec, plan.matrix(), own}, chosen)
             .in_mode(exec, how);
   }
-  const op a = is_two_sided ? op(detail::engine_pointer<T, Space>(
-                                  std::make_shared<projected_plan<T, Space>>(op(plan), p)))
-                            : op(plan);
+  const op a(
+      detail::engine_pointer<T, Space>(std::make_shared<projected_plan<T, Space>>(op(plan), p)));
   const op projected(detail::engine_pointer<T, Space>(
       std::make_shared<projected_preconditioner<T, Space>>(plan.rows(), m, p)));
-  return linear_solver<T, Space>(std::make_unique<projecting_solver<T, Space>>(
+  return linear_solver<T, Space>(std::make_unique<projecting_solver<T, Space, Index, Offset>>(
       detail::solver_kernels<T, Space>::named(exec, method, a, &projected, options), factors, p,
-      is_two_sided));
+      plan));
 }
 
 template <class T, class Space, class Index, class Offset>

@@ -19,8 +19,7 @@ bool is_small(seen a) {
 }
 bool has_edges(seen a) { return a.has_gradient && a.has_usable_diagonal(); }
 bool is_saddle(seen a) {
-  return a.is_saddle_point() || a.has_schur_matrix ||
-         (a.has_fields && a.zero > 0 && a.zero < a.rows);
+  return a.is_saddle_point() || a.has_schur_matrix || (a.has_fields && !a.is_definite());
 }
 bool is_large_saddle(seen a) {
   return is_saddle(a) && !a.has_schur_matrix && are_factors_costly(a);
@@ -45,7 +44,7 @@ const std::vector<way>& ways() {
     {is_triangular,       "bicgstab", "ilu",    10,  1,   4,   "the matrix is triangular"},
     {is_small,            "direct",   "none",   0,   1,   1,   "the matrix is small"},
     {has_edges,           "auto",     "ams",    0,   2,   2,   "a discrete gradient is given"},
-    {is_saddle,           "fgmres",   "schur",  0,   2,   1.5, "the matrix is a saddle point", {{"restart", "100"}}},
+    {is_saddle,           "fgmres",   "schur",  0,   2,   1.5, "the matrix has a saddle point's blocks", {{"restart", "100"}}},
     {is_large_saddle,     "fgmres",   "schur",  0,   2,   1.5, "the commutator may suit the saddle point better",
      {{"schur.complement", "commutator"}, {"restart", "100"}}},
     {is_easy,             "auto",     "jacobi", 200, 0.2, 0.2, "the diagonal outweighs the rest of each row"},
@@ -65,11 +64,11 @@ double cost_of_iteration(const way& chosen, const situation& now) {
 
 }  // namespace
 
-// These two are fitted to the benchmarks' systems. A separator of w vertices takes about 30·w³
+// These costs are fitted to the benchmarks' systems. A separator of w vertices takes about 30·w³
 // flops, and an iteration as long as so many flops for each entry of A.
 double situation::least_direct_cost() const { return is_on_gpu ? 700 : 100; }
 
-double situation::direct_cost() const {
+double situation::factoring_cost() const {
   constexpr double flops_per_cube = 30;
   const double flops_per_entry = is_on_gpu ? 700 : 150;
   if (!bandwidth_)
@@ -77,13 +76,19 @@ double situation::direct_cost() const {
         is_square() ? find_bandwidth_() : std::sqrt(static_cast<double>(std::min(rows, cols)));
   const double flops = std::min(flops_per_cube * std::pow(*bandwidth_, 3),
                                 2 * static_cast<double>(rows) * std::pow(*bandwidth_, 2));
-  return (is_square() ? 1 : 4) * least_direct_cost() +
-         flops / (flops_per_entry * static_cast<double>(nnz + 1));
+  return flops / (flops_per_entry * static_cast<double>(nnz + 1));
+}
+
+double situation::direct_cost() const {
+  constexpr double augmented_analysis = 12, matched_analysis = 3;
+  const double analysis = is_least_squares() ? augmented_analysis : zero > 0 ? matched_analysis : 1;
+  return analysis * least_direct_cost() + factoring_cost();
 }
 
 bool are_factors_costly(const situation& now) {
-  constexpr double costly_ratio = 4;
-  return now.lacks_room_for_factors || now.direct_cost() > costly_ratio * now.least_direct_cost();
+  constexpr double costly_ratio = 3;
+  return now.lacks_room_for_factors ||
+         now.factoring_cost() > costly_ratio * now.least_direct_cost();
 }
 
 bool is_worth(const way& chosen, const situation& now, double iterations) {

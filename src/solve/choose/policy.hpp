@@ -36,8 +36,9 @@ class situation : public problem {
   situation(const problem& seen, std::function<double()> find_bandwidth)
       : problem(seen), find_bandwidth_(std::move(find_bandwidth)) {}
 
-  /// In iterations with multigrid: for the ordering alone, and for all.
+  /// In iterations with multigrid: for the plainest analysis, for the arithmetic, and for all.
   double least_direct_cost() const;
+  double factoring_cost() const;
   double direct_cost() const;
 
   bool lacks_room_for_factors = false;

@@ -28,6 +28,9 @@ struct least_squares_form {
   double damping = 0;
   /// Otherwise x tends to the shortest solution.
   bool scales_columns = true;
+  /// A fine δ resolves smaller singular values, but lets the rounding in A put more of its null
+  /// vectors into x.
+  bool is_fine = true;
 };
 
 /// Scales that are powers of two keep a matrix exactly singular.
@@ -47,7 +50,11 @@ class augmented_system {
   /// It copies A, whose rows are sorted and merged. Waits.
   augmented_system(const exec_type& exec, raw_csr<scalar, Index, Offset> a,
                    const least_squares_form& form, direct_options options)
-      : rows_(a.rows), cols_(a.cols), damping_(form.damping) {
+      : rows_(a.rows),
+        cols_(a.cols),
+        damping_(form.damping),
+        shift_(form.is_fine ? std::sqrt(epsilon_of<scalar>) / 8
+                            : std::pow(epsilon_of<scalar>, 0.375)) {
     const std::int64_t order = rows_ + cols_;
     if (order >= INT32_MAX || 2 * a.nnz + order > std::numeric_limits<Offset>::max())
       fail<size_error>(direct_name, "the augmented system is too large for its index types");
@@ -65,7 +72,7 @@ class augmented_system {
     const std::int64_t rows = rows_, order = rows_ + cols_;
     auto* const given = reinterpret_cast<entry*>(vectors_.data());
     const double* const scales = scales_.data();
-    const double pull = scaled_damping_ * scaled_damping_ / shift();
+    const double pull = scaled_damping_ * scaled_damping_ / shift_;
     for_each(exec, direct_name, order, [=] KERNELS_ON_BACKEND(std::int64_t i) {
       const auto value = converted<wide_t<scalar>>(i < rows ? r[i] : x[i - rows]);
       given[i] = converted<entry>(value * scales[i] * (i < rows ? 1 : pull));
@@ -99,7 +106,7 @@ class augmented_system {
                                }))
                             .value);
     scaled_damping_ = unit * damping_;
-    const double delta = shift(), damping = scaled_damping_;
+    const double delta = shift_, damping = scaled_damping_;
     double* const scales = scales_.data();
     for_each(exec, direct_name, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t i) {
       scales[i] = form.weights == nullptr ? unit : power_scale_for(1 / form.weights[i]);
@@ -141,12 +148,8 @@ class augmented_system {
   }
 
  private:
-  /// A smaller δ would let the rounding in A put more of its null vectors into x. A larger one
-  /// would leave residuals above the usual tolerance.
-  static double shift() { return std::sqrt(double{epsilon_of<scalar>}) / 8; }
-
   std::int64_t rows_, cols_;
-  double damping_, scaled_damping_ = 0;
+  double damping_, shift_, scaled_damping_ = 0;
   csr_matrix<built, Space, Index, Offset> matrix_;
   work_array<double, exec_type> scales_;  ///< of the rows, and then of the columns
   work_array<built, exec_type> vectors_;

@@ -95,7 +95,7 @@ linear_solver<T, Space> direct_maker<T, Space, Index, Offset>::for_regular(
     const exec_type& exec, matrix a, const direct_options& options) {
   return impl::direct::solver_for<T, Space, Index, Offset>(
       exec, a, nullptr, options, mode::plain,
-      {.residual = {0, 0, options.refinement_steps}, .keeps_history = false, .may_augment = false},
+      {.residual = {0, 0, options.refinement_steps}, .keeps_history = false, .is_augmented = true},
       {});
 }
 

@@ -52,7 +52,9 @@ bool weigh_rows(const Exec& exec, raw_csr<T, Index, Offset> a, double* weights) 
 struct refinement_goal {
   krylov::solve_goal residual;
   bool keeps_history;
-  bool may_augment = true;
+  /// The matrix is an augmented system. Its first steps mend errors that no residual shows, since
+  /// its unknowns differ so much in size.
+  bool is_augmented = false;
 };
 
 template <class T, class Space, class Index, class Offset>
@@ -107,7 +109,7 @@ class refinement {
         }
       }
       for (column& own : columns) {
-        if (goal.may_augment && doubts_factors(exec, own))
+        if (!goal.is_augmented && doubts_factors(exec, own))
           solve_augmented(exec, own, goal, monitor);
         own.result.hint =
             hint_for(own.result, factors_.info(), factors_.options(), factors_.non_finite_entry());
@@ -212,7 +214,8 @@ class refinement {
       result.relative_residual = result.scaled_residual = result.backward_error = NAN;
       return end(own, solve_status::non_finite);
     }
-    if (step > 0 && !is_gain(own, norms, error)) return give_up(exec, own);
+    const int sure_steps = goal.is_augmented && is_finite(norms.plain) ? 2 : 0;
+    if (step > sure_steps && !is_gain(own, norms, error)) return give_up(exec, own);
 
     copy(exec, input(own.trial), own.x);
     own.norms = norms;

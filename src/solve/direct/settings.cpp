@@ -102,6 +102,7 @@ std::string description_of(const factor_info& info, const direct_options& option
 
 std::string hint_for(const solve_result& result, const factor_info& info,
                      const direct_options& options, const std::string& non_finite_entry) {
+  constexpr double little_amplification = 1e6;
   if (result.converged()) return "";
   if (result.status == solve_status::stopped) return "the monitor stopped the solve";
   if (!non_finite_entry.empty()) return concat(non_finite_entry, " is NaN or Inf");
@@ -118,6 +119,8 @@ std::string hint_for(const solve_result& result, const factor_info& info,
   if (info.perturbed_pivots > 0)
     return "some pivots are perturbed, and refinement cannot make up for them: try gmres with the "
            "preconditioner direct";
+  if (result.relative_residual < little_amplification * result.backward_error)
+    return "x is as accurate as rounding allows, and the tolerance is below that: raise it";
   return concat("x has a backward error of ", rounded_text(result.backward_error),
                 ", but rounding keeps the residual above the tolerance: the matrix is nearly "
                 "singular. Check that b is in "

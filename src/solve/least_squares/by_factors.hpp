@@ -1,7 +1,8 @@
 // Least squares by the factors of the augmented system. An iteration is one correction.
 //
 // Rows of very different sizes may need weights to be resolved, though those change the minimum if
-// there is no solution. So the system is tried both ways, the more likely one first.
+// there is no solution. So the system is tried both ways, the more likely one first, and each
+// with a coarse δ before a fine one.
 #pragma once
 
 #include <cstdint>
@@ -63,13 +64,19 @@ class factoring_engine final : public engine<T, Space> {
   const char* advice() const override { return ""; }
   bool may_weigh() const { return !this->has_even_rows_ && this->problem_.damping == 0; }
 
+  /// Odd courses have the fine δ, and the later two the less likely weights.
+  int courses() const { return may_weigh() ? 4 : 2; }
+  bool is_weighted() const {
+    return may_weigh() && (this->equations_ <= this->unknowns_) == (course_ < 2);
+  }
+
   void take_new_values(const exec_type& exec) override {
-    is_weighted_ = may_weigh() && this->equations_ <= this->unknowns_;
+    course_ = 0;
     factor(exec);
   }
-  bool change_course(const exec_type& /*exec*/, int changes) override {
-    if (changes > 0 || !may_weigh()) return false;
-    is_weighted_ = !is_weighted_;
+  bool change_course(int changes) override {
+    if (changes + 1 >= courses()) return false;
+    course_ = (course_ + 1) % courses();
     system_.reset();
     return true;
   }
@@ -82,12 +89,13 @@ class factoring_engine final : public engine<T, Space> {
         exec, label, sorted_and_merged(exec, label, arrange(exec, label, given, how)),
         given.values);
     work_array<double, exec_type> weights;
-    if (is_weighted_) weights = row_weights(exec, rows.raw());
+    if (is_weighted()) weights = row_weights(exec, rows.raw());
     system_.emplace(exec, rows.raw(),
                     direct::least_squares_form{.conjugates = detail::conjugates(how),
-                                               .weights = is_weighted_ ? weights.data() : nullptr,
+                                               .weights = is_weighted() ? weights.data() : nullptr,
                                                .damping = this->problem_.damping,
-                                               .scales_columns = this->scales_columns()},
+                                               .scales_columns = this->scales_columns(),
+                                               .is_fine = course_ % 2 == 1},
                     factor_options_);
   }
 
@@ -107,7 +115,7 @@ class factoring_engine final : public engine<T, Space> {
   plan_type plan_;
   direct_options factor_options_;
   std::optional<direct::augmented_system<T, Space, Index, Offset>> system_;
-  bool is_weighted_ = false;
+  int course_ = 0;
 };
 
 }  // namespace kernels::impl::least_squares

@@ -163,7 +163,7 @@ class engine : public detail::solver_engine<T, Space> {
                              std::vector<double>& history) = 0;
   virtual void take_new_values(const exec_type& /*exec*/) {}
   /// For corrections that have stopped gaining. False if there is no other kind.
-  virtual bool change_course(const exec_type& /*exec*/, int /*changes*/) { return false; }
+  virtual bool change_course(int /*changes*/) { return false; }
   virtual const char* advice() const = 0;
 
   detail::stored_matrix<T, Space>* stored_a() const { return a_.engine().stored(); }
@@ -287,19 +287,22 @@ class engine : public detail::solver_engine<T, Space> {
     return found;
   }
 
-  /// Empty rows keep a residual when all others are solved. Rounding may keep the gradient above
-  /// the tolerance. That excuses it only for a residual that is far more than rounding itself, and
-  /// only where no heavy rows set that level.
+  /// Empty rows keep a residual when all others are solved.
   bool is_met(const fit& now, const fit& at_zero) const {
-    constexpr double clear_of_rounding = 100;
     const double tolerance = goal_.tolerance;
     return now.damped <= goal_.absolute_tolerance ||
            (now.damped <= tolerance * at_zero.residual &&
             (has_even_rows_ || now.scaled <= tolerance * at_zero.scaled)) ||
            now.normal_residual() <= tolerance ||
-           (now.scaled <= tolerance * at_zero.scaled && now.terms <= tolerance * at_zero.terms) ||
-           (has_even_rows_ && tolerance > 0 && now.gradient <= now.rounding &&
-            now.terms > clear_of_rounding * now.rounding);
+           (now.scaled <= tolerance * at_zero.scaled && now.terms <= tolerance * at_zero.terms);
+  }
+
+  /// For corrections that gain no more. Rounding excuses the gradient only for a residual that is
+  /// far more than rounding itself, and only where no heavy rows set that level.
+  bool is_minimal_to_rounding(const fit& now) const {
+    constexpr double clear_of_rounding = 100;
+    return has_even_rows_ && goal_.tolerance > 0 && now.gradient <= now.rounding &&
+           now.terms > clear_of_rounding * now.rounding;
   }
 
   static bool is_gain(const fit& next, const fit& now) {
@@ -349,11 +352,13 @@ class engine : public detail::solver_engine<T, Space> {
       if (std::isnan(history.back()))
         history.back() = smaller(relative(now.residual, at_zero.residual), now.normal_residual());
       if (last.reason != halt::reached_target) continue;
-      last.reason = gains || change_course(exec, changes++) ? halt::running
-                    : is_finite_next                        ? halt::rounding
-                                                            : halt::non_finite;
+      last.reason = gains || change_course(changes++) ? halt::running
+                    : is_finite_next                  ? halt::rounding
+                                                      : halt::non_finite;
     }
-    if (last.reason != halt::non_finite && is_met(now, at_zero)) last.reason = halt::converged;
+    if ((last.reason != halt::non_finite && is_met(now, at_zero)) ||
+        (last.reason == halt::rounding && is_minimal_to_rounding(now)))
+      last.reason = halt::converged;
     solve_result result{.status = status_of(last.reason),
                         .iterations = last.iterations,
                         .relative_residual = relative(now.residual, at_zero.residual),

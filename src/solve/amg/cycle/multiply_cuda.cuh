@@ -316,13 +316,10 @@ bool multiply_eight_columns(const cuda_exec& exec, const block_matrix<Stored, In
     if (to.columns != 2 * columns_at_once || !(a.is_scalar() || a.height % 3 == 0)) return false;
     const int tasks = a.is_scalar() ? 1 : a.height / 3;
     const bool is_small = a.nnz * a.width * tasks < cuda_tuning::least_busy_terms;
-    const int TERMS = getenv("K_TERMS") ? atoi(getenv("K_TERMS")) : 8,
-              BT = getenv("K_BT") ? atoi(getenv("K_BT")) : 4;
-    if (TERMS == 0) return false;
-    const int pairs = std::min(warp_size / 2, lanes_for(a.rows, a.nnz,
-                                                        is_small        ? 2
-                                                        : a.is_scalar() ? TERMS
-                                                                        : BT));
+    const int pairs =
+        std::min(warp_size / 2,
+                 lanes_for(a.rows, a.nnz,
+                           is_small ? 2 : cuda_tuning::terms_per_lane / (a.is_scalar() ? 1 : 2)));
     const auto run = [&](auto kernel) {
       launch(exec, amg_name, kernel, blocks_for_threads(a.rows * tasks * 2 * pairs), a, to, pairs);
     };
