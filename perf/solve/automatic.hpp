@@ -52,7 +52,7 @@ inline timed_solve time_solve(const device_system& system, const solver_settings
                               int repeats) {
   timed_solve run;
   for (const auto& [key, value] : settings.given())
-    run.settings += (run.settings.empty() ? "" : " ") + key + "=" + value;
+    run.settings.append(run.settings.empty() ? "" : " ").append(key).append("=").append(value);
   const pooled_instance pool(system.exec);
   vector<double, cuda_space> x(system.exec, "x", system.a.cols());
   for (int repeat = 0; repeat < repeats; ++repeat) {

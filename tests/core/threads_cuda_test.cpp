@@ -38,7 +38,8 @@ TEST_CASE("solves go on beside a thread that waits for the whole device", "[solv
       kernels::fill(exec(), x, 0);
       REQUIRE(with.solve(exec(), b, x).converged());
     }
-    CHECK(count_solver_loops(seen) >= 75);
+    // The first trip is outside the graph, and with exact factors it is the whole first solve.
+    CHECK(count_solver_loops(seen) >= 74);
   };
   const kernels::solver_options options{.tolerance = reachable<S>};
   for (const std::string& name : preconditioner_choices())

@@ -104,7 +104,7 @@ list<operation> solving_operations() {
               kernels::solve(t.on, a, b, t.guess(2), {{"use_cuda_graph", uses_graph()}}))
            t.keep_solve(result.status, 0, 0.0);
        }},
-      {"lsmr", solves | updates | takes_singular, [](trial& t) { iterate(t, "lsmr"); }},
+      {"lsmr solver", solves | updates | takes_singular, [](trial& t) { iterate(t, "lsmr"); }},
       {"fields", solves | updates | takes_singular | analyzes_on_host,
        [](trial& t) {
          kernels::solver_choice choice{"gmres", "fields"};

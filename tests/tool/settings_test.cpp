@@ -42,8 +42,9 @@ TEST_CASE("each option has a flag, whose errors come before any file is read", "
 
     if (!option.preconditioners.empty()) {
       const std::string& taker = option.preconditioners.front();
-      user.run("solve grid5-6 --preconditioner " + taker + usual +
-               (taker == "fields" || taker == "schur" ? " --fields fields.txt" : ""));
+      std::string command = "solve grid5-6 --preconditioner " + taker;
+      if (taker == "fields" || taker == "schur") command += " --fields fields.txt";
+      user.run(command + usual);
       user.check_error("solve missing.mtx --solver gmres --preconditioner none" + usual,
                        flag + ": needs --");
     } else if (!option.solvers.empty()) {

@@ -147,9 +147,8 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
     std::vector<column> columns{};
   };
 
-  base& inner() const {
-    return *solver_->slot()->state;
-  }  // NOLINT(bugprone-unchecked-optional-access)
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
+  base& inner() const { return *solver_->slot()->state; }
 
   std::function<double()> bandwidth_finder(const exec_type& exec) {
     return [this, &exec] {

@@ -77,7 +77,7 @@ class augmented_system {
       const auto value = converted<wide_t<scalar>>(i < rows ? r[i] : x[i - rows]);
       given[i] = converted<entry>(value * scales[i] * (i < rows ? 1 : pull));
     });
-    solver_->slot()->state->solve(exec, {vectors_.data(), order, 1},
+    solver().slot()->state->solve(exec, {vectors_.data(), order, 1},
                                   {vectors_.data() + order, order, 1}, detail::first_guess::none,
                                   {});
     for_each(exec, direct_name, cols_, [=] KERNELS_ON_BACKEND(std::int64_t j) {
@@ -86,9 +86,10 @@ class augmented_system {
     });
   }
 
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
   const linear_solver<built, Space>& solver() const { return *solver_; }
   std::size_t bytes() const {
-    return solver_->workspace_bytes() + bytes_of(matrix_.row_offsets(), matrix_.column_indices(),
+    return solver().workspace_bytes() + bytes_of(matrix_.row_offsets(), matrix_.column_indices(),
                                                  matrix_.values(), scales_, vectors_);
   }
 

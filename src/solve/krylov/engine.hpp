@@ -259,11 +259,13 @@ class iterative_engine : public detail::solver_engine<T, Space> {
                                      std::string& hint) {
     using scalar = native_t<T, Space>;
     constexpr double most_amplification = 1e5;
-    const std::string advice = system().m ? system().m->engine().advice_if_unstable() : "";
+    const auto& m = system().m;
+    if (!m) return;
+    const std::string advice = m->engine().advice_if_unstable();
     if (advice.empty() || context_.has_hook()) return;
     const auto* const weights = context_.weights();
     const double before = context_.norm(random_residual<scalar>{v, weights});
-    context_.take_product(context_.exec(), {&*system().m, {v, 1}, w}, 1, rows());
+    context_.take_product(context_.exec(), {&*m, {v, 1}, w}, 1, rows());
     context_.multiply_exactly({w, 1}, v);
     const double after =
         weights == nullptr
@@ -371,7 +373,7 @@ class krylov_engine final : public iterative_engine<T, Space> {
       return 0;
     }
     std::int64_t j = 0;
-    while (job.b.extent(1) - j >= 2) j = this->solve_group(job, j, width, *group_);
+    while (group_ && job.b.extent(1) - j >= 2) j = this->solve_group(job, j, width, *group_);
     return j;
   }
 

@@ -57,7 +57,7 @@ class passes {
     test_.b = with_scaled(context_.norm(dense::square_term<T>{b_}), b_);
     if (test_.b.plain == 0) context_.each("solver copy", copy_entry<T>{nullptr, x_});
     first_ = least_ = r_norm_ = residual_of(guess());
-    if (!(is_finite(first_.scaled) && is_finite(test_.b.scaled) && test_.b.scaled > 0))
+    if (!is_finite(first_.scaled) || !is_finite(test_.b.scaled) || test_.b.scaled <= 0)
       reason_ = halt::non_finite;
     patience_ = may_weigh_rows && is_weighted() ? first_patience : 0;
     resume();
@@ -280,7 +280,7 @@ class passes {
     const bool is_near = status_of(reason) == solve_status::breakdown &&
                          test_.worse_relative(r_norm_) <=
                              smaller(most_over_tolerance * test_.goal.tolerance, most_residual);
-    if (!has_failed || deflation_ == deflation::done || !(is_near || reason == halt::drifted))
+    if (!has_failed || deflation_ == deflation::done || (!is_near && reason != halt::drifted))
       return reason;
     residual_of(guess());
     deflation_ = method_.deflate(context_, guess()) ? deflation::now : deflation::done;

@@ -106,6 +106,7 @@ class factoring_engine final : public engine<T, Space> {
         !goal.monitor({goal.iterations, measure, goal.column}))
       return {krylov::halt::stopped, goal.iterations};
     if (!system_) factor(exec);
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
     system_->correct(exec, native(vector_view<const T, Space>(this->r_.view())),
                      native(this->trial_.view()));
     history.push_back(NAN);  // until the result is measured

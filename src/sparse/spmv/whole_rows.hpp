@@ -100,6 +100,7 @@ class whole_rows {
   vector_view<const T, Space> given_values() const { return given_.arrays.values(); }
   const array_watch& watch() const { return watch_; }
   std::size_t bytes() const {
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
     return values_->bytes() + bytes_of(copy_.row_offsets(), copy_.column_indices(), copy_.values());
   }
 
@@ -132,6 +133,7 @@ class whole_rows {
  private:
   void gather(const exec_type& exec) {
     const auto a = native(given_.arrays);
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
     values_->run(exec, {.first = {a.values, 1}, .split = a.nnz, .second = a.values, .beta = 1},
                  copy_.values());
     if constexpr (complex_number<T>) {

@@ -277,13 +277,14 @@ __global__ void __launch_bounds__(cuda_tuning::product_threads)
   const Offset first = load_cached(a.offsets + node);
   const Offset end = load_cached(a.offsets + smaller(node + 1, a.rows));
   packet_sums<float, Rows> sums{};
-#pragma unroll(Rows == 1 ? 4 : 1)
+  constexpr int unrolled = Rows == 1 ? 4 : 1;
+#pragma unroll unrolled
   for (std::int64_t k = std::int64_t{first} + rank; k < end; k += pairs) {
     const float* const x = to.x + std::int64_t{load_cached(a.columns + k)} * width * columns + left;
     const Stored* const values = a.values + (Rows == 1 ? k : (k * a.height + top) * width);
 #pragma unroll 3
     for (int j = 0; j < width; ++j) {
-      const float4 packet = __ldg(reinterpret_cast<const float4*>(x + j * columns));
+      const float4 packet = __ldg(reinterpret_cast<const float4*>(x + std::int64_t{j} * columns));
 #pragma unroll
       for (int i = 0; i < Rows; ++i) {
         const auto value = as<float>(load_cached(values + i * width + j));
