@@ -32,18 +32,21 @@ TEST_CASE("solves go on beside a thread that waits for the whole device", "[solv
     while (!stop.stop_requested()) failed_waits += cudaDeviceSynchronize() == cudaSuccess ? 0 : 1;
   });
   vector<S> x(exec(), "x", 1600);
-  const auto check_solves = [&](kernels::linear_solver<S, space> with) {
+  const auto check_solves = [&](kernels::linear_solver<S, space> with, int least_loops = 75) {
     const recorder seen;
     for (int round = 0; round < 75; ++round) {
       kernels::fill(exec(), x, 0);
       REQUIRE(with.solve(exec(), b, x).converged());
     }
-    // The first trip is outside the graph, and with exact factors it is the whole first solve.
-    CHECK(count_solver_loops(seen) >= 74);
+    CHECK(count_solver_loops(seen) >= least_loops);
   };
   const kernels::solver_options options{.tolerance = reachable<S>};
-  for (const std::string& name : preconditioner_choices())
-    check_solves(kernels::make_solver(exec(), plan, {"auto", name, options}));
+  // The first trip is outside the graph, and with exact factors it is the whole first solve.
+  for (const std::string& name : preconditioner_choices()) {
+    CAPTURE(name);
+    check_solves(kernels::make_solver(exec(), plan, {"auto", name, options}),
+                 name == "direct" ? 74 : 75);
+  }
   check_solves(kernels::cg(exec(), lambda, options));
   other = {};
   CHECK(failed_waits == 0);
