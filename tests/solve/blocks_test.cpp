@@ -103,8 +103,9 @@ TEST_CASE("schur takes fields, a matrix of either sign, inner solvers and MINRES
   hints.fields = fields;
   CHECK(check_solved_at_once(system.a, schur_with(), hints).x ==
         check_solved_at_once(system.a, schur_with()).x);
-  check_solved_at_once(system.a,
-                       schur_with({{"field0.solver", "cg"}, {"field0.preconditioner", "amg"}}));
+  check_solved_at_once(system.a, schur_with({{"field0.solver", "cg"},
+                                             {"field0.preconditioner", "amg"},
+                                             {"field0.use_cuda_graph", uses_graph()}}));
   CHECK(check_solved_at_once(system.a,
                              schur_with({{"solver", "minres"}, {"fields.form", "diagonal"}}))
             .iterations < 100);
