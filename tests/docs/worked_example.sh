@@ -18,7 +18,7 @@ awk -v "header=${change[0]}" -v "list=${change[1]}" -v "row=${change[2]}" '
   $0 == list { print row; has_row = 1 }
   END { exit !has_row }' "$root/src/solve/choose/catalogue.hpp" >solve/choose/catalogue.hpp
 
-${CXX:-g++} -std=c++20 -fsyntax-only -Wall -Wextra -Wconversion -Werror -I. "-I$root/src" "-I$root/include" "-I$1/include" \
+${CXX:-g++} -std=c++20 -fsyntax-only -fvisibility=hidden -Wall -Wextra -Wconversion -Werror -I. "-I$root/src" "-I$root/include" "-I$1/include" \
   -x c++ - <<'CODE'
 #include "solve/choose/make_solver.hpp"
 template struct kernels::detail::solver_makers<double, kernels::host_space, int, int>;
