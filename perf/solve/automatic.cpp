@@ -9,7 +9,7 @@
 namespace kernels::bench {
 namespace {
 
-constexpr int solve_repeats = 3;
+constexpr int timed_solves = 3;
 
 std::vector<solver_settings> saddle_point_settings(const linear_system& system) {
   std::vector<solver_settings> all;
@@ -55,13 +55,13 @@ std::vector<result> measure_automatic(const problem& input) {
   constexpr double least_direct_ms = 250;
   const linear_system given(input);
   const device_system system(given);
-  const timed_solve ours = time_solve(system, {}, solve_repeats);
+  const timed_solve ours = time_solve(system, {}, timed_solves);
   if (!ours.result.converged())
     throw std::runtime_error("the automatic solver did not converge: " + ours.result.hint);
 
   timed_solve best;
   const auto consider = [&](const solver_settings& settings) {
-    if (timed_solve run = time_solve(system, settings, solve_repeats); run.ms < best.ms) best = run;
+    if (timed_solve run = time_solve(system, settings, timed_solves); run.ms < best.ms) best = run;
   };
   for (solver_settings settings : iterative_settings(given)) {
     consider(settings.set("max_iterations", settings.get("preconditioner") == "jacobi"
@@ -104,7 +104,7 @@ std::vector<result> measure_columns(const problem& input) {
   std::vector<solve_result> solved;
   const auto least_ms = [&](const auto& work) {
     double least = INFINITY;
-    for (int repeat = 0; repeat <= solve_repeats; ++repeat) {
+    for (int repeat = 0; repeat <= timed_solves; ++repeat) {
       fill(exec, x, 0.0);
       solved.clear();
       exec.fence();

@@ -123,7 +123,9 @@ class input {
                   false);
     vector<Index, host_space> fields("fields", unknowns);
     for (std::int64_t i = 0; i < unknowns; ++i) {
-      if (!(read(i, 0) >= 0 && read(i, 0) <= last_field && read(i, 0) == std::floor(read(i, 0))))
+      const bool is_field =
+          read(i, 0) >= 0 && read(i, 0) <= last_field && read(i, 0) == std::floor(read(i, 0));
+      if (!is_field)
         throw file_error(name_, 0,
                          "entry " + std::to_string(i + 1) +
                              " is no field: those are whole numbers from 0 to 63");
