@@ -121,7 +121,10 @@ TEST_CASE("an ill-conditioned fit is solved, or fails with the factors' hint", "
   };
   const auto found = solved_at_once(beam(150), list<double>(151, 1));
   CHECK((found.converged() && beam(150).relative_residual(list<double>(151, 1), found.x) < 1e-7));
-  check_contains(solved_at_once(beam(500), list<double>(501, 1)).hint, "ill-conditioned");
+  for (const std::size_t n : {500U, 1000U}) {
+    check_contains(solved_at_once(beam(static_cast<std::int64_t>(n)), list<double>(n + 1, 1)).hint,
+                   "ill-conditioned");
+  }
 }
 
 TEST_CASE("factors find the shortest fit where the rows are dependent", "[automatic]") {

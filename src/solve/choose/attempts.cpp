@@ -49,7 +49,6 @@ void attempt_log::add(const solver_settings& chosen, solve_result result,
   history_.insert(history_.end(), result.history.begin(), result.history.end());
   last_status_ = iterations_left ? solve_status::stagnated : result.status;
   last_hint_ = iterations_left ? "the residual falls too slowly" : result.hint;
-  if (attempts_.back().solver == "direct") hint_of_factors_ = result.hint;
   is_last_best_ = !best_ || result.converged() || worse_residual(result) <= worse_residual(*best_);
   if (is_last_best_) best_ = std::move(result);
 }
@@ -63,7 +62,6 @@ solve_result attempt_log::result(const std::string& refusal_of_factors) && {
     all.hint = "max_iterations ran out before the automatic solver was done: allow more";
   const bool is_failure = !all.converged() && all.status != solve_status::stopped &&
                           all.status != solve_status::non_finite;
-  if (is_failure && !hint_of_factors_.empty()) all.hint = hint_of_factors_;
   if (is_failure && !refusal_of_factors.empty()) {
     all.hint = concat(
         "no iteration has converged, and the direct solver was refused: ", refusal_of_factors,

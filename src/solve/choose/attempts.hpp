@@ -30,7 +30,7 @@ class attempt_log {
   std::vector<double> history_;
   std::optional<solve_result> best_;
   solve_status last_status_ = solve_status::breakdown;
-  std::string last_hint_, hint_of_factors_;
+  std::string last_hint_;
   std::int64_t iterations_ = 0;
   bool is_last_best_ = false;
 };

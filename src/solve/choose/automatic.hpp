@@ -214,8 +214,10 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
   /// False if no way is left.
   bool move_on(const exec_type& exec, situation& now) {
     solver_.reset();
-    now.lacks_room_for_factors = !refusal_of_factors_.empty();
-    while ((way_ = route_.next(now)) != nullptr) {
+    while (true) {
+      now.lacks_room_for_factors = !refusal_of_factors_.empty();
+      way_ = route_.next(now);
+      if (way_ == nullptr) return false;
       chosen_ = settings_for(*way_, now, settings_);
       if (route_.is_last_resort()) chosen_.reason = "it did best, and no other way is left";
       const auto refusal = refusal_of([&] {
@@ -224,9 +226,7 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
       if (!refusal) return true;
       refusals_.push_back(refused_attempt(chosen_, *refusal));
       note_refusal(*refusal);
-      now.lacks_room_for_factors = !refusal_of_factors_.empty();
     }
-    return false;
   }
 
   /// Each run of columns that are left is solved at once.
@@ -305,8 +305,8 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
                 vector_view<T, Space> x) const {
     constexpr double rounding = 16 * epsilon_of<real_t<T>>;
     if (result.converged() || result.status == solve_status::stopped ||
-        result.status == solve_status::iteration_limit ||
-        (way_->is_direct() && !seen_.is_least_squares()) || route_.is_last_resort())
+        result.status == solve_status::iteration_limit || way_->is_direct() ||
+        route_.is_last_resort())
       return true;
     const double b_norm = nrm2(work.exec, b);
     if (result.status == solve_status::non_finite && work.guess == detail::first_guess::none &&

@@ -21,8 +21,8 @@
 #include "solve/krylov/minres.hpp"
 #include "solve/least_squares/entry.hpp"
 #include "solve/precondition/block_jacobi.hpp"
+#include "solve/precondition/factor_options.hpp"
 #include "solve/precondition/gauss_seidel.hpp"
-#include "solve/precondition/incomplete_factors.hpp"
 #include "solve/precondition/jacobi.hpp"
 #include "solve/precondition/polynomial.hpp"
 
