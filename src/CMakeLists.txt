@@ -31,7 +31,6 @@ target_include_directories(kernels-headers INTERFACE ${PROJECT_SOURCE_DIR}/inclu
 kernels_instantiate(instantiations)
 add_library(
   kernels-objects OBJECT
-  ${instantiations}
   capi/catalogue.cpp
   capi/errors.cpp
   capi/exec.cpp
@@ -91,7 +90,8 @@ add_library(
   solve/option.cpp
   sparse/format/csr.cpp
   sparse/generate/patterns.cpp
-  sparse/generate/model_problems.cpp)
+  sparse/generate/model_problems.cpp
+  ${instantiations})
 kernels_set_flags(kernels-objects)
 target_include_directories(kernels-objects PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(kernels-objects PRIVATE kernels-headers OpenMP::OpenMP_CXX ZLIB::ZLIB ${CMAKE_DL_LIBS})
@@ -123,6 +123,15 @@ if(KERNELS_ENABLE_CUDA)
                                                      LIBCUDACXX_ENABLE_SIMPLIFIED_COMPLEX_MULTIPLICATION)
   target_compile_options(kernels-objects PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
   target_link_libraries(kernels-objects PRIVATE CUDA::cudart_static)
+
+  # The host code of a CUDA unit only launches kernels, so -O3 would double its compile for nothing. The linker
+  # keeps the first copy of an inline function, which is why these units come last. The direct solver's has loops,
+  # and a vector kernel's call takes only microseconds.
+  if(CMAKE_CUDA_FLAGS_RELEASE MATCHES "(^| )-O3")
+    string(REGEX REPLACE "(^| )-O3" "\\1-Xcompiler=-Og" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+    list(FILTER instantiations INCLUDE REGEX "/(direct|vector|joined)_[a-z]+\\.cu$")
+    set_source_files_properties(${instantiations} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+  endif()
 endif()
 
 # Most of a small file's time goes into the standard headers, so each top folder's .cpp files are compiled

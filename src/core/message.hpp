@@ -9,15 +9,16 @@
 
 namespace kernels::impl {
 
-inline void append(std::string& text, std::string_view part) { text += part; }
+// Messages are many and never urgent, so inlining them would only slow the build.
+[[gnu::noinline]] inline void append(std::string& text, std::string_view part) { text += part; }
 
 template <std::integral Integer>
-void append(std::string& text, Integer part) {
+[[gnu::noinline]] void append(std::string& text, Integer part) {
   text += std::to_string(part);
 }
 
 template <class... Parts>
-std::string concat(const Parts&... parts) {
+[[gnu::noinline]] std::string concat(const Parts&... parts) {
   std::string text;
   (append(text, parts), ...);
   return text;

@@ -34,4 +34,20 @@ inline const char* name_in(mode how, const char* plain, const char* transposed) 
   return detail::transposes(how) ? transposed : plain;
 }
 
+/// For the product of two sparse matrices.
+template <class Matrix>
+void check_inner_sizes(const char* operation, mode a_mode, const Matrix& a, mode b_mode,
+                       const Matrix& b) {
+  const auto shape = [](mode how, const Matrix& m) {
+    using plain = matrix_view<const typename Matrix::value_type, typename Matrix::space>;
+    return oriented(how, plain::strided(nullptr, {m.rows(), m.cols()}, {}));
+  };
+  const auto left = shape(a_mode, a), right = shape(b_mode, b);
+  if (left.extent(1) != right.extent(0)) {
+    fail(operation, name_in(a_mode, "A", "A transposed"), " is ", left.extent(0), " x ",
+         left.extent(1), ", so ", name_in(b_mode, "B", "B transposed"), " needs ", left.extent(1),
+         " rows, but it is ", right.extent(0), " x ", right.extent(1));
+  }
+}
+
 }  // namespace kernels::impl

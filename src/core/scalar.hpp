@@ -18,11 +18,14 @@
 #include <cuda/std/complex>
 #endif
 
-// For short loops in long kernels, where unrolling costs more to compile than it gains.
+// For short loops and often named functions in long kernels, where unrolling and inlining cost more
+// to compile than they gain.
 #ifdef __CUDA_ARCH__
 #define KERNELS_ROLLED _Pragma("unroll 1")
+#define KERNELS_OUTLINED __noinline__
 #else
 #define KERNELS_ROLLED
+#define KERNELS_OUTLINED
 #endif
 
 namespace kernels::impl {
@@ -136,7 +139,7 @@ KERNELS_HOST_DEVICE constexpr std::int64_t divide_up(std::int64_t a, std::int64_
 }
 
 template <class T>
-inline constexpr double epsilon_of = sizeof(part_t<T>) == 4 ? 0x1p-23 : 0x1p-52;
+inline constexpr double epsilon_of = sizeof(T) == (complex_number<T> ? 8 : 4) ? 0x1p-23 : 0x1p-52;
 
 /// T in double precision. A solver's scalars have that, so that a float's products stay in range.
 template <class T>

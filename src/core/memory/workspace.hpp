@@ -25,8 +25,8 @@ using built_space_on =
 
 /// Replaces `part` by `count` uninitialised elements.
 template <class T, class Space>
-T* make_room(const typename Space::exec& exec, vector<T, Space>& part, const char* label,
-             std::int64_t count) {
+[[gnu::noinline]] T* make_room(const typename Space::exec& exec, vector<T, Space>& part,
+                               const char* label, std::int64_t count) {
   part = {exec, without_initializing, label, count};
   return part.data();
 }

@@ -31,6 +31,13 @@ KERNELS_HOST_DEVICE std::uint64_t hash_term(T element, std::int64_t position) {
   }
 }
 
+/// From −1 to 1.
+template <class T>
+KERNELS_HOST_DEVICE T random_entry(std::int64_t position, std::int64_t seed) {
+  return static_cast<part_t<T>>(static_cast<std::int64_t>(hash_term(position, seed))) *
+         part_t<T>{0x1p-63F};
+}
+
 /// On the host, where `hash_term` would take ten times as long as reading the memory. It misses a
 /// change once in 2³² times.
 std::uint64_t hash_bytes(const host_exec& exec, const char* label,

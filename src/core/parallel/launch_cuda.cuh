@@ -121,13 +121,19 @@ __device__ void sum_in_group(Sum sum, block_group<Sum> group, const Finish& fini
   if (threadIdx.x == 0) finish(sum);
 }
 
+/// A sum that the host waits for is seldom in a solver's loop, and its terms are often long code.
+template <class Element>
+inline constexpr int unrolled_terms = 4;
+template <class Element>
+inline constexpr int unrolled_terms<keeping_sum<Element>> = 1;
+
 template <class Element>
 __global__ void __launch_bounds__(cuda_tuning::block_threads)
     reduce_kernel(std::int64_t n, Element element, sum_of<Element>* partial,
                   unsigned* blocks_done) {
   if (!prepare(element)) return;
   sum_of<Element> mine{};
-#pragma unroll 4
+#pragma unroll unrolled_terms < Element>
   for (std::int64_t i = global_thread(); i < n; i += grid_threads()) mine = mine + element(i);
   sum_in_group(mine, block_group<sum_of<Element>>{blockIdx.x, gridDim.x, partial, blocks_done},
                [&](const sum_of<Element>& sum) { element.finish(sum); });

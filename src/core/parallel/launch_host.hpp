@@ -29,12 +29,18 @@ void for_each(const host_exec& exec, const char* label, std::int64_t n, Element 
   });
 }
 
+/// Lambdas are the terms of set-ups, whose long code would gain nothing from being repeated.
+template <class Element>
+inline constexpr int ways_of_sum = host_tuning::independent_sums;
+template <class Term, class Lambda>
+inline constexpr int ways_of_sum<keeping_sum<typed_terms<Term, Lambda>>> = 1;
+
 template <class Element>
 sum_of<Element> sum_range(const Element element, std::int64_t begin, std::int64_t end) {
-  constexpr int ways = host_tuning::independent_sums;
+  constexpr int ways = ways_of_sum<Element>;
   sum_of<Element> sums[ways] = {};
   std::int64_t i = begin;
-  for (; i + ways <= end; i += ways) {
+  for (; ways > 1 && i + ways <= end; i += ways) {
     for (int way = 0; way < ways; ++way) sums[way] = sums[way] + element(i + way);
   }
   sum_of<Element> total{};
@@ -42,6 +48,14 @@ sum_of<Element> sum_range(const Element element, std::int64_t begin, std::int64_
   for (const auto& sum : sums) total = total + sum;
   return total;
 }
+
+template <class Sum>
+struct listed_terms {
+  const Sum* terms;
+  Sum operator()(std::int64_t i) const { return terms[i]; }
+};
+template <class Sum>
+inline constexpr int ways_of_sum<listed_terms<Sum>> = 1;
 
 inline std::int64_t terms_per_task(std::int64_t n) {
   return std::max(host_tuning::elements_per_task, divide_up(n, host_tuning::most_partial_sums));
@@ -62,7 +76,7 @@ class basic_reducer<host_exec> {
     run_tasks(exec, label, tasks, schedule::even, [&](std::int64_t task) {
       partial[task] = sum_range(element, task * size, std::min(n, (task + 1) * size));
     });
-    element.finish(sum_range([&](std::int64_t task) { return partial[task]; }, 0, tasks));
+    element.finish(sum_range(listed_terms<sum_of<Element>>{partial}, 0, tasks));
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
 
 #include <kernels/core/exec.hpp>
 
@@ -24,6 +25,16 @@ void run_tasks(const host_exec& exec, std::string_view label, std::int64_t count
   run_tasks(
       exec, label, count, order,
       [](const void* context, std::int64_t i) { (*static_cast<const Task*>(context))(i); }, &task);
+}
+
+/// The threads for the steps that run on the host.
+template <class Exec>
+host_exec host_threads(const Exec& exec) {
+  if constexpr (std::is_same_v<Exec, host_exec>) {
+    return exec;
+  } else {
+    return {};
+  }
 }
 
 }  // namespace kernels::impl

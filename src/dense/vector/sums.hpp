@@ -60,8 +60,14 @@ struct sum_of_squares {
   KERNELS_HOST_DEVICE double value() const {
     if (std::isnan(middle)) return middle;  // hypot would prefer Inf
     if (tiny == 0 && huge == 0) return std::sqrt(middle);
-    return std::hypot(std::hypot(std::sqrt(tiny) / tiny_scale, std::sqrt(middle)),
-                      std::sqrt(huge) / huge_scale);
+    return root_of_ranges(tiny, middle, huge);
+  }
+
+ private:
+  KERNELS_OUTLINED KERNELS_HOST_DEVICE static double root_of_ranges(double low, double usual,
+                                                                    double high) {
+    return std::hypot(std::hypot(std::sqrt(low) / tiny_scale, std::sqrt(usual)),
+                      std::sqrt(high) / huge_scale);
   }
 };
 

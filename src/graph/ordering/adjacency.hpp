@@ -7,6 +7,7 @@
 
 #include "core/memory/arena.hpp"
 #include "core/parallel/select.hpp"
+#include "core/runtime/tasks.hpp"
 
 namespace kernels::impl::graph {
 
@@ -62,16 +63,6 @@ class host_adjacency {
   vector<std::int64_t, host_space> offsets_;
   vector<vertex, host_space> neighbors_, weights_;
 };
-
-/// The threads for the steps that run on the host.
-template <class Exec>
-host_exec host_threads(const Exec& exec) {
-  if constexpr (std::is_same_v<Exec, host_exec>) {
-    return exec;
-  } else {
-    return {};
-  }
-}
 
 /// value(0), …, value(n − 1).
 template <class T, class Exec, class Value>

@@ -49,7 +49,7 @@ class analysis {
   /// `given` may be null, and `partners` empty. Waits.
   analysis(const exec_type& exec, const graph::adjacency& g, fill_ordering ordering,
            const std::vector<vertex>* given, const std::vector<vertex>& partners)
-      : threads_(graph::host_threads(exec)), graph_(exec, direct_name, g) {
+      : threads_(host_threads(exec)), graph_(exec, direct_name, g) {
     const auto consider = [&](std::vector<vertex> order) {
       pivot_order changed =
           partners.empty() ? pivot_order{std::move(order)} : after_partners(order, partners);
@@ -81,7 +81,7 @@ class analysis {
   }
 
   analysis(const exec_type& exec, const graph::adjacency& g, pivot_order pivots)
-      : threads_(graph::host_threads(exec)),
+      : threads_(host_threads(exec)),
         graph_(exec, direct_name, g),
         pivots_(std::move(pivots)),
         tree_(graph::elimination_tree_of(threads_, direct_name, graph(), pivots_.order)) {}

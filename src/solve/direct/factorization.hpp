@@ -275,8 +275,8 @@ class factorization {
   void pivot_on_host(const exec_type& exec, arena<exec_type>& memory, assembly_tree& tree) {
     report("pivoting");
     std::optional<stable_order> stable = threshold_pivoting(
-        graph::host_threads(exec), scaled_on_host<wide_t<T>>(exec, rows_.raw(), scales()),
-        diagonal_rows_, tree, is_hermitian_, rules(strictness::analysis).noise);
+        host_threads(exec), scaled_on_host<wide_t<T>>(exec, rows_.raw(), scales()), diagonal_rows_,
+        tree, is_hermitian_, rules(strictness::analysis).noise);
     if (!stable) return;
     info_.delayed_pivots += stable->delayed;
     diagonal_rows_ = std::move(stable->diagonal_rows);

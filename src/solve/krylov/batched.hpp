@@ -160,7 +160,12 @@ struct member_context {
   }
   template <class Element>
   KERNELS_HOST_DEVICE double norm(const Element& squares) const {
-    return total(squares).value();
+    return norm_of(team, a.rows, squares);
+  }
+  template <class Element>
+  KERNELS_OUTLINED KERNELS_HOST_DEVICE static double norm_of(Team all, std::int64_t rows,
+                                                             Element squares) {
+    return all.sum(chunked_sum<sum_of<Element>>(all.rank, rows, squares, all.size)).value();
   }
 
   KERNELS_HOST_DEVICE void project(krylov_basis<T> basis, const T* w, T* h) const {

@@ -19,13 +19,15 @@ struct two_norms {
   double plain = 0, scaled = 0;
 };
 
+KERNELS_OUTLINED KERNELS_HOST_DEVICE inline two_norms quotients(two_norms a, two_norms b) {
+  return {a.plain / b.plain, a.scaled / b.scaled};
+}
+
 struct stopping_test {
   solve_goal goal;
   two_norms b{};
 
-  KERNELS_HOST_DEVICE two_norms relative(two_norms r) const {
-    return {r.plain / b.plain, r.scaled / b.scaled};
-  }
+  KERNELS_HOST_DEVICE two_norms relative(two_norms r) const { return quotients(r, b); }
   KERNELS_HOST_DEVICE double worse_relative(two_norms r) const {
     return larger(relative(r).plain, relative(r).scaled);
   }

@@ -46,6 +46,13 @@ struct range_of_sizes {
   }
 };
 
+/// In place of `fill`, which a build with complex scalars alone has for no real type.
+template <class Real>
+struct write_one {
+  Real* x;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t i) const { x[i] = 1; }
+};
+
 template <class T>
 struct write_random {
   T* x;
@@ -245,8 +252,8 @@ class engine : public detail::solver_engine<T, Space> {
     const double size = nrm2(exec, gradient_.view()) / nrm2(exec, r_.view());
     for_each(exec, label, unknowns_,
              invert_norm<real>{scales_.view().data(), problem_.damping, size > 0 ? size : 1});
-    fill(exec, row_sizes_.view(), real{1});
-    fill(exec, equation_sizes_.view(), real{1});
+    for (const auto sizes : {row_sizes_.view(), equation_sizes_.view()})
+      for_each(exec, label, sizes.size(), write_one<real>{sizes.data()});
   }
 
   double sized_norm(const exec_type& exec, vector_view<const T, Space> x,

@@ -35,6 +35,11 @@ KERNELS_HOST_DEVICE part_t<T> imaginary_part([[maybe_unused]] T value) {
   }
 }
 
+template <class Real>
+KERNELS_HOST_DEVICE constexpr Real machine_epsilon() {
+  return static_cast<Real>(sizeof(Real) == 4 ? 0x1p-23 : 0x1p-52);
+}
+
 template <class T>
 KERNELS_HOST_DEVICE T conjugate(T value) {
   if constexpr (is_complex<T>) {

@@ -107,7 +107,7 @@ class factors {
         flops_done_(std::move(layout.flops_done)),
         multifrontal_(exec, tree.fronts, std::move(layout.schedule.batches)),
         substitution_(exec, tree.fronts) {
-    const front_rows rows = rows_of_fronts(graph::host_threads(exec), g, tree);
+    const front_rows rows = rows_of_fronts(host_threads(exec), g, tree);
     const auto send = [&]<class Item>(const auto& from, const Item* to) {
       upload(exec, direct_name, from, const_cast<Item*>(to));
     };

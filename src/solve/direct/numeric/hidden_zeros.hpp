@@ -21,13 +21,6 @@ inline constexpr double blamed_ratio = 8, blamed_epsilons = 1;
 inline constexpr float noise_over_pivot = 2;
 }  // namespace probe_tuning
 
-/// From −1 to 1.
-template <class T>
-KERNELS_HOST_DEVICE T random_entry(std::int64_t position, std::int64_t seed) {
-  return static_cast<part_t<T>>(static_cast<std::int64_t>(hash_term(position, seed))) *
-         part_t<T>{0x1p-63F};
-}
-
 /// The substitutions of the same random vectors with A and with Aᴴ.
 template <class T>
 struct probe {
