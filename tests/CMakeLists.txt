@@ -76,7 +76,7 @@ function(add_families space)
 endfunction()
 
 # One source for both compilers: g++ gets it in a build without CUDA.
-set(inline_tests heap/heap_test.cpp inline/parallel_test.cpp inline/serial_test.cpp)
+set(inline_tests heap/heap_test.cpp inline/parallel_test.cpp inline/serial_test.cpp inline/team_test.cpp)
 if(KERNELS_ENABLE_CUDA)
   set_source_files_properties(${inline_tests} PROPERTIES LANGUAGE CUDA)
   list(APPEND inline_tests inline/thrust_test.cu)
@@ -91,6 +91,8 @@ set(calling_tests
     capi/kernels_test.cpp
     capi/settings_test.cpp
     capi/solver_test.cpp
+    dense/batched_bands_test.cpp
+    dense/batched_spectra_test.cpp
     dense/batched_test.cpp
     dense/factor_test.cpp
     dense/least_squares_test.cpp
@@ -214,7 +216,7 @@ foreach(space IN LISTS kernels_spaces)
     endif()
   endforeach()
   add_families(${space} core dense factor batched sparse scattered spgemm edit graph triangular solve precondition
-               multigrid direct automatic rules capi inline heap matrices)
+               multigrid direct automatic eigen rules capi inline heap matrices)
   if(KERNELS_BLAS_LIBRARY STREQUAL "libblas.so.3" AND KERNELS_LAPACK_LIBRARY STREQUAL "liblapack.so.3")
     add_families(${space} missing)
     set_property(TEST ${space}.missing PROPERTY ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${unloadable})
@@ -245,7 +247,7 @@ foreach(space IN LISTS kernels_spaces)
     add_families(${space} patches large_fronts overlap sticky limit)
   endif()
   if(TARGET kernels-tool)
-    target_sources(${calls} PRIVATE tool/files_test.cpp tool/settings_test.cpp tool/tool_test.cpp)
+    target_sources(${calls} PRIVATE tool/eigs_test.cpp tool/files_test.cpp tool/settings_test.cpp tool/tool_test.cpp)
     target_link_libraries(${calls} PRIVATE nlohmann_json::nlohmann_json)
     set_property(SOURCE tool/files_test.cpp PROPERTY COMPILE_DEFINITIONS KERNELS_TEST_ARCHIVES=$<BOOL:${LibArchive_FOUND}>)
     add_dependencies(${program} kernels-tool-under-test)
@@ -253,16 +255,19 @@ foreach(space IN LISTS kernels_spaces)
   endif()
 endforeach()
 
-# The heap is all in headers, so ThreadSanitizer needs no library of its own. It excludes other sanitizers.
+# The heap and the routines for a team are all in headers, so ThreadSanitizer needs no library of its own.
+# It excludes other sanitizers.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-  add_executable(kernels-test-threads heap/threads_test.cpp support/main.cpp)
+  set(team_tests inline/team_test.cpp)
+  kernels_join(team_tests ${CMAKE_CURRENT_BINARY_DIR}/teams.cpp) # so that nvcc does not get it
+  add_executable(kernels-test-threads heap/threads_test.cpp ${team_tests} support/main.cpp)
   kernels_set_flags(kernels-test-threads)
   target_include_directories(kernels-test-threads PRIVATE .)
   target_compile_definitions(kernels-test-threads PRIVATE KERNELS_TEST_SPACE=host_space)
   target_compile_options(kernels-test-threads PRIVATE -fsanitize=thread -g1)
   target_link_options(kernels-test-threads PRIVATE -fsanitize=thread)
-  target_link_libraries(kernels-test-threads PRIVATE kernels-under-test test-runner)
-  add_families(threads heap)
+  target_link_libraries(kernels-test-threads PRIVATE kernels-under-test test-runner dense-reference)
+  add_families(threads heap inline)
 endif()
 
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=fuzzer-no-link")

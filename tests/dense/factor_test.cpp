@@ -155,6 +155,40 @@ TEMPLATE_LIST_TEST_CASE("singular values and eigenvalues", "[factor]", scalars) 
   });
 }
 
+TEMPLATE_LIST_TEST_CASE("generalised eigenvalues", "[factor]", scalars) {
+  using T = TestType;
+  constexpr precision type = precision_of<T>;
+  for (const std::int64_t n : {0, 1, 2, 7, 40}) {
+    for (const triangle half : both_halves) {
+      CAPTURE(n, half);
+      const dense draw = random_dense(type, n, n), unused(n, n, not_a_number);
+      const dense a = (draw + draw.in(mode::adjoint)).rounded(type), b = random_definite(type, n);
+      placed<T> left(a.within(half, unused)), right(b.within(half, unused));
+      placed<real_t<T>> alone(dense(n, 1, not_a_number)), values(dense(n, 1, not_a_number));
+      kernels::generalized_eigen(exec(), half, left.matrix(), right.matrix(), alone.column());
+      CHECK((left.is_untouched() && right.is_untouched()));
+      kernels::generalized_eigen(exec(), half, left.matrix(), right.matrix(), values.column(),
+                                 right.matrix());
+      const dense x = right.result(), lambda = diagonal_matrix(values.result());
+      CHECK(lapack_ratio(type, a * x - b * x * lambda, a.norm1() * x.norm1()) < lapack_threshold);
+      CHECK(lapack_ratio(type, x.in(mode::adjoint)*b * x - identity(n), 1) < lapack_threshold);
+      CHECK(lapack_ratio(type, diagonal_matrix(alone.result()) - lambda, lambda.norm1()) <
+            lapack_threshold);
+      CHECK(std::ranges::is_sorted(values.result().entries, {}, [](exact e) { return e.real(); }));
+    }
+  }
+  placed<T> a(identity(2));
+  placed<real_t<T>> values(dense(2, 1));
+  const auto with_b = [&](const dense& b) {
+    kernels::generalized_eigen(exec(), triangle::lower, a.matrix(), placed<T>(b).matrix(),
+                               values.column());
+  };
+  CHECK(singular_row([&] { with_b({{1, 2}, {2, 1}}); }) == 1);
+  check_refused("B holds NaN or Inf", [&] { with_b({{1, 0}, {not_a_number, 1}}); });
+  check_refused("B", [&] { with_b(identity(3)); });
+  CHECK(values.is_untouched());
+}
+
 TEMPLATE_LIST_TEST_CASE("factorisations name the row that fails, and end on NaN", "[factor]",
                         scalars) {
   using T = TestType;

@@ -12,6 +12,9 @@ trial::columns square_matrix(trial& t, role use) { return t.matrix(use, order_of
 trial::columns sides(trial& t, role use = role::both) { return t.matrix(use, order_of(t), 2); }
 trial::members square_batch(trial& t, role use) { return t.batch(use, 3, 3, count_of(t)); }
 trial::members batch_sides(trial& t) { return t.batch(role::both, 3, 2, count_of(t)); }
+kernels::matrix_view<real_t<T>, space> batch_values(trial& t) {
+  return trial::real_parts(t.matrix(role::output, 3, count_of(t)));
+}
 
 template <class Call>
 void with_statuses(trial& t, const Call& call) {
@@ -196,6 +199,11 @@ std::span<const table_line> dense_operations() {
          const auto a = square_matrix(t, role::input);
          kernels::symmetric_eigen(t.on, triangle::lower, a, t.real_out(order_of(t)));
        }},
+      {"generalized_eigen", vendor,
+       [](trial& t) {
+         const auto a = square_matrix(t, role::input), b = square_matrix(t, role::input);
+         kernels::generalized_eigen(t.on, triangle::lower, a, b, t.real_out(order_of(t)));
+       }},
 
       {"batched gemm", 0,
        [](trial& t) {
@@ -248,6 +256,44 @@ std::span<const table_line> dense_operations() {
          const auto a = square_batch(t, role::input), b = batch_sides(t);
          with_statuses(t, [&](auto& status) {
            batched::qr_solve(t.on, a, t.matrix(role::input, 3, count_of(t)), b, status);
+         });
+       }},
+      {"batched symmetric_eigen", 0,
+       [](trial& t) {
+         const auto a = square_batch(t, role::input), vectors = square_batch(t, role::output);
+         with_statuses(t, [&](auto& status) {
+           batched::symmetric_eigen(t.on, triangle::lower, a, batch_values(t), vectors, status);
+         });
+       }},
+      {"batched svd", 0,
+       [](trial& t) {
+         const auto a = t.batch(role::input, 3, 4, count_of(t)), u = square_batch(t, role::output);
+         const auto vh = t.batch(role::output, 3, 4, count_of(t));
+         with_statuses(
+             t, [&](auto& status) { batched::svd(t.on, a, batch_values(t), u, vh, status); });
+       }},
+      {"batched tridiagonal_factor and banded LU", 0,
+       [](trial& t) {
+         kernels::batch<T, space> lu(t.on, kernels::without_initializing, "lu", 4, 3, count_of(t));
+         const auto b = batch_sides(t);
+         const auto diagonal = t.matrix(role::input, 3, count_of(t)),
+                    beside = t.matrix(role::input, 2, count_of(t));
+         kernels::matrix<std::int32_t, space> pivots(t.on, kernels::without_initializing, "pivots",
+                                                     3, count_of(t));
+         with_statuses(t, [&](auto& status) {
+           batched::tridiagonal_factor(t.on, beside, diagonal, beside, lu, pivots, status);
+           batched::banded_lu_solve(t.on, {1, 1}, lu, pivots, b, status);
+         });
+       }},
+      {"batched banded Cholesky", 0,
+       [](trial& t) {
+         kernels::batch<T, space> band(t.on, kernels::without_initializing, "band", 2, 3,
+                                       count_of(t));
+         kernels::fill(t.on, band.view().as_columns(), 1);
+         kernels::fill(t.on, kernels::vector_view<T, space>(band.data(), band.size() / 2, 2), 3);
+         with_statuses(t, [&](auto& status) {
+           batched::banded_cholesky_factor(t.on, triangle::lower, band, status);
+           batched::banded_cholesky_solve(t.on, triangle::lower, band, batch_sides(t), status);
          });
        }},
       {"batched tridiagonal_solve", 0,

@@ -124,6 +124,12 @@ class trial {
     return {reinterpret_cast<real_t<T>*>(x.data()), x.size(),
             x.stride(0) * (is_complex<T> ? 2 : 1)};
   }
+  static kernels::matrix_view<real_t<T>, space> real_parts(columns x) {
+    constexpr std::int64_t parts = is_complex<T> ? 2 : 1;
+    return kernels::matrix_view<real_t<T>, space>::strided(
+        reinterpret_cast<real_t<T>*>(x.data()), {x.extent(0), x.extent(1)},
+        {parts * x.stride(0), parts * x.stride(1)});
+  }
   kernels::vector_view<real_t<T>, space> real_out(std::int64_t size) {
     return real_parts(out(size));
   }

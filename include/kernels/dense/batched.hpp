@@ -38,6 +38,7 @@ struct KERNELS_API batched_kernels {
   using input = batch_view<const T, Space>;
   using output = batch_view<T, Space>;
   using vectors = matrix_view<T, Space>;
+  using reals = matrix_view<real_t<T>, Space>;
   using statuses = vector_view<member_status, Space>;
 
   static void gemm(const exec_type& exec, mode a_mode, mode b_mode, T alpha, input a, input b,
@@ -59,6 +60,24 @@ struct KERNELS_API batched_kernels {
                        statuses status);
   static void tridiagonal_solve(const exec_type& exec, vectors lower, vectors diagonal,
                                 vectors upper, output b, statuses status);
+
+  static void banded_lu_factor(const exec_type& exec, bandwidths widths, output band,
+                               matrix_view<std::int32_t, Space> pivots, statuses status);
+  static void banded_lu_solve(const exec_type& exec, mode how, bandwidths widths, input lu,
+                              matrix_view<const std::int32_t, Space> pivots, output b,
+                              statuses status);
+  static void banded_cholesky_factor(const exec_type& exec, triangle half, output band,
+                                     statuses status);
+  static void banded_cholesky_solve(const exec_type& exec, triangle half, input factor, output b,
+                                    statuses status);
+  static void tridiagonal_factor(const exec_type& exec, input lower, input diagonal, input upper,
+                                 output lu, matrix_view<std::int32_t, Space> pivots,
+                                 statuses status);
+
+  static void symmetric_eigen(const exec_type& exec, triangle half, input a, reals values,
+                              bool with_vectors, output eigenvectors, statuses status);
+  static void svd(const exec_type& exec, input a, reals values, bool with_vectors, output u,
+                  output vh, statuses status);
 };
 
 template <class Space>
@@ -167,6 +186,83 @@ void tridiagonal_solve(const detail::exec_of<B>& exec, Lower&& lower, Diagonal&&
                        Upper&& upper, B&& b, Status&& status) {
   detail::batched_kernels_for<B>::tridiagonal_solve(exec, lower, diagonal, upper,
                                                     detail::as_batch(b), status);
+}
+
+/// LU with pivoting, in LAPACK's band storage: A(i, j) is band(lower + upper + i − j, j). Of its
+/// 2·lower + upper + 1 rows, the first `lower` need not be set.
+template <class Band, class Pivots, class Status>
+void banded_lu_factor(const detail::exec_of<Band>& exec, bandwidths widths, Band&& band,
+                      Pivots&& pivots, Status&& status) {
+  detail::batched_kernels_for<Band>::banded_lu_factor(exec, widths, band, pivots, status);
+}
+
+/// B = A⁻¹·B, with A in its mode. The widths are those that the factorisation took.
+template <class Band, class Pivots, class B, class Status>
+void banded_lu_solve(const detail::exec_of<B>& exec, mode how, bandwidths widths, const Band& lu,
+                     const Pivots& pivots, B&& b, Status&& status) {
+  detail::batched_kernels_for<B>::banded_lu_solve(exec, how, widths, lu, pivots,
+                                                  detail::as_batch(b), status);
+}
+
+template <class Band, class Pivots, class B, class Status>
+void banded_lu_solve(const detail::exec_of<B>& exec, bandwidths widths, const Band& lu,
+                     const Pivots& pivots, B&& b, Status&& status) {
+  batched::banded_lu_solve(exec, mode::plain, widths, lu, pivots, b, status);
+}
+
+/// Cholesky in LAPACK's band storage: the main diagonal is the first row of a lower half, and the
+/// last row of an upper one.
+template <class Band, class Status>
+void banded_cholesky_factor(const detail::exec_of<Band>& exec, triangle half, Band&& band,
+                            Status&& status) {
+  detail::batched_kernels_for<Band>::banded_cholesky_factor(exec, half, band, status);
+}
+
+/// B = A⁻¹·B.
+template <class Band, class B, class Status>
+void banded_cholesky_solve(const detail::exec_of<B>& exec, triangle half, const Band& factor, B&& b,
+                           Status&& status) {
+  detail::batched_kernels_for<B>::banded_cholesky_solve(exec, half, factor, detail::as_batch(b),
+                                                        status);
+}
+
+/// Keeps the diagonals, and puts their factors into the four rows of `lu`, for `banded_lu_solve`
+/// with the widths {1, 1}.
+template <class Lower, class Diagonal, class Upper, class Band, class Pivots, class Status>
+void tridiagonal_factor(const detail::exec_of<Band>& exec, const Lower& lower,
+                        const Diagonal& diagonal, const Upper& upper, Band&& lu, Pivots&& pivots,
+                        Status&& status) {
+  detail::batched_kernels_for<Band>::tridiagonal_factor(
+      exec, detail::as_batch(lower), detail::as_batch(diagonal), detail::as_batch(upper), lu,
+      pivots, status);
+}
+
+/// As `kernels::symmetric_eigen`, with a column of `values` for each member. Here and in `svd`, a
+/// member that holds NaN or Inf fails: its values are NaN, and its vectors are not written.
+template <class A, class Values, class Status>
+void symmetric_eigen(const detail::exec_of<A>& exec, triangle half, const A& a, Values&& values,
+                     Status&& status) {
+  detail::batched_kernels_for<A>::symmetric_eigen(exec, half, a, values, false, {}, status);
+}
+
+/// `vectors` may be A itself.
+template <class A, class Values, class Vectors, class Status>
+void symmetric_eigen(const detail::exec_of<A>& exec, triangle half, const A& a, Values&& values,
+                     Vectors&& vectors, Status&& status) {
+  detail::batched_kernels_for<A>::symmetric_eigen(exec, half, a, values, true, vectors, status);
+}
+
+/// As `kernels::svd`, with a column of `values` for each member.
+template <class A, class Values, class Status>
+void svd(const detail::exec_of<A>& exec, const A& a, Values&& values, Status&& status) {
+  detail::batched_kernels_for<A>::svd(exec, a, values, false, {}, {}, status);
+}
+
+/// `u` or `vh` may be A itself.
+template <class A, class Values, class U, class Vh, class Status>
+void svd(const detail::exec_of<A>& exec, const A& a, Values&& values, U&& u, Vh&& vh,
+         Status&& status) {
+  detail::batched_kernels_for<A>::svd(exec, a, values, true, u, vh, status);
 }
 
 /// Waits for `exec`, and throws a `singular_error` that names the first member that failed.

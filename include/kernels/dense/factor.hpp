@@ -40,6 +40,8 @@ struct KERNELS_API factor_kernels {
                   output vh);
   static void symmetric_eigen(const exec_type& exec, triangle half, input a, reals values,
                               bool with_vectors, output vectors);
+  static void generalized_eigen(const exec_type& exec, triangle half, input a, input b,
+                                reals values, bool with_vectors, output vectors);
 };
 
 template <class A>
@@ -138,6 +140,21 @@ template <class A, class Values, class Vectors>
 void symmetric_eigen(const detail::exec_of<A>& exec, triangle half, const A& a, Values&& values,
                      Vectors&& vectors) {
   detail::factor_kernels_for<A>::symmetric_eigen(exec, half, a, values, true, vectors);
+}
+
+/// The eigenvalues of A·x = λ·B·x, the least first, from that half of each. Both are Hermitian.
+/// Throws `singular_error` unless B is positive definite.
+template <class A, class B, class Values>
+void generalized_eigen(const detail::exec_of<A>& exec, triangle half, const A& a, const B& b,
+                       Values&& values) {
+  detail::factor_kernels_for<A>::generalized_eigen(exec, half, a, b, values, false, {});
+}
+
+/// Also eigenvectors, as columns that are orthonormal in B. `vectors` may be A or B itself.
+template <class A, class B, class Values, class Vectors>
+void generalized_eigen(const detail::exec_of<A>& exec, triangle half, const A& a, const B& b,
+                       Values&& values, Vectors&& vectors) {
+  detail::factor_kernels_for<A>::generalized_eigen(exec, half, a, b, values, true, vectors);
 }
 
 }  // namespace kernels

@@ -3,14 +3,16 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <initializer_list>
+#include <string>
 
 #include <kernels/dense/batched.hpp>
 
 #include "core/memory/temporary.hpp"
 #include "core/memory/workspace.hpp"
 #include "core/parallel/launch.hpp"
-#include "dense/operand_checks.hpp"
+#include "dense/batched/bands.hpp"
+#include "dense/batched/batch_checks.hpp"
+#include "dense/batched/spectra.hpp"
 #ifdef __CUDACC__
 #include "dense/batched/gemm_cuda.cuh"
 #include "dense/batched/lu_cuda.cuh"
@@ -19,56 +21,6 @@
 #endif
 
 namespace kernels::impl::dense {
-
-template <class T, class Space>
-batch_operand<native_t<T, Space>> members_of(batch_view<T, Space> x) {
-  return {native(x.member(0)), x.extent(2) == 1 ? 0 : x.stride(2)};
-}
-
-struct named_batch {
-  template <class T, class Space>
-  named_batch(const char* given_name, batch_view<T, Space> x)
-      : name(given_name), entries(detail::erase_type(x)), is_input(std::is_const_v<T>) {}
-  const char* name;
-  detail::untyped_view entries;
-  bool is_input;
-};
-
-/// The last operand gives the number of members, which this returns.
-inline std::int64_t count_members(const char* operation,
-                                  std::initializer_list<named_batch> operands) {
-  const named_batch& last = *(operands.end() - 1);
-  const std::int64_t count = last.entries.extents[2];
-  for (const named_batch& x : operands) {
-    const std::int64_t members = x.entries.extents[2];
-    if (members != count && (!x.is_input || members != 1)) {
-      fail(operation, last.name, " has ", count, " members, but ", x.name, " has ", members);
-    }
-    for (const named_batch* other = operands.begin(); other != &x; ++other) {
-      if (!(x.is_input && other->is_input) &&
-          overlap_of(x.entries, other->entries) != overlap::none) {
-        fail(operation, x.name, " overlaps ", other->name, "; give it memory of its own");
-      }
-    }
-  }
-  return count;
-}
-
-template <class Space>
-batch_run checked_run(const char* operation, std::initializer_list<named_batch> operands,
-                      vector_view<member_status, Space> status) {
-  const std::int64_t count = count_members(operation, operands);
-  check_operand(operation, "status", status);
-  if (status.size() != count) {
-    fail(operation, "there are ", count, " members, but status ", shape_text(status.size(), 1));
-  }
-  for (const named_batch& x : operands) {
-    if (overlap_of(x.entries, detail::erase_type(status)) != overlap::none) {
-      fail(operation, "status overlaps ", x.name, "; give it memory of its own");
-    }
-  }
-  return {count, native(status)};
-}
 
 template <class T, class Space>
 void checked_product(const typename Space::exec& exec, const char* operation, product_names names,
@@ -243,12 +195,8 @@ void batched_kernels<T, Space>::tridiagonal_solve(const exec_type& exec, vectors
   const output below = as_batch(lower);
   const output middle = as_batch(diagonal);
   const output above = as_batch(upper);
-  const std::int64_t n = diagonal.extent(0);
-  const vector_view<T, Space> one_diagonal(nullptr, n);
-  check_operand(name, "diagonal", middle);
-  check_shaped(name, "a diagonal", one_diagonal, "lower", below, std::max<std::int64_t>(n - 1, 0));
-  check_shaped(name, "a diagonal", one_diagonal, "upper", above, std::max<std::int64_t>(n - 1, 0));
-  check_shaped(name, "a diagonal", one_diagonal, "B", b, n, b.extent(1));
+  check_diagonals(name, below, middle, above);
+  check_shaped(name, "a diagonal", middle, "B", b, diagonal.extent(0), b.extent(1));
   run_batch(exec, name,
             checked_run(name, {{"lower", below}, {"diagonal", middle}, {"upper", above}, {"B", b}},
                         status),
@@ -266,8 +214,9 @@ void status_checks<Space>::check(const typename Space::exec& exec,
   const first_index failed = reduce(exec, name, status.size(), failed_member_term{native(status)});
   if (!failed.found()) return;
   const std::int64_t row = fetch<Space>(exec, name, &status[failed.index]).row();
-  throw singular_error(concat(name, ": member ", failed.index, " has no usable pivot in row ", row),
-                       row, failed.index);
+  const std::string cause = row < 0 ? " holds NaN or Inf, or its iteration did not converge"
+                                    : concat(" has no usable pivot in row ", row);
+  throw singular_error(concat(name, ": member ", failed.index, cause), row, failed.index);
 }
 
 }  // namespace kernels::detail

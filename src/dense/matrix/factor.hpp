@@ -316,4 +316,52 @@ void factor_kernels<T, Space>::symmetric_eigen(const exec_type& exec, triangle h
   finish(exec, name);
 }
 
+template <class T, class Space>
+void factor_kernels<T, Space>::generalized_eigen(const exec_type& exec, triangle half, input a,
+                                                 input b, reals values, bool with_vectors,
+                                                 output vectors) {
+  using namespace impl;
+  using namespace impl::dense;
+  using N = native_t<T, Space>;
+  const char* const name = "generalized_eigen";
+  check_choices(name, half);
+  check_square_operand(name, a);
+  check_beside(name, a, "values", values);
+  const std::int64_t n = values.size();
+  check_shaped(name, "A", a, "B", b, n, n);
+  check_disjoint(name, "B", b, "values", values);
+  if (with_vectors) {
+    check_shaped(name, "A", a, "vectors", vectors, n, n);
+    check_elementwise(name, "A", a, "vectors", vectors);
+    check_elementwise(name, "B", b, "vectors", vectors);
+    check_disjoint(name, "vectors", vectors, "values", values);
+  }
+  if (n == 0) return;
+  finite_exponent_of(exec, name, native(a), region_of(half));
+  finite_exponent_of(exec, name, native(b), region_of(half), "B");
+
+  // With B = L·Lᴴ, the values are those of L⁻¹·A·L⁻ᴴ, and the vectors are L⁻ᴴ times its own.
+  const packed<T, Space> reduced(exec, name, n, n), factor(exec, name, n, n);
+  const mode to_lower = half == triangle::lower ? mode::plain : mode::adjoint;
+  for_each(exec, name, n * n, mirrored_entry<N>{in_mode(to_lower, native(a)), reduced.entries()});
+  for_each(exec, name, n * n, mirrored_entry<N>{in_mode(to_lower, native(b)), factor.entries()});
+  if (const int info = lapack_in<T, Space>(exec, name).potrf('L', factor); info > 0)
+    fail_singular(name, "B is not positive definite: it has no positive pivot", info - 1);
+  const auto solve_with_l = [&](mode how, tile<N> x) {
+    blas_triangular(exec, name, triangular_task::solve, N{1},
+                    triangle_of(factor.entries(), triangle::lower).in(how), x);
+  };
+  solve_with_l(mode::plain, reduced.entries());
+  solve_with_l(mode::conjugated, reduced.entries().transposed());
+  if (!exponent_of(exec, name, reduced.entries().read_only(), region::lower))
+    fail(name, "an eigenvalue overflows, since B is too small beside A");
+  const output whole(reinterpret_cast<T*>(reduced.data), n, n);
+  symmetric_eigen(exec, triangle::lower, whole, values, with_vectors,
+                  with_vectors ? whole : output());
+  if (!with_vectors) return;
+  solve_with_l(mode::adjoint, reduced.entries());
+  reduced.store(native(vectors));
+  finish(exec, name);
+}
+
 }  // namespace kernels::detail

@@ -91,9 +91,10 @@ std::optional<int> exponent_of(const Exec& exec, const char* operation, tile<con
 
 /// For iterations, which may fail or print on what is not finite.
 template <class Exec, class T>
-int finite_exponent_of(const Exec& exec, const char* operation, tile<const T> a, region part) {
+int finite_exponent_of(const Exec& exec, const char* operation, tile<const T> a, region part,
+                       const char* name = "A") {
   const std::optional<int> exponent = exponent_of(exec, operation, a, part);
-  if (!exponent) fail(operation, "A holds NaN or Inf");
+  if (!exponent) fail(operation, name, " holds NaN or Inf");
   return *exponent;
 }
 
@@ -128,6 +129,17 @@ void copy_shifted(const Exec& exec, const char* operation, tile<From> from, int 
                   tile<T> to) {
   assign_columns<shifted_term<T>>(exec, operation, order_of(to), to, from.read_only(), exponent);
 }
+
+/// Both halves of a Hermitian matrix, from the lower one.
+template <class T>
+struct mirrored_entry {
+  operand<T> half;
+  tile<T> whole;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t entry) const {
+    const std::int64_t i = entry % whole.rows, j = entry / whole.rows;
+    whole(i, j) = i > j ? half(i, j) : i < j ? conjugate(half(j, i)) : T{real_part(half(i, i))};
+  }
+};
 
 inline void check_converged(const char* operation, int info) {
   if (info != 0) fail<library_error>(operation, "the iteration did not converge (info ", info, ")");

@@ -79,14 +79,16 @@ KERNELS_HOST_DEVICE member_status invert(Team team, tile<T, I> a, tile<std::int3
 }
 
 /// A = L·Lᴴ or Uᴴ·U. The upper half, transposed, is the lower half of conj(A), whose L is Uᵀ.
-template <class Team, class T, class I>
-KERNELS_HOST_DEVICE member_status factor_cholesky(Team team, triangle half, tile<T, I> a) {
+template <class Team, class T, class I, class Width = full_width>
+KERNELS_HOST_DEVICE member_status factor_cholesky(Team team, triangle half, tile<T, I> a,
+                                                  Width width = {}) {
   member_status status;
   if (half == triangle::upper) a = a.transposed();
   for (I k = 0; k < a.rows; ++k) {
-    for (I i = k + team.rank; i < a.rows; i += team.size) {
+    const I end = width.end(k, a.rows);
+    for (I i = k + team.rank; i < end; i += team.size) {
       T rest = a(i, k);
-      for (I j = 0; j < k; ++j) rest -= a(i, j) * conjugate(a(k, j));
+      for (I j = width.begin(i); j < k; ++j) rest -= a(i, j) * conjugate(a(k, j));
       a(i, k) = rest;
     }
     team.sync();
@@ -95,7 +97,7 @@ KERNELS_HOST_DEVICE member_status factor_cholesky(Team team, triangle half, tile
     if (!team.go_on(status.ok())) return status;
     team.sync();
     const part_t<T> root = std::sqrt(square);
-    for (I i = k + team.rank; i < a.rows; i += team.size) {
+    for (I i = k + team.rank; i < end; i += team.size) {
       a(i, k) = i == k ? T{root} : a(i, k) / root;
     }
     team.sync();

@@ -12,6 +12,24 @@ namespace kernels::detail {
 /// A longer one could break the bound on rounding errors.
 inline constexpr int longest_running_sum = 1024;
 
+/// The rows of column k that may be other than zero, in a dense matrix and in a band.
+struct full_width {
+  template <class I>
+  KERNELS_HOST_DEVICE I begin(I /*k*/) const {
+    return 0;
+  }
+  template <class I>
+  KERNELS_HOST_DEVICE I end(I /*k*/, I n) const {
+    return n;
+  }
+};
+template <class I>
+struct band_width {
+  I diagonals;
+  KERNELS_HOST_DEVICE I begin(I k) const { return larger<I>(0, k - diagonals); }
+  KERNELS_HOST_DEVICE I end(I k, I n) const { return smaller(n, k + diagonals + 1); }
+};
+
 template <class T>
 KERNELS_HOST_DEVICE void exchange(T& a, T& b) {
   const T kept = a;
@@ -47,16 +65,17 @@ KERNELS_HOST_DEVICE member_status check_diagonal(triangular<T, I> a) {
 }
 
 /// x = A⁻¹·x for one column. The team shares the rows.
-template <class Team, class T, class I>
-KERNELS_HOST_DEVICE void substitute_column(Team team, triangular<T, I> a, tile<T, I> x) {
+template <class Team, class T, class I, class Width>
+KERNELS_HOST_DEVICE void substitute_column(Team team, triangular<T, I> a, tile<T, I> x,
+                                           Width width) {
   const I n = x.rows;
   for (I step = 0; step < n; ++step) {
     const I k = a.is_lower ? step : n - 1 - step;
     const T solved = a.is_unit ? x(k) : divide(x(k), a.entries(k, k));
     team.sync();
     if (team.rank == 0) x(k) = solved;
-    const I end = a.is_lower ? n : k;
-    for (I i = (a.is_lower ? k + 1 : 0) + team.rank; i < end; i += team.size) {
+    const I end = a.is_lower ? width.end(k, n) : k;
+    for (I i = (a.is_lower ? k + 1 : width.begin(k)) + team.rank; i < end; i += team.size) {
       x(i) -= a.entries(i, k) * solved;
     }
     team.sync();
@@ -64,14 +83,14 @@ KERNELS_HOST_DEVICE void substitute_column(Team team, triangular<T, I> a, tile<T
 }
 
 /// B = A⁻¹·B.
-template <class Team, class T, class I>
-KERNELS_HOST_DEVICE void substitute(Team team, triangular<T, I> a, tile<T, I> b) {
+template <class Team, class T, class I, class Width = full_width>
+KERNELS_HOST_DEVICE void substitute(Team team, triangular<T, I> a, tile<T, I> b, Width width = {}) {
   if (team.size > 1 && 4 * b.cols <= team.size) {
-    for (I j = 0; j < b.cols; ++j) substitute_column(team, a, b.part(0, j, b.rows, 1));
+    for (I j = 0; j < b.cols; ++j) substitute_column(team, a, b.part(0, j, b.rows, 1), width);
     return;
   }
   for (I j = team.rank; j < b.cols; j += team.size) {
-    substitute_column(lone_thread{}, a, b.part(0, j, b.rows, 1));
+    substitute_column(lone_thread{}, a, b.part(0, j, b.rows, 1), width);
   }
   team.sync();
 }
@@ -104,15 +123,22 @@ KERNELS_HOST_DEVICE void exchange_rows(Team team, tile<const std::int32_t, I> pi
   team.sync();
 }
 
-template <class Team, class T, class I>
-KERNELS_HOST_DEVICE member_status solve_lu(Team team, mode how, tile<const T, I> lu,
-                                           tile<const std::int32_t, I> pivots, tile<T, I> b) {
+template <class T, class I>
+KERNELS_HOST_DEVICE member_status check_lu(tile<const T, I> lu,
+                                           tile<const std::int32_t, I> pivots) {
   member_status status;
   for (I k = lu.rows - 1; k >= 0; --k) {
     if (lu(k, k) == T{} || pivots(k) < 0 || pivots(k) >= lu.rows) {
       status = member_status::failed_at(k);
     }
   }
+  return status;
+}
+
+template <class Team, class T, class I>
+KERNELS_HOST_DEVICE member_status solve_lu(Team team, mode how, tile<const T, I> lu,
+                                           tile<const std::int32_t, I> pivots, tile<T, I> b) {
+  const member_status status = check_lu(lu, pivots);
   if (!team.go_on(status.ok())) return status;
   if (!transposes(how)) exchange_rows(team, pivots, false, b);
   // A loop, so that the substitution is compiled once.
@@ -124,9 +150,9 @@ KERNELS_HOST_DEVICE member_status solve_lu(Team team, mode how, tile<const T, I>
   return status;
 }
 
-template <class Team, class T, class I>
+template <class Team, class T, class I, class Width = full_width>
 KERNELS_HOST_DEVICE member_status solve_cholesky(Team team, triangle half, tile<const T, I> factor,
-                                                 tile<T, I> b) {
+                                                 tile<T, I> b, Width width = {}) {
   triangular<T, I> a =
       triangle_of(factor, half).in(half == triangle::lower ? mode::plain : mode::adjoint);
   // A factorisation that failed has left its bad pivot in place.
@@ -135,7 +161,7 @@ KERNELS_HOST_DEVICE member_status solve_cholesky(Team team, triangle half, tile<
     if (!(real_part(factor(k, k)) > 0)) status = member_status::failed_at(k);
   }
   if (!team.go_on(status.ok())) return status;
-  for (int pass = 0; pass < 2; ++pass, a = a.in(mode::adjoint)) substitute(team, a, b);
+  for (int pass = 0; pass < 2; ++pass, a = a.in(mode::adjoint)) substitute(team, a, b, width);
   return status;
 }
 
@@ -156,8 +182,7 @@ KERNELS_HOST_DEVICE void reflect(Team team, T tau, tile<const T, I> v, tile<T, I
 template <class T>
 KERNELS_HOST_DEVICE part_t<T> qr_rounding(std::int64_t rows) {
   using real = part_t<T>;
-  const auto eps = static_cast<real>(sizeof(real) == 4 ? 0x1p-23 : 0x1p-52);
-  return (4 + std::sqrt(static_cast<real>(rows))) * eps;
+  return (4 + std::sqrt(static_cast<real>(rows))) * machine_epsilon<real>();
 }
 
 /// Fails at the first column whose entry on R's diagonal is only rounding.

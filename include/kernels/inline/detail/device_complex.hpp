@@ -1,4 +1,4 @@
-// What kernels::serial computes with in place of std::complex, which has no arithmetic in device
+// What kernels::team computes with in place of std::complex, which has no arithmetic in device
 // code. cuda::std::complex would need more alignment than a caller's std::complex has.
 #pragma once
 
