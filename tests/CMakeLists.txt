@@ -140,10 +140,12 @@ set(calling_tests
     solve/stored_forms_test.cpp
     solve/threshold_fill_test.cpp
     sparse/assemble_test.cpp
+    sparse/bsr_products_test.cpp
     sparse/bsr_test.cpp
     sparse/convert_test.cpp
     sparse/edit_test.cpp
     sparse/large_test.cpp
+    sparse/sddmm_test.cpp
     sparse/setup_test.cpp
     sparse/spgemm_memory_test.cpp
     sparse/spgemm_test.cpp

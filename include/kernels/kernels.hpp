@@ -40,6 +40,7 @@
 #include <kernels/solve/solver.hpp>
 #include <kernels/sparse/assemble.hpp>
 #include <kernels/sparse/bsr.hpp>
+#include <kernels/sparse/bsr_products.hpp>
 #include <kernels/sparse/convert.hpp>
 #include <kernels/sparse/coo.hpp>
 #include <kernels/sparse/csc.hpp>

@@ -134,13 +134,17 @@ void color_around_hubs(const typename Space::exec& exec, raw_pattern<Index, Offs
   } while (find_first(exec, coloring, n, waits).found());
 }
 
+/// Colours the first `wanted` vertices. The others only connect them, and hold a colour that none
+/// of those can reach.
 template <class Space, class Index, class Offset>
 vertex_labels<Index, typename Space::exec> greedy_colors(const typename Space::exec& exec,
                                                          raw_pattern<Index, Offset> graph,
-                                                         int distance) {
+                                                         int distance, std::int64_t wanted) {
   const std::int64_t n = graph.rows;
   const auto priorities = coloring_priorities(exec, graph);
-  auto labels = filled(exec, coloring, n, Index{-1});
+  auto labels = tabulated<Index>(exec, coloring, n, [=] KERNELS_ON_BACKEND(std::int64_t v) {
+    return v < wanted ? -1 : wanted;
+  });
   Index* const colors = labels.data();
   if (distance == 2) {
     color_around_hubs<Space>(exec, graph, priorities.data(), colors);
@@ -156,8 +160,9 @@ vertex_labels<Index, typename Space::exec> greedy_colors(const typename Space::e
          }).found()) {
     for (int i = 0; i < rounds_between_looks; ++i) run_round(exec, round);
   }
-  return {std::move(labels),
-          greatest_of(exec, n, [=] KERNELS_ON_BACKEND(std::int64_t v) { return colors[v] + 1; })};
+  return {std::move(labels), greatest_of(exec, wanted, [=] KERNELS_ON_BACKEND(std::int64_t v) {
+            return colors[v] + 1;
+          })};
 }
 
 }  // namespace kernels::impl::graph

@@ -1,6 +1,7 @@
 // The entries of <kernels/graph/graph.hpp>.
 #pragma once
 
+#include <limits>
 #include <utility>
 
 #include <kernels/graph/graph.hpp>
@@ -63,8 +64,32 @@ labeling<Space, Index> graph_kernels<Space, Index, Offset>::color_graph(const ex
                                                                         pattern a, int distance) {
   impl::graph::check_distance(impl::graph::coloring, distance);
   const impl::graph::undirected_graph graph(exec, impl::graph::coloring, a);
-  auto colors = impl::graph::greedy_colors<Space>(exec, graph.edges, distance);
+  auto colors = impl::graph::greedy_colors<Space>(exec, graph.edges, distance, a.rows());
   return {impl::graph::handed_over<Space>(exec, impl::graph::coloring, std::move(colors.labels)),
+          colors.count};
+}
+
+/// Two columns of one row are two edges apart in the bipartite graph, whose first vertices are the
+/// columns.
+template <class Space, class Index, class Offset>
+labeling<Space, Index> graph_kernels<Space, Index, Offset>::color_columns(const exec_type& exec,
+                                                                          pattern a) {
+  const char* const operation = "color_columns";
+  pattern_checks<Space, Index, Offset>::validate(exec, operation, a);
+  const std::int64_t cols = a.cols();
+  if (a.rows() >= std::numeric_limits<Index>::max() - cols) {
+    impl::fail<size_error>(operation, a.rows(), " rows and ", cols,
+                           " columns together need 64-bit indices (64 in KERNELS_INDICES)");
+  }
+  const std::int64_t n = cols + a.rows();
+  const Offset* const given = a.row_offsets().data();
+  const auto offsets = impl::tabulated<Offset>(
+      exec, operation, n + 1,
+      [=] KERNELS_ON_BACKEND(std::int64_t v) { return v <= cols ? 0 : given[v - cols]; });
+  const impl::graph::undirected_graph graph(
+      exec, operation, pattern(n, n, a.nnz(), offsets.data(), a.column_indices().data()));
+  const auto colors = impl::graph::greedy_colors<Space>(exec, graph.edges, 2, cols);
+  return {impl::graph::handed_over<Space>(exec, operation, colors.labels.view().slice(0, cols)),
           colors.count};
 }
 

@@ -200,6 +200,30 @@ TEMPLATE_LIST_TEST_CASE("colourings and independent sets pass a checker", "[grap
   }
 }
 
+TEMPLATE_LIST_TEST_CASE("columns of one colour share no row", "[graph]", index_types) {
+  list<plain_matrix<T>> patterns = graphs();
+  for (const auto& [rows, cols] : {std::pair(0, 4), {4, 0}, {900, 60}, {60, 900}})
+    patterns.push_back(untidy<T>(rows, cols, 9, 3));
+  patterns.push_back(untidy<T>(30, 2000, 700, 4));  // rows that are hubs, and overlap
+  for (const auto& a : patterns) {
+    CAPTURE(a.rows.size(), a.cols);
+    const auto found = kernels::color_columns(exec(), a.in_space<TestType>());
+    const vertices colors = as_labels(found);
+    REQUIRE(std::ssize(colors) == a.cols);
+    CHECK(colors ==
+          as_labels(kernels::color_columns(kernels::host_exec(3), tidied(a).on_host<TestType>())));
+    std::int64_t repeats = 0, longest = 1;
+    for (const auto& row : tidied(a).rows) {
+      std::set<std::size_t> seen;
+      for (const auto& entry : row) seen.insert(colors[static_cast<std::size_t>(entry.first)]);
+      repeats += std::ssize(row) - std::ssize(seen);
+      longest = std::max(longest, std::ssize(row));
+    }
+    CHECK(repeats == 0);
+    if (a.cols != 60) CHECK(found.count <= 4 * longest);  // in that one, most columns meet
+  }
+}
+
 TEST_CASE("vertices with very many neighbours are coloured as on the host", "[graph]") {
   list<std::pair<std::size_t, std::int64_t>> edges;
   for (std::int64_t k = 0; k < 70 * 70L; ++k) edges.emplace_back(k / 70, k % 70);

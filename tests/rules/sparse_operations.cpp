@@ -9,6 +9,24 @@ void keep_plan(trial& t, Plan plan) {
   t.keep(plan.result());
 }
 
+/// Of size 1, so that a rule reaches the arrays themselves.
+kernels::bsr_view<T, space, any_index, any_types::offset> as_blocks(sparse_view a) {
+  return {a.rows(),
+          a.cols(),
+          a.nnz(),
+          a.row_offsets().data(),
+          a.column_indices().data(),
+          a.values().data(),
+          1,
+          kernels::layout::row_major};
+}
+
+template <class Plan>
+void keep_block_plan(trial& t, Plan plan) {
+  t.take_detour([&] { plan.update_values(t.on); });
+  t.keep(kernels::to_csr(t.on, plan.result()));
+}
+
 void keep_edited(trial& t, sparse_view a) { t.keep(kernels::sort_and_merge(t.on, a)); }
 
 template <class Matrix>
@@ -150,6 +168,13 @@ std::span<const table_line> sparse_operations() {
          kernels::scale_columns(t.on, t.in(t.cols), a);
          keep_edited(t, a);
        }},
+      {"sddmm", sparse,
+       [](trial& t) {
+         const auto a = t.a(role::edited);
+         const auto x = t.matrix(role::input, t.rows, 3), y = t.matrix(role::input, 3, t.cols);
+         kernels::sddmm(t.on, 2, x, y, 3, a);
+         keep_edited(t, a);
+       }},
       {"set_diagonal", edits_diagonal,
        [](trial& t) {
          const auto a = t.a(role::edited);
@@ -208,6 +233,16 @@ std::span<const table_line> sparse_operations() {
          const auto a = t.a();
          keep_plan(t, kernels::add_plan(t.on, 2, a, 3, a));
        }},
+      {"bsr_add_plan", moves | updates,
+       [](trial& t) {
+         const auto a = as_blocks(t.a());
+         keep_block_plan(t, kernels::bsr_add_plan(t.on, 2, a, 3, a));
+       }},
+      {"bsr_spgemm_plan", sparse | local | updates,
+       [](trial& t) {
+         const auto a = as_blocks(t.a());
+         keep_block_plan(t, kernels::bsr_spgemm_plan(t.on, a, a, mode::plain, mode::transposed));
+       }},
       {"transpose_plan", moves | updates,
        [](trial& t) { keep_plan(t, kernels::transpose_plan(t.on, t.a())); }},
       {"assembly_plan", moves,
@@ -246,6 +281,8 @@ std::span<const table_line> sparse_operations() {
       {"color_graph", graph, [](trial& t) { t.keep(kernels::color_graph(t.on, t.a())); }},
       {"color_graph at distance 2", graph,
        [](trial& t) { t.keep(kernels::color_graph(t.on, t.a(), 2)); }},
+      {"color_columns", sparse | local,
+       [](trial& t) { t.keep(kernels::color_columns(t.on, t.a())); }},
       {"maximal_independent_set", graph,
        [](trial& t) { t.keep_integers(kernels::maximal_independent_set(t.on, t.a())); }},
       {"aggregate", graph, [](trial& t) { t.keep(kernels::aggregate(t.on, t.a())); }},

@@ -30,6 +30,7 @@ struct KERNELS_API graph_kernels {
   using pattern = csr_pattern<Space, Index, Offset>;
 
   static labeling<Space, Index> color_graph(const exec_type& exec, pattern a, int distance);
+  static labeling<Space, Index> color_columns(const exec_type& exec, pattern a);
   static vector<Index, Space> maximal_independent_set(const exec_type& exec, pattern a,
                                                       int distance);
   static labeling<Space, Index> aggregate(const exec_type& exec, pattern a);
@@ -68,6 +69,13 @@ inline constexpr bool has_built_scalar<A, std::void_t<typename A::value_type>> =
 template <class A>
 auto color_graph(const detail::exec_of<A>& exec, const A& a, int distance = 1) {
   return detail::graph_kernels_for<A>::color_graph(exec, detail::pattern_of(a), distance);
+}
+
+/// A label for each column of A, which may be rectangular. Columns with an entry in the same row
+/// get different labels, so one difference quotient gives a Jacobian's columns of one label.
+template <class A>
+auto color_columns(const detail::exec_of<A>& exec, const A& a) {
+  return detail::graph_kernels_for<A>::color_columns(exec, detail::pattern_of(a));
 }
 
 /// Vertices, in rising order, that are more than `distance` edges apart, 1 or 2. Every other vertex

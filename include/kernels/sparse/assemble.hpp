@@ -7,6 +7,7 @@
 #include <kernels/core/macros.hpp>
 #include <kernels/core/modes.hpp>
 #include <kernels/core/view.hpp>
+#include <kernels/sparse/bsr_products.hpp>
 #include <kernels/sparse/csr.hpp>
 #include <kernels/sparse/detail/matrix_plan.hpp>
 
@@ -89,8 +90,12 @@ struct KERNELS_API sum_kernels {
 template <class A, class B>
 auto add(const detail::exec_of<A>& exec, detail::value_of<A> alpha, const A& a,
          detail::value_of<A> beta, const B& b) {
-  return detail::family_for<detail::sum_kernels, detail::csr_operands<A, B>>::add(exec, alpha, a,
-                                                                                  beta, b);
+  if constexpr (detail::is_bsr<A>) {
+    return bsr_add_plan(exec, alpha, a, beta, b).take_result();
+  } else {
+    return detail::family_for<detail::sum_kernels, detail::csr_operands<A, B>>::add(exec, alpha, a,
+                                                                                    beta, b);
+  }
 }
 
 template <class A>

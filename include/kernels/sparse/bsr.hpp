@@ -179,10 +179,13 @@ template <class A>
 using bsr_input_of =
     bsr_view<const value_of<A>, space_of<A>, typename A::index_type, typename A::offset_type>;
 
+template <class A>
+inline constexpr bool is_bsr = std::is_convertible_v<const A&, bsr_input_of<A>>;
+
 /// Kernels that take both formats see CSR as blocks of size 1.
 template <class A>
 bsr_input_of<A> as_blocks(const A& a) {
-  if constexpr (std::is_convertible_v<const A&, bsr_input_of<A>>) {
+  if constexpr (is_bsr<A>) {
     return a;
   } else {
     const csr_input_of<A> csr = a;

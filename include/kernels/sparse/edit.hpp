@@ -5,6 +5,7 @@
 
 #include <kernels/core/built.hpp>
 #include <kernels/core/macros.hpp>
+#include <kernels/core/modes.hpp>
 #include <kernels/core/view.hpp>
 #include <kernels/sparse/csr.hpp>
 #include <kernels/sparse/detail/matrix_plan.hpp>
@@ -29,6 +30,8 @@ struct KERNELS_API edit_kernels {
                         vector_view<real_t<T>, Space> norms);
   static void scale_rows(const exec_type& exec, vector_view<const T, Space> d, target a);
   static void scale_columns(const exec_type& exec, vector_view<const T, Space> d, target a);
+  static void sddmm(const exec_type& exec, mode x_mode, mode y_mode, T alpha,
+                    matrix_view<const T, Space> x, matrix_view<const T, Space> y, T beta, target a);
   static void set_diagonal(const exec_type& exec, vector_view<const T, Space> d, target a);
   static void shift_diagonal(const exec_type& exec, T alpha, target a);
   static void impose_dirichlet(const exec_type& exec, vector_view<const Index, Space> rows,
@@ -72,6 +75,20 @@ void scale_columns(const detail::exec_of<A>& exec, detail::values_in<A> d, A&& a
 
 // The others validate A, and wait. Those that write a diagonal entry refuse one that is not stored,
 // before they write anything; `with_diagonal` adds it.
+
+/// The sampled dense product: each entry that A stores becomes alpha·(X·Y)(i, j) + beta·A(i, j),
+/// with X and Y in their modes. Of duplicates, the first takes the product.
+template <class X, class Y, class A>
+void sddmm(const detail::exec_of<A>& exec, mode x_mode, mode y_mode, detail::value_of<A> alpha,
+           const X& x, const Y& y, detail::value_of<A> beta, A&& a) {
+  detail::edit_kernels_for<A>::sddmm(exec, x_mode, y_mode, alpha, x, y, beta, a);
+}
+
+template <class X, class Y, class A>
+void sddmm(const detail::exec_of<A>& exec, detail::value_of<A> alpha, const X& x, const Y& y,
+           detail::value_of<A> beta, A&& a) {
+  kernels::sddmm(exec, mode::plain, mode::plain, alpha, x, y, beta, a);
+}
 
 template <class A>
 void row_norms(const detail::exec_of<A>& exec, norm_kind kind, const A& a,

@@ -7,6 +7,7 @@
 #include <kernels/core/macros.hpp>
 #include <kernels/core/modes.hpp>
 #include <kernels/core/view.hpp>
+#include <kernels/sparse/bsr_products.hpp>
 #include <kernels/sparse/csr.hpp>
 #include <kernels/sparse/detail/matrix_plan.hpp>
 
@@ -100,8 +101,12 @@ triple_product_plan(const Exec&, const P&, const A&, const triple_product_option
 
 template <class A, class B>
 auto spgemm(const detail::exec_of<A>& exec, mode a_mode, mode b_mode, const A& a, const B& b) {
-  return detail::family_for<spgemm_plan, detail::csr_operands<A, B>>(exec, a, b, {a_mode, b_mode})
-      .take_result();
+  if constexpr (detail::is_bsr<A>) {
+    return bsr_spgemm_plan(exec, a, b, a_mode, b_mode).take_result();
+  } else {
+    return detail::family_for<spgemm_plan, detail::csr_operands<A, B>>(exec, a, b, {a_mode, b_mode})
+        .take_result();
+  }
 }
 
 template <class A, class B>

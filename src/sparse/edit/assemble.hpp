@@ -55,9 +55,7 @@ bool validate_terms(const typename Space::exec& exec, csr_view<const T, Space, I
                     csr_view<const T, Space, Index, Offset> b) {
   check_matrix("add", a);
   check_matrix("add", b, named_b);
-  if (a.rows() != b.rows() || a.cols() != b.cols()) {
-    fail("add", "A is ", a.rows(), " x ", a.cols(), ", but B is ", b.rows(), " x ", b.cols());
-  }
+  check_same_size("add", a, b);
   return validate_operands("add", exec, "A", a, "B", b);
 }
 

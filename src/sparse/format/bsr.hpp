@@ -37,12 +37,13 @@ raw_bsr<native_t<T, Space>, Index, Offset> native(
 }
 
 template <class T, class Space, class Index, class Offset>
-void check_matrix(std::string_view operation, const bsr_view<const T, Space, Index, Offset>& a) {
+void check_matrix(std::string_view operation, const bsr_view<const T, Space, Index, Offset>& a,
+                  const matrix_names& names = named_a) {
   const auto blocks = a.block_pattern();
   detail::check_bsr_sizes(operation, blocks.rows(), blocks.cols(), blocks.nnz(), a.block_size(),
                           a.block_layout(), sizeof(Index), sizeof(Offset));
-  check_pattern(operation, blocks);
-  check_operand(operation, "A's value array", a.values());
+  check_pattern(operation, blocks, names);
+  check_operand(operation, names.values, a.values());
 }
 
 template <class T, class Space, class Index, class Offset>

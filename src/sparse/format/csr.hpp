@@ -113,6 +113,12 @@ void check_beside_matrix(std::string_view operation,
   check_apart_from_matrix(operation, a, name, x);
 }
 
+template <class Matrix>
+void check_same_size(const char* operation, const Matrix& a, const Matrix& b) {
+  if (a.rows() != b.rows() || a.cols() != b.cols())
+    fail(operation, "A is ", a.rows(), " x ", a.cols(), ", but B is ", b.rows(), " x ", b.cols());
+}
+
 /// For the items of a merge, which `Offset` counts.
 template <class Offset>
 void check_item_count(std::string_view operation, std::int64_t count) {

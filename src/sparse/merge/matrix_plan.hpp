@@ -23,49 +23,58 @@ State& refreshable(const char* operation, const std::unique_ptr<Holder>& holder)
 
 namespace kernels::detail {
 
-template <class T, class Space, class Index, class Offset>
-struct KERNELS_PRIVATE matrix_plan<T, Space, Index, Offset>::holder {
+template <class T, class Space, class Index, class Offset,
+          template <class, class, class, class> class Format>
+struct KERNELS_PRIVATE matrix_plan<T, Space, Index, Offset, Format>::holder {
   holder() = default;
   holder(const holder&) = delete;
   holder& operator=(const holder&) = delete;
   virtual ~holder() = default;
   virtual std::size_t bytes() const = 0;
 
-  csr_matrix<T, Space, Index, Offset> result;
+  matrix_type result;
   impl::array_watch operands;
 };
 
-template <class T, class Space, class Index, class Offset>
-matrix_plan<T, Space, Index, Offset>::matrix_plan() noexcept = default;
+template <class T, class Space, class Index, class Offset,
+          template <class, class, class, class> class Format>
+matrix_plan<T, Space, Index, Offset, Format>::matrix_plan() noexcept = default;
 
-template <class T, class Space, class Index, class Offset>
-matrix_plan<T, Space, Index, Offset>::matrix_plan(matrix_plan&&) noexcept = default;
+template <class T, class Space, class Index, class Offset,
+          template <class, class, class, class> class Format>
+matrix_plan<T, Space, Index, Offset, Format>::matrix_plan(matrix_plan&&) noexcept = default;
 
-template <class T, class Space, class Index, class Offset>
-auto matrix_plan<T, Space, Index, Offset>::operator=(matrix_plan&&) noexcept
+template <class T, class Space, class Index, class Offset,
+          template <class, class, class, class> class Format>
+auto matrix_plan<T, Space, Index, Offset, Format>::operator=(matrix_plan&&) noexcept
     -> matrix_plan& = default;
 
-template <class T, class Space, class Index, class Offset>
-matrix_plan<T, Space, Index, Offset>::~matrix_plan() = default;
+template <class T, class Space, class Index, class Offset,
+          template <class, class, class, class> class Format>
+matrix_plan<T, Space, Index, Offset, Format>::~matrix_plan() = default;
 
-template <class T, class Space, class Index, class Offset>
-csr_view<T, Space, Index, Offset> matrix_plan<T, Space, Index, Offset>::result() & {
+template <class T, class Space, class Index, class Offset,
+          template <class, class, class, class> class Format>
+auto matrix_plan<T, Space, Index, Offset, Format>::result() & -> view_type {
   return impl::alive("result", state_).result.view();
 }
 
-template <class T, class Space, class Index, class Offset>
-csr_view<const T, Space, Index, Offset> matrix_plan<T, Space, Index, Offset>::result() const& {
+template <class T, class Space, class Index, class Offset,
+          template <class, class, class, class> class Format>
+auto matrix_plan<T, Space, Index, Offset, Format>::result() const& -> const_view_type {
   return impl::alive("result", state_).result.view();
 }
 
-template <class T, class Space, class Index, class Offset>
-csr_matrix<T, Space, Index, Offset> matrix_plan<T, Space, Index, Offset>::take_result() && {
+template <class T, class Space, class Index, class Offset,
+          template <class, class, class, class> class Format>
+auto matrix_plan<T, Space, Index, Offset, Format>::take_result() && -> matrix_type {
   const std::unique_ptr<holder> ending = std::move(state_);
   return std::move(impl::alive("take_result", ending).result);
 }
 
-template <class T, class Space, class Index, class Offset>
-std::size_t matrix_plan<T, Space, Index, Offset>::workspace_bytes() const {
+template <class T, class Space, class Index, class Offset,
+          template <class, class, class, class> class Format>
+std::size_t matrix_plan<T, Space, Index, Offset, Format>::workspace_bytes() const {
   return impl::alive("workspace_bytes", state_).bytes();
 }
 

@@ -34,15 +34,7 @@ void check_factors(const char* operation, const typename Space::exec& exec,
   check_choices(operation, options.a_mode, options.b_mode);
   check_matrix(operation, a);
   check_matrix(operation, b, named_b);
-  const auto shape = [](mode how, const auto& m) {
-    return oriented(how, matrix_view<const T, Space>::strided(nullptr, {m.rows(), m.cols()}, {}));
-  };
-  const auto left = shape(options.a_mode, a), right = shape(options.b_mode, b);
-  if (left.extent(1) != right.extent(0)) {
-    fail(operation, name_in(options.a_mode, "A", "A transposed"), " is ", left.extent(0), " x ",
-         left.extent(1), ", so ", name_in(options.b_mode, "B", "B transposed"), " needs ",
-         left.extent(1), " rows, but it is ", right.extent(0), " x ", right.extent(1));
-  }
+  check_inner_sizes(operation, options.a_mode, a, options.b_mode, b);
   validate_operands(operation, exec, "A", a, "B", b);
 }
 

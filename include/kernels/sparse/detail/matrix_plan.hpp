@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <memory>
 #include <type_traits>
+#include <utility>
 
 #include <kernels/core/built.hpp>
 #include <kernels/core/macros.hpp>
@@ -36,12 +37,13 @@ struct csr_operands : csr_input_of<A> {
       std::is_convertible_v<const A&, csr_input_of<A>> &&
           std::is_convertible_v<const B&, csr_input_of<A>>,
       "both matrices must be CSR, with the same scalar, space and index types: see to_csr, "
-      "copy_to and convert_indices");
+      "copy_to and convert_indices; for BSR, see bsr_spgemm_plan and bsr_add_plan");
 };
 
 /// Owns a result whose rows are sorted and merged. Its arrays stay where they are for as long as
 /// the plan lives, through a move too, so other plans may borrow them.
-template <class T, class Space, class Index, class Offset>
+template <class T, class Space, class Index, class Offset,
+          template <class, class, class, class> class Format = csr_matrix>
 class KERNELS_API matrix_plan {
   static_assert(require_sparse<T, Space, Index, Offset>);
 
@@ -49,13 +51,16 @@ class KERNELS_API matrix_plan {
   using value_type = T;
   using space = Space;
   using exec_type = typename Space::exec;
+  using matrix_type = Format<T, Space, Index, Offset>;
+  using view_type = decltype(std::declval<matrix_type&>().view());
+  using const_view_type = decltype(std::declval<const matrix_type&>().view());
 
-  csr_view<T, Space, Index, Offset> result() &;
-  csr_view<const T, Space, Index, Offset> result() const&;
+  view_type result() &;
+  const_view_type result() const&;
   void result() const&& = delete;  // it would outlive the plan
 
   /// Ends the plan, and hands over its result.
-  csr_matrix<T, Space, Index, Offset> take_result() &&;
+  matrix_type take_result() &&;
 
   /// What the plan holds beside its result.
   std::size_t workspace_bytes() const;
