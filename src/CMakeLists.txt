@@ -72,6 +72,8 @@ add_library(
   io/line_reader.cpp
   io/output_file.cpp
   io/table.cpp
+  solve/amg/ranks/crossings.cpp
+  solve/amg/ranks/group.cpp
   solve/amg/settings.cpp
   solve/choose/attempts.cpp
   solve/choose/choices.cpp

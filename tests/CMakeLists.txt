@@ -116,6 +116,7 @@ set(calling_tests
     rules/values_test.cpp
     solve/amg_defaults_test.cpp
     solve/amg_hard_cases_test.cpp
+    solve/amg_ranks_test.cpp
     solve/amg_test.cpp
     solve/ams_test.cpp
     solve/automatic_test.cpp
@@ -136,6 +137,7 @@ set(calling_tests
     solve/scaling_test.cpp
     solve/settings_test.cpp
     solve/singular_test.cpp
+    solve/smoothing_test.cpp
     solve/solver_test.cpp
     solve/stored_forms_test.cpp
     solve/threshold_fill_test.cpp

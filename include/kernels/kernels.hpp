@@ -35,6 +35,7 @@
 #include <kernels/solve/make_solver.hpp>
 #include <kernels/solve/operator.hpp>
 #include <kernels/solve/preconditioners.hpp>
+#include <kernels/solve/ranks.hpp>
 #include <kernels/solve/settings.hpp>
 #include <kernels/solve/solve.hpp>
 #include <kernels/solve/solver.hpp>

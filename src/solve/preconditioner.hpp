@@ -30,6 +30,20 @@ struct conjugate_entry {
   KERNELS_HOST_DEVICE void operator()(std::int64_t i) const { y[i] = conjugate(x[i]); }
 };
 
+/// The left half ends with the roots of the inverse pivots, and the right one begins by undoing
+/// them.
+template <class T>
+struct scale_by_root {
+  const T* inverse_pivots;
+  preconditioner_half which;
+  strided<const T> x;
+  strided<T> y;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t i) const {
+    const part_t<T> root = std::sqrt(modulus(inverse_pivots[i]));
+    y[i] = which == preconditioner_half::left ? x[i] * root : x[i] / root;
+  }
+};
+
 }  // namespace kernels::impl
 
 namespace kernels::detail {
@@ -83,10 +97,7 @@ class preconditioner_engine : public operator_engine<T, Space> {
   }
   /// conj(M)⁻¹·x = conj(M⁻¹·conj(x)).
   void apply_to(const exec_type& exec, mode how, input x, output y) {
-    impl::check_shaped(name_, "A",
-                       matrix_view<const T, Space>::strided(nullptr, {rows_, rows_}, {}), "x", x,
-                       rows_);
-    impl::check_elementwise(name_, "x", x, "y", y);
+    check_operands(x, y);
     prepare_mode(exec, how);
     std::optional<impl::turn<exec_type>> sole_use;
     if (has_workspace()) sole_use.emplace(exec, guard_);
@@ -95,6 +106,15 @@ class preconditioner_engine : public operator_engine<T, Space> {
     impl::for_each(exec, name_, rows_, conjugation{impl::native(x), impl::native(y)});
     solve(exec, transposes(how), y, y);
     impl::for_each(exec, name_, rows_, conjugation{impl::native(input(y)), impl::native(y)});
+  }
+
+  void apply_half(const exec_type& exec, preconditioner_half which, input x, output y) {
+    if (which != preconditioner_half::left && which != preconditioner_half::right)
+      impl::fail(name_, static_cast<int>(which), " is not a preconditioner_half");
+    check_operands(x, y);
+    prepare_mode(exec, mode::plain);
+    const impl::turn<exec_type> sole_use(exec, guard_);
+    solve_half(exec, which, x, y);
   }
 
   input diagonal() final {
@@ -120,6 +140,10 @@ class preconditioner_engine : public operator_engine<T, Space> {
   virtual bool has_workspace() const { return true; }
   /// y may be x.
   virtual void solve(const exec_type& exec, bool transposed, input x, output y) = 0;
+  virtual void solve_half(const exec_type& exec, preconditioner_half which, input x, output y) {
+    if (which == preconditioner_half::left) return solve(exec, false, x, y);
+    if (x.data() != y.data()) kernels::copy(exec, x, y);
+  }
   /// For one that takes several vectors at less than their cost one by one.
   virtual bool takes_columns() const { return false; }
   virtual void solve_columns(const exec_type& /*exec*/, mode /*how*/,
@@ -140,6 +164,12 @@ class preconditioner_engine : public operator_engine<T, Space> {
     refresh(exec);
     is_usable_ = true;
     last_missed_ = missed;
+  }
+  void check_operands(input x, output y) const {
+    impl::check_shaped(name_, "A",
+                       matrix_view<const T, Space>::strided(nullptr, {rows_, rows_}, {}), "x", x,
+                       rows_);
+    impl::check_elementwise(name_, "x", x, "y", y);
   }
   void check_usable() const {
     matrix_watch.check(name_);
@@ -226,6 +256,13 @@ template <class T, class Space>
 void preconditioner<T, Space>::apply(const exec_type& exec, vector_view<const T, Space> x,
                                      vector_view<T, Space> y) const {
   apply(exec, mode::plain, x, y);
+}
+
+template <class T, class Space>
+void preconditioner<T, Space>::apply_half(const exec_type& exec, preconditioner_half which,
+                                          vector_view<const T, Space> x,
+                                          vector_view<T, Space> y) const {
+  impl::alive("preconditioner", slot_).apply_half(exec, which, x, y);
 }
 
 template <class T, class Space>

@@ -40,6 +40,7 @@ class slot_operator final : public detail::operator_engine<T, Space> {
   }
   std::string describe() const override { return now().describe(); }
   std::string advice_if_unstable() const override { return now().advice_if_unstable(); }
+  bool is_indefinite(const exec_type& exec) override { return now().is_indefinite(exec); }
   bool is_capturable() const override { return now().is_capturable(); }
   bool varies() const override { return now().varies(); }
   vector_view<const T, Space> diagonal() override { return now().diagonal(); }

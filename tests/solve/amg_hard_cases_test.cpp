@@ -1,20 +1,10 @@
 // Matrices that multigrid must survive, and those that it must refuse.
+#include "solve/model_problems.hpp"
 #include "solve/multigrid.hpp"
 #include "support/factored.hpp"
 
 namespace test {
 namespace {
-
-/// The rows sum to zero.
-template <class T>
-plain_matrix<T> without_boundary(plain_matrix<T> a) {
-  for (std::int64_t i = 0; i < a.cols; ++i) {
-    auto& row = a.rows[static_cast<std::size_t>(i)];
-    for (auto& [j, value] : row)
-      value = scalar<T>(j == i ? static_cast<double>(row.size()) - 1 : -1);
-  }
-  return a;
-}
 
 /// Adds an edge to a graph's Laplacian, in duplicate entries.
 template <class T>

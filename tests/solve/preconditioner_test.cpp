@@ -1,6 +1,7 @@
 // Each preconditioner against its definition, as a product with M in long double.
 #include <map>
 
+#include "solve/multigrid.hpp"
 #include "support/solving.hpp"
 
 namespace test {
@@ -107,6 +108,7 @@ list<kernels::preconditioner<T, space>> every_kind(const Matrix& a) {
   all.push_back(kernels::l1_jacobi(exec(), a));
   all.push_back(kernels::block_jacobi(exec(), a, 3));
   all.push_back(kernels::gauss_seidel(exec(), a, {.omega = 1.3}));
+  all.push_back(kernels::gauss_seidel(exec(), a, {.inner_sweeps = 2}));
   all.push_back(kernels::chebyshev_polynomial(exec(), a));
   all.push_back(kernels::ilu(exec(), a, {.fill_level = 1, .triangular_sweeps = 2}));
   all.push_back(kernels::ic(exec(), a));
@@ -171,6 +173,7 @@ TEMPLATE_LIST_TEST_CASE("Gauss-Seidel sweeps over the colours", "[precondition]"
       check_preconditioner<T>(kernels::gauss_seidel(exec(), a, {backward, omega}), {half(false)});
       check_preconditioner<T>(kernels::gauss_seidel(exec(), a, {symmetric, omega}),
                               {half(false), between, half(true)});
+      check_preconditioner<T>(kernels::gauss_seidel(exec(), a, {symmetric, omega, 2}), {});
     }
   }
 }
@@ -260,6 +263,31 @@ TEMPLATE_LIST_TEST_CASE("factors by colour are those of the permuted matrix", "[
           exec(), a,
           {.drop_tolerance = 0, .fill_ratio = 100, .pattern_sweeps = 10, .ordering = color}),
       {widened(plain)});
+}
+
+TEMPLATE_LIST_TEST_CASE("a preconditioner is the product of its halves", "[precondition]",
+                        scalars) {
+  using T = TestType;
+  const auto a = hermitian<T>("grid5-12").in_space();
+  const auto x = random_values<T>(a.rows(), 1), y = random_values<T>(a.rows(), 2);
+  const auto check_halves = [&](const kernels::preconditioner<T, space>& m, bool are_adjoint) {
+    CAPTURE(m.describe());
+    const auto half = [&](kernels::preconditioner_half which, const list<T>& given) {
+      vector<T> in_place = upload(given);
+      m.apply_half(exec(), which, in_place, in_place);
+      return download(in_place);
+    };
+    const list<T> left = half(kernels::preconditioner_half::left, x);
+    CHECK(distance(widened(half(kernels::preconditioner_half::right, left)),
+                   widened(applied(m, x))) < 1e-5);
+    const exact by_left = inner(y, left),
+                by_right = inner(half(kernels::preconditioner_half::right, y), x);
+    CHECK((std::abs(by_left - by_right) < 1e-4 * std::abs(by_left)) == are_adjoint);
+  };
+  check_halves(kernels::jacobi(exec(), a), true);
+  check_halves(kernels::ic(exec(), a), true);
+  check_halves(kernels::ilu(exec(), a, {.ordering = kernels::factor_ordering::color}), true);
+  check_halves(kernels::amg(exec(), a), false);
 }
 
 TEST_CASE("factors by colour name the caller's rows", "[precondition]") {

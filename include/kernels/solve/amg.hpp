@@ -44,6 +44,9 @@ struct KERNELS_API amg_options {
   /// finds its own.
   double strength_threshold = -1;
   amg_coarsening coarsening = amg_coarsening::automatic;
+  /// Across ranks, a coarse level moves to fewer of them rather than leave each fewer rows than
+  /// this; 0 is the backend's choice.
+  int gathered_rows = 0;
 };
 
 struct KERNELS_API amg_level {

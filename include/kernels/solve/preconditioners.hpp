@@ -19,6 +19,8 @@
 
 namespace kernels {
 
+enum class preconditioner_half : int { left, right };
+
 /// The order in which Gauss–Seidel takes the colours.
 enum class sweep_direction : int { symmetric, forward, backward };
 
@@ -26,6 +28,14 @@ struct KERNELS_API gauss_seidel_options {
   sweep_direction direction = sweep_direction::symmetric;
   /// Between 0 and 2. Anything but 1 makes it SOR.
   double omega = 1;
+  /// Unless 0, the two-stage method: the rows keep their order, and each triangular solve is so
+  /// many Jacobi sweeps.
+  int inner_sweeps = 0;
+};
+
+struct KERNELS_API smoothing_options {
+  int sweeps = 1;
+  double damping = 1;
 };
 
 struct KERNELS_API polynomial_options {
@@ -97,6 +107,11 @@ class KERNELS_API preconditioner {
     apply(exec, mode::plain, x, y);
   }
 
+  /// One factor of M⁻¹ = right·left. y may be x. Jacobi and incomplete factors are split evenly, so
+  /// that right = leftᴴ if M is Hermitian and positive definite. For any other, right is I.
+  void apply_half(const exec_type& exec, preconditioner_half which, vector_view<const T, Space> x,
+                  vector_view<T, Space> y) const;
+
   /// The preconditioner for A in that mode, which shares this one.
   linear_operator<T, Space> in_mode(const exec_type& exec, mode how) const;
 
@@ -139,6 +154,9 @@ struct KERNELS_API preconditioner_makers {
   static made polynomial(const exec_type& exec, input a, const polynomial_options& options);
   static made factors(const exec_type& exec, input a, factor_kind kind,
                       const factor_options& options);
+  static void smooth(const exec_type& exec, const spmv_plan<T, Space, Index, Offset>& a,
+                     const made& m, matrix_view<const T, Space> b, matrix_view<T, Space> x,
+                     matrix_view<T, Space> work, const smoothing_options& options);
 };
 
 template <class T, class Space, class A>
@@ -146,6 +164,17 @@ using makers_for = preconditioner_makers<T, Space, typename std::decay_t<A>::ind
                                          typename std::decay_t<A>::offset_type>;
 
 }  // namespace detail
+
+/// Improves x by sweeps of x += damping·M⁻¹·(b − A·x). With `gauss_seidel` as M, those are the
+/// sweeps of that method from the given x. It takes vectors or matrices, and overwrites `work`,
+/// which has the shape of x. It allocates and waits only where `m.apply` does.
+template <class T, class Space, class Index, class Offset, class B, class X, class Work>
+void smooth(const typename Space::exec& exec, const spmv_plan<T, Space, Index, Offset>& a,
+            const preconditioner<T, Space>& m, const B& b, X&& x, Work&& work,
+            const smoothing_options& options = {}) {
+  detail::preconditioner_makers<T, Space, Index, Offset>::smooth(
+      exec, a, m, detail::as_matrix(b), detail::as_matrix(x), detail::as_matrix(work), options);
+}
 
 /// M is the diagonal of A.
 template <class T, class Space>
@@ -199,7 +228,7 @@ template <class Exec, class A, class... Blocks>
 block_jacobi(const Exec&, const A&, const Blocks&...)
     -> block_jacobi<typename A::value_type, typename A::space>;
 
-/// One sweep of Gauss–Seidel or SOR from zero, over the colours of `color_graph`.
+/// One sweep of Gauss–Seidel or SOR from zero, over the colours of `color_graph` or in two stages.
 template <class T, class Space>
 struct gauss_seidel : preconditioner<T, Space> {
   using library_class = gauss_seidel;

@@ -1,10 +1,12 @@
-// The entries of <kernels/solve/amg.hpp>.
+// The entries of <kernels/solve/amg.hpp> and <kernels/solve/ranks.hpp>.
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include <kernels/solve/amg.hpp>
+#include <kernels/solve/ranks.hpp>
 
 #include "solve/amg/engine.hpp"
 
@@ -49,6 +51,37 @@ void check_edge_elements(const typename Space::exec& exec,
   check_edges(exec, native(given.gradient));
 }
 
+/// With what the backend and the matrix decide.
+template <class Space>
+amg_options completed(const char* name, amg_options options, int block_size, std::int64_t rows) {
+  constexpr bool is_host = Space::kind == memory_kind::host;
+  if (options.block_size == 0) options.block_size = block_size;
+  if (options.folded_rows == 0 && !is_host) options.folded_rows = amg_tuning::folded_rows_on_gpu;
+  if (options.gathered_rows == 0) {
+    options.gathered_rows =
+        is_host ? amg_tuning::gathered_rows_on_host : amg_tuning::gathered_rows_on_gpu;
+  }
+  check_options(name, options);
+  if (rows % options.block_size != 0)
+    fail(name, "the block size ", options.block_size, " does not divide the ", rows, " rows");
+  return options;
+}
+
+template <class T, class Space, class Index, class Offset>
+void check_rank_rows(const typename Space::exec& exec,
+                     const rank_rows<T, Space, Index, Offset>& a) {
+  validate_matrix("amg, in the diagonal block", exec, a.diagonal);
+  check_square(amg_name, a.diagonal.rows(), a.diagonal.cols());
+  validate_matrix("amg, in the off-diagonal block", exec, a.off_diagonal);
+  check_operand(amg_name, "ghost_columns", a.ghost_columns);
+  if (a.off_diagonal.rows() != a.diagonal.rows() ||
+      a.off_diagonal.cols() != a.ghost_columns.size()) {
+    fail(amg_name, "there are ", a.diagonal.rows(), " rows and ", a.ghost_columns.size(),
+         " ghost columns, but the off-diagonal block is ", a.off_diagonal.rows(), " x ",
+         a.off_diagonal.cols());
+  }
+}
+
 }  // namespace kernels::impl::amg
 
 namespace kernels::detail {
@@ -58,21 +91,42 @@ preconditioner<T, Space> amg_maker<T, Space, Index, Offset>::make(
     const typename Space::exec& exec, bsr_view<const T, Space, Index, Offset> a, const hints& given,
     const amg_options& options) {
   const char* const name = given.has_gradient ? impl::amg::ams_name : impl::amg::amg_name;
-  amg_options chosen = options;
-  if (chosen.block_size == 0) chosen.block_size = a.block_size();
-  if (given.has_gradient) chosen.block_size = 1;
-  if (chosen.folded_rows == 0 && Space::kind != memory_kind::host)
-    chosen.folded_rows = impl::amg::amg_tuning::folded_rows_on_gpu;
-  impl::amg::check_options(name, chosen);
   impl::validate_square(name, exec, a);
-  if (a.rows() % chosen.block_size != 0) {
-    impl::fail(name, "the block size ", chosen.block_size, " does not divide the ", a.rows(),
-               " rows");
-  }
+  amg_options chosen = options;
+  if (given.has_gradient) chosen.block_size = 1;
+  chosen = impl::amg::completed<Space>(name, chosen, a.block_size(), a.rows());
   impl::amg::check_near_null_space(given.near_null_space, a.rows());
   impl::amg::check_coarsening(chosen, given.near_null_space.extent(1));
   if (given.has_gradient) impl::amg::check_edge_elements(exec, given, a.rows());
   return impl::preconditioner_with<impl::amg::amg_engine>(exec, name, a, given, chosen);
+}
+
+template <class T, class Space, class Index, class Offset>
+preconditioner<T, Space> ranks_maker<T, Space, Index, Offset>::make(
+    const typename Space::exec& exec, const rank_rows<T, Space, Index, Offset>& a,
+    const solver_settings& settings, vectors near_null_space) {
+  using namespace impl::amg;
+  using engine_type = amg_engine<T, Space, Index, Offset>;
+  const auto ranks = std::make_shared<rank_group>(a.ranks);
+  std::unique_ptr<engine_type> engine;
+  ranks->together([&] {
+    const std::int64_t rows = a.diagonal.rows();
+    check_rank_rows(exec, a);
+    const amg_options options = completed<Space>(amg_name, options_of(settings), 1, rows);
+    check_near_null_space(near_null_space, rows);
+    auto given = impl::native(near_null_space);
+    given.rows = rows;
+    given.cols = agreed_width(*ranks, options, rows, given.cols);
+    check_coarsening(options, given.cols);
+    auto own = std::make_unique<typename engine_type::shared_rows>(
+        exec, ranks, impl::native(a.diagonal), impl::native(a.off_diagonal), a.ghost_columns,
+        options.block_size);
+    own->watch.add(a.diagonal);
+    own->watch.add(a.off_diagonal);
+    engine = std::make_unique<engine_type>(exec, std::move(own), given, options);
+    engine->update_values(exec);
+  });
+  return preconditioner<T, Space>(std::move(engine));
 }
 
 template <class T, class Space>

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "core/parallel/hash.hpp"
-#include "solve/amg/matrix/blocks.hpp"
+#include "solve/amg/ranks/halo.hpp"
 
 namespace kernels::impl::amg {
 
@@ -33,17 +33,19 @@ struct sum_pair {
 
 /// A row has Σ|a_ij − a_ji| / Σ(|a_ij| + |a_ji|), off the diagonal: 0 in a symmetric or Hermitian
 /// matrix, and 1 for pure upwinding. This is the mean in the fourth power, so that a narrow channel
-/// counts too. Row i is multiplied by factors[i], or ignored if that is zero. Waits.
+/// counts too. Row i is multiplied by factors[i], or ignored if that is zero, as ghosts are. Waits.
 template <class Exec, class T, class Index, class Offset>
 double sampled_asymmetry(const Exec& exec, scaled_matrix<T, Index, Offset> a,
-                         const double* factors) {
+                         const halo<Exec, Index, Offset>* ghosts, const double* factors) {
   const row_sample sample(a.scalar_rows());
   work_array<sum_pair, Exec> table(exec, amg_name, sample.count);
   sum_pair* const shares = table.data();
   for_each_row(exec, amg_name, sample.count, most_row_lanes,
                [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t i) {
                  const auto factor_of = [&](std::int64_t row) {
-                   if (row_length(a, a.node_of(row)) > amg_tuning::longest_searched_row) return 0.0;
+                   if (row >= sample.rows ||
+                       row_length(a, a.node_of(row)) > amg_tuning::longest_searched_row)
+                     return 0.0;
                    return factors == nullptr ? 1 : factors[row];
                  };
                  const std::int64_t row = sample[i];
@@ -66,7 +68,7 @@ double sampled_asymmetry(const Exec& exec, scaled_matrix<T, Index, Offset> a,
   const sum_pair all =
       reduce(exec, amg_name, sample.count,
              terms_of<sum_pair>([=] KERNELS_ON_BACKEND(std::int64_t i) { return shares[i]; }));
-  return std::sqrt(std::sqrt(all.quotient()));
+  return std::sqrt(std::sqrt(across(ghosts, all).quotient()));
 }
 
 }  // namespace kernels::impl::amg

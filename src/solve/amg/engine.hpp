@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <string>
@@ -15,6 +16,7 @@
 #include "solve/amg/first/null_space.hpp"
 #include "solve/amg/first/scaling.hpp"
 #include "solve/amg/hierarchy.hpp"
+#include "solve/amg/ranks/own_rows.hpp"
 #include "solve/preconditioner.hpp"
 
 namespace kernels::impl::amg {
@@ -82,19 +84,22 @@ class amg_engine final : public multigrid_engine<T, Space> {
  public:
   using typename base::exec_type, typename base::input, typename base::output;
 
+  using shared_rows = own_rows<scalar, exec_type, Index, Offset>;
+
   /// The levels come with the first `update_values`, since their patterns depend on values.
   amg_engine(const exec_type& exec, const char* name, bsr_view<const T, Space, Index, Offset> a,
              const problem_hints<T, Space, Index, Offset>& hints, const amg_options& options)
       : base(name, a.rows()), options_(options), a_(native(a)), hierarchy_(name, options) {
     const tile<const scalar> given = native(hints.near_null_space);
-    const double size = given.cols == 0 ? 0 : check_vectors(exec, given);
+    const double size = given.cols == 0 ? 0 : check_vectors(exec, ghosts(), given);
     order_ = order_that_fits(exec, a_, options.block_size, given);
     numbering_ = number_unknowns(
         exec, a_, pattern_merger<Space, Index, Offset>::is_sorted_and_merged(exec, name, a_.blocks),
-        order_);
+        order_, 0);
     lanes_ = lanes_for_rows(exec, numbering_.pattern.raw);
     given_vectors_ = gather_vectors(exec, given, size, order_, given_rows());
-    width_ = hints.has_gradient ? 0 : given.cols == 0 ? order_.size : static_cast<int>(given.cols);
+    given_width_ = static_cast<int>(given.cols);
+    width_ = hints.has_gradient ? 0 : given_width_ == 0 ? order_.size : given_width_;
     if (!hints.has_gradient) return;
     auto p = make_edge_prolongator(exec, native(hints.gradient), native(hints.coordinates),
                                    given_rows());
@@ -105,17 +110,42 @@ class amg_engine final : public multigrid_engine<T, Space> {
         std::make_unique<auxiliary_space<wide, exec_type, Index, Offset>>(exec, std::move(p)));
   }
 
+  /// For this rank's rows of a matrix. Collective.
+  amg_engine(const exec_type& exec, std::unique_ptr<shared_rows> rows, tile<const scalar> given,
+             const amg_options& options)
+      : base(amg_name, given.rows),
+        options_(options),
+        shared_(std::move(rows)),
+        a_{shared_->pattern(), nullptr},
+        order_{a_.blocks.rows / options.block_size, options.block_size},
+        given_width_(static_cast<int>(given.cols)),
+        width_(given_width_ == 0 ? order_.size : given_width_),
+        hierarchy_(amg_name, options) {
+    const double size = check_vectors(exec, ghosts(), given);
+    numbering_ = number_unknowns(
+        exec, a_,
+        pattern_merger<Space, Index, Offset>::is_sorted_and_merged(exec, amg_name, a_.blocks),
+        order_, ghosts()->copies());
+    numbering_.pattern.raw = leading_rows(exec, numbering_.pattern.raw, ghosts()->owners.count());
+    if (given_rows() != nullptr)
+      shared_->ghosts->renumber(exec, node_places(exec, given_rows(), order_).data());
+    lanes_ = lanes_for_rows(exec, numbering_.pattern.raw);
+    given_vectors_ = gather_vectors(exec, given, size, order_, given_rows());
+  }
+
+  bool is_capturable() const override { return !shared_; }
   std::vector<amg_level> levels() const override {
     std::vector<amg_level> listed;
     for (const level_summary& each : summaries()) listed.push_back(each.size);
     return listed;
   }
   std::size_t bytes() const override { return bytes_of_levels(levels()); }
+  bool is_indefinite(const exec_type& exec) override { return hierarchy_.is_indefinite(exec); }
   std::string describe() const override {
     return describe_levels(
         this->name(), options_,
         {width_, order_.is_by_component, numbering_.is_by_patches, is_smooth_vector_found_,
-         is_single || has_float_vectors(), hierarchy_.is_in_float()},
+         is_single || has_float_vectors(), hierarchy_.is_in_float(), sizeof(T)},
         summaries());
   }
 
@@ -123,31 +153,44 @@ class amg_engine final : public multigrid_engine<T, Space> {
   using system_type = level_system<wide, exec_type, Index, Offset>;
 
   const Index* given_rows() const { return data_or_null(numbering_.given_rows); }
+  const halo<exec_type, Index, Offset>* ghosts() const {
+    return shared_ ? shared_->ghosts.get() : nullptr;
+  }
+  bool is_empty() const { return (shared_ ? ghosts()->owners.total() : this->rows()) == 0; }
+  void together(const std::function<void()>& work) const {
+    shared_ ? shared_->ranks->together(work) : work();
+  }
   bool has_float_vectors() const {
-    return hierarchy_.is_in_float() && scales_.left_bits <= amg_tuning::float_scale_bits;
+    return !shared_ && hierarchy_.is_in_float() &&
+           scales_.left_bits <= amg_tuning::float_scale_bits;
   }
 
   std::vector<level_summary> summaries() const {
     std::vector<level_summary> listed = hierarchy_.summaries();
     listed.resize(std::max<std::size_t>(1, listed.size()));
-    listed.front().size.nnz = a_.blocks.nnz * a_.size * a_.size;
+    if (!shared_) listed.front().size.nnz = a_.blocks.nnz * a_.size * a_.size;
     listed.front().size.bytes +=
-        numbering_.bytes() +
+        numbering_.bytes() + (shared_ ? shared_->bytes() : 0) +
         bytes_of(given_vectors_, scales_.left, scales_.right, vectors_, column_vectors_);
     return listed;
   }
 
   void refresh(const exec_type& exec) override {
+    together([&] { refresh_in_any_precision(exec); });
+  }
+
+  void refresh_in_any_precision(const exec_type& exec) {
     const amg_update what = std::exchange(this->next_update, amg_update::all);
     // An update that failed may have left the prolongators half done.
     const bool keeps_prolongators =
         std::exchange(has_prolongators_, false) && what == amg_update::keep_prolongators;
-    if (this->rows() == 0) return;
+    if (is_empty()) return;
     // Only the last level tells which precision the first one needs. A wrong guess costs a second
     // pass, and does not change the result.
     const bool may_round = is_single || options_.float_values;
-    const bool guess = may_round && hierarchy_.is_in_float();
-    const double amplification = refresh_levels(exec, keeps_prolongators, guess);
+    const bool guess = anywhere(ghosts(), may_round && hierarchy_.is_in_float());
+    const double amplification =
+        greatest_across(ghosts(), refresh_levels(exec, keeps_prolongators, guess));
     const bool rounds =
         is_single || (may_round && amplification <= amg_tuning::float_amplification);
     if (rounds != guess) refresh_levels(exec, keeps_prolongators, rounds);
@@ -162,6 +205,11 @@ class amg_engine final : public multigrid_engine<T, Space> {
 
   double refresh_levels(const exec_type& exec, bool keeps_prolongators, bool in_float) {
     first_scales<exec_type> scales;
+    work_array<scalar, exec_type> joined_values;
+    if (shared_) {
+      joined_values = shared_->values(exec);
+      a_.values = joined_values.data();
+    }
     system_type first = first_system(exec, scales);
     is_smooth_vector_found_ = first.smooth.is_relaxed;
     const std::int64_t changed = keeps_prolongators ? this->rows() : 0;
@@ -192,6 +240,7 @@ class amg_engine final : public multigrid_engine<T, Space> {
     if (numbering_.mirrors_rows) system.shifts = shifts_of(exec, a_.blocks.offsets, numbering_);
     const Offset* const shifts = data_or_null(system.shifts);
     system.given_rows = given_rows();
+    system.ghosts = ghosts();
     system.epsilon = epsilon_of<scalar>;
     if (!numbering_.mirrors_rows) {
       system.values = gather_blocks(exec, a_, numbering_, order_.size);
@@ -211,17 +260,20 @@ class amg_engine final : public multigrid_engine<T, Space> {
     read_rows(exec, this->name(), system.a, given_rows(),
               1 / double{std::numeric_limits<real_t<T>>::max()},
               make_room(exec, system.diagonal, amg_name, this->rows()), factors.data());
-    system.asymmetry = symmetrize(exec, system.a, system.diagonal.data(), factors);
+    system.asymmetry = symmetrize(exec, system, factors);
     // AIR follows any scaling of the rows, so it gets the one that bounds the entries best.
     const bool by_rows = coarsening_for(options_, system.asymmetry,
                                         width_ == 1 && shape.is_scalar()) == amg_coarsening::air;
     scales = scale_system(exec, std::move(factors), by_rows, system);
     if (width_ > 0)
-      system.smooth = first_null_space(exec, system, given_vectors_, scales.right_unit);
+      system.smooth =
+          first_null_space(exec, system, given_vectors_, given_width_, scales.right_unit);
     return system;
   }
 
-  void add_transpose(const exec_type& exec) override { hierarchy_.add_transposes(exec); }
+  void add_transpose(const exec_type& exec) override {
+    together([&] { hierarchy_.add_transposes(exec); });
+  }
 
   void solve(const exec_type& exec, bool transposed, input x, output y) override {
     run<scalar>(exec, transposed ? mode::transposed : mode::plain, detail::as_matrix(x),
@@ -233,7 +285,7 @@ class amg_engine final : public multigrid_engine<T, Space> {
     if (x.extent(1) > 1) return run_columns<narrow>(exec, mode::plain, x, y);
     run<narrow>(exec, mode::plain, x, y, vectors_.data());
   }
-  bool takes_columns() const override { return true; }
+  bool takes_columns() const override { return !shared_; }
   void solve_columns(const exec_type& exec, mode how, matrix_view<const T, Space> x,
                      matrix_view<T, Space> y) override {
     run_columns<scalar>(exec, how, x, y);
@@ -261,7 +313,7 @@ class amg_engine final : public multigrid_engine<T, Space> {
   template <class Work>
   void run(const exec_type& exec, mode how, matrix_view<const T, Space> x, matrix_view<T, Space> y,
            scalar* memory) const {
-    if (this->rows() == 0) return;
+    if (is_empty()) return;
     const int columns =
         x.extent(1) == 1
             ? 1
@@ -285,10 +337,11 @@ class amg_engine final : public multigrid_engine<T, Space> {
   }
 
   amg_options options_;
+  std::unique_ptr<shared_rows> shared_;  ///< null, unless the matrix is spread over ranks
   raw_bsr<scalar, Index, Offset> a_;
   unknown_order order_{};
   first_numbering<exec_type, Index, Offset> numbering_;
-  int lanes_ = 1, width_ = 0;
+  int lanes_ = 1, given_width_ = 0, width_ = 0;
   work_array<wide, exec_type> given_vectors_;
   first_scales<exec_type> scales_;
   hierarchy<wide, exec_type, Index, Offset> hierarchy_;

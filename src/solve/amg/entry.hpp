@@ -13,7 +13,10 @@ struct entry {
     return {amg_name, "A cycle of algebraic multigrid", {.takes_near_null_space = true}};
   }
   static option_rows rows(options& own) {
-    return option_rows{block_size_row(own.block_size)} + hierarchy_rows(own);
+    return option_rows{block_size_row(own.block_size)} + hierarchy_rows(own) +
+           option_rows{option::integer("amg.gathered_rows", own.gathered_rows, 0, INT32_MAX,
+                                       "Across ranks, a coarse level moves to fewer of them rather "
+                                       "than leave each fewer rows; with 0, the backend decides")};
   }
   static option_rows hierarchy_rows(options& own) {
     return {

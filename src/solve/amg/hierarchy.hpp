@@ -4,6 +4,8 @@
 // patterns if it has none, or if those no longer suit its values. Once the next level has its
 // matrix, a level is rounded for the cycle, and the rest is freed. `T` is double or its complex
 // type, whatever the caller's scalar.
+//
+// On several ranks, all take these steps together, until a level is gathered on rank 0.
 #pragma once
 
 #include <algorithm>
@@ -11,15 +13,19 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
+
+#include <kernels/dense/detail/small_factors.hpp>
 
 #include "solve/amg/asymmetry.hpp"
 #include "solve/amg/choices.hpp"
 #include "solve/amg/coarsening/strength_record.hpp"
 #include "solve/amg/cycle/cycle.hpp"
 #include "solve/amg/matrix/galerkin.hpp"
+#include "solve/amg/ranks/shared_product.hpp"
 #include "sparse/format/inverse_diagonal.hpp"
 
 namespace kernels::impl::amg {
@@ -32,6 +38,9 @@ struct level_structure {
   work_array<std::uint32_t, Exec> strength_record;
   std::unique_ptr<amg::coarsening<T, Exec, Index, Offset>> coarsening;
   galerkin_product<Exec, Index, Offset> product;
+  std::optional<shared_product<Exec, Index, Offset>> shared;  ///< in its place, on several ranks
+  int exchanges = 0;
+  level_traffic traffic;
   null_space<T, Exec> coarse_smooth;  ///< for an update that keeps P
   bool limits_fill = false;
 };
@@ -67,7 +76,7 @@ class hierarchy {
                  value_format format) {
     format_ = format;
     double amplification = 0;
-    for (std::size_t i = 0; system.rows() > 0; ++i)
+    for (std::size_t i = 0; system.all_rows() > 0; ++i)
       system = descend(exec, i, std::move(system), kept, amplification);
     if (has_transposes_) add_transposes(exec);
     if (first_folded() + 1 < levels_.size()) fold(exec, levels_, first_folded(), options_.cycle);
@@ -82,6 +91,26 @@ class hierarchy {
   const std::deque<level>& levels() const { return levels_; }
   bool is_in_float() const { return format_ != value_format::full; }
 
+  /// For a Hermitian matrix with a positive diagonal, on one rank. The cycle is definite if the
+  /// coarse diagonals and the coarsest inverse are. Waits.
+  bool is_indefinite(const Exec& exec) const {
+    for (std::size_t i = 1; i < levels_.size(); ++i) {
+      const auto* const weights = levels_[i].smoother.weights.data();
+      if (find_first(
+              exec, amg_name, levels_[i].smoother.weights.size(),
+              [=] KERNELS_ON_BACKEND(std::int64_t row) { return real_part(weights[row]) < 0; })
+              .found())
+        return true;
+    }
+    if (levels_.empty() || !is_coarsest(levels_.size() - 1)) return false;
+    const level& last = levels_.back();
+    if (last.factors.is_there()) return last.factors.is_indefinite(exec);
+    std::vector<T> inverse = download(exec, amg_name, last.dense.data(), last.dense.size());
+    return !detail::factor_cholesky(detail::lone_thread{}, triangle::lower,
+                                    tile<T>{inverse.data(), last.rows, last.rows, last.rows, 1})
+                .ok();
+  }
+
   std::vector<level_summary> summaries() const {
     std::vector<level_summary> listed;
     std::size_t pattern_bytes = 0;
@@ -90,25 +119,30 @@ class hierarchy {
       const std::size_t bytes = pattern_bytes + levels_[i].bytes() +
                                 bytes_of(own.strength_record, own.coarse_smooth.vectors) +
                                 (own.coarsening ? own.coarsening->bytes() : 0);
-      pattern_bytes = own.product.bytes();
-      listed.push_back({{levels_[i].rows, own.entries, bytes}, remarks_on(i)});
+      pattern_bytes = own.shared ? own.shared->bytes() : own.product.bytes();
+      listed.push_back(
+          {{levels_[i].all_rows, own.entries, bytes}, remarks_on(i), own.exchanges, own.traffic});
     }
     return listed;
   }
 
  private:
   bool is_coarsest(std::size_t i) const {
-    return levels_[i].rows <= options_.coarsest_rows && (i > 0 || !is_first_fixed_);
+    return levels_[i].ghosts == nullptr && levels_[i].rows <= options_.coarsest_rows &&
+           (i > 0 || !is_first_fixed_);
   }
   std::size_t first_folded() const {
     std::size_t i = 0;
-    while (i < levels_.size() && levels_[i].rows > options_.folded_rows) ++i;
+    while (i < levels_.size() &&
+           (levels_[i].rows > options_.folded_rows || levels_[i].ghosts != nullptr))
+      ++i;
     return i;
   }
 
   std::string remarks_on(std::size_t i) const {
     if (is_coarsest(i)) return levels_[i].factors.is_there() ? "factored" : "inverted";
     const structure& own = structures_[i];
+    if (own.coarsening && own.coarsening->is_identity) return own.coarsening->name();
     return concat(own.coarsening ? own.coarsening->name() : "does not coarsen",
                   own.limits_fill ? " to limit fill" : "", ", ", name_of(levels_[i].smoother.kind),
                   ", ", name_of(levels_[i].plain.a.format),
@@ -126,8 +160,8 @@ class hierarchy {
     if (bounds.overflow.found()) refuse_overflow(exec, i, system, bounds.overflow.index);
     amplification = std::max(amplification, bounds.amplification);
     if (kept == nullptr) find_structure(exec, i, system, bounds);
-    structures_[i].entries = system.a.scalar_entries();
-    if (i == levels_.size()) levels_.emplace_back().rows = system.rows();
+    structures_[i].entries = across(system.ghosts, system.a.scalar_entries());
+    if (i == levels_.size()) add_level(exec, system);
     system_type coarse;
     if (is_coarsest(i) && system.rows() > most_dense_rows) {
       amplification = std::max(amplification, levels_[i].factors.update(exec, system));
@@ -136,11 +170,14 @@ class hierarchy {
       if (inverse.size() == 0) make_room(exec, inverse, amg_name, system.rows() * system.rows());
       amplification = std::max(amplification, invert(exec, system, inverse.data()));
     } else {
+      const coarsening_type* const by = structures_[i].coarsening.get();
       levels_[i].smoother.update(
-          exec, system, bounds, smoother_for(options_, structures_[i].kind, system.asymmetry),
-          options_.smoothing_steps,
-          structures_[i].coarsening ? structures_[i].coarsening->air_splitting() : nullptr);
-      if (structures_[i].coarsening) {
+          exec, system, bounds,
+          smoother_for(options_, structures_[i].kind, system.asymmetry, system.ghosts != nullptr),
+          by != nullptr && by->is_identity ? 0 : options_.smoothing_steps,
+          by != nullptr ? by->air_splitting() : nullptr);
+      if (system.ghosts != nullptr) note_traffic(i, system);
+      if (by != nullptr) {
         coarse = coarsen(exec, i, system, std::move(bounds), kept);
       } else {
         store_matrix(exec, i, system);
@@ -148,6 +185,30 @@ class hierarchy {
     }
     if (i > 0) structures_[i - 1].coarse_smooth = std::move(system.smooth);
     return coarse;
+  }
+
+  void add_level(const Exec& exec, const system_type& system) {
+    const coarsening_type* const by = structures_[levels_.size()].coarsening.get();
+    const auto* const transfer = by == nullptr ? nullptr : by->shared.transfer.get();
+    work_array<T, Exec> copies;
+    if (transfer != nullptr)
+      make_room(exec, copies, amg_name, transfer->copies() * by->coarse_size);
+    level& made = levels_.emplace_back();
+    made.rows = system.rows();
+    made.all_rows = system.all_rows();
+    made.ghost_rows = (system.a.cols - system.a.rows) * system.a.width;
+    made.ghosts = system.ghosts;
+    made.transfer = transfer;
+    made.copies = std::move(copies);
+  }
+
+  /// The first smoothing step needs no product, and the residual needs one.
+  void note_traffic(std::size_t i, const system_type& system) {
+    structure& own = structures_[i];
+    const int products = 2 * levels_[i].smoother.steps - (own.coarsening ? 0 : 1);
+    own.exchanges = products + (own.coarsening ? 2 : 0);
+    own.traffic = count_traffic(*system.ghosts, products, system.a.height, levels_[i].transfer,
+                                own.coarsening ? own.coarsening->coarse_size : 0);
   }
 
   [[noreturn]] void refuse_overflow(const Exec& exec, std::size_t i, const system_type& system,
@@ -163,16 +224,19 @@ class hierarchy {
   void find_structure(const Exec& exec, std::size_t i, const system_type& system,
                       const row_bounds<Exec>& bounds) {
     if (i == 0 && is_first_fixed_) return;
-    if (system.rows() <= options_.coarsest_rows) return structures_.resize(i + 1);
+    if (system.ghosts == nullptr && system.rows() <= options_.coarsest_rows)
+      return structures_.resize(i + 1);
     structure made;
     made.kind = coarsening_for(options_, system.asymmetry,
                                system.a.is_scalar() && system.smooth.width == 1);
     const bool aggregates = made.kind == amg_coarsening::aggregation;
     const auto strengths = find_strengths(
         exec, system, bounds, aggregates ? strength_measure::symmetric : strength_measure::by_rows);
-    if (i < structures_.size() && structures_[i].kind == made.kind &&
-        count_reversals(exec, structures_[i].strength_record, strengths.of) <=
-            system.a.rows /
+    // After a failure, only some ranks may have the structure.
+    if (!anywhere(system.ghosts, i >= structures_.size() || structures_[i].kind != made.kind) &&
+        across(system.ghosts,
+               count_reversals(exec, structures_[i].strength_record, strengths.of)) <=
+            system.all_nodes() /
                 (i == 0 ? amg_tuning::nodes_per_reversal : amg_tuning::coarse_nodes_per_reversal))
       return;
     levels_.resize(std::min(i, levels_.size()));
@@ -183,18 +247,23 @@ class hierarchy {
                              system.asymmetry <= amg_tuning::strong_asymmetry;
     made.coarsening =
         make_coarsening(exec, system, bounds, strengths, options_, made.kind, is_smoothed, i == 0);
-    if (made.coarsening && !find_product(exec, system.a, made)) {
+    if (made.coarsening && !find_product(exec, system, made)) {
       made.coarsening.reset();
       made.coarsening = make_coarsening(exec, system, bounds, strengths, options_,
                                         amg_coarsening::aggregation, false, i == 0);
       made.limits_fill = true;
-      if (made.coarsening) find_product(exec, system.a, made);
+      if (made.coarsening) find_product(exec, system, made);
     }
     made.strength_record = record_of(exec, strengths.of);
     structures_.push_back(std::move(made));
   }
 
   /// False if the coarse matrix would have too many entries.
+  static bool find_product(const Exec& exec, const system_type& system, structure& own) {
+    if (system.ghosts == nullptr) return find_product(exec, system.a, own);
+    own.shared = find_shared_product(exec, system, *own.coarsening);
+    return own.shared.has_value();
+  }
   static bool find_product(const Exec& exec, raw_pattern<Index, Offset> a, structure& own) {
     const coarsening_type& by = *own.coarsening;
     const double most_entries = std::min(0x1p62, by.most_fill * static_cast<double>(a.nnz));
@@ -211,7 +280,7 @@ class hierarchy {
     const structure& own = structures_[i];
     const coarsening_type& by = *own.coarsening;
     const bool is_adjoint = by.restricts_by_adjoint();
-    if (i == 0 && fine.a.height > 1) clear_dominated_rows(exec, bounds, fine.smooth);
+    if (i == 0 && fine.a.height > 1) clear_dominated_rows(exec, bounds, fine);
     transfer_values<T, Exec> values =
         kept == nullptr
             ? by.values(exec, fine, bounds)
@@ -226,26 +295,51 @@ class hierarchy {
     const restriction_matrix<T, Index, Offset> r{
         {by.r_shape(fine.a.height), is_adjoint ? p.values : values.r.data()},
         is_adjoint ? sources.data() : nullptr};
-    system_type coarse = coarse_system(exec, fine, r, own.product.pattern.raw,
-                                       galerkin_values(exec, own.product, r, fine.a, row_norm, p));
+    system_type coarse;
+    coarse.epsilon = fine.epsilon;
+    coarse.values = own.shared ? shared_values(exec, *own.shared, r, fine, row_norm, p)
+                               : galerkin_values(exec, own.product, r, fine.a, row_norm, p);
+    coarse.magnitudes = coarse_magnitudes(exec, r, fine.magnitudes.data());
     fine.magnitudes = {};
     coarse.smooth = std::move(values.smooth);
-    scale_vectors(exec, coarse.a.right, coarse.smooth);
+    const auto copied_scales = complete(exec, own, coarse);
+    const double* const scales = own.shared ? copied_scales.data() : coarse.a.right;
     if (fine.asymmetry > amg_tuning::negligible_asymmetry) {  // AIR's coarse rows are scaled anyhow
-      coarse.asymmetry = is_adjoint ? sampled_asymmetry(exec, coarse.a, nullptr) : fine.asymmetry;
+      coarse.asymmetry =
+          is_adjoint ? sampled_asymmetry(exec, coarse.a, coarse.ghosts, nullptr) : fine.asymmetry;
     }
 
     auto& stored = levels_[i].plain;
     const Offset* const in_place = nullptr;
-    store_scaled(exec, p, in_place, nullptr, coarse.a.right, format_, stored.up);
+    store_scaled(exec, p, in_place, nullptr, scales, format_, stored.up);
     values.p = {};
     store_matrix(exec, i, fine);
     if (is_adjoint) {
       store_transposed(exec, stored.up, r, r.sources, true, stored.down);
     } else {
-      store_scaled(exec, r, in_place, coarse.a.left, nullptr, format_, stored.down);
+      store_scaled(exec, r, in_place, scales, nullptr, format_, stored.down);
     }
     return coarse;
+  }
+
+  /// On several ranks, the owners first sum what all have found for their nodes. It then returns
+  /// the scales of P's columns.
+  static work_array<double, Exec> complete(const Exec& exec, const structure& own,
+                                           system_type& coarse) {
+    const int size = own.coarsening->coarse_size;
+    work_array<double, Exec> scales;
+    if (!own.shared) {
+      scale_coarse_system(exec, {own.product.pattern.raw, size, size}, coarse);
+      return scales;
+    }
+    const auto& transfer = *own.coarsening->shared.transfer;
+    coarse.ghosts = own.shared->assembly.ghosts.get();
+    coarse.magnitudes = transfer.sums(exec, size, coarse.magnitudes);
+    coarse.smooth.vectors = transfer.sums(exec, size * coarse.smooth.width, coarse.smooth.vectors);
+    scale_coarse_system(exec, {own.shared->assembly.pattern.raw, size, size}, coarse);
+    transfer.fetch(exec, size, coarse.a.right,
+                   make_room(exec, scales, amg_name, transfer.copies() * size));
+    return scales;
   }
 
   /// `changes` are the level's new scales over its old ones.
@@ -269,15 +363,18 @@ class hierarchy {
     system.values = {};
   }
 
-  /// Small levels would gain nothing.
+  /// Small levels would gain nothing. All ranks round alike, so that A stays symmetric.
   bool stored_in_16_bits([[maybe_unused]] const Exec& exec, [[maybe_unused]] std::size_t i,
                          [[maybe_unused]] const system_type& system) {
     if constexpr (complex_number<T>) {
       return false;
     } else {
       return format_ == value_format::single && system.smooth.is_positive &&
-             !levels_[i].smoother.is_sweep() && system.a.nnz >= amg_tuning::least_16_bit_entries &&
-             store_in_16_bits(exec, system.a, system.smooth.vectors.data(), levels_[i].plain.a);
+             !levels_[i].smoother.is_sweep() &&
+             anywhere(system.ghosts, system.a.nnz >= amg_tuning::least_16_bit_entries) &&
+             !anywhere(system.ghosts,
+                       !store_in_16_bits(exec, system.a, system.smooth.vectors.data(),
+                                         levels_[i].plain.a));
     }
   }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "solve/amg/cycle/stored_matrix.hpp"
+#include "solve/amg/ranks/halo.hpp"
 
 namespace kernels::impl::amg {
 
@@ -34,8 +35,14 @@ struct level_system {
   const Index* given_rows = nullptr;  ///< the caller's numbers, if the first level has others
   double epsilon = 0;                 ///< of the caller's values
   double asymmetry = 0;               ///< from 0 to 1
+  /// Null on one rank. Otherwise A has columns for ghosts after those of its own nodes, and so do
+  /// the arrays that are read by column: the scales of the columns, and the near-null vectors.
+  const halo<Exec, Index, Offset>* ghosts = nullptr;
 
   std::int64_t rows() const { return a.scalar_rows(); }
+  /// Of all ranks.
+  std::int64_t all_nodes() const { return ghosts == nullptr ? a.rows : ghosts->owners.total(); }
+  std::int64_t all_rows() const { return all_nodes() * a.height; }
 };
 
 /// The power of two that brings a diagonal entry to between 1/2 and 2, from both sides.
@@ -52,26 +59,14 @@ KERNELS_HOST_DEVICE bool is_noise(T entry, double magnitude, double rounding) {
   return absolute_sum(entry) <= share * magnitude;
 }
 
-/// A diagonal entry that is noise belongs to a null vector, or to a column of P that is zero. Its
-/// magnitude replaces it. Waits.
+/// Of each row of R·A·P.
 template <class T, class Exec, class Index, class Offset>
-level_system<T, Exec, Index, Offset> coarse_system(const Exec& exec,
-                                                   const level_system<T, Exec, Index, Offset>& fine,
-                                                   restriction_matrix<T, Index, Offset> r,
-                                                   raw_pattern<Index, Offset> pattern,
-                                                   work_array<T, Exec> given_values) {
-  level_system<T, Exec, Index, Offset> made;
-  made.values = std::move(given_values);
-  made.epsilon = fine.epsilon;
+work_array<double, Exec> coarse_magnitudes(const Exec& exec, restriction_matrix<T, Index, Offset> r,
+                                           const double* fine_magnitudes) {
   const int size = r.height;
-  const std::int64_t rows = r.scalar_rows();
-  T* const values = made.values.data();
-  T* const diagonal = make_room(exec, made.diagonal, amg_name, rows);
-  double* const scales = make_room(exec, made.scales, amg_name, rows);
-  double* const magnitudes = make_room(exec, made.magnitudes, amg_name, rows);
-  const double* const fine_magnitudes = fine.magnitudes.data();
-  const double rounding = amg_tuning::noise_over_epsilon * fine.epsilon;
-  for_each_row(exec, amg_name, rows, lanes_for(r.rows, r.nnz, amg_tuning::entries_per_lane),
+  work_array<double, Exec> made;
+  double* const magnitudes = make_room(exec, made, amg_name, r.scalar_rows());
+  for_each_row(exec, amg_name, made.size(), lanes_for(r.rows, r.nnz, amg_tuning::entries_per_lane),
                [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t row) {
                  const std::int64_t node = row / size, within = row - node * size;
                  double magnitude = 0;
@@ -85,28 +80,39 @@ level_system<T, Exec, Index, Offset> coarse_system(const Exec& exec,
                    }
                  }
                  magnitude = team.sum(magnitude);
-                 if (team.rank > 0) return;
-                 if (magnitude == 0) magnitude = 1;
-                 T& entry = values[(entry_at(pattern, node, node) * size + within) * size + within];
-                 if (is_noise(entry, magnitude, rounding)) entry = magnitude;
-                 const double scale = is_finite(entry) ? scale_for(largest_part(entry)) : 1;
-                 scales[row] = scale;
-                 diagonal[row] = entry * scale * scale;
-                 magnitudes[row] = magnitude * scale * scale;
+                 if (team.rank == 0) magnitudes[row] = magnitude;
                });
-  made.a = {
-      {{pattern, size, size}, values}, nullptr, scales, scales, lanes_for_rows(exec, pattern)};
   return made;
 }
 
-/// Divides each row of the vectors by its scale, so that they suit the scaled matrix.
-template <class T, class Exec>
-void scale_vectors(const Exec& exec, const double* scales, null_space<T, Exec>& smooth) {
-  T* const vectors = smooth.vectors.data();
-  const int width = smooth.width;
-  for_each(exec, amg_name, smooth.vectors.size(), [=] KERNELS_ON_BACKEND(std::int64_t k) {
-    vectors[k] /= scales[width == 1 ? k : k / width];
+/// Completes a coarse level that has its values, magnitudes and near-null vectors, and scales it.
+/// A diagonal entry that is noise belongs to a null vector, or to a column of P that is zero. Its
+/// magnitude replaces it. Waits.
+template <class T, class Exec, class Index, class Offset>
+void scale_coarse_system(const Exec& exec, block_shape<Index, Offset> shape,
+                         level_system<T, Exec, Index, Offset>& made) {
+  const int size = shape.height, width = made.smooth.width;
+  const std::int64_t rows = shape.scalar_rows();
+  T *const values = made.values.data(), *const vectors = made.smooth.vectors.data();
+  T* const diagonal = make_room(exec, made.diagonal, amg_name, rows);
+  double* const scales = make_room(exec, made.scales, amg_name, shape.cols * size);
+  double* const magnitudes = made.magnitudes.data();
+  const double rounding = amg_tuning::noise_over_epsilon * made.epsilon;
+  for_each(exec, amg_name, rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
+    const std::int64_t node = row / size, within = row - node * size;
+    const double magnitude = magnitudes[row] == 0 ? 1 : magnitudes[row];
+    T& entry = values[(entry_at(shape, node, node) * size + within) * size + within];
+    if (is_noise(entry, magnitude, rounding)) entry = magnitude;
+    const double scale = is_finite(entry) ? scale_for(largest_part(entry)) : 1;
+    scales[row] = scale;
+    diagonal[row] = entry * scale * scale;
+    magnitudes[row] = magnitude * scale * scale;
+    KERNELS_ROLLED
+    for (int j = 0; j < width; ++j) vectors[row * width + j] /= scale;
   });
+  add_ghosts(exec, made.ghosts, size, made.scales);
+  add_ghosts(exec, made.ghosts, size * width, made.smooth.vectors);
+  made.a = {{shape, values}, nullptr, scales, scales, lanes_for_rows(exec, shape)};
 }
 
 /// Damped Jacobi steps with momentum towards A·v = 0, each so limited that v stays positive.
@@ -115,7 +121,7 @@ void relax_smooth_vector(const Exec& exec, level_system<T, Exec, Index, Offset>&
                          int steps) {
   const auto a = system.a;
   const T* const diagonal = system.diagonal.data();
-  work_array<T, Exec> spare(exec, without_initializing, amg_name, a.rows);
+  work_array<T, Exec> spare(exec, without_initializing, amg_name, a.cols);
   for (int step = 0; step < steps; ++step) {
     const T* const v = system.smooth.vectors.data();
     T* const next = spare.data();
@@ -134,6 +140,7 @@ void relax_smooth_vector(const Exec& exec, level_system<T, Exec, Index, Offset>&
                    next[row] = larger(moved, own / 2);
                  });
     std::swap(system.smooth.vectors, spare);
+    add_ghosts(exec, system.ghosts, 1, system.smooth.vectors);
   }
   exec.fence(amg_name);
 }

@@ -49,7 +49,8 @@ work_array<double, Exec> natural_units(const Exec& exec,
   const T* const vectors = system.smooth.vectors.data();
   const int width = system.smooth.width;
   const double* const scales = system.a.right;
-  return tabulated<double>(exec, amg_name, system.rows(), [=] KERNELS_ON_BACKEND(std::int64_t row) {
+  const std::int64_t columns = system.a.cols * system.a.width;
+  return tabulated<double>(exec, amg_name, columns, [=] KERNELS_ON_BACKEND(std::int64_t row) {
     double unit = width == 0 ? 1 / scales[row] : 0;
     KERNELS_ROLLED
     for (int j = 0; j < width; ++j) unit = larger(unit, modulus(vectors[row * width + j]));
@@ -77,6 +78,7 @@ row_bounds<Exec> bound_rows(const Exec& exec, const level_system<T, Exec, Index,
   made.inverse_roots = tabulated<float>(
       exec, amg_name, rows,
       [=] KERNELS_ON_BACKEND(std::int64_t i) { return 1 / std::sqrt(modulus(diagonal[i])); });
+  add_ghosts(exec, system.ghosts, a.height, made.inverse_roots);
   const float* const roots = made.inverse_roots.data();
   work_array<row_sums, Exec> table;
   row_sums* const of_rows = make_room(exec, table, amg_name, rows);
@@ -104,7 +106,8 @@ row_bounds<Exec> bound_rows(const Exec& exec, const level_system<T, Exec, Index,
                                    first_index::when(!is_finite(own.squares), i)};
              }));
   const bool takes_smooth_units =
-      found.smooth_units_gain > -amg_tuning::smooth_units_allowance * static_cast<double>(rows);
+      across(system.ghosts, found.smooth_units_gain) >
+      -amg_tuning::smooth_units_allowance * static_cast<double>(system.all_rows());
   float* const sure = make_room(exec, made.sure, amg_name, rows);
   float* const natural = make_room(exec, made.natural, amg_name, rows);
   made.likely = tabulated<float>(exec, amg_name, rows, [=] KERNELS_ON_BACKEND(std::int64_t i) {
@@ -122,15 +125,16 @@ row_bounds<Exec> bound_rows(const Exec& exec, const level_system<T, Exec, Index,
 
 /// P must leave a dominated unknown alone, also in a node whose others are free. Its row may have
 /// been scaled unlike its column, and a penalty would swamp its aggregate's vectors.
-template <class T, class Exec>
+template <class T, class Exec, class Index, class Offset>
 void clear_dominated_rows(const Exec& exec, const row_bounds<Exec>& bounds,
-                          null_space<T, Exec>& smooth) {
-  T* const vectors = smooth.vectors.data();
+                          level_system<T, Exec, Index, Offset>& system) {
+  T* const vectors = system.smooth.vectors.data();
   const float* const natural = bounds.natural.data();
-  const int width = smooth.width;
-  for_each(exec, amg_name, smooth.vectors.size(), [=] KERNELS_ON_BACKEND(std::int64_t k) {
+  const int width = system.smooth.width;
+  for_each(exec, amg_name, system.rows() * width, [=] KERNELS_ON_BACKEND(std::int64_t k) {
     if (is_dominated(natural[k / width])) vectors[k] = {};
   });
+  add_ghosts(exec, system.ghosts, system.a.height * width, system.smooth.vectors);
 }
 
 }  // namespace kernels::impl::amg

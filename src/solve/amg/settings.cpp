@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "core/message.hpp"
 #include "solve/amg/entry.hpp"
+#include "solve/amg/ranks/group.hpp"
 
 namespace kernels::impl::amg {
 namespace {
@@ -19,7 +21,56 @@ std::string table_row(const std::string& level, const std::string& rows, const s
                 flush_right(bytes, 14));
 }
 
+std::string describe_traffic(const std::vector<level_summary>& summaries, int scalar_bytes) {
+  if (summaries.front().exchanges == 0) return "";
+  const auto line = [](const auto&... cells) {
+    return concat("\n", flush_right(concat(cells), 11)...);
+  };
+  std::string text =
+      concat("\na visit of a level sends, in all and from one rank at most, with no reduction:",
+             line("level", "ranks", "exchanges", "messages", "bytes", "messages", "bytes"));
+  for (std::size_t i = 0; i < summaries.size() && summaries[i].exchanges > 0; ++i) {
+    const level_traffic& sent = summaries[i].traffic;
+    text += line(i, sent.ranks, summaries[i].exchanges, sent.messages, sent.scalars * scalar_bytes,
+                 sent.most_messages, sent.most_scalars * scalar_bytes);
+  }
+  return text;
+}
+
 }  // namespace
+
+level_traffic level_traffic::operator+(const level_traffic& other) const {
+  return {ranks + other.ranks, messages + other.messages, scalars + other.scalars,
+          std::max(most_messages, other.most_messages), std::max(most_scalars, other.most_scalars)};
+}
+
+amg_options options_of(const solver_settings& settings) {
+  if (const std::string named = settings.get("preconditioner");
+      named != "auto" && named != amg_name)
+    fail(amg_name, "only amg works across ranks, but the settings name ", quote(named));
+  solver_settings(settings).set("preconditioner", amg_name).check();
+  amg_options options;
+  for (const option& row : entry::rows(options)) row.read(amg_name, settings);
+  return options;
+}
+
+std::int64_t agreed_width(rank_group& ranks, const amg_options& options, std::int64_t rows,
+                          std::int64_t width) {
+  struct choices {
+    std::int64_t width;
+    std::size_t options_hash;
+  };
+  amg_options listed = options;
+  std::string text;
+  for (const option& row : entry::rows(listed)) text += row.text() + " ";
+  const auto all = ranks.from_all(choices{rows == 0 ? -1 : width, std::hash<std::string>{}(text)});
+  const std::int64_t most = std::ranges::max(all, {}, &choices::width).width;
+  if (rows > 0 && width != most)
+    fail(amg_name, "there are ", width, " near-null vectors, but another rank has ", most);
+  if (std::hash<std::string>{}(text) != all.front().options_hash)
+    fail(amg_name, "the options or the backend differ from those of rank 0");
+  return std::max<std::int64_t>(most, 0);
+}
 
 void check_options(const char* name, const amg_options& options) {
   amg_options checked = options;
@@ -81,15 +132,17 @@ std::string describe_levels(const char* name, const amg_options& options,
   }
   text += table_row("level", "rows", "entries", "bytes");
   std::vector<amg_level> levels;
-  for (const auto& [level, remarks] : summaries) {
+  for (const level_summary& each : summaries) {
+    const amg_level& level = each.size;
     text += table_row(concat(levels.size()), concat(level.rows), concat(level.nnz),
                       concat(level.bytes));
-    text += concat("  ", remarks);
+    text += concat("  ", each.remarks);
     levels.push_back(level);
   }
   const std::int64_t percent = std::llround(100 * operator_complexity_of(levels));
   return concat(text, "\noperator complexity ", percent / 100, ".", percent / 10 % 10, percent % 10,
-                "; ", bytes_of_levels(levels), " bytes");
+                "; ", bytes_of_levels(levels), " bytes",
+                describe_traffic(summaries, cycle.scalar_bytes));
 }
 
 }  // namespace kernels::impl::amg

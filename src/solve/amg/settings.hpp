@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <kernels/solve/amg.hpp>
+#include <kernels/solve/settings.hpp>
 
 namespace kernels::impl::amg {
 
@@ -108,6 +109,17 @@ inline constexpr double l1_jacobi_weight = 4.0 / 3;
 inline constexpr double undamped_l1_weight = 2;
 inline constexpr int folded_rows_on_gpu = 768;
 
+// Several ranks.
+/// A coarse level moves to fewer ranks, rather than leave each fewer rows than this.
+/// A GPU smooths so many in the time of a level's exchanges.
+inline constexpr int gathered_rows_on_host = 2000, gathered_rows_on_gpu = 1 << 17;
+/// A level whose rows mostly lead to other ranks cannot be aggregated, and moves to this share.
+inline constexpr double scattered_ghost_share = 0.5;
+inline constexpr int scattered_gathering = 4;
+/// A rank's part of a coarse matrix has rows of other ranks too, and so may be this much fuller.
+inline constexpr double part_fill = 2, least_part_entries = 1 << 16;
+inline constexpr std::int64_t most_pinned_bytes = 1 << 22;
+
 // Precision.
 inline constexpr double noise_over_epsilon = 16;
 inline constexpr double file_rounding = 1e-6;
@@ -120,17 +132,33 @@ inline constexpr float largest_correction = 1.0F / 64;
 
 enum class value_format { bfloat16, single, full };
 
+/// What one visit of a level sends, over all ranks and from the one that sends most.
+struct level_traffic {
+  std::int64_t ranks = 0, messages = 0, scalars = 0, most_messages = 0, most_scalars = 0;
+  level_traffic operator+(const level_traffic& other) const;
+};
+
 struct level_summary {
   amg_level size;
   std::string remarks;
+  int exchanges = 0;  ///< of halos, in one visit; 0 on one rank
+  level_traffic traffic{};
 };
 
 struct cycle_summary {
   int near_null_vectors;
   bool is_by_component, is_by_patches, is_smooth_vector_found, has_float_vectors,
       has_rounded_matrices;
+  int scalar_bytes;
 };
 
+class rank_group;
+
+amg_options options_of(const solver_settings& settings);
+/// The number of near-null vectors, which a rank without rows need not know. Refuses ranks that
+/// differ in it, or in their options. Collective.
+std::int64_t agreed_width(rank_group& ranks, const amg_options& options, std::int64_t rows,
+                          std::int64_t width);
 void check_options(const char* name, const amg_options& options);
 void check_coarsening(const amg_options& options, std::int64_t near_null_vectors);
 void check_update(amg_update what);

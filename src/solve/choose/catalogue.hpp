@@ -63,6 +63,7 @@ using preconditioner_entries = entry_list<
     precondition::block_jacobi_entry,
     precondition::gauss_seidel_entry<sweep_direction::symmetric>,
     precondition::gauss_seidel_entry<sweep_direction::forward>,
+    precondition::two_stage_entry,
     precondition::sor_entry<sweep_direction::forward>,
     precondition::sor_entry<sweep_direction::symmetric>,
     precondition::polynomial_entry,

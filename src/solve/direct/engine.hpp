@@ -147,6 +147,7 @@ class direct_preconditioner final : public detail::preconditioner_engine<T, Spac
   std::string describe() const override {
     return description_of(factors_.info(), factors_.options());
   }
+  bool is_indefinite(const exec_type& /*exec*/) override { return factors_.info().negative > 0; }
 
  private:
   void refresh(const exec_type& exec) override { factors_.refresh(exec, refreshing::always); }

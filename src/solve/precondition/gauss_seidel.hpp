@@ -1,5 +1,6 @@
 // Multicolour SOR. From zero, a sweep is a triangular solve in the order of the colours, and the
-// symmetric form is M = omega/(2 − omega)·(D/omega + L)·D⁻¹·(D/omega + U).
+// symmetric form is M = omega/(2 − omega)·(D/omega + L)·D⁻¹·(D/omega + U). The two-stage
+// method takes the rows in their own order, and Jacobi sweeps for each of those solves.
 #pragma once
 
 #include <array>
@@ -19,6 +20,7 @@ inline option omega_row(double& field) {
 
 inline void check_options(const char* name, gauss_seidel_options options) {
   omega_row(options.omega).check(name);
+  triangular::check_sweeps(name, "inner_sweeps", options.inner_sweeps);
   const int direction = static_cast<int>(options.direction);
   if (direction < 0 || direction > 2) fail(name, direction, " is not a sweep_direction");
 }
@@ -39,11 +41,13 @@ class gauss_seidel_engine final : public detail::preconditioner_engine<T, Space>
                       const gauss_seidel_options& options)
       : base(name, a.rows()), a_(a), options_(options), inverse_(exec, name, a.rows()) {
     const auto whole = arrange(exec, name, native(a), mode::plain);
-    const raw_pattern<Index, Offset>& raw = whole.raw;
-    auto colors = color_graph(exec, csr_pattern<Space, Index, Offset>(raw.rows, raw.cols, raw.nnz,
-                                                                      raw.offsets, raw.columns));
-    color_count_ = colors.count;
-    colors_ = copy_to<workspace_of<Space>>(exec, std::move(colors.labels));
+    if (options.inner_sweeps == 0) {
+      const raw_pattern<Index, Offset>& raw = whole.raw;
+      auto colors = color_graph(exec, csr_pattern<Space, Index, Offset>(raw.rows, raw.cols, raw.nnz,
+                                                                        raw.offsets, raw.columns));
+      color_count_ = colors.count;
+      colors_ = copy_to<workspace_of<Space>>(exec, std::move(colors.labels));
+    }
     analyze(exec, whole, false);
   }
 
@@ -63,7 +67,9 @@ class gauss_seidel_engine final : public detail::preconditioner_engine<T, Space>
     const bool is_forward = (options_.direction == sweep_direction::forward) != transposed;
     const auto make = [&](sweep& made, triangle half) {
       made.emplace(exec, this->name(), whole,
-                   triangular::precedence<Index>{half, colors_.data(), color_count_}, 0);
+                   triangular::precedence<Index>{half, color_count_ == 0 ? nullptr : colors_.data(),
+                                                 color_count_},
+                   options_.inner_sweeps);
     };
     if (is_symmetric || is_forward) make(of(transposed).forward, triangle::lower);
     if (is_symmetric || !is_forward) make(of(transposed).backward, triangle::upper);
@@ -133,6 +139,23 @@ struct sor_entry {
   static option_rows rows(options& own) { return {omega_row(own.omega)}; }
   static auto make(const auto& given, const options& own) {
     return gauss_seidel(given.exec, given.a, {Direction, own.omega});
+  }
+};
+
+struct two_stage_entry {
+  struct options {
+    int inner_sweeps = 2;
+  };
+  static method_info info() {
+    return {"two-stage-gauss-seidel",
+            "A symmetric sweep whose triangular solves are Jacobi sweeps"};
+  }
+  static option_rows rows(options& own) {
+    return {option::integer("inner_sweeps", own.inner_sweeps, 1, triangular::most_triangular_sweeps,
+                            "Jacobi sweeps in place of each triangular solve")};
+  }
+  static auto make(const auto& given, const options& own) {
+    return gauss_seidel(given.exec, given.a, {sweep_direction::symmetric, 1, own.inner_sweeps});
   }
 };
 

@@ -210,6 +210,17 @@ class factorization {
     both.upper->solve(exec, {{y.data, y.stride}, y, is_transposed ? nullptr : inverse});
   }
 
+  void solve_half(const exec_type& exec, preconditioner_half which, strided<const scalar> x,
+                  strided<scalar> y) {
+    const bool is_left = which == preconditioner_half::left;
+    const strided<const scalar> so_far{y.data, y.stride};
+    const scalar* const inverse = inverse_pivots_.data();
+    if (is_left) halves_[0].lower->solve(exec, {x, y, nullptr});
+    for_each(exec, name_, pattern_.raw.rows,
+             scale_by_root<scalar>{inverse, which, is_left ? so_far : x, y});
+    if (!is_left) halves_[0].upper->solve(exec, {so_far, y, inverse});
+  }
+
   std::size_t bytes() const {
     std::size_t total =
         (merger_ ? merger_->bytes() : 0) + (elimination_ ? elimination_->bytes() : 0) +
@@ -357,6 +368,18 @@ class factors_engine final : public detail::preconditioner_engine<T, Space> {
     gather_rows(exec, this->name(), this->rows(), transposed ? columns : rows, native(x), ordered);
     factors_->solve(exec, transposed, {ordered, 1}, {ordered, 1});
     scatter_rows(exec, this->name(), this->rows(), transposed ? rows : columns, ordered, native(y));
+  }
+
+  /// Between the halves, a vector is in the caller's order of rows.
+  void solve_half(const exec_type& exec, preconditioner_half which, input x, output y) override {
+    const Index* const rows = order_.of_rows();
+    if (rows == nullptr) return factors_->solve_half(exec, which, native(x), native(y));
+    auto* const ordered = ordered_.data();
+    gather_rows(exec, this->name(), this->rows(), rows, native(x), ordered);
+    factors_->solve_half(exec, which, {ordered, 1}, {ordered, 1});
+    scatter_rows(exec, this->name(), this->rows(),
+                 which == preconditioner_half::left ? rows : order_.of_columns(), ordered,
+                 native(y));
   }
 
   bsr_view<const T, Space, Index, Offset> a_;

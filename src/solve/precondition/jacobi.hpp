@@ -56,6 +56,12 @@ class jacobi_engine final : public detail::preconditioner_engine<T, Space> {
   void solve(const exec_type& exec, bool /*transposed*/, input x, output y) override {
     pointwise_product(exec, inverse_.view(), x, y);
   }
+  void solve_half(const exec_type& exec, preconditioner_half which, input x, output y) override {
+    for_each(exec, this->name(), this->rows(),
+             scale_by_root<native_t<T, Space>>{native(inverse_.view()).data, which, native(x),
+                                               native(y)});
+    if (which == preconditioner_half::right) solve(exec, false, y, y);
+  }
 
   bsr_view<const T, Space, Index, Offset> a_;
   bool takes_norms_;

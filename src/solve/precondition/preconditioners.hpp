@@ -1,6 +1,7 @@
 // The entries that make the preconditioners of <kernels/solve/preconditioners.hpp>.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -80,6 +81,33 @@ auto preconditioner_makers<T, Space, Index, Offset>::factors(const exec_type& ex
                                                            : "ilut";
   impl::precondition::check_options(name, options);
   return impl::make_for_matrix<impl::precondition::factors_engine>(exec, name, a, kind, options);
+}
+
+template <class T, class Space, class Index, class Offset>
+void preconditioner_makers<T, Space, Index, Offset>::smooth(
+    const exec_type& exec, const spmv_plan<T, Space, Index, Offset>& a, const made& m,
+    matrix_view<const T, Space> b, matrix_view<T, Space> x, matrix_view<T, Space> work,
+    const smoothing_options& options) {
+  using namespace impl;
+  const char* const name = "smooth";
+  const auto damping = static_cast<real_t<T>>(options.damping);
+  if (options.sweeps < 0) fail(name, "sweeps is ", options.sweeps, ", which is negative");
+  if (!std::isfinite(damping)) fail(name, "damping is not finite");
+  const std::int64_t n = a.rows();
+  check_square(name, n, a.cols());
+  if (m.rows() != n) fail(name, "A has ", n, " rows, but the preconditioner has ", m.rows());
+  check_shaped(name, "A", matrix_view<const T, Space>::strided(nullptr, {n, n}, {}), "b", b, n,
+               b.extent(1));
+  check_shaped(name, "b", b, "x", x, n, b.extent(1));
+  check_shaped(name, "b", b, "work", work, n, b.extent(1));
+  check_disjoint(name, "b", b, "x", x);
+  check_disjoint(name, "b", b, "work", work);
+  check_disjoint(name, "x", x, "work", work);
+  for (int sweep = 0; sweep < options.sweeps; ++sweep) {
+    a.residual(exec, b, x, work);
+    alive(name, m.slot()).apply(exec, mode::plain, work, work);
+    axpy(exec, T{damping}, work, x);
+  }
 }
 
 }  // namespace kernels::detail

@@ -54,6 +54,8 @@ class KERNELS_API operator_engine {
   virtual std::string describe() const { return {}; }
   /// What to try if a preconditioner amplifies far more than A⁻¹. Empty if its size is arbitrary.
   virtual std::string advice_if_unstable() const { return {}; }
+  /// Whether a preconditioner's set-up has shown that its matrix has a negative eigenvalue. Waits.
+  virtual bool is_indefinite(const exec_type& /*exec*/) { return false; }
   /// See `kernels::capturable`.
   virtual bool is_capturable() const { return false; }
   /// Whether it is not the same linear map at each call, as an inexact solve is not.

@@ -138,7 +138,15 @@ class aggregation final : public coarsening<T, Exec, Index, Offset> {
             system.a, system.diagonal.data(), system.smooth.vectors.data(), bounds.likely.data(),
             labels_.data(), shape, is_smoothed_ ? longest_usual_row(system.a) : 0,
             make_room(exec, made.p, amg_name, shape.scalar_entries())});
-    divide_by_factors(exec, shape, made.smooth.vectors.data(), made.p.data());
+    work_array<T, Exec> all_factors;
+    if (const auto& transfer = this->shared.transfer) {
+      const int area = shape.width * shape.width;
+      transfer->fetch(exec, area, transfer->sums(exec, area, made.smooth.vectors).data(),
+                      make_room(exec, all_factors, amg_name, shape.cols * area));
+    }
+    divide_by_factors(exec, shape,
+                      (this->shared.transfer ? all_factors : made.smooth.vectors).data(),
+                      made.p.data());
     return made;
   }
 

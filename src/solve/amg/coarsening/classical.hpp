@@ -89,7 +89,7 @@ struct split_matrix {
     KERNELS_ROLLED
     for (std::int64_t k = a.offsets[row]; k < end; ++k) {
       const Index near = a.columns[k];
-      if (labels[near] < 0 && strengths[k] > 0) points.add(near, -entry(row, k));
+      if (near < a.rows && labels[near] < 0 && strengths[k] > 0) points.add(near, -entry(row, k));
     }
   }
 };
@@ -119,7 +119,7 @@ struct interpolation_row {
     }
     KERNELS_ROLLED
     for (int i = 0; i < points.count; ++i) points.columns[i] = split.labels[points.columns[i]];
-    if (values == nullptr)
+    if (pattern.offsets == nullptr)
       return points.choose(slots, row, 0, most,
                            amg_tuning::least_interpolation_weight * points.greatest_size());
     const std::int64_t first = pattern.offsets[row], end = pattern.offsets[row + 1];
@@ -146,7 +146,7 @@ struct restriction_row {
     if (row < 0) return;
     point_list<T, Index> points;
     split.restrict_ideally(point, points);
-    if (values == nullptr) {
+    if (pattern.offsets == nullptr) {
       slots.at(row, 0) = static_cast<Index>(point);
       return points.choose(slots, row, 1, most,
                            amg_tuning::least_restriction_weight * points.greatest_size());

@@ -6,14 +6,16 @@
 #include <string>
 
 #include "solve/amg/coarsening/strength.hpp"
+#include "solve/amg/ranks/coarse_nodes.hpp"
 
 namespace kernels::impl::amg {
 
 /// From the scaled fine level to a coarse one that is not scaled yet.
 template <class T, class Exec>
 struct transfer_values {
-  work_array<T, Exec> p, r;    ///< r is empty if R = Pᴴ
-  null_space<T, Exec> smooth;  ///< the coarse level's
+  work_array<T, Exec> p, r;  ///< r is empty if R = Pᴴ
+  /// The coarse level's. It is zero at the nodes that other ranks have made.
+  null_space<T, Exec> smooth;
 };
 
 /// Its constructor finds the patterns of the prolongator P and the restriction R.
@@ -51,6 +53,9 @@ class coarsening {
   std::int64_t part_rows = INT64_MAX;
   /// The most entries that the coarse matrix may have for each of the fine one.
   double most_fill = INFINITY;
+  coarse_nodes<Exec, Index, Offset> shared;
+  /// Then the level needs no smoothing.
+  bool is_identity = false;
 
  protected:
   /// Waits.

@@ -15,7 +15,8 @@ inline constexpr int full_strength = 255;
 /// A hub's row is too long to weigh or to smooth.
 template <class Index, class Offset>
 std::int64_t longest_usual_row(raw_pattern<Index, Offset> a) {
-  return std::max(amg_tuning::hub_entries, amg_tuning::hub_over_mean * (a.nnz / a.rows));
+  return std::max(amg_tuning::hub_entries,
+                  amg_tuning::hub_over_mean * (a.nnz / larger<std::int64_t>(a.rows, 1)));
 }
 
 template <class Index, class Offset>
@@ -121,11 +122,12 @@ connection_strengths<Exec> find_strengths(const Exec& exec,
       a.is_scalar() && system.smooth.width == 1 ? system.smooth.vectors.data() : nullptr;
   const bool is_by_rows = measure == strength_measure::by_rows;
   const double* const units = bounds.units.data();
-  const auto factors =
+  auto factors =
       tabulated<float>(exec, amg_name, system.rows(), [=] KERNELS_ON_BACKEND(std::int64_t i) {
         if (is_dominated(natural[i])) return 0.0;
         return is_by_rows ? units[i] : double{roots[i]};
       });
+  add_ghosts(exec, system.ghosts, a.height, factors);
   connection_strengths<Exec> made;
   for_each_row(exec, amg_name, a.rows, a.lanes,
                weigh_connections<T, Index, Offset>{
@@ -134,6 +136,14 @@ connection_strengths<Exec> find_strengths(const Exec& exec,
                    make_room(exec, made.strongest, amg_name, a.rows)});
   exec.fence(amg_name);
   return made;
+}
+
+/// The same, but that no connection to a ghost is strong.
+template <class Exec, class Index, class Offset>
+work_array<strength, Exec> within_rank(const Exec& exec, strength_graph<Index, Offset> graph) {
+  return tabulated<strength>(exec, amg_name, graph.nnz, [=] KERNELS_ON_BACKEND(std::int64_t k) {
+    return graph.columns[k] < graph.rows ? graph.of[k] : smaller<strength>(graph.of[k], 1);
+  });
 }
 
 }  // namespace kernels::impl::amg

@@ -24,7 +24,12 @@ struct level_matrices {
 
 template <class T, class Exec, class Index, class Offset>
 struct cycle_level {
-  std::int64_t rows = 0;
+  std::int64_t rows = 0, all_rows = 0;  ///< of this rank, and of all
+  std::int64_t ghost_rows = 0;          ///< which follow the own ones in each vector
+  /// For A's columns, and for P's. They are null on one rank.
+  const halo<Exec, Index, Offset>*ghosts = nullptr, *transfer = nullptr;
+  /// A vector for those columns.
+  mutable work_array<T, Exec> copies;
   level_matrices<T, Exec, Index, Offset> plain, transposed;
   derived_pattern<Exec, Index, Offset> transposed_a, transposed_down, transposed_up;
   amg::smoother<T, Exec, Index, Offset> smoother;
@@ -34,7 +39,7 @@ struct cycle_level {
 
   std::size_t bytes() const {
     return plain.bytes() + transposed.bytes() + transposed_a.bytes() + transposed_down.bytes() +
-           transposed_up.bytes() + smoother.bytes() + bytes_of(dense) + factors.bytes();
+           transposed_up.bytes() + smoother.bytes() + bytes_of(dense, copies) + factors.bytes();
   }
 };
 
@@ -42,13 +47,20 @@ struct cycle_level {
 template <class T, class Exec, class Index, class Offset>
 void update_transposes(const Exec& exec, cycle_level<T, Exec, Index, Offset>& level) {
   const auto transpose = [&](const auto& from, auto& pattern, auto& to) {
-    if (from.shape.rows == 0) return;
+    if (from.shape.rows == 0) {
+      to.shape = {{}, from.shape.width, from.shape.height};
+      return;
+    }
     if (pattern.raw.rows == 0) {
       pattern = pattern_merger<built_space_on<Exec>, Index, Offset>::transposed(exec, amg_name,
                                                                                 from.shape);
     }
     store_transposed(exec, from, pattern.raw, pattern.sources(), false, to);
   };
+  const std::int64_t columns = level.rows + level.ghost_rows;
+  if (level.ghosts != nullptr && level.copies.size() < columns)
+    make_room(exec, level.copies, amg_name, columns);
+  if (level.ghosts != nullptr) level.ghosts->prepare_sums(exec);
   transpose(level.plain.a, level.transposed_a, level.transposed.a);
   transpose(level.plain.up, level.transposed_down, level.transposed.down);
   transpose(level.plain.down, level.transposed_up, level.transposed.up);
@@ -65,6 +77,18 @@ struct level_vectors {
   Work* end;
 };
 
+/// Completes a product whose sums lie on several ranks. `own` may be null.
+template <class Work, class Index, class Offset>
+struct store_summed {
+  const Work* own;
+  summed_copies<Work, Index, Offset> others;
+  row_update<Work> to;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t row) const {
+    to.store(row, row, (own == nullptr ? Work{} : own[row]) + others(row));
+  }
+};
+
+/// On several ranks, it takes one column.
 template <class Work, class T, class Exec, class Index, class Offset>
 struct cycle {
   using level = cycle_level<T, Exec, Index, Offset>;
@@ -76,14 +100,16 @@ struct cycle {
   int columns;
 
   level_vectors<Work> vectors_at(std::size_t i, Work* memory) const {
-    return {memory, levels[i].rows * columns};
+    if (i == levels.size()) return {memory, 0};
+    return {memory, (levels[i].rows + levels[i].ghost_rows) * columns};
   }
 
   /// Completes an update whose results are level i's right-hand side, so that it also writes the
   /// start of that level's iterate.
   row_update<Work> entering(std::size_t i, const level_vectors<Work>& own) const {
     row_update<Work> update{.x = nullptr, .result = own.b, .columns = columns, .factor = -1};
-    if (levels[i].dense.size() > 0 || levels[i].factors.is_there()) return update;
+    if (i == levels.size() || levels[i].dense.size() > 0 || levels[i].factors.is_there())
+      return update;
     update.start = own.x;
     update.start_weights = levels[i].smoother.weights.data();
     update.start_factor = static_cast<part_t<Work>>(levels[i].smoother.start_factor());
@@ -93,6 +119,7 @@ struct cycle {
   /// After `entering`, returns where x ≈ A⁻¹·b lies. A second cycle on a level that shrank little
   /// would let the work grow without bound.
   const Work* visit(std::size_t i, level_vectors<Work> own) const {
+    if (i == levels.size()) return nullptr;  // the last levels are on another rank
     const level& at = levels[i];
     if (at.dense.size() > 0) {
       const tile<const T> dense{at.dense.data(), at.rows, at.rows, at.rows, 1};
@@ -104,26 +131,70 @@ struct cycle {
       return own.x;
     }
     run(i, at.smoother.steps_in_start(), own);
-    if (shape == amg_cycle::w && i > 0 && 2 * at.rows <= levels[i - 1].rows) run(i, 0, own);
+    if (shape == amg_cycle::w && i > 0 && 2 * at.all_rows <= levels[i - 1].all_rows) run(i, 0, own);
     return own.x;
   }
 
   void run(std::size_t i, int first_step, level_vectors<Work>& own) const {
-    const auto& [a, down, up] = is_transposed ? levels[i].transposed : levels[i].plain;
-    const auto& smoother = levels[i].smoother;
-    for (int step = first_step; step < smoother.steps; ++step)
-      smoother.step(exec, a, step, columns, own.b, own.x, own.spare);
-    if (i + 1 < levels.size()) {
+    const level& at = levels[i];
+    for (int step = first_step; step < at.smoother.steps; ++step) smooth(at, step, own);
+    if (i + 1 < levels.size() || at.transfer != nullptr) {
       const level_vectors<Work> coarse = vectors_at(i + 1, own.end);
-      multiply(exec, a, row_update<Work>{own.x, own.spare, columns, 1, own.b});
       row_update<Work> restriction = entering(i + 1, coarse);
-      restriction.x = own.spare;
-      multiply(exec, down, restriction);
-      multiply(exec, up,
-               row_update<Work>{visit(i + 1, coarse), own.x, columns, -1, nullptr, own.x});
+      restriction.x = at.smoother.steps == 0 ? own.b : own.spare;
+      if (at.smoother.steps > 0) multiply_by_a(at, {own.x, own.spare, columns, 1, own.b});
+      restrict_from(at, restriction);
+      prolong_to(at, {visit(i + 1, coarse), own.x, columns, -1, nullptr, own.x});
     }
-    for (int step = smoother.steps - 1; step >= 0; --step)
-      smoother.step(exec, a, step, columns, own.b, own.x, own.spare);
+    for (int step = at.smoother.steps - 1; step >= 0; --step) smooth(at, step, own);
+  }
+
+ private:
+  const auto& matrices_of(const level& at) const {
+    return is_transposed ? at.transposed : at.plain;
+  }
+  static Work* copies_of(const level& at) { return reinterpret_cast<Work*>(at.copies.data()); }
+
+  void smooth(const level& at, int step, level_vectors<Work>& own) const {
+    const row_update<Work> update = at.smoother.step(step, columns, own.b, own.x, own.spare);
+    if (at.smoother.is_sweep()) return at.smoother.colors.sweep(exec, matrices_of(at).a, update);
+    multiply_by_a(at, update);
+    std::swap(own.x, own.spare);
+  }
+
+  void multiply_by_a(const level& at, row_update<Work> update) const {
+    const auto& a = matrices_of(at).a;
+    if (at.ghosts != nullptr && is_transposed) {
+      update.corrections =
+          a.corrections.size() > 0 ? nullptr : data_or_null(at.plain.a.corrections);
+      return multiply_and_collect(a, *at.ghosts, copies_of(at), at.rows, update);
+    }
+    if (at.ghosts != nullptr)
+      at.ghosts->fetch(exec, a.shape.width, update.x, const_cast<Work*>(update.x) + at.rows);
+    multiply(exec, a, update);
+  }
+  void restrict_from(const level& at, const row_update<Work>& update) const {
+    if (at.transfer == nullptr) return multiply(exec, matrices_of(at).down, update);
+    multiply_and_collect(matrices_of(at).down, *at.transfer, copies_of(at), 0, update);
+  }
+  void prolong_to(const level& at, row_update<Work> update) const {
+    const auto& up = matrices_of(at).up;
+    if (at.transfer != nullptr) {
+      at.transfer->fetch(exec, up.shape.width, update.x, copies_of(at));
+      update.x = copies_of(at);
+    }
+    multiply(exec, up, update);
+  }
+
+  /// The product's rows from `own_rows` on are the copies of that halo.
+  void multiply_and_collect(const stored_matrix<T, Exec, Index, Offset>& m,
+                            const halo<Exec, Index, Offset>& by, Work* product,
+                            std::int64_t own_rows, const row_update<Work>& update) const {
+    multiply(exec, m, row_update<Work>{update.x, product, 1, -1});
+    for_each(exec, amg_name, by.owners.count() * m.shape.height,
+             store_summed<Work, Index, Offset>{own_rows > 0 ? product : nullptr,
+                                               by.collect(exec, m.shape.height, product + own_rows),
+                                               update});
   }
 };
 
@@ -131,7 +202,7 @@ struct cycle {
 template <class Levels>
 std::int64_t vector_room(const Levels& levels, std::size_t first) {
   std::int64_t rows = 0;
-  for (std::size_t i = first; i < levels.size(); ++i) rows += levels[i].rows;
+  for (std::size_t i = first; i < levels.size(); ++i) rows += levels[i].rows + levels[i].ghost_rows;
   return rows * level_vectors<float>::count;
 }
 

@@ -25,6 +25,9 @@ class factored_level {
 
  public:
   bool is_there() const { return factors_.has_value(); }
+  bool is_indefinite(const Exec& exec) const {
+    return factors_ && factors_->slot()->state->is_indefinite(exec);
+  }
   std::size_t bytes() const {
     return factors_ ? factors_->workspace_bytes() + bytes_of(values_, vectors_) : 0;
   }

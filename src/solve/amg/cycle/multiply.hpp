@@ -108,7 +108,9 @@ void store_transposed(const Exec& exec, const stored_matrix<T, Exec, Index, Offs
                       raw_pattern<Index, Offset> pattern, const Offset* sources, bool conjugates,
                       stored_matrix<T, Exec, Index, Offset>& to) {
   to.prepare(exec, {pattern, from.shape.width, from.shape.height}, from.format);
-  kernels::copy(exec, from.corrections, to.corrections);
+  // With ghosts, whoever sums the ranks' products adds the corrections.
+  if (pattern.rows != pattern.cols) to.corrections = {};
+  if (to.corrections.size() > 0) kernels::copy(exec, from.corrections, to.corrections);
   with_stored_type<T>(from.format, [&]<class Stored>(Stored*) {
     transpose_blocks(exec, from.shape, from.template view<Stored>().values, sources, conjugates,
                      to.template values<Stored>());

@@ -163,25 +163,20 @@ struct smoother {
   }
   /// Whoever writes b also writes this times the weights times b. That is the first Jacobi step
   /// from zero, or the zero from which a sweep starts.
-  double start_factor() const { return is_sweep() ? 0 : factor(0); }
+  double start_factor() const { return is_sweep() || steps == 0 ? 0 : factor(0); }
   int steps_in_start() const { return is_sweep() ? 0 : 1; }
 
-  /// Leaves the new iterate in x.
+  /// A sweep works in place. Any other step is a product with A, whose result lies in `spare`.
   template <class Work>
-  void step(const Exec& exec, const stored_matrix<T, Exec, Index, Offset>& a, int number,
-            int columns, const Work* b, Work*& x, Work*& spare) const {
-    const row_update<Work> update{.x = x,
-                                  .result = is_sweep() ? x : spare,
-                                  .columns = columns,
-                                  .factor = static_cast<part_t<Work>>(factor(number)),
-                                  .b = b,
-                                  .base = x,
-                                  .weights = number + 1 == steps && fine_weights.size() > 0
-                                                 ? fine_weights.data()
-                                                 : weights.data()};
-    if (is_sweep()) return colors.sweep(exec, a, update);
-    multiply(exec, a, update);
-    std::swap(x, spare);
+  row_update<Work> step(int number, int columns, const Work* b, Work* x, Work* spare) const {
+    return {.x = x,
+            .result = is_sweep() ? x : spare,
+            .columns = columns,
+            .factor = static_cast<part_t<Work>>(factor(number)),
+            .b = b,
+            .base = x,
+            .weights = number + 1 == steps && fine_weights.size() > 0 ? fine_weights.data()
+                                                                      : weights.data()};
   }
 
   std::size_t bytes() const { return bytes_of(weights, fine_weights) + colors.bytes(); }

@@ -43,8 +43,8 @@ void write_rigid_body_modes(const Exec& exec, tile<const part_t<T>> coordinates,
 }
 
 /// Returns the greatest entry's size. Waits.
-template <class Exec, class Given>
-double check_vectors(const Exec& exec, tile<const Given> given) {
+template <class Exec, class Halo, class Given>
+double check_vectors(const Exec& exec, const Halo* ghosts, tile<const Given> given) {
   const std::int64_t width = given.cols, count = given.rows * width;
   const first_index bad = find_first(exec, amg_name, count, [=] KERNELS_ON_BACKEND(std::int64_t k) {
     return !is_finite(given(k / width, k % width));
@@ -53,9 +53,10 @@ double check_vectors(const Exec& exec, tile<const Given> given) {
     fail(amg_name, "row ", bad.index / width, " of the near-null space, in column ",
          bad.index % width, " (counting from 0), is not finite");
   }
-  const double size = greatest_of(exec, count, [=] KERNELS_ON_BACKEND(std::int64_t k) {
-    return largest_part(given(k / width, k % width));
-  });
+  const double size =
+      greatest_across(ghosts, greatest_of(exec, count, [=] KERNELS_ON_BACKEND(std::int64_t k) {
+                        return largest_part(given(k / width, k % width));
+                      }));
   if (count > 0 && size == 0) fail(amg_name, "the near-null space is all zeros");
   return size;
 }
@@ -167,26 +168,31 @@ guess_quality sampled_quality(const Exec& exec, scaled_matrix<T, Index, Offset> 
 template <class Exec, class T, class Index, class Offset>
 null_space<T, Exec> first_null_space(const Exec& exec,
                                      const level_system<T, Exec, Index, Offset>& system,
-                                     const work_array<T, Exec>& given, double unit) {
+                                     const work_array<T, Exec>& given, int given_width,
+                                     double unit) {
   const auto a = system.a;
   const T *const vectors = data_or_null(given), *const diagonal = system.diagonal.data();
-  const int width = vectors == nullptr ? a.height : static_cast<int>(given.size() / system.rows());
-  null_space<T, Exec> made{{}, width, vectors == nullptr && width == 1};
+  const int width = given_width == 0 ? a.height : given_width;
+  null_space<T, Exec> made{{}, width, given_width == 0 && width == 1};
   made.vectors =
       tabulated<T>(exec, amg_name, system.rows() * width, [=] KERNELS_ON_BACKEND(std::int64_t k) {
         const std::int64_t row = width == 1 ? k : k / width;
         const T constant{width == 1 || row % width == k % width ? 1.0 : 0.0};
         return (vectors == nullptr ? constant : vectors[k]) * (unit / a.right[row]);
       });
+  add_ghosts(exec, system.ghosts, a.height * width, made.vectors);
   if (!made.is_positive) return made;
-  const guess_quality constant = sampled_quality(exec, a, diagonal, made.vectors.data());
+  const auto quality_of = [&](const work_array<T, Exec>& v) {
+    return across(system.ghosts, sampled_quality(exec, a, diagonal, v.data()));
+  };
+  const guess_quality constant = quality_of(made.vectors);
   if (constant.deficit.quotient() <= amg_tuning::most_deficit) return made;
   made.is_relaxed = true;
   auto unit_free = tabulated<T>(exec, amg_name, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
     return 1 / std::sqrt(modulus(diagonal[row]));
   });
-  if (sampled_quality(exec, a, diagonal, unit_free.data()).rayleigh.quotient() <
-      constant.rayleigh.quotient())
+  add_ghosts(exec, system.ghosts, 1, unit_free);
+  if (quality_of(unit_free).rayleigh.quotient() < constant.rayleigh.quotient())
     made.vectors = std::move(unit_free);
   return made;
 }

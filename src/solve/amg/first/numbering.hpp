@@ -45,11 +45,6 @@ struct first_numbering {
   std::size_t bytes() const { return pattern.bytes() + bytes_of(given_rows, places); }
 };
 
-template <class Array>
-auto* data_or_null(Array& array) {
-  return array.size() == 0 ? nullptr : array.data();
-}
-
 /// Joins the rows and columns that have one label. Waits.
 template <class Exec, class Index, class Offset>
 derived_pattern<Exec, Index, Offset> grouped_pattern(const Exec& exec, raw_pattern<Index, Offset> a,
@@ -108,12 +103,27 @@ void mirror_rows(const Exec& exec, raw_pattern<Index, Offset> a, const Offset* o
                });
 }
 
-/// It depends on the pattern alone. Waits.
+/// The same order of the nodes below `own`, and then the others in their given order. Waits.
+template <class Exec, class Offset>
+work_array<Offset, Exec> with_ghosts_last(const Exec& exec, const work_array<Offset, Exec>& given,
+                                          std::int64_t own) {
+  const Offset* const order = given.data();
+  const auto table = counted_indices(
+      exec, amg_name,
+      summed<Offset>(exec, amg_name, given.size(),
+                     [=] KERNELS_ON_BACKEND(std::int64_t i) { return order[i] < own; }));
+  const Offset* const places = table.data();
+  return tabulated<Offset>(exec, amg_name, given.size(), [=] KERNELS_ON_BACKEND(std::int64_t i) {
+    return i < own ? std::int64_t{order[places[i]]} : i;
+  });
+}
+
+/// It depends on the pattern alone. The last `ghosts` nodes stay where they are. Waits.
 template <class Exec, class Index, class Offset>
 first_numbering<Exec, Index, Offset> number_unknowns(const Exec& exec,
                                                      block_pattern<Index, Offset> a,
-                                                     bool is_sorted_and_merged,
-                                                     unknown_order given) {
+                                                     bool is_sorted_and_merged, unknown_order given,
+                                                     std::int64_t ghosts) {
   first_numbering<Exec, Index, Offset> made{{a.blocks}};
   made.has_duplicates = !is_sorted_and_merged;
   made.mirrors_rows = a.size == 1 && given.size == 1 && is_sorted_and_merged;
@@ -137,6 +147,7 @@ first_numbering<Exec, Index, Offset> number_unknowns(const Exec& exec,
       lines_per_entry(exec, nodes) > amg_tuning::scattered_lines) {
     order_table = patches::finder<built_space_on<Exec>, Index, Offset>::order(
         exec, amg_name, {nodes, amg_tuning::longest_searched_row}, amg_tuning::patch_nodes);
+    if (ghosts > 0) order_table = with_ghosts_last(exec, order_table, given.nodes - ghosts);
     const auto places = inverse_of<Index>(exec, order_table);
     if (made.mirrors_rows) {
       mirror_rows(exec, nodes, order_table.data(), places.data(), made);
@@ -154,6 +165,16 @@ first_numbering<Exec, Index, Offset> number_unknowns(const Exec& exec,
       });
   if (!made.mirrors_rows) made.places = inverse_of<Index>(exec, made.given_rows);
   return made;
+}
+
+/// For each of the caller's nodes, its number in the first level.
+template <class Exec, class Index>
+work_array<Index, Exec> node_places(const Exec& exec, const Index* given_rows,
+                                    unknown_order order) {
+  return inverse_of<Index>(
+      exec, tabulated<Index>(exec, amg_name, order.nodes, [=] KERNELS_ON_BACKEND(std::int64_t i) {
+        return order.node_of(given_rows[i * order.size]);
+      }));
 }
 
 /// For mirrored rows that were renumbered: from each row's entries to the caller's.

@@ -9,7 +9,7 @@
 
 #include "core/atomic.hpp"
 #include "graph/undirected.hpp"
-#include "solve/amg/matrix/blocks.hpp"
+#include "solve/amg/ranks/halo.hpp"
 
 namespace kernels::impl::amg {
 
@@ -39,6 +39,7 @@ struct factor_forest {
     tree_link best{own.parent, 0};
     std::uint64_t least_rank = rank(own.parent);
     a.walk_unscaled(host_team{}, row, [&](std::int64_t j, T value) {
+      if (j >= a.scalar_rows()) return;
       const tree_link other = links[j];
       if (other.parent == own.parent || other.parent == best.parent ||
           rank(other.parent) > least_rank || is_long(j))
@@ -91,10 +92,13 @@ work_array<tree_link, Exec> find_factor_forest(const Exec& exec, scaled_matrix<T
 /// Whether the factors drift far beyond their jumps between neighbours. Steady convection has such
 /// factors, and they are no units. Waits.
 template <class Exec, class T, class Index, class Offset>
-bool drifts(const Exec& exec, scaled_matrix<T, Index, Offset> a, const tree_link* links) {
+bool drifts(const Exec& exec, scaled_matrix<T, Index, Offset> a,
+            const halo<Exec, Index, Offset>* ghosts, const tree_link* links) {
   const std::int64_t n = a.scalar_rows();
-  const double range = greatest_of(
-      exec, n, [=] KERNELS_ON_BACKEND(std::int64_t row) { return std::fabs(links[row].rise); });
+  const double range =
+      greatest_across(ghosts, greatest_of(exec, n, [=] KERNELS_ON_BACKEND(std::int64_t row) {
+                        return std::fabs(links[row].rise);
+                      }));
   if (range <= amg_tuning::harmless_drift_bits) return false;
   const double jump = greatest_of(exec, n, [=] KERNELS_ON_BACKEND(std::int64_t row) {
     double most = 0;
@@ -104,7 +108,7 @@ bool drifts(const Exec& exec, scaled_matrix<T, Index, Offset> a, const tree_link
     });
     return most;
   });
-  return range > amg_tuning::harmless_drift_bits + 2 * jump;
+  return range > amg_tuning::harmless_drift_bits + 2 * greatest_across(ghosts, jump);
 }
 
 }  // namespace kernels::impl::amg

@@ -8,6 +8,7 @@
 #include "solve/amg/asymmetry.hpp"
 #include "solve/amg/first/row_factors.hpp"
 #include "solve/amg/level_system.hpp"
+#include "solve/amg/ranks/join_forests.hpp"
 #include "solve/precondition/jacobi.hpp"
 #include "sparse/format/inverse_diagonal.hpp"
 
@@ -72,18 +73,20 @@ void read_rows(const Exec& exec, const char* name, scaled_matrix<T, Index, Offse
 /// Multiplies the signs by factors that make A symmetric, if there are any. Returns the asymmetry
 /// that is left. Waits.
 template <class Exec, class T, class Index, class Offset>
-double symmetrize(const Exec& exec, scaled_matrix<T, Index, Offset> a, const T* diagonal,
+double symmetrize(const Exec& exec, const level_system<T, Exec, Index, Offset>& system,
                   work_array<double, Exec>& factors) {
-  const double given = sampled_asymmetry(exec, a, factors.data());
+  const auto a = system.a;
+  const double given = sampled_asymmetry(exec, a, system.ghosts, factors.data());
   if (given <= amg_tuning::negligible_asymmetry) return given;
-  const auto forest = find_factor_forest(exec, a, diagonal);
+  auto forest = find_factor_forest(exec, a, system.diagonal.data());
+  if (system.ghosts != nullptr) forest = join_forests(exec, system, forest.data());
   const tree_link* const links = forest.data();
-  if (drifts(exec, a, links)) return given;
+  if (drifts(exec, a, system.ghosts, links)) return given;
   const double* const signs = factors.data();
   auto found = tabulated<double>(
       exec, amg_name, factors.size(),
       [=] KERNELS_ON_BACKEND(std::int64_t i) { return signs[i] * std::exp2(links[i].rise); });
-  const double left = sampled_asymmetry(exec, a, found.data());
+  const double left = sampled_asymmetry(exec, a, system.ghosts, found.data());
   if (!(left <= given * amg_tuning::symmetrized_share)) return given;
   factors = std::move(found);
   return left;
@@ -112,10 +115,11 @@ first_scales<Exec> scale_system(const Exec& exec, work_array<double, Exec> facto
   double* const right = make_room(exec, made.right, amg_name, rows);
   double* const magnitudes = make_room(exec, system.magnitudes, amg_name, rows);
   T* const diagonal = system.diagonal.data();
-  const double heaviest = greatest_of(exec, rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
-    return std::fabs(left[row]) * largest_part(diagonal[row]);
-  });
-  const exponent_ranges found = reduce(
+  const double heaviest = greatest_across(
+      system.ghosts, greatest_of(exec, rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
+        return std::fabs(left[row]) * largest_part(diagonal[row]);
+      }));
+  const exponent_ranges own = reduce(
       exec, amg_name, rows, terms_of<exponent_ranges>([=] KERNELS_ON_BACKEND(std::int64_t row) {
         const double size = largest_part(diagonal[row]);
         const double sign = real_part(diagonal[row]) < 0 ? -1 : 1;
@@ -133,8 +137,10 @@ first_scales<Exec> scale_system(const Exec& exec, work_array<double, Exec> facto
                                {exponents[0], exponents[1]},
                                left[row] == right[row] ? 0 : 1};
       }));
+  const exponent_ranges found = across(system.ghosts, own);
   if (found.differ == 0) made.right = {};
-  system.a.left = left;
+  add_ghosts(exec, system.ghosts, system.a.height, found.differ == 0 ? made.left : made.right);
+  system.a.left = made.left.data();
   system.a.right = made.right_data();
   made.left_unit = std::ldexp(1.0, (found.least[0] + found.most[0]) >> 1);
   made.right_unit = std::ldexp(1.0, (found.least[1] + found.most[1]) >> 1);

@@ -11,6 +11,11 @@
 
 namespace kernels::impl::amg {
 
+template <class Array>
+auto* data_or_null(Array& array) {
+  return array.size() == 0 ? nullptr : array.data();
+}
+
 /// Each block is row-major.
 template <class Index, class Offset>
 struct block_shape : raw_pattern<Index, Offset> {
@@ -94,6 +99,14 @@ struct scaled_matrix : block_matrix<T, Index, Offset> {
     return {};
   }
 };
+
+/// The first rows of a pattern. Waits.
+template <class Exec, class Index, class Offset>
+raw_pattern<Index, Offset> leading_rows(const Exec& exec, raw_pattern<Index, Offset> a,
+                                        std::int64_t rows) {
+  return {rows, a.cols, fetch<workspace_on<Exec>>(exec, amg_name, a.offsets + rows), a.offsets,
+          a.columns};
+}
 
 /// The greatest of term(0), …, term(n − 1), or 0. Waits.
 template <class Exec, class Term>

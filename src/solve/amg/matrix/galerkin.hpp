@@ -57,7 +57,7 @@ std::optional<galerkin_product<Exec, Index, Offset>> find_galerkin_pattern(
     entries = fetch<workspace_on<Exec>>(exec, amg_name, listed.taken);
     if (entries > most_entries) return {};
   }
-  made.pattern = pattern_with_lengths<Index, Offset>(exec, rows, rows, lengths.data());
+  made.pattern = pattern_with_lengths<Index, Offset>(exec, rows, of.p.cols, lengths.data());
   const Offset* const offsets = made.pattern.raw.offsets;
   Index* const to = made.pattern.columns.data();
   for_each_row(exec, amg_name, rows, lanes_for(rows, entries, 2),
@@ -69,7 +69,7 @@ std::optional<galerkin_product<Exec, Index, Offset>> find_galerkin_pattern(
       exec, amg_name, rows, terms_of<extent_survey>([=] KERNELS_ON_BACKEND(std::int64_t row) {
         return extent_survey{listed.reaches[row], {listed.reaches[row], listed.lengths[row]}};
       }));
-  made.mean = {divide_up(found.all_reaches, rows), divide_up(entries, rows)};
+  if (rows > 0) made.mean = {divide_up(found.all_reaches, rows), divide_up(entries, rows)};
   made.most = found.most;
   return made;
 }
@@ -81,6 +81,7 @@ work_array<T, Exec> galerkin_values(const Exec& exec,
                                     restriction_matrix<T, Index, Offset> r,
                                     scaled_matrix<T, Index, Offset> a, double row_norm,
                                     block_matrix<T, Index, Offset> p) {
+  if (r.rows == 0) return {};
   double bound = row_norm;
   if constexpr (!std::is_same_v<Exec, host_exec>) {
     bound *=
