@@ -86,6 +86,8 @@ add_library(
   solve/direct/symbolic/pivot_order.cpp
   solve/direct/symbolic/schedule.cpp
   solve/direct/symbolic/threshold_pivoting.cpp
+  solve/eigen/projected.cpp
+  solve/eigen/search.cpp
   solve/krylov/checks.cpp
   solve/krylov/spectrum.cpp
   solve/operator.cpp

@@ -126,6 +126,8 @@ set(calling_tests
     solve/columns_test.cpp
     solve/direct_pivots_test.cpp
     solve/direct_test.cpp
+    solve/eigenpairs_random_test.cpp
+    solve/eigenpairs_test.cpp
     solve/ilu_pivots_test.cpp
     solve/least_squares_test.cpp
     solve/loop_test.cpp

@@ -28,6 +28,7 @@
 #include <kernels/solve/batched.hpp>
 #include <kernels/solve/catalogue.hpp>
 #include <kernels/solve/direct.hpp>
+#include <kernels/solve/eigenpairs.hpp>
 #include <kernels/solve/hints.hpp>
 #include <kernels/solve/krylov.hpp>
 #include <kernels/solve/least_squares.hpp>

@@ -145,6 +145,14 @@ void check_file(const std::string& path, const record& expected) {
   CHECK(by_multigrid.converged());
   CHECK(by_multigrid.iterations <= result.iterations);
   CHECK(plain.relative_residual(download(b), download(solution)) <= 1.001e-8);
+
+  // The inertia proves the second set, so it is a reference for the first.
+  const std::int64_t count = std::min<std::int64_t>(10, a.rows());
+  const auto lowest = kernels::lowest_eigenpairs(exec(), a, count);
+  const auto proved = kernels::lowest_eigenpairs(exec(), a, count, {{"solver", "direct"}});
+  REQUIRE((lowest.converged() && proved.is_proved_complete));
+  for (std::size_t j = 0; j < proved.values.size(); ++j)
+    CHECK(std::abs(lowest.values[j] - proved.values[j]) <= 1e-8 * proved.values[j]);
 }
 
 template <class T>

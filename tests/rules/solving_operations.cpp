@@ -41,6 +41,11 @@ void iterate_in_batch(trial& t, const std::string& method) {
     t.keep_solve(result.status, result.iterations, result.relative_residual);
 }
 
+void keep_pairs(trial& t, const kernels::eigen_result<T, space>& found) {
+  t.keep_integer(static_cast<int>(found.status));
+  for (const real_t<T> value : found.values) t.keep_value(value);
+}
+
 }  // namespace
 
 list<std::pair<std::string, kernels::solver_choice>> preconditioner_choices() {
@@ -70,6 +75,7 @@ list<std::pair<std::string, kernels::solver_choice>> preconditioner_choices() {
 
 list<operation> solving_operations() {
   constexpr unsigned solves = sparse | square | needs_diagonal | inverse | by_value;
+  constexpr unsigned finds_pairs = sparse | square | by_value | vendor | analyzes_on_host;
   list<operation> all;
   for (const auto& named : preconditioner_choices()) {
     // The modes take turns, since a transposed set-up includes the plain one.
@@ -128,12 +134,26 @@ list<operation> solving_operations() {
       {"rigid_body_modes", any_shape,
        [](trial& t) {
          const auto nodes = t.matrix(role::input, t.rows, 3);
-         constexpr std::int64_t parts = is_complex<T> ? 2 : 1;
-         const auto modes = kernels::rigid_body_modes<T>(
-             t.on, kernels::matrix_view<real_t<T>, space>::strided(
-                       reinterpret_cast<real_t<T>*>(nodes.data()), {nodes.extent(0), 3},
-                       {parts * nodes.stride(0), parts * nodes.stride(1)}));
+         const auto modes = kernels::rigid_body_modes<T>(t.on, trial::real_parts(nodes));
          for (std::int64_t j = 0; j < modes.extent(1); ++j) t.keep_values(modes.view().column(j));
+       }},
+      {"smooth", sparse | square | needs_diagonal | inverse,
+       [](trial& t) {
+         const auto a = t.a();
+         const kernels::spmv_plan plan(t.on, a);
+         const kernels::gauss_seidel m(t.on, a);
+         const auto b = t.matrix(role::input, t.rows, 2), x = t.guess(2);
+         kernels::smooth(t.on, plan, m, b, x, t.matrix(role::edited, t.rows, 2), {.sweeps = 2});
+       }},
+      {"lowest_eigenpairs", finds_pairs | has_fallback,
+       [](trial& t) {
+         keep_pairs(t, kernels::lowest_eigenpairs(t.on, t.a(), std::min<std::int64_t>(t.rows, 2),
+                                                  {{"max_iterations", few_iterations}}));
+       }},
+      {"eigenpairs_near", finds_pairs,
+       [](trial& t) {
+         keep_pairs(t, kernels::eigenpairs_near(t.on, t.a(), 0, std::min<std::int64_t>(t.rows, 2),
+                                                {{"max_iterations", few_iterations}}));
        }},
       {"estimate_spectrum", sparse | square | needs_diagonal | by_value | linear,
        [](trial& t) {
