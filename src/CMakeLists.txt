@@ -32,6 +32,7 @@ kernels_instantiate(instantiations)
 add_library(
   kernels-objects OBJECT
   capi/catalogue.cpp
+  capi/eigenpairs.cpp
   capi/errors.cpp
   capi/exec.cpp
   capi/matrix.cpp
@@ -40,6 +41,7 @@ add_library(
   capi/options.cpp
   capi/plans.cpp
   capi/preconditioner.cpp
+  capi/ranks.cpp
   capi/settings.cpp
   capi/solver.cpp
   capi/types.cpp

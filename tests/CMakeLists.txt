@@ -87,8 +87,10 @@ endif()
 
 # These only call into the library.
 set(calling_tests
+    capi/eigenpairs_test.cpp
     capi/errors_test.cpp
     capi/kernels_test.cpp
+    capi/ranks_test.cpp
     capi/settings_test.cpp
     capi/solver_test.cpp
     dense/batched_bands_test.cpp

@@ -30,6 +30,9 @@ module kernels
   enum, bind(c)  ! kernels_mirroring
     enumerator :: KERNELS_NOT_MIRRORED = 0, KERNELS_SYMMETRIC_HALF = 1, KERNELS_HERMITIAN_HALF = 2
   end enum
+  enum, bind(c)  ! kernels_preconditioner_half
+    enumerator :: KERNELS_LEFT_HALF = 0, KERNELS_RIGHT_HALF = 1
+  end enum
   enum, bind(c)  ! kernels_method_kind
     enumerator :: KERNELS_SOLVER_METHOD = 0, KERNELS_PRECONDITIONER_METHOD = 1
   end enum
@@ -53,6 +56,9 @@ module kernels
   end enum
   enum, bind(c)  ! kernels_factorization
     enumerator :: KERNELS_NO_FACTORS = 0, KERNELS_CHOLESKY = 1, KERNELS_LDLT = 2, KERNELS_LU = 3
+  end enum
+  enum, bind(c)  ! kernels_spectrum_part
+    enumerator :: KERNELS_LOWEST = 0, KERNELS_HIGHEST = 1, KERNELS_NEAR_SHIFT = 2
   end enum
 
   type, bind(c) :: kernels_vector
@@ -166,9 +172,38 @@ module kernels
     type(c_ptr) :: description
   end type
 
+  type, bind(c) :: kernels_eigen_options
+    integer(c_size_t) :: size
+    integer(c_int) :: part
+    real(c_double) :: shift
+    type(kernels_vector) :: first_guess, constraints
+    type(c_ptr) :: preconditioner
+    type(c_funptr) :: monitor
+    type(c_ptr) :: monitor_context
+  end type
+
+  type, bind(c) :: kernels_eigen_result
+    integer(c_int) :: status
+    integer(c_int64_t) :: iterations, count
+    type(kernels_vector) :: values, vectors, residuals, uncertainties
+    integer(c_int) :: is_proved_complete
+    type(c_ptr) :: method, hint
+  end type
+
   type, bind(c) :: kernels_solve_progress
     integer(c_int64_t) :: iterations
     real(c_double) :: relative_residual
+  end type
+
+  type, bind(c) :: kernels_route_part
+    integer(c_int) :: rank
+    integer(c_int64_t) :: items
+  end type
+
+  type, bind(c) :: kernels_communicator
+    type(c_ptr) :: context
+    integer(c_int) :: rank, size
+    type(c_funptr) :: gather_all, connect, send, disconnect
   end type
 
   ! What callbacks must look like. Pass them as c_funloc(...).
@@ -178,6 +213,32 @@ module kernels
       type(c_ptr), value :: context
       type(kernels_memory_request), intent(in) :: request
     end function
+    integer(c_int) function kernels_gather_function(context, own, bytes, all) bind(c)
+      import
+      type(c_ptr), value :: context, own, all
+      integer(c_size_t), value :: bytes
+    end function
+    integer(c_int) function kernels_connect_function(context, sent_count, sent, received_count, &
+        received, route) bind(c)
+      import
+      type(c_ptr), value :: context
+      integer(c_int), value :: sent_count
+      type(kernels_route_part), intent(in) :: sent(*)
+      integer(c_int), intent(out) :: received_count
+      type(kernels_route_part), intent(out) :: received(*)
+      type(c_ptr), intent(out) :: route
+    end function
+    integer(c_int) function kernels_send_function(context, route, backward, item_bytes, from, to) &
+        bind(c)
+      import
+      type(c_ptr), value :: context, route, from, to
+      integer(c_int), value :: backward
+      integer(c_size_t), value :: item_bytes
+    end function
+    subroutine kernels_disconnect_function(context, route) bind(c)
+      import
+      type(c_ptr), value :: context, route
+    end subroutine
     subroutine kernels_deallocate_function(context, data, request) bind(c)
       import
       type(c_ptr), value :: context, data
@@ -586,6 +647,20 @@ module kernels
       integer(c_int), value :: mode
       type(kernels_vector), value :: x, y
     end function
+    integer(c_int) function kernels_preconditioner_apply_half(exec, m, half, x, y) bind(c)
+      import
+      type(c_ptr), value :: exec, m
+      integer(c_int), value :: half
+      type(kernels_vector), value :: x, y
+    end function
+    integer(c_int) function kernels_preconditioner_across_ranks(exec, ranks, diagonal, &
+        off_diagonal, ghost_columns, settings, m) bind(c)
+      import
+      type(c_ptr), value :: exec, diagonal, off_diagonal, settings
+      type(kernels_communicator), intent(in) :: ranks
+      type(kernels_vector), value :: ghost_columns
+      type(c_ptr), intent(out) :: m
+    end function
     integer(c_int) function kernels_preconditioner_update_values(exec, m) bind(c)
       import
       type(c_ptr), value :: exec, m
@@ -697,6 +772,43 @@ module kernels
       type(c_ptr), value :: exec, solver
       integer(c_int), value :: mode
       type(c_ptr), intent(out) :: other
+    end function
+
+    integer(c_int) function kernels_eigen_options_init(options, size) bind(c)
+      import
+      type(kernels_eigen_options), intent(out) :: options
+      integer(c_size_t), value :: size
+    end function
+    integer(c_int) function kernels_eigenpairs_find(exec, k, m, count, settings, &
+        options, pairs) bind(c)
+      import
+      type(c_ptr), value :: exec, k, m, settings
+      integer(c_int64_t), value :: count
+      type(kernels_eigen_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: pairs
+    end function
+    integer(c_int) function kernels_eigenpairs_find_for_operators(exec, k, m, count, settings, &
+        options, pairs) bind(c)
+      import
+      type(c_ptr), value :: exec, k, m, settings
+      integer(c_int64_t), value :: count
+      type(kernels_eigen_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: pairs
+    end function
+    integer(c_int) function kernels_eigenpairs_get_result(pairs, result) bind(c)
+      import
+      type(c_ptr), value :: pairs
+      type(kernels_eigen_result), intent(out) :: result
+    end function
+    integer(c_int) function kernels_eigenpairs_destroy(pairs) bind(c)
+      import
+      type(c_ptr), value :: pairs
+    end function
+    integer(c_int) function kernels_generalized_eigen(exec, half, a, b, values, vectors) bind(c)
+      import
+      type(c_ptr), value :: exec
+      integer(c_int), value :: half
+      type(kernels_vector), value :: a, b, values, vectors
     end function
   end interface
 

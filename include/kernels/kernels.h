@@ -412,6 +412,11 @@ kernels_status kernels_solver_options_init(kernels_solver_options* options, size
 
 typedef struct kernels_preconditioner_handle* kernels_preconditioner;
 
+typedef KERNELS_C_ENUM(kernels_preconditioner_half) {
+  KERNELS_LEFT_HALF = 0,
+  KERNELS_RIGHT_HALF = 1
+} kernels_preconditioner_half;
+
 /* The key "preconditioner" names it. The settings are not needed afterwards. */
 kernels_status kernels_preconditioner_from_settings(kernels_exec exec, kernels_sparse_matrix a,
                                                     kernels_settings settings,
@@ -424,9 +429,51 @@ kernels_status kernels_preconditioner_create(kernels_exec exec, kernels_sparse_m
 /* Solves M*y = x, with M in its mode. */
 kernels_status kernels_preconditioner_apply(kernels_exec exec, kernels_preconditioner m,
                                             kernels_mode mode, kernels_vector x, kernels_vector y);
+/* One factor of the inverse, which is right*left. */
+kernels_status kernels_preconditioner_apply_half(kernels_exec exec, kernels_preconditioner m,
+                                                 kernels_preconditioner_half half, kernels_vector x,
+                                                 kernels_vector y);
 kernels_status kernels_preconditioner_update_values(kernels_exec exec, kernels_preconditioner m);
 kernels_status kernels_preconditioner_describe(kernels_preconditioner m, const char** text);
 kernels_status kernels_preconditioner_destroy(kernels_preconditioner m);
+
+/* ---- Multigrid across ranks. All make, update, apply and destroy it together. ---- */
+
+/* One message, to or from another rank. */
+typedef struct kernels_route_part {
+  int rank;
+  int64_t items;
+} kernels_route_part;
+
+/* These return 0 on success. `all` gets the bytes of rank 0, then those of rank 1, and so on. */
+typedef int (*kernels_gather_function)(void* context, const void* own, size_t bytes, void* all);
+/* Makes a route for these messages, and lists those that the other ranks send to this one. Both
+ * lists rise by rank. `received` has room for one from each rank. */
+typedef int (*kernels_connect_function)(void* context, int sent_count,
+                                        const kernels_route_part* sent, int* received_count,
+                                        kernels_route_part* received, void** route);
+/* Each buffer is in host memory, and holds its messages one after another. An item has a multiple
+ * of 4 bytes. `backward` swaps senders and receivers. It returns once `to` is complete. */
+typedef int (*kernels_send_function)(void* context, void* route, int backward, size_t item_bytes,
+                                     const void* from, void* to);
+typedef void (*kernels_disconnect_function)(void* context, void* route);
+
+typedef struct kernels_communicator {
+  void* context;
+  int rank, size;
+  kernels_gather_function gather_all;
+  kernels_connect_function connect;
+  kernels_send_function send;
+  kernels_disconnect_function disconnect;
+} kernels_communicator;
+
+/* Rank 0 has the first rows, rank 1 the next, and so on. `diagonal` has their entries in the rank's
+ * own columns. Column j of `off_diagonal` is column `ghost_columns[j]` of the whole matrix; those
+ * rise, and are in host memory. If this or an update fails on one rank, it fails on all. */
+kernels_status kernels_preconditioner_across_ranks(
+    kernels_exec exec, const kernels_communicator* ranks, kernels_sparse_matrix diagonal,
+    kernels_sparse_matrix off_diagonal, kernels_vector ghost_columns, kernels_settings settings,
+    kernels_preconditioner* m);
 
 /* ---- Operators ---- */
 
@@ -535,6 +582,63 @@ typedef struct kernels_factor_info {
 kernels_status kernels_solver_get_factor_info(kernels_solver solver, kernels_factor_info* info);
 kernels_status kernels_solver_in_mode(kernels_exec exec, kernels_solver solver, kernels_mode mode,
                                       kernels_solver* other);
+
+/* ---- Eigenpairs of K*x = lambda*M*x, for Hermitian K and positive semidefinite M ---- */
+
+typedef struct kernels_eigenpairs_handle* kernels_eigenpairs;
+
+typedef KERNELS_C_ENUM(kernels_spectrum_part) {
+  KERNELS_LOWEST = 0,
+  KERNELS_HIGHEST = 1,
+  KERNELS_NEAR_SHIFT = 2
+} kernels_spectrum_part;
+
+typedef struct kernels_eigen_options {
+  size_t size;
+  kernels_spectrum_part part;
+  double shift;
+  kernels_vector first_guess, constraints; /* columns, one after another */
+  kernels_operator preconditioner;
+  kernels_monitor_function monitor; /* it is told the greatest residual */
+  void* monitor_context;
+} kernels_eigen_options;
+
+/* Its arrays and texts last as long as the handle. */
+typedef struct kernels_eigen_result {
+  kernels_solve_status status;
+  int64_t iterations;
+  int64_t count;                           /* after a failure, it may be less than was asked for */
+  kernels_vector values;                   /* real and rising, on the host */
+  kernels_vector vectors;                  /* columns, one after another, in the space of K */
+  kernels_vector residuals, uncertainties; /* doubles, on the host */
+  int is_proved_complete;
+  const char* method;
+  const char* hint;
+} kernels_eigen_result;
+
+kernels_status kernels_eigen_options_init(kernels_eigen_options* options, size_t size);
+
+/* A null `m` is the identity, and null settings or options are the defaults, which give the lowest
+ * pairs. Whether they converged is in the result. Waits. */
+kernels_status kernels_eigenpairs_find(kernels_exec exec, kernels_sparse_matrix k,
+                                       kernels_sparse_matrix m, int64_t count,
+                                       kernels_settings settings,
+                                       const kernels_eigen_options* options,
+                                       kernels_eigenpairs* pairs);
+kernels_status kernels_eigenpairs_find_for_operators(kernels_exec exec, kernels_operator k,
+                                                     kernels_operator m, int64_t count,
+                                                     kernels_settings settings,
+                                                     const kernels_eigen_options* options,
+                                                     kernels_eigenpairs* pairs);
+kernels_status kernels_eigenpairs_get_result(kernels_eigenpairs pairs,
+                                             kernels_eigen_result* result);
+kernels_status kernels_eigenpairs_destroy(kernels_eigenpairs pairs);
+
+/* All pairs of dense matrices, whose columns follow each other and whose order is the number of
+ * `values`. An empty `b` is the identity, and empty `vectors` are not computed. Waits. */
+kernels_status kernels_generalized_eigen(kernels_exec exec, kernels_triangle half, kernels_vector a,
+                                         kernels_vector b, kernels_vector values,
+                                         kernels_vector vectors);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

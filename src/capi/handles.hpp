@@ -10,6 +10,7 @@
 #include <variant>
 
 #include <kernels/core/exec.hpp>
+#include <kernels/solve/operator.hpp>
 #include <kernels/sparse/csr.hpp>
 
 #include "capi/types.hpp"
@@ -114,6 +115,13 @@ void with_object(Handle* handle, const char* name, const Use& use) {
   with_dense_types(held(handle, name).types, [&]<class T, class Space>() {
     use.template operator()<T, Space>(object_in<Class<T, Space>>(*handle));
   });
+}
+
+template <class T, class Space>
+const linear_operator<T, Space>& operator_in(kernels_operator op, const char* name) {
+  const type_codes types = held(op, name).types;
+  check_vector({types.scalar, types.space, nullptr, 0, 0}, name, code_of<T>, space_code_of<Space>);
+  return object_in<linear_operator<T, Space>>(*op);
 }
 
 /// An object that keeps alive what it borrows from.

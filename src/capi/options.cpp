@@ -62,15 +62,6 @@ void for_each_field(kernels_solver_options& c, solver_choice& own, const Visit& 
   visit(c.amg_strength_threshold, own.amg.strength_threshold);
 }
 
-/// Catches a struct that was never initialised, or one of another type.
-template <class COptions>
-void check_size(std::size_t size) {
-  if (size != sizeof(COptions)) {
-    refuse(KERNELS_ARGUMENT_ERROR, "the options' size is ", size, ", where ", sizeof(COptions),
-           " was expected; begin with their ..._init(&options, sizeof options)");
-  }
-}
-
 template <class Options, class COptions>
 kernels_status initialize(const char* function, COptions* options, std::size_t size) {
   return guarded(function, [&] {

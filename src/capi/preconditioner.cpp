@@ -51,6 +51,17 @@ kernels_status kernels_preconditioner_apply(kernels_exec exec, kernels_precondit
   });
 }
 
+kernels_status kernels_preconditioner_apply_half(kernels_exec exec, kernels_preconditioner m,
+                                                 kernels_preconditioner_half half, kernels_vector x,
+                                                 kernels_vector y) {
+  return guarded(__func__, [&] {
+    with_object<kernels::preconditioner>(m, "m", [&]<class T, class Space>(auto& object) {
+      object.apply_half(exec_for<Space>(exec), static_cast<kernels::preconditioner_half>(half),
+                        view_of<const T, Space>(x, "x"), view_of<T, Space>(y, "y"));
+    });
+  });
+}
+
 kernels_status kernels_preconditioner_update_values(kernels_exec exec, kernels_preconditioner m) {
   return guarded(__func__, [&] {
     with_object<kernels::preconditioner>(m, "m", [&]<class T, class Space>(auto& object) {

@@ -2,6 +2,13 @@
 
 namespace kernels::capi {
 
+void check_no_hints(const kernels_settings_handle& chosen, const char* user) {
+  if (chosen.has_hints()) {
+    refuse(KERNELS_ARGUMENT_ERROR, user,
+           " makes no preconditioner, so it has no use for the near-null space or any other hint");
+  }
+}
+
 reduction_hook hook_for(kernels_sum_function sum, void* context) {
   if (sum == nullptr) return {};
   return [sum, context](auto sums) {

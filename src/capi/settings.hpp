@@ -30,6 +30,9 @@ struct kernels_settings_handle : kernels::capi::handle_mark<7> {
 
 namespace kernels::capi {
 
+/// `user` makes no preconditioner.
+void check_no_hints(const kernels_settings_handle& chosen, const char* user);
+
 /// Empty for a null function.
 reduction_hook hook_for(kernels_sum_function sum, void* context);
 

@@ -75,10 +75,8 @@ kernels_solver new_solver(kernels_exec exec, kernels_operator a, kernels_operato
           {}, a->types, shared(make_solver(own, op, settings), a->object)};
       return;
     }
-    const type_codes types = held(m, "m").types;
-    check_vector({types.scalar, types.space, nullptr, 0, 0}, "m", code_of<T>, space_code_of<Space>);
-    auto object = make_solver(own, op, object_in<Op>(*m), settings);
-    made = new kernels_solver_handle{{}, types, shared(std::move(object), a->object, m->object)};
+    auto object = make_solver(own, op, operator_in<T, Space>(m, "m"), settings);
+    made = new kernels_solver_handle{{}, m->types, shared(std::move(object), a->object, m->object)};
   });
   return made;
 }
@@ -102,10 +100,7 @@ kernels_status kernels_solver_from_settings_for_operators(kernels_exec exec, ker
                                                           kernels_solver* solver) {
   return guarded(__func__, [&] {
     auto& made = cleared(solver, "solver");
-    if (held(settings, "settings").has_hints())
-      refuse(KERNELS_ARGUMENT_ERROR,
-             "a solver for operators makes no preconditioner, so it has no use for the near-null "
-             "space or any other hint");
+    check_no_hints(held(settings, "settings"), "a solver for operators");
     made = new_solver(exec, a, m, settings->settings);
   });
 }

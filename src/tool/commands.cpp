@@ -26,6 +26,9 @@ outcome run_with(const request& what, inputs& files, const report& heading) {
     case command::solve:
       done.succeeded = commands.solve();
       break;
+    case command::eigs:
+      done.succeeded = commands.eigs();
+      break;
   }
   return done;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "report.hpp"
@@ -8,7 +9,9 @@
 
 namespace kernels::tool {
 
-enum class command : std::uint8_t { inspect, multiply, solve };
+enum class command : std::uint8_t { inspect, multiply, solve, eigs };
+
+inline constexpr std::int64_t usual_pair_count = 6;
 
 struct request {
   command action = command::inspect;
@@ -19,6 +22,10 @@ struct request {
   std::string backend;  ///< empty: the GPU if there is one
   std::string history;
   std::string near_null_space, coordinates, gradient, null_space, fields, schur_matrix;
+  std::string mass, first_guess, constraints;
+  std::optional<std::int64_t> count;
+  std::optional<double> near;
+  bool wants_highest = false;
   std::string half = "no";
   std::string reorder = "none";
   typed_settings settings;

@@ -88,7 +88,8 @@ void check_distinct_files(const request& what) {
 
   std::vector<place> streams;
   for (const std::string& name : {what.matrix, what.operand, what.near_null_space, what.coordinates,
-                                  what.gradient, what.null_space, what.fields, what.schur_matrix}) {
+                                  what.gradient, what.null_space, what.fields, what.schur_matrix,
+                                  what.mass, what.first_guess, what.constraints}) {
     const input_name input(name);
     const auto read = existing_place(input.file, STDIN_FILENO);
     if (!read) continue;

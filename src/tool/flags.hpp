@@ -1,7 +1,8 @@
-// Checks of what is typed, and the flags of solve.
+// Checks of what is typed, and the flags of solve and eigs.
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <iomanip>
@@ -38,10 +39,12 @@ inline std::string check_output(const std::string& path) {
   return check_not_empty(path);
 }
 
-inline void add_setting_flags(CLI::App& solve) {
+/// With keys in `only`, the others get no flag of their own.
+inline void add_setting_flags(CLI::App& solve, const std::vector<std::string>& only = {}) {
   const char* const heading = "Settings";
   std::string set_help = "Any setting by its key, such as max_iterations=500. May be repeated.";
   for (const option_info& option : option_catalogue()) {
+    if (!only.empty() && std::ranges::count(only, option.key) == 0) continue;
     if (option.kind == option_kind::group) {
       set_help += "\n" + option.key + ".KEY: " + explanation_of(option);
     } else if (option.kind == option_kind::flag) {
@@ -69,6 +72,59 @@ inline std::string list_of_methods(const char* heading, const std::vector<method
   return list.str() + '\n';
 }
 
+/// What solve and eigs may be told about A.
+inline void add_matrix_flags(CLI::App& command, request& what) {
+  command
+      .add_option("--near-null-space", what.near_null_space,
+                  "For multigrid: a file of columns that A nearly annuls")
+      ->check(check_not_empty);
+  command
+      .add_option("--coordinates", what.coordinates,
+                  "For amg in elasticity, and for ams: a file with a row for each node, or beam-M")
+      ->check(check_not_empty)
+      ->excludes("--near-null-space");
+  command
+      .add_option(
+          "--half", what.half,
+          "A, and any mass matrix, holds only one triangle, although its banner says general")
+      ->check(CLI::IsMember({"no", "symmetric", "hermitian"}))
+      ->capture_default_str();
+}
+
+inline void add_eigs_flags(CLI::App& eigs, request& what) {
+  eigs.add_option("--mass", what.mass, "M, as A is; by default the identity")
+      ->check(check_not_empty);
+  // CLI11 would read 010 as octal.
+  const CLI::Validator in_decimal(
+      [](std::string& typed) -> std::string {
+        if (typed.empty() || typed.find_first_not_of("0123456789") != std::string::npos ||
+            typed.erase(0, typed.find_first_not_of('0')).empty())
+          return "must be a whole number, 1 or more";
+        return "";
+      },
+      "");
+  eigs.add_option("--count", what.count, "How many pairs")
+      ->transform(in_decimal)
+      ->default_str(std::to_string(usual_pair_count));
+  eigs.add_option("--near", what.near, "Those nearest to this number, and not the lowest")
+      ->check(check_not_empty);
+  eigs.add_flag("--highest", what.wants_highest, "The highest, and not the lowest")
+      ->excludes("--near");
+  eigs.add_option("--output", what.output, "Write the vectors here; - is standard output")
+      ->check(check_output);
+  eigs.add_option("--first-guess", what.first_guess, "A file of columns to start from")
+      ->check(check_not_empty);
+  eigs.add_option("--constraints", what.constraints,
+                  "A file of columns to which the vectors must be orthogonal, in M")
+      ->check(check_not_empty)
+      ->excludes("--near");
+  add_matrix_flags(eigs, what);
+  add_setting_flags(eigs,
+                    {"solver", "preconditioner", "tolerance", "max_iterations", "block_size"});
+  eigs.get_option("--solver")
+      ->description("auto, or direct for factors and a proof that no pair was missed");
+}
+
 inline void add_solve_flags(CLI::App& solve, request& what) {
   solve
       .add_option("--rhs", what.operand,
@@ -82,15 +138,7 @@ inline void add_solve_flags(CLI::App& solve, request& what) {
   solve.add_option("--reorder", what.reorder, "Renumber the unknowns first")
       ->check(CLI::IsMember({"none", "rcm"}))
       ->capture_default_str();
-  solve
-      .add_option("--near-null-space", what.near_null_space,
-                  "For multigrid: a file of columns that A nearly annuls")
-      ->check(check_not_empty);
-  solve
-      .add_option("--coordinates", what.coordinates,
-                  "For amg in elasticity, and for ams: a file with a row for each node, or beam-M")
-      ->check(check_not_empty)
-      ->excludes("--near-null-space");
+  add_matrix_flags(solve, what);
   solve
       .add_option("--gradient", what.gradient,
                   "For ams: the discrete gradient, a row for each edge")
@@ -109,11 +157,6 @@ inline void add_solve_flags(CLI::App& solve, request& what) {
           "--schur-matrix", what.schur_matrix,
           "For schur: what stands for the Schur complement, such as the pressure's mass matrix")
       ->check(check_not_empty);
-  solve
-      .add_option("--half", what.half,
-                  "A holds only one triangle, although its banner says general")
-      ->check(CLI::IsMember({"no", "symmetric", "hermitian"}))
-      ->capture_default_str();
   add_setting_flags(solve);
   solve.footer(list_of_methods("Solvers", solver_catalogue()) +
                list_of_methods("Preconditioners", preconditioner_catalogue()) + solve.get_footer());
@@ -125,8 +168,9 @@ inline typed_settings read_settings(const CLI::App& solve) {
   for (const option_info& option : option_catalogue()) {
     if (option.kind == option_kind::group) continue;
     const std::string flag = flag_of(option.key);
-    for (const std::string& value : solve.get_option(flag)->results())
-      settings.set(option.key, value, flag);
+    const CLI::Option* const typed = solve.get_option_no_throw(flag);
+    if (typed == nullptr) continue;
+    for (const std::string& value : typed->results()) settings.set(option.key, value, flag);
   }
   for (const std::string& pair : solve.get_option("--set")->results()) {
     const std::size_t sign = pair.find('=');

@@ -197,7 +197,15 @@ class inputs {
     if (!what.fields.empty()) fields.emplace(what.fields, role{false, or_table, nullptr});
     if (!what.schur_matrix.empty())
       schur_matrix.emplace(what.schur_matrix, role{false, matrix_market_banner::required, nullptr});
+    if (!what.mass.empty())
+      mass.emplace(what.mass, role{true, matrix_market_banner::required, nullptr});
+    if (!what.first_guess.empty())
+      first_guess.emplace(what.first_guess, role{false, or_table, nullptr});
+    if (!what.constraints.empty())
+      constraints.emplace(what.constraints, role{false, or_table, nullptr});
     if (!a.is_complex()) return;
+    if (first_guess) first_guess->refuse_split_complex();
+    if (constraints) constraints->refuse_split_complex();
     if (null_space) null_space->refuse_split_complex();
     if (operand_) operand_->refuse_split_complex();
     if (near_null_space) near_null_space->refuse_split_complex();
@@ -216,7 +224,7 @@ class inputs {
     };
     return fits(a.header()) && (!operand_ || fits(operand_->header())) &&
            (!gradient || fits(gradient->header())) &&
-           (!schur_matrix || fits(schur_matrix->header()));
+           (!schur_matrix || fits(schur_matrix->header())) && (!mass || fits(mass->header()));
   }
 
   input& operand() {
@@ -226,12 +234,13 @@ class inputs {
 
   input a;
   std::optional<input> near_null_space, coordinates, gradient, null_space, fields, schur_matrix;
+  std::optional<input> mass, first_guess, constraints;
 
  private:
   bool any(bool (input::*holds)() const) const {
     const auto in = [holds](const std::optional<input>& file) { return file && (*file.*holds)(); };
     return (a.*holds)() || in(operand_) || in(near_null_space) || in(coordinates) || in(gradient) ||
-           in(null_space) || in(schur_matrix);
+           in(null_space) || in(schur_matrix) || in(mass) || in(first_guess) || in(constraints);
   }
 
   std::optional<input> operand_;

@@ -39,7 +39,7 @@ CLI::App* add_command(CLI::App& app, request& what, command action, const char* 
 int run_program(int argc, char** argv) {
   CLI::App app("Sparse linear algebra on the GPU or the host.", "kernels");
   app.set_version_flag("--version", kernels::version());
-  app.footer("Exit status: 0 on success, 1 if a solve did not converge, 2 on any error.");
+  app.footer("Exit status: 0 on success, 1 if solve or eigs did not converge, 2 on any error.");
   app.require_subcommand(0, 1);
 
   request what;
@@ -59,8 +59,11 @@ int run_program(int argc, char** argv) {
       ->check(check_output);
   CLI::App* solve = add_command(app, what, command::solve, "solve", "Solve A*x = b");
   add_solve_flags(*solve, what);
+  CLI::App* eigs =
+      add_command(app, what, command::eigs, "eigs", "Find eigenpairs of A*x = lambda*M*x");
+  add_eigs_flags(*eigs, what);
   bool json = false;
-  for (CLI::App* sub : {&app, info, inspect, multiply, solve}) {
+  for (CLI::App* sub : {&app, info, inspect, multiply, solve, eigs}) {
     sub->add_flag("--json", json, "Print one JSON object");
   }
 
@@ -76,6 +79,10 @@ int run_program(int argc, char** argv) {
   if (solve->parsed()) {
     what.settings = kernels::tool::read_settings(*solve);
     check_solve_flags(*solve, what);
+  }
+  if (eigs->parsed()) {
+    what.settings = kernels::tool::read_settings(*eigs);
+    what.settings.check_all_used(what.settings.values());
   }
   check_distinct_files(what);
 

@@ -1,4 +1,4 @@
-// inspect, multiply and solve, for one choice of types and space.
+// The commands, for one choice of types and space.
 #pragma once
 
 #include <utility>
@@ -6,6 +6,7 @@
 #include <kernels/kernels.hpp>
 
 #include "commands.hpp"
+#include "eigs_command.hpp"
 #include "file_names.hpp"
 #include "finite.hpp"
 #include "inputs.hpp"
@@ -58,6 +59,7 @@ class matrix_commands {
 
   /// Returns whether the solve converged.
   bool solve() { return solve_command(request_, exec_, std::move(a_), result_).run(files_); }
+  bool eigs() { return eigs_command(request_, exec_, std::move(a_), result_).run(files_); }
 
  private:
   /// CUDA's first GPU may be one that the build has no code for.

@@ -7,7 +7,7 @@
 #include <iostream>
 #include <utility>
 
-#include <kernels/solve/solver.hpp>
+#include <kernels/solve/eigenpairs.hpp>
 
 namespace kernels::tool {
 
@@ -49,6 +49,18 @@ class progress_line {
         if (now.column > 0) std::cerr << "column " << now.column + 1 << ", ";
         std::cerr << "iteration " << now.iterations << ", relative residual " << std::scientific
                   << std::setprecision(2) << now.relative_residual;
+      }
+      return true;
+    };
+  }
+
+  eigen_monitor of_search() {
+    if (isatty(STDERR_FILENO) == 0) return {};
+    return [this](const eigen_progress& now) {
+      if (is_due()) {
+        begin() << "iteration " << now.iterations << ", " << now.converged
+                << " converged, greatest residual " << std::scientific << std::setprecision(2)
+                << now.residual;
       }
       return true;
     };

@@ -41,6 +41,12 @@ void write_lines(std::ostream& out, const report& what, const std::string& inden
           } else if constexpr (std::is_same_v<Value, std::vector<std::string>>) {
             out << '\n';
             for (const std::string& line : value) out << indent << "  " << printable(line) << '\n';
+          } else if constexpr (std::is_same_v<Value, std::vector<double>>) {
+            constexpr int digits = 12;
+            out << '\n';
+            const std::streamsize usual = out.precision(digits);
+            for (const double number : value) out << indent << "  " << number << '\n';
+            out.precision(usual);
           } else if constexpr (std::is_same_v<Value, std::string>) {
             out << printable(value) << '\n';
           } else {

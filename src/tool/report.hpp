@@ -13,7 +13,7 @@ namespace kernels::tool {
 class report {
  public:
   using value = std::variant<std::string, std::int64_t, double, std::vector<std::string>,
-                             std::vector<report>>;
+                             std::vector<double>, std::vector<report>>;
 
   void add(std::string key, value item) { items_.emplace_back(std::move(key), std::move(item)); }
   const std::vector<std::pair<std::string, value>>& items() const { return items_; }

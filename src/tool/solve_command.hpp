@@ -15,6 +15,7 @@
 #include "inputs.hpp"
 #include "progress.hpp"
 #include "solve_report.hpp"
+#include "whole_matrix.hpp"
 
 namespace kernels::tool {
 
@@ -23,13 +24,7 @@ class solve_command {
  public:
   solve_command(const request& what, const typename Space::exec& exec,
                 csr_matrix<T, Space, Index, Offset> a, report& result)
-      : request_(what), exec_(exec), a_(std::move(a)), result_(result) {
-    if (request_.half == "no") return;
-    const spmv_plan whole(exec_,
-                          request_.half == "symmetric" ? symmetric_half(a_) : hermitian_half(a_),
-                          {.low_memory = true});
-    a_ = to_csr(exec_, whole.matrix());
-  }
+      : request_(what), exec_(exec), a_(whole(exec, std::move(a), what.half)), result_(result) {}
 
   /// Returns whether every column converged.
   bool run(inputs& files) {

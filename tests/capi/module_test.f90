@@ -44,6 +44,10 @@ program module_test
   type(kernels_solver_options) :: options
   type(kernels_solve_result) :: result
   type(kernels_factor_info) :: factors
+  type(kernels_eigen_options) :: search
+  type(kernels_eigen_result) :: found
+  type(c_ptr) :: pairs
+  real(c_double), target :: square(4) = [2, 1, 1, 2]
 
   call succeed(kernels_exec_create_host(2, exec))
   table = 9
@@ -99,7 +103,18 @@ program module_test
   call succeed(kernels_solver_solve(exec, solver, kernels_host_vector(b), kernels_host_vector(x), result))
   call expect(result%status == KERNELS_ITERATION_LIMIT .and. result%iterations == 2, 'a limit')
   call succeed(kernels_solver_destroy(solver))
+
+  call succeed(kernels_eigen_options_init(search, c_sizeof(search)))
+  search%part = KERNELS_HIGHEST
+  call succeed(kernels_eigenpairs_find_for_operators(exec, op, c_null_ptr, 2_c_int64_t, c_null_ptr, search, pairs))
+  call succeed(kernels_eigenpairs_get_result(pairs, found))
+  call succeed(kernels_copy(exec, found%values, kernels_host_vector(x(0:1))))
+  call expect(found%status == KERNELS_CONVERGED .and. maxval(abs(x(0:1) - [2, 3])) < 1d-10, 'eigenpairs')
+  call succeed(kernels_eigenpairs_destroy(pairs))
   call succeed(kernels_operator_destroy(op))
+  call succeed(kernels_generalized_eigen(exec, KERNELS_LOWER, kernels_host_vector(square), kernels_vector(), &
+                                         kernels_host_vector(x(0:1)), kernels_vector()))
+  call expect(maxval(abs(x(0:1) - [1, 3])) < 1d-14, 'dense eigenvalues')
 
   ! [0 1; 4 0]
   call succeed(kernels_sparse_matrix_create_csr(exec, 2_c_int64_t, 2_c_int64_t, kernels_host_vector(offsets), &
