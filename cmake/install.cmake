@@ -6,6 +6,9 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/kernels ${PROJECT_BINARY_DIR}/in
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
         DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
+# Most users have a PETSc of their own, for which they build the plug-in.
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/src/petsc DESTINATION ${CMAKE_INSTALL_DATADIR}/kernels
+        PATTERN CMakeLists.txt EXCLUDE)
 
 set(kernels_cmake_dir ${CMAKE_INSTALL_LIBDIR}/cmake/kernels)
 write_basic_package_version_file(kernelsConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
@@ -25,7 +28,7 @@ else()
     set(kernels_is_relocatable ON)
   endif()
 endif()
-foreach(dir LIBDIR INCLUDEDIR)
+foreach(dir LIBDIR INCLUDEDIR DATADIR)
   set(kernels_pc_${dir} "\${prefix}")
   cmake_path(APPEND kernels_pc_${dir} ${CMAKE_INSTALL_${dir}})
 endforeach()

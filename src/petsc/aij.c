@@ -4,6 +4,8 @@
 #include "aij.h"
 
 AIJType kernels_seqaij = {.name = MATSEQAIJ}, kernels_mpiaij = {.name = MATMPIAIJ};
+AIJType kernels_seqaijcusparse = {.name = MATSEQAIJCUSPARSE},
+        kernels_mpiaijcusparse = {.name = MATMPIAIJCUSPARSE};
 
 static const char* const contents_name = "KernelsContentsSetAside";
 static PetscErrorCode (*assembly_watcher)(Mat);

@@ -1,4 +1,4 @@
-/* PETSc's own two AIJ types, which the plug-in watches from their creation. */
+/* PETSc's own AIJ types. The plug-in watches the two of the host from their creation. */
 #ifndef KERNELS_PETSC_AIJ_H
 #define KERNELS_PETSC_AIJ_H
 
@@ -16,6 +16,14 @@ typedef struct {
 
 PETSC_INTERN AIJType kernels_seqaij;
 PETSC_INTERN AIJType kernels_mpiaij;
+/* These two are not watched. Their operations are known once a matrix has been adopted. */
+PETSC_INTERN AIJType kernels_seqaijcusparse;
+PETSC_INTERN AIJType kernels_mpiaijcusparse;
+
+/* Gives an aijcusparse matrix our products, and leaves any other alone. Not collective. */
+PETSC_INTERN PetscErrorCode KernelsAdoptGpuMatrix(Mat A);
+/* The same, and plans them, so that the first iteration need not. */
+PETSC_INTERN PetscErrorCode KernelsPrepareGpuMatrix(Mat A);
 
 /* `after_assembly` is called on every AIJ matrix. */
 PETSC_INTERN PetscErrorCode KernelsWatchAIJ(PetscErrorCode (*after_assembly)(Mat));

@@ -1,5 +1,6 @@
-/* -pc_factor_mat_solver_type kernels: our direct solver as the factors of a sequential AIJ matrix.
+/* -pc_factor_mat_solver_type kernels: our direct solver as the factors of a sequential matrix.
  * They have their own copy of the matrix, which each solve is refined against. */
+#include <math.h>
 #include <petsc/private/matimpl.h>
 
 #include "mirror.h"
@@ -47,24 +48,13 @@ static PetscErrorCode Build(Mat F) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode IsFinite(Mat A, int64_t entries, PetscBool* is_finite) {
-  const PetscScalar* values = NULL;
-
-  PetscFunctionBegin;
-  *is_finite = PETSC_TRUE;
-  PetscCall(MatSeqAIJGetArrayRead(A, &values));
-  for (int64_t k = 0; k < entries; ++k)
-    if (PetscIsInfOrNanScalar(values[k])) *is_finite = PETSC_FALSE;
-  PetscCall(MatSeqAIJRestoreArrayRead(A, &values));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode FactorNumeric(Mat F, Mat A, const MatFactorInfo* info) {
   Factors* const own = F->data;
   MatNullSpace null_space = NULL;
-  PetscBool is_finite = PETSC_TRUE;
+  double greatest = 0;
 
   PetscFunctionBegin;
+  PetscCall(KernelsFollowStream(own->backend));
   KernelsMirrorOutdate(&own->mirror);
   PetscCall(KernelsMirrorFollow(&own->mirror, own->backend, A, FOR_PRECONDITIONER));
   if (own->solvers[0] && own->pattern == own->mirror.serial) {
@@ -76,7 +66,8 @@ static PetscErrorCode FactorNumeric(Mat F, Mat A, const MatFactorInfo* info) {
   PetscCall(MatGetNullSpace(A, &null_space));
   own->takes_least_squares =
       (PetscBool)(null_space || (info && info->shifttype != (PetscReal)MAT_SHIFT_NONE));
-  PetscCall(IsFinite(A, own->mirror.arrays.values.size, &is_finite));
+  KernelsCall(kernels_nrm_inf(own->backend->exec, own->mirror.arrays.values, &greatest));
+  const int is_finite = isfinite(greatest);
   PetscCheck(is_finite || !A->erroriffailure, PETSC_COMM_SELF, PETSC_ERR_MAT_LU_ZRPVT,
              "The matrix holds NaN or Inf");
   F->factorerrortype = is_finite ? MAT_FACTOR_NOERROR : MAT_FACTOR_NUMERIC_ZEROPIVOT;
@@ -229,7 +220,7 @@ static PetscErrorCode GetFactor(Mat A, MatFactorType type, Mat* made) {
   Mat F = NULL;
 
   PetscFunctionBegin;
-  PetscCall(KernelsChosenBackend(&backend));
+  PetscCall(KernelsBackendFor(A, &backend));
   PetscCall(MatCreate(PetscObjectComm((PetscObject)A), &F));
   PetscCall(MatSetSizes(F, A->rmap->n, A->cmap->n, A->rmap->n, A->cmap->n));
   PetscCall(PetscObjectChangeTypeName((PetscObject)F, package_name));
@@ -259,8 +250,12 @@ static PetscErrorCode GetFactor(Mat A, MatFactorType type, Mat* made) {
 }
 
 PetscErrorCode KernelsRegisterFactors(void) {
+  static const char* const types[] = {MATSEQAIJ, MATSEQBAIJ, MATSEQSBAIJ};
+
   PetscFunctionBegin;
-  PetscCall(MatSolverTypeRegister(package_name, MATSEQAIJ, MAT_FACTOR_LU, GetFactor));
-  PetscCall(MatSolverTypeRegister(package_name, MATSEQAIJ, MAT_FACTOR_CHOLESKY, GetFactor));
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(types); ++i) {
+    PetscCall(MatSolverTypeRegister(package_name, types[i], MAT_FACTOR_LU, GetFactor));
+    PetscCall(MatSolverTypeRegister(package_name, types[i], MAT_FACTOR_CHOLESKY, GetFactor));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,8 +1,12 @@
-/* -ksp_type kernels: a whole solve on one rank. */
+/* -ksp_type kernels: a whole solve in the library. */
 #include "ksp.h"
 
 #include <petsc/private/kspimpl.h>
 #include <petsc/private/pcimpl.h>
+
+#include "mat_mult.h"
+#include "pc.h"
+#include "ranks.h"
 
 static PetscErrorCode Report(KSP ksp, PetscInt iterations, PetscReal norm) {
   PetscFunctionBegin;
@@ -41,9 +45,14 @@ static kernels_status RunSolve(void* context, kernels_exec exec, kernels_vector 
   return status ? status : kernels_solver_solve(exec, own->solver, b, x, &own->result);
 }
 
+/* Collective, since the preconditioner may have failed on one rank alone. */
 static KSPConvergedReason ReasonFor(KSP ksp, kernels_solve_status status, PetscBool may_run_out) {
-  if (status == KERNELS_NON_FINITE)
-    return ksp->pc->failedreason ? KSP_DIVERGED_PC_FAILED : KSP_DIVERGED_NANORINF;
+  double failures = ksp->pc->failedreason ? 1 : 0;
+  if (status == KERNELS_NON_FINITE) {
+    return KernelsSumAcrossRanks(ksp, &failures, 1) == MPI_SUCCESS && failures > 0
+               ? KSP_DIVERGED_PC_FAILED
+               : KSP_DIVERGED_NANORINF;
+  }
   if (status == KERNELS_CONVERGED)
     return ksp->rnorm <= ksp->abstol ? KSP_CONVERGED_ATOL : KSP_CONVERGED_RTOL;
   if (may_run_out && status != KERNELS_BREAKDOWN) return KSP_CONVERGED_ITS;
@@ -123,7 +132,7 @@ static PetscErrorCode KSPSolve_Kernels(KSP ksp) {
   const PetscBool counts_only =
       (PetscBool)(ksp->normtype == KSP_NORM_NONE || ksp->converged == KSPConvergedSkip);
   const PetscBool has_own_test = (PetscBool)(!counts_only && ksp->converged != KSPConvergedDefault);
-  const PetscBool is_watched = (PetscBool)(ksp->numbermonitors > 0 || ksp->res_hist != NULL);
+  double watchers = ksp->numbermonitors > 0 || ksp->res_hist != NULL;
   const KSPConvergedDefaultCtx test = DefaultTest(ksp);
   KSPConvergedReason at_start = KSP_CONVERGED_ITERATING;
 
@@ -132,6 +141,9 @@ static PetscErrorCode KSPSolve_Kernels(KSP ksp) {
   own->monitor_error = PETSC_SUCCESS;
   own->starts_from_zero = ksp->guess_zero;
   PetscCall(KernelsPrepareSolver(ksp));
+  /* One rank alone may keep a history, but the first residual takes all. */
+  PetscCallMPI(KernelsSumAcrossRanks(ksp, &watchers, 1));
+  const int is_watched = watchers > 0;
   KernelsCall(kernels_solver_set_monitor(own->solver, is_watched ? MonitorCallback : NULL, ksp));
   PetscCall(VecNorm(ksp->vec_rhs, NORM_2, &own->b_norm));
   ksp->its = 0;
@@ -169,15 +181,14 @@ static PetscErrorCode KSPBuildSolution_Kernels(KSP ksp, Vec copy, Vec* solution)
 }
 
 static PetscErrorCode KSPSetUp_Kernels(KSP ksp) {
-  PetscMPIInt ranks = 1;
+  PetscBool is_ours = PETSC_FALSE;
 
   PetscFunctionBegin;
-  PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)ksp), &ranks));
-  PetscCheck(ranks == 1, PetscObjectComm((PetscObject)ksp), PETSC_ERR_SUP,
-             "-ksp_type kernels solves on one rank, but this KSP has %d. Use one of PETSc's with "
-             "-pc_type kernels, or -pc_type bjacobi -sub_ksp_type kernels",
-             ranks);
   PetscCall(KernelsReplaceDefaultPC(ksp));
+  PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, "kernels", &is_ours));
+  if (is_ours)
+    PetscCall(
+        KernelsMultipliesAsSeqAIJ(ksp->pc->mat, &((PC_Kernels*)ksp->pc->data)->shares_mirror));
   PetscCall(KSPSetWorkVecs(ksp, 2));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -212,8 +223,8 @@ static PetscErrorCode KSPView_Kernels(KSP ksp, PetscViewer viewer) {
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &is_text));
   if (!is_text) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(KernelsChooseSolver(ksp, name));
-  PetscCall(
-      PetscViewerASCIIPrintf(viewer, "  libkernels %s on %s\n", name, own->backend->description));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  libkernels %s on %s\n", name,
+                                   KernelsDescribeBackend(own->backend)));
   PetscCall(KernelsViewOptions(&kernels_ksp_options, own->settings, viewer));
   if (own->solver && own->parts.matrix == 0)
     PetscCall(PetscViewerASCIIPrintf(viewer, "  calls back into PETSc for the matrix\n"));
@@ -247,13 +258,12 @@ static PetscErrorCode KSPDestroy_Kernels(KSP ksp) {
 }
 
 PetscErrorCode KSPCreate_Kernels(KSP ksp) {
-  const Backend* backend = NULL;
+  const Backend* host = NULL;
   KSP_Kernels* own = NULL;
 
   PetscFunctionBegin;
-  PetscCall(KernelsChosenBackend(&backend));
+  PetscCall(KernelsHostBackend(&host)); /* which lists its options for -help */
   PetscCall(PetscNew(&own));
-  *own = (KSP_Kernels){.backend = backend};
   ksp->data = own;
   KernelsCall(kernels_settings_create(&own->settings));
   ksp->ops->setup = KSPSetUp_Kernels;

@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
   kernels_settings settings;
+  /* Null before the first solve. */
   const Backend* backend;
   Mirror mirror;
   Staging staging;

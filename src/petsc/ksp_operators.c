@@ -3,27 +3,36 @@
 #include <petsc/private/kspimpl.h>
 #include <petsc/private/pcimpl.h>
 
+#include "aij.h"
 #include "ksp.h"
 #include "mat_mult.h"
 #include "pc.h"
+#include "ranks.h"
 
 typedef PetscErrorCode (*PetscWork)(KSP ksp, Vec x, Vec y);
 
-static PetscErrorCode CallBack(KSP ksp, PetscWork work, kernels_exec exec, kernels_vector x,
-                               kernels_vector y) {
-  PetscScalar* in = NULL;
-  const PetscScalar* out = NULL;
+static PetscErrorCode CallBack(KSP ksp, PetscWork work, kernels_vector x, kernels_vector y) {
+  const KSP_Kernels* const own = ksp->data;
 
   PetscFunctionBegin;
-  PetscCall(VecGetArrayWrite(ksp->work[0], &in));
-  KernelsCall(kernels_copy(exec, x, kernels_host_vector(x.type, in, x.size)));
-  KernelsCall(kernels_exec_fence(exec));
-  PetscCall(VecRestoreArrayWrite(ksp->work[0], &in));
+  PetscCall(KernelsCopyToVec(own->backend, x, ksp->work[0]));
   PetscCall(work(ksp, ksp->work[0], ksp->work[1]));
-  PetscCall(VecGetArrayRead(ksp->work[1], &out));
-  KernelsCall(kernels_copy(exec, kernels_host_vector(y.type, out, y.size), y));
-  KernelsCall(kernels_exec_fence(exec));
-  PetscCall(VecRestoreArrayRead(ksp->work[1], &out));
+  PetscCall(KernelsCopyFromVec(own->backend, ksp->work[1], y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Ours may have failed on this rank alone, so nothing collective, such as the removal of a null
+ * space, may be added to it. */
+static PetscErrorCode PreconditionInPetsc(KSP ksp, Vec x, Vec y) {
+  PetscBool is_ours = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, "kernels", &is_ours));
+  if (is_ours && !((const PC_Kernels*)ksp->pc->data)->made) {
+    PetscCall(ksp->pc->ops->apply(ksp->pc, x, y));
+  } else {
+    PetscCall(KSP_PCApply(ksp, x, y));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -31,12 +40,14 @@ static PetscErrorCode MultiplyInPetsc(KSP ksp, Vec x, Vec y) {
   return KSP_MatMult(ksp, ksp->pc->mat, x, y);
 }
 
-static int MultiplyCallback(void* ksp, kernels_exec exec, kernels_vector x, kernels_vector y) {
-  return (int)CallBack(ksp, MultiplyInPetsc, exec, x, y);
+static int MultiplyCallback(void* ksp, kernels_exec exec PETSC_UNUSED, kernels_vector x,
+                            kernels_vector y) {
+  return (int)CallBack(ksp, MultiplyInPetsc, x, y);
 }
 
-static int PreconditionCallback(void* ksp, kernels_exec exec, kernels_vector x, kernels_vector y) {
-  return (int)CallBack(ksp, KSP_PCApply, exec, x, y);
+static int PreconditionCallback(void* ksp, kernels_exec exec PETSC_UNUSED, kernels_vector x,
+                                kernels_vector y) {
+  return (int)CallBack(ksp, PreconditionInPetsc, x, y);
 }
 
 static PetscErrorCode FromCallback(KSP ksp, kernels_apply_function apply, kernels_operator* op) {
@@ -77,7 +88,7 @@ static PetscErrorCode MakeAutomaticSolver(KSP ksp, kernels_plan plan) {
   PetscFunctionBegin;
   KernelsCall(kernels_settings_copy(own->settings, &settings));
   const PetscErrorCode code =
-      KernelsAddMatrixSettings(ksp->pc->mat, own->backend, settings, &near_null_space);
+      KernelsAddMatrixSettings(ksp->pc, NULL, own->backend, settings, &near_null_space);
   const kernels_status status =
       code ? KERNELS_SUCCESS
            : kernels_solver_from_settings(own->backend->exec, plan, settings, &own->solver);
@@ -106,9 +117,11 @@ static PetscErrorCode MakeSolver(KSP ksp, kernels_plan plan, const PC_Kernels* p
   kernels_exec exec = own->backend->exec;
   kernels_operator a = NULL, m = NULL;
   kernels_settings settings = NULL;
+  PetscMPIInt ranks = 1;
   char name[longest_key];
 
   PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)ksp), &ranks));
   PetscCall(KernelsChooseSolver(ksp, name));
   PetscCall(KernelsCheckSolverFits(ksp, name));
   if (plan) KernelsCall(kernels_operator_from_plan(plan, &a));
@@ -121,6 +134,8 @@ static PetscErrorCode MakeSolver(KSP ksp, kernels_plan plan, const PC_Kernels* p
   }
   KernelsCall(kernels_settings_copy(own->settings, &settings));
   KernelsCall(kernels_settings_set(settings, "solver", name));
+  if (ranks > 1)
+    KernelsCall(kernels_settings_set_sum_across_processes(settings, KernelsSumAcrossRanks, ksp));
   const kernels_status status =
       kernels_solver_from_settings_for_operators(exec, a, m, settings, &own->solver);
   KernelsCall(kernels_settings_destroy(settings));
@@ -147,7 +162,22 @@ static PetscErrorCode CatchUpWithValues(KSP ksp) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode KernelsPrepareSolver(KSP ksp) {
+static PetscErrorCode FollowBackend(KSP ksp) {
+  KSP_Kernels* const own = ksp->data;
+  const Backend* backend = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(KernelsBackendFor(ksp->pc->mat, &backend));
+  if (backend->is_petscs) PetscCall(KernelsAdoptGpuMatrix(ksp->pc->mat));
+  if (backend == own->backend) PetscFunctionReturn(PETSC_SUCCESS);
+  KernelsCall(kernels_solver_destroy(own->solver));
+  own->solver = NULL;
+  own->backend = backend;
+  PetscCall(KernelsClearStaging(&own->staging));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PrepareOnRank(KSP ksp) {
   KSP_Kernels* const own = ksp->data;
   PetscBool is_ours = PETSC_FALSE, is_none = PETSC_FALSE, is_automatic = PETSC_FALSE;
   PetscInt rows = 0;
@@ -155,7 +185,6 @@ PetscErrorCode KernelsPrepareSolver(KSP ksp) {
   kernels_plan plan = NULL;
 
   PetscFunctionBegin;
-  PetscCall(CatchUpWithValues(ksp));
   PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, "kernels", &is_ours));
   PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, PCNONE, &is_none));
   PC_Kernels* pc = is_ours ? ksp->pc->data : NULL;
@@ -182,5 +211,13 @@ PetscErrorCode KernelsPrepareSolver(KSP ksp) {
   own->solver = NULL;
   own->parts = now;
   PetscCall(is_automatic ? MakeAutomaticSolver(ksp, plan) : MakeSolver(ksp, plan, pc));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KernelsPrepareSolver(KSP ksp) {
+  PetscFunctionBegin;
+  PetscCall(KernelsAgree((PetscObject)ksp, FollowBackend(ksp)));
+  PetscCall(CatchUpWithValues(ksp));
+  PetscCall(KernelsAgree((PetscObject)ksp, PrepareOnRank(ksp)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,8 +1,9 @@
-/* -mat_type aijkernels: AIJ with a few operations replaced. The matrix keeps AIJ's type name, by
- * which PETSc finds products, conversions and much else. */
+/* -mat_type aijkernels: AIJ with a few operations replaced, and the same for aijcusparse. The
+ * matrix keeps its type name, by which PETSc finds products, conversions and much else. */
 #include <string.h>
 
 #include "aij.h"
+#include "backend.h"
 #include "mat_mult.h"
 
 #define MATSEQAIJKERNELS "seqaijkernels"
@@ -21,21 +22,44 @@ static PetscInt blocks_are_current; /* the id of a datum that lasts until a matr
 
 static PetscErrorCode Adopt(Mat A);
 
-/* AIJ's type, or that of which A's is a subclass. */
+static int IsParallel(Mat A) {
+  return strncmp(((PetscObject)A)->type_name, MATMPIAIJ, strlen(MATMPIAIJ)) == 0;
+}
+
+/* A's type, or that of which it is a subclass. */
 static const AIJType* TypeOf(Mat A) {
-  const char* const name = ((PetscObject)A)->type_name;
-  return strncmp(name, MATMPIAIJ, strlen(MATMPIAIJ)) == 0 ? &kernels_mpiaij : &kernels_seqaij;
+  const AIJType* const on_gpu = IsParallel(A) ? &kernels_mpiaijcusparse : &kernels_seqaijcusparse;
+  if (on_gpu->ops.mult && strcmp(((PetscObject)A)->type_name, on_gpu->name) == 0) return on_gpu;
+  return IsParallel(A) ? &kernels_mpiaij : &kernels_seqaij;
 }
 
 static PetscBool IsPlainAIJ(Mat A) {
   return (PetscBool)(strcmp(((PetscObject)A)->type_name, TypeOf(A)->name) == 0);
 }
 
+static void ReplaceSequentialProducts(Mat A);
+
+/* PETSc's own brings back AIJ's products for the CPU, and cuSPARSE's for the GPU. It forgets that
+ * values may have changed while the matrix was bound. */
+static PetscErrorCode MatBindToCPU_SeqAIJKernels(Mat A, PetscBool binds) {
+  PetscFunctionBegin;
+  PetscCall(kernels_seqaijcusparse.ops.bindtocpu(A, binds));
+#if defined(PETSC_HAVE_CUDA)
+  if (!binds && !A->factortype) A->offloadmask = PETSC_OFFLOAD_CPU;
+#endif
+  ReplaceSequentialProducts(A);
+  PetscCall(KernelsOutdateProducts(A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static void ReplaceSequentialProducts(Mat A) {
-  ReplaceOperation(A, &kernels_seqaij, mult, MatMult_SeqAIJKernels);
-  ReplaceOperation(A, &kernels_seqaij, multadd, MatMultAdd_SeqAIJKernels);
-  ReplaceOperation(A, &kernels_seqaij, multtranspose, MatMultTranspose_SeqAIJKernels);
-  ReplaceOperation(A, &kernels_seqaij, multtransposeadd, MatMultTransposeAdd_SeqAIJKernels);
+  const AIJType* const type = TypeOf(A);
+  ReplaceOperation(A, type, mult, MatMult_SeqAIJKernels);
+  ReplaceOperation(A, type, multadd, MatMultAdd_SeqAIJKernels);
+  ReplaceOperation(A, type, multtranspose, MatMultTranspose_SeqAIJKernels);
+  ReplaceOperation(A, type, multtransposeadd, MatMultTransposeAdd_SeqAIJKernels);
+  if (type == &kernels_seqaijcusparse)
+    ReplaceOperation(A, type, bindtocpu, MatBindToCPU_SeqAIJKernels);
 }
 
 /* A parallel matrix may write into its blocks without raising their states, or replace them. */
@@ -65,22 +89,22 @@ static PetscErrorCode PrepareBlocks(Mat A) {
 
 static PetscErrorCode MatMult_MPIAIJKernels(Mat A, Vec x, Vec y) {
   const PetscErrorCode code = PrepareBlocks(A);
-  return code ? code : kernels_mpiaij.ops.mult(A, x, y);
+  return code ? code : TypeOf(A)->ops.mult(A, x, y);
 }
 
 static PetscErrorCode MatMultAdd_MPIAIJKernels(Mat A, Vec x, Vec y, Vec z) {
   const PetscErrorCode code = PrepareBlocks(A);
-  return code ? code : kernels_mpiaij.ops.multadd(A, x, y, z);
+  return code ? code : TypeOf(A)->ops.multadd(A, x, y, z);
 }
 
 static PetscErrorCode MatMultTranspose_MPIAIJKernels(Mat A, Vec x, Vec y) {
   const PetscErrorCode code = PrepareBlocks(A);
-  return code ? code : kernels_mpiaij.ops.multtranspose(A, x, y);
+  return code ? code : TypeOf(A)->ops.multtranspose(A, x, y);
 }
 
 static PetscErrorCode MatMultTransposeAdd_MPIAIJKernels(Mat A, Vec x, Vec y, Vec z) {
   const PetscErrorCode code = PrepareBlocks(A);
-  return code ? code : kernels_mpiaij.ops.multtransposeadd(A, x, y, z);
+  return code ? code : TypeOf(A)->ops.multtransposeadd(A, x, y, z);
 }
 
 static PetscErrorCode MatView_AIJKernels(Mat A, PetscViewer viewer) {
@@ -93,7 +117,7 @@ static PetscErrorCode MatView_AIJKernels(Mat A, PetscViewer viewer) {
   PetscCall(TypeOf(A)->ops.view(A, viewer));
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &is_text));
   PetscCall(PetscViewerGetFormat(viewer, &format));
-  if (TypeOf(A) == &kernels_mpiaij) PetscCall(MatMPIAIJGetSeqAIJ(A, &block, NULL, NULL));
+  if (IsParallel(A)) PetscCall(MatMPIAIJGetSeqAIJ(A, &block, NULL, NULL));
   if (!block || !is_text || format != PETSC_VIEWER_ASCII_INFO || A->factortype)
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(KernelsDescribeProducts(block, &text));
@@ -133,7 +157,7 @@ static PetscErrorCode Adopt(Mat A) {
 
   PetscFunctionBegin;
   if (!IsPlainAIJ(A)) PetscFunctionReturn(PETSC_SUCCESS);
-  if (type == &kernels_seqaij) {
+  if (!IsParallel(A)) {
     ReplaceSequentialProducts(A);
   } else {
     ReplaceOperation(A, type, mult, MatMult_MPIAIJKernels);
@@ -147,6 +171,48 @@ static PetscErrorCode Adopt(Mat A) {
   ReplaceOperation(A, type, createsubmatrix, MatCreateSubMatrix_AIJKernels);
   ReplaceOperation(A, type, createsubmatrices, MatCreateSubMatrices_AIJKernels);
   PetscCall(PetscObjectComposeFunction((PetscObject)A, mark_name, Adopt));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* From a new matrix, on which the program has set nothing. */
+static PetscErrorCode LearnOperations(AIJType* type) {
+  Mat fresh = NULL;
+
+  PetscFunctionBegin;
+  if (type->ops.mult) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatCreate(PETSC_COMM_SELF, &fresh));
+  PetscCall(MatSetType(fresh, type->name));
+  type->ops = fresh->ops[0];
+  PetscCall(MatDestroy(&fresh));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KernelsAdoptGpuMatrix(Mat A) {
+  const Backend* backend = NULL;
+  PetscBool is_cusparse = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)A, &is_cusparse, MATSEQAIJCUSPARSE,
+                                      MATMPIAIJCUSPARSE, ""));
+  if (is_cusparse) PetscCall(KernelsPetscsBackend(&backend));
+  if (!backend) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(LearnOperations(&kernels_seqaijcusparse));
+  PetscCall(LearnOperations(&kernels_mpiaijcusparse));
+  PetscCall(Adopt(A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KernelsPrepareGpuMatrix(Mat A) {
+  Mat blocks[] = {A, NULL};
+
+  PetscFunctionBegin;
+  PetscCall(KernelsAdoptGpuMatrix(A));
+  if (!A->assembled) PetscFunctionReturn(PETSC_SUCCESS);
+  if (A->ops->mult == MatMult_MPIAIJKernels) {
+    PetscCall(PrepareBlocks(A));
+    PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks[0], &blocks[1], NULL));
+  }
+  for (int i = 0; i < 2 && blocks[i]; ++i) PetscCall(KernelsPlanProducts(blocks[i]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -164,7 +230,7 @@ static PetscErrorCode AfterAssembly(Mat A) {
   PetscCall(PetscObjectQueryFunction((PetscObject)A, mark_name, &mark));
   if (!IsOurs(A) && (mark || (product && (IsOurs(product->A) || IsOurs(product->B)))))
     PetscCall(Adopt(A));
-  if (IsOurs(A) && TypeOf(A) == &kernels_mpiaij) PetscCall(AdoptBlocks(A));
+  if (IsOurs(A) && IsParallel(A)) PetscCall(AdoptBlocks(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -173,12 +239,14 @@ static PetscErrorCode ConvertFromAIJ(Mat A, MatType to, MatReuse reuse, Mat* res
   (void)to;
   if (reuse == MAT_REUSE_MATRIX) PetscCall(MatCopy(A, *result, SAME_NONZERO_PATTERN));
   if (reuse == MAT_INITIAL_MATRIX) PetscCall(MatDuplicate(A, MAT_COPY_VALUES, result));
+  PetscCall(KernelsAdoptGpuMatrix(*result));
   PetscCall(Adopt(*result));
   PetscCall(AfterAssembly(*result));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Create(const AIJType* type, const char* conversion, Mat A) {
+/* `conversions` are from AIJ and from aijcusparse. */
+static PetscErrorCode Create(const AIJType* type, const char* const conversions[2], Mat A) {
   const char* const before = ((PetscObject)A)->type_name;
 
   PetscFunctionBegin;
@@ -191,16 +259,21 @@ static PetscErrorCode Create(const AIJType* type, const char* conversion, Mat A)
   PetscCall(KernelsCreateAIJ(type, A));
   PetscCall(Adopt(A));
   /* MatConvert asks a new matrix of the wanted type. */
-  PetscCall(PetscObjectComposeFunction((PetscObject)A, conversion, ConvertFromAIJ));
+  for (int i = 0; i < 2; ++i)
+    PetscCall(PetscObjectComposeFunction((PetscObject)A, conversions[i], ConvertFromAIJ));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode MatCreate_SeqAIJKernels(Mat A) {
-  return Create(&kernels_seqaij, "MatConvert_seqaij_seqaijkernels_C", A);
+  static const char* const conversions[] = {"MatConvert_seqaij_seqaijkernels_C",
+                                            "MatConvert_seqaijcusparse_seqaijkernels_C"};
+  return Create(&kernels_seqaij, conversions, A);
 }
 
 static PetscErrorCode MatCreate_MPIAIJKernels(Mat A) {
-  return Create(&kernels_mpiaij, "MatConvert_mpiaij_mpiaijkernels_C", A);
+  static const char* const conversions[] = {"MatConvert_mpiaij_mpiaijkernels_C",
+                                            "MatConvert_mpiaijcusparse_mpiaijkernels_C"};
+  return Create(&kernels_mpiaij, conversions, A);
 }
 
 PetscErrorCode KernelsRegisterMat(void) {

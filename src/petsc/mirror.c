@@ -32,7 +32,7 @@ static uint64_t Scramble(uint64_t bits) {
 }
 
 /* A sum over the words, each with its place, so that no step waits for the one before. */
-static uint64_t HashEntries(uint64_t hash, kernels_vector entries, size_t entry_bytes) {
+uint64_t KernelsHash(uint64_t hash, kernels_vector entries, size_t entry_bytes) {
   const char* const bytes = entries.data;
   const size_t size = (size_t)entries.size * entry_bytes, words = size / sizeof(uint64_t);
   for (size_t k = 0; k < words; ++k) {
@@ -48,18 +48,68 @@ static uint64_t HashEntries(uint64_t hash, kernels_vector entries, size_t entry_
 
 /* Neither the nonzero state nor the arrays' addresses show every new pattern. */
 static uint64_t HashPattern(const kernels_csr_arrays* arrays) {
-  const uint64_t of_offsets = HashEntries(0, arrays->row_offsets, sizeof(PetscInt));
-  return HashEntries(of_offsets, arrays->column_indices, sizeof(PetscInt));
+  const uint64_t of_offsets = KernelsHash(0, arrays->row_offsets, sizeof(PetscInt));
+  return KernelsHash(of_offsets, arrays->column_indices, sizeof(PetscInt));
 }
 
 static uint64_t HashValues(const kernels_csr_arrays* arrays) {
-  return HashEntries(0, arrays->values, sizeof(PetscScalar));
+  return KernelsHash(0, arrays->values, sizeof(PetscScalar));
 }
 
-/* They stay valid until A changes. */
-static PetscErrorCode GetArrays(Mat A, kernels_csr_arrays* arrays) {
-  const PetscInt *offsets = NULL, *columns = NULL;
+PetscErrorCode KernelsIsGpuMatrix(Mat A, PetscBool* is_on_gpu) {
+  PetscBool is_bound = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  *is_on_gpu = PETSC_FALSE;
+  if (!PetscDefined(HAVE_CUDA)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatBoundToCPU(A, &is_bound));
+  if (!is_bound) PetscCall(PetscObjectTypeCompare((PetscObject)A, MATSEQAIJCUSPARSE, is_on_gpu));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PointToHostValues(Mat A, kernels_csr_arrays* arrays) {
   const PetscScalar* values = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(MatSeqAIJGetArrayRead(A, &values));
+  arrays->values = kernels_host_vector(PLUGIN_SCALAR, values, arrays->column_indices.size);
+  PetscCall(MatSeqAIJRestoreArrayRead(A, &values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+#if defined(PETSC_HAVE_CUDA)
+static kernels_vector OnGpu(kernels_type type, const void* data, int64_t size) {
+  kernels_vector vector = kernels_host_vector(type, data, size);
+  vector.space = KERNELS_CUDA_SPACE;
+  return vector;
+}
+
+/* MatSeqAIJGetCSRAndMemType would leave out the offsets of empty rows. With 64-bit indices, those
+ * on the GPU may be narrower than ours, so the host's stay. */
+static PetscErrorCode PointToGpu(Mat A, kernels_csr_arrays* arrays) {
+  const int64_t entries = arrays->column_indices.size;
+  const PetscScalar* values = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(MatSeqAIJCUSPARSEGetArrayRead(A, &values));
+  arrays->values = OnGpu(PLUGIN_SCALAR, values, entries);
+  PetscCall(MatSeqAIJCUSPARSERestoreArrayRead(A, &values));
+#if !defined(PETSC_USE_64BIT_INDICES)
+  const PetscInt *offsets = NULL, *columns = NULL;
+  PetscCall(MatSeqAIJCUSPARSEGetIJ(A, PETSC_FALSE, &offsets, &columns));
+  arrays->row_offsets = OnGpu(PLUGIN_INDEX, offsets, arrays->rows + 1);
+  arrays->column_indices = OnGpu(PLUGIN_INDEX, columns, entries);
+  PetscCall(MatSeqAIJCUSPARSERestoreIJ(A, PETSC_FALSE, &offsets, &columns));
+#endif
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+#else
+#define PointToGpu PointToHostValues
+#endif
+
+/* They stay valid until A changes. A matrix without entries has no arrays on the GPU. */
+static PetscErrorCode GetArrays(Mat A, PetscBool is_on_gpu, kernels_csr_arrays* arrays) {
+  const PetscInt *offsets = NULL, *columns = NULL;
   PetscInt rows = 0, cols = 0;
   PetscBool done = PETSC_FALSE;
 
@@ -67,12 +117,14 @@ static PetscErrorCode GetArrays(Mat A, kernels_csr_arrays* arrays) {
   PetscCall(MatGetLocalSize(A, NULL, &cols));
   PetscCall(MatGetRowIJ(A, 0, PETSC_FALSE, PETSC_FALSE, &rows, &offsets, &columns, &done));
   PetscCheck(done, PETSC_COMM_SELF, PETSC_ERR_SUP, "The matrix does not show its pattern");
-  PetscCall(MatSeqAIJGetArrayRead(A, &values));
-  *arrays = (kernels_csr_arrays){rows, cols, kernels_host_vector(PLUGIN_INDEX, offsets, rows + 1),
-                                 kernels_host_vector(PLUGIN_INDEX, columns, offsets[rows]),
-                                 kernels_host_vector(PLUGIN_SCALAR, values, offsets[rows])};
-  PetscCall(MatSeqAIJRestoreArrayRead(A, &values));
+  *arrays = (kernels_csr_arrays){
+      .rows = rows,
+      .cols = cols,
+      .row_offsets = kernels_host_vector(PLUGIN_INDEX, offsets, rows + 1),
+      .column_indices = kernels_host_vector(PLUGIN_INDEX, columns, offsets[rows])};
   PetscCall(MatRestoreRowIJ(A, 0, PETSC_FALSE, PETSC_FALSE, &rows, &offsets, &columns, &done));
+  if (is_on_gpu && arrays->column_indices.size > 0) PetscFunctionReturn(PointToGpu(A, arrays));
+  PetscCall(PointToHostValues(A, arrays));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -129,8 +181,8 @@ PetscErrorCode KernelsMirrorNoticeWrites(const Mirror* mirror, Mat A) {
 
   PetscFunctionBegin;
   PetscCall(KernelsMirrorIsCurrent(mirror, A, &is_current));
-  if (!is_current) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(GetArrays(A, &now));
+  if (!is_current || !mirror->has_values_hash) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(GetArrays(A, PETSC_FALSE, &now));
   PetscCall(KernelsBorrowsArrays(A, &borrows));
   PetscCheck(!borrows || HashPattern(&now) == mirror->pattern_hash, PETSC_COMM_SELF,
              PETSC_ERR_ARG_WRONGSTATE,
@@ -142,22 +194,40 @@ PetscErrorCode KernelsMirrorNoticeWrites(const Mirror* mirror, Mat A) {
 
 void KernelsMirrorOutdate(Mirror* mirror) { mirror->state = -1; }
 
-PetscErrorCode KernelsMirrorFollow(Mirror* mirror, const Backend* backend, Mat A, MirrorUser user) {
+/* A matrix on the GPU is known by its nonzero state, as it is to PETSc's own copy. */
+static PetscErrorCode HashIdentity(Mat A, uint64_t* hash) {
+  PetscObjectId id = 0;
+  PetscObjectState state = 0;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectGetId((PetscObject)A, &id));
+  PetscCall(MatGetNonzeroState(A, &state));
+  *hash = Scramble(Scramble((uint64_t)id) + (uint64_t)state);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ReadAIJ(Mirror* mirror, const Backend* backend, Mat A, MirrorUser user) {
   static PetscInt64 serials = 0;
   kernels_csr_arrays now;
   const kernels_csr_arrays* const own = &mirror->arrays;
-  PetscBool is_current = PETSC_FALSE;
+  PetscBool is_on_gpu = PETSC_FALSE;
+  PetscObjectId id = 0;
+  uint64_t hash = 0;
 
   PetscFunctionBegin;
-  PetscCall(KernelsMirrorIsCurrent(mirror, A, &is_current));
-  if (is_current) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(WatchRetrieval(A));
-  PetscCall(GetArrays(A, &now));
-  const uint64_t hash = HashPattern(&now);
-  if (!HasPattern(mirror, &now, hash)) {
+  if (backend->is_petscs) PetscCall(KernelsIsGpuMatrix(A, &is_on_gpu));
+  PetscCall(GetArrays(A, is_on_gpu, &now));
+  if (is_on_gpu) PetscCall(HashIdentity(A, &hash));
+  if (!is_on_gpu) hash = HashPattern(&now);
+  PetscCall(PetscObjectGetId((PetscObject)A, &id));
+  const PetscBool must_copy =
+      (PetscBool)(user == FOR_PRECONDITIONER ||
+                  (backend->is_gpu && now.row_offsets.space == KERNELS_HOST_SPACE));
+  if (backend != mirror->backend || must_copy != mirror->owns_arrays ||
+      (!must_copy && id != mirror->id) || !HasPattern(mirror, &now, hash)) {
     PetscCall(KernelsMirrorClear(mirror));
     mirror->backend = backend;
-    mirror->owns_arrays = (PetscBool)(user == FOR_PRECONDITIONER || backend->is_gpu);
+    mirror->owns_arrays = must_copy;
     mirror->pattern_hash = hash;
     mirror->serial = ++serials;
   }
@@ -171,7 +241,32 @@ PetscErrorCode KernelsMirrorFollow(Mirror* mirror, const Backend* backend, Mat A
                                                  own->row_offsets, own->column_indices, own->values,
                                                  0, &mirror->matrix));
   }
-  if (user != FOR_PRODUCTS) mirror->values_hash = HashValues(&now);
+  mirror->has_values_hash = (PetscBool)(user != FOR_PRODUCTS && !is_on_gpu);
+  if (mirror->has_values_hash) mirror->values_hash = HashValues(&now);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ReadBlocks(Mirror* mirror, const Backend* backend, Mat A) {
+  Mat converted = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(MatConvert(A, MATSEQAIJ, MAT_INITIAL_MATRIX, &converted));
+  const PetscErrorCode code = ReadAIJ(mirror, backend, converted, FOR_PRECONDITIONER);
+  mirror->has_values_hash = PETSC_FALSE;
+  PetscCall(MatDestroy(&converted));
+  PetscCall(code);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KernelsMirrorFollow(Mirror* mirror, const Backend* backend, Mat A, MirrorUser user) {
+  PetscBool is_current = PETSC_FALSE, is_aij = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  PetscCall(KernelsMirrorIsCurrent(mirror, A, &is_current));
+  if (is_current && backend == mirror->backend) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(WatchRetrieval(A));
+  PetscCall(PetscObjectBaseTypeCompare((PetscObject)A, MATSEQAIJ, &is_aij));
+  PetscCall(is_aij ? ReadAIJ(mirror, backend, A, user) : ReadBlocks(mirror, backend, A));
   mirror->has_old_values[0] = mirror->has_old_values[1] = PETSC_TRUE;
   PetscCall(PetscObjectGetId((PetscObject)A, &mirror->id));
   PetscCall(PetscObjectStateGet((PetscObject)A, &mirror->state));

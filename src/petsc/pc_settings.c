@@ -1,21 +1,101 @@
 /* What a preconditioner takes from its matrix: the block size and the near-null space. */
+#include <petsc/private/pcimpl.h>
+#include <petscdm.h>
 #include <string.h>
 
 #include "pc.h"
 
-/* This rank's rows of the matrix's near-null space, if it has one. */
-static PetscErrorCode UploadNearNullSpace(Mat A, const Backend* backend, kernels_vector* kept) {
-  MatNullSpace space = NULL;
+PetscErrorCode PCSetCoordinates_Kernels(PC pc, PetscInt axes, PetscInt nodes,
+                                        PetscReal* coordinates) {
+  PC_Kernels* const own = pc->data;
+  PetscScalar* entries = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(VecDestroy(&own->coordinates));
+  PetscCall(MatNullSpaceDestroy(&own->rigid_modes));
+  if (axes != 2 && axes != 3) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!coordinates) nodes = 0;
+  PetscCall(VecCreate(PetscObjectComm((PetscObject)pc), &own->coordinates));
+  PetscCall(VecSetSizes(own->coordinates, axes * nodes, PETSC_DETERMINE));
+  PetscCall(VecSetBlockSize(own->coordinates, axes));
+  PetscCall(VecSetType(own->coordinates, VECSTANDARD));
+  PetscCall(VecGetArrayWrite(own->coordinates, &entries));
+  for (PetscInt i = 0; i < axes * nodes; ++i) entries[i] = coordinates[i];
+  PetscCall(VecRestoreArrayWrite(own->coordinates, &entries));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode HasOrderOf(Mat A, Vec x, PetscBool* has) {
+  PetscInt rows = 0, size = 0;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetSize(A, &rows, NULL));
+  PetscCall(VecGetSize(x, &size));
+  *has = (PetscBool)(rows == size);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The matrix's own or, as for GAMG, that of the first field of its DM. It may be null. */
+static PetscErrorCode FindNearNullSpace(PC pc, MatNullSpace* space) {
+  DM dm = pc->dm;
+  PetscObject field = NULL;
+  PetscInt count = 0;
+  PetscBool has_constant = PETSC_FALSE, fits = PETSC_FALSE;
+  const Vec* vectors = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetNearNullSpace(pc->pmat, space));
+  if (!dm) PetscCall(MatGetDM(pc->pmat, &dm));
+  if (dm && !*space) PetscCall(DMGetNumFields(dm, &count));
+  if (count > 0) PetscCall(DMGetField(dm, 0, NULL, &field));
+  if (!field) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscObjectQuery(field, "nearnullspace", (PetscObject*)space));
+  if (!*space) PetscCall(PetscObjectQuery(field, "nullspace", (PetscObject*)space));
+  if (*space) PetscCall(MatNullSpaceGetVecs(*space, &has_constant, &count, &vectors));
+  if (*space && count > 0) PetscCall(HasOrderOf(pc->pmat, vectors[0], &fits));
+  if (!fits) *space = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KernelsFindRigidModes(PC pc) {
+  PC_Kernels* const own = pc->data;
+  MatNullSpace given = NULL;
+  PetscInt axes = 0, block_size = 0;
+  PetscBool fits = PETSC_FALSE;
+  char name[longest_key];
+
+  PetscFunctionBegin;
+  if (!own->coordinates) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(KernelsGetName(own->settings, "", "preconditioner", name));
+  PetscCall(FindNearNullSpace(pc, &given));
+  PetscCall(VecGetBlockSize(own->coordinates, &axes));
+  PetscCall(MatGetBlockSize(pc->pmat, &block_size));
+  PetscCall(HasOrderOf(pc->pmat, own->coordinates, &fits));
+  if (given || !fits || axes != block_size || strcmp(name, "amg") != 0) {
+    PetscCall(MatNullSpaceDestroy(&own->rigid_modes));
+  } else if (!own->rigid_modes) {
+    PetscCall(MatNullSpaceCreateRigidBody(own->coordinates, &own->rigid_modes));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* This rank's rows of it. */
+static PetscErrorCode UploadNearNullSpace(Mat A, MatNullSpace space, const Backend* backend,
+                                          kernels_vector* kept) {
   PetscBool has_constant = PETSC_FALSE;
   PetscInt rows = 0, count = 0;
   const Vec* vectors = NULL;
   PetscScalar* columns = NULL;
 
   PetscFunctionBegin;
-  PetscCall(MatGetNearNullSpace(A, &space));
-  if (!space) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatNullSpaceGetVecs(space, &has_constant, &count, &vectors));
   PetscCall(MatGetLocalSize(A, &rows, NULL));
+  PetscInt length = rows;
+  if (count > 0) PetscCall(VecGetLocalSize(vectors[0], &length));
+  PetscCheck(length == rows, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+             "This rank has %" PetscInt_FMT " rows of the matrix, but %" PetscInt_FMT
+             " of its near-null space",
+             rows, length);
   const int64_t given = (int64_t)rows * count, size = given + (has_constant ? rows : 0);
   PetscCall(PetscMalloc1(size, &columns));
   for (PetscInt j = 0; j < count; ++j) {
@@ -64,8 +144,11 @@ static PetscErrorCode FindInnermost(kernels_settings settings, char group[longes
   }
 }
 
-PetscErrorCode KernelsAddMatrixSettings(Mat A, const Backend* backend, kernels_settings settings,
+PetscErrorCode KernelsAddMatrixSettings(PC pc, MatNullSpace otherwise, const Backend* backend,
+                                        kernels_settings settings,
                                         kernels_vector* near_null_space) {
+  Mat A = pc->pmat;
+  MatNullSpace space = NULL;
   char group[longest_key], name[longest_key], key[longest_key];
   kernels_method_info method;
   const char *size_key = NULL, *given = NULL;
@@ -81,8 +164,10 @@ PetscErrorCode KernelsAddMatrixSettings(Mat A, const Backend* backend, kernels_s
     if (strcmp(given, "0") == 0)
       KernelsCall(kernels_settings_set_number(settings, key, (double)block_size));
   }
-  if (method.takes_near_null_space || strcmp(name, "auto") == 0) {
-    PetscCall(UploadNearNullSpace(A, backend, near_null_space));
+  PetscCall(FindNearNullSpace(pc, &space));
+  if (!space) space = otherwise;
+  if (space && (method.takes_near_null_space || strcmp(name, "auto") == 0)) {
+    PetscCall(UploadNearNullSpace(A, space, backend, near_null_space));
     KernelsCall(kernels_settings_set_near_null_space(settings, *near_null_space));
   }
   PetscFunctionReturn(PETSC_SUCCESS);

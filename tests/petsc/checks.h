@@ -15,6 +15,10 @@ typedef void (*Operation)(void);
 typedef PetscErrorCodeFn* Operation;
 #endif
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 extern int checks_passed;
 
 #define Expect(holds, ...)                                           \
@@ -52,5 +56,12 @@ PetscErrorCode CheckFactors(void);
 PetscErrorCode CheckStopping(void);
 PetscErrorCode CheckFailures(void);
 PetscErrorCode CheckPenalties(void);
+PetscErrorCode CheckRanks(MatType type);
+PetscErrorCode CheckBlockMatrices(void);
+PetscErrorCode CheckGpu(void);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -59,7 +59,6 @@ static PetscErrorCode CheckSoftFailure(MPI_Comm comm, const char* options) {
 
 static PetscErrorCode CheckRefusals(void) {
   const PetscInt row = 5;
-  PetscMPIInt ranks = 1;
   Mat A = NULL;
   KSP ksp = NULL;
 
@@ -79,14 +78,6 @@ static PetscErrorCode CheckRefusals(void) {
   PetscCall(ExpectRefusal(ksp, PETSC_ERR_SUP, "this one is seqdense"));
   PetscCall(KSPDestroy(&ksp));
   PetscCall(MatDestroy(&A));
-
-  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
-  if (ranks == 1) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MakeStencil(PETSC_COMM_WORLD, MATAIJ, side, 0, &A));
-  PetscCall(MakeSolver(A, "-ksp_type kernels", &ksp));
-  PetscCall(ExpectRefusal(ksp, PETSC_ERR_SUP, "solves on one rank"));
-  PetscCall(KSPDestroy(&ksp));
-  PetscCall(MatDestroy(&A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -95,6 +86,10 @@ PetscErrorCode CheckFailures(void) {
   PetscCall(CheckInflexible(PETSC_COMM_SELF));
   PetscCall(CheckSoftFailure(PETSC_COMM_WORLD, "-pc_type kernels -pc_kernels_fail_softly"));
   PetscCall(CheckSoftFailure(PETSC_COMM_SELF, "-ksp_type kernels -pc_kernels_fail_softly"));
+  PetscCall(CheckSoftFailure(PETSC_COMM_WORLD,
+                             "-ksp_type kernels -pc_type kernels -pc_kernels_fail_softly"));
+  PetscCall(CheckSoftFailure(PETSC_COMM_WORLD,
+                             "-pc_type kernels -pc_kernels_type amg -pc_kernels_fail_softly"));
   PetscCall(CheckRefusals());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

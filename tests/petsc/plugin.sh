@@ -12,6 +12,18 @@ for ranks in "${rank_counts[@]}"; do
   cat output
 done
 
+if has_cuda_petsc; then
+  compile -c "$root"/tests/petsc/checks.c
+  compile "${warnings[@]}" -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX "$root"/tests/petsc/traffic/main.cpp checks.o -lstdc++ \
+    "-I$root/include" "-I${1%/*}/../../include" "$1" "-Wl,-rpath,${1%/*}" -o traffic_test
+  for ranks in "${rank_counts[@]}"; do
+    quietly on_ranks "$ranks" ./plugin_test "${with_plugin[@]}" -cusparse
+    grep 'checks passed' output
+    quietly on_ranks "$ranks" ./traffic_test "${with_plugin[@]}"
+    cat output
+  done
+fi
+
 compile "${warnings[@]}" "$root"/tests/petsc/{options/main,checks}.c "-I$root/include" "$1" "-Wl,-rpath,${1%/*}" -o options_test
 quietly on_ranks 1 ./options_test "${with_plugin[@]}"
 grep 'checks passed' output

@@ -63,7 +63,7 @@ static PetscErrorCode CheckLife(MPI_Comm comm, const char* options) {
   PetscCall(MakeSolver(A, options, &ksp));
   for (int turn = 0; turn < 2; ++turn) PetscCall(ExpectSolves(ksp, 1, "at first"));
   PetscCall(ExpectEvents("KernelsPCSetUp", 1, 1, "at first"));
-  PetscCall(ExpectEvents("KernelsMatCopy", 1, 1, "at first"));
+  if (comm == PETSC_COMM_SELF) PetscCall(ExpectEvents("KernelsMatCopy", 1, 1, "at first"));
   PetscCall(ExpectView(ksp, "amg: W(2,2) cycle"));
 
   PetscCall(MatSetOption(A, MAT_NEW_NONZERO_LOCATIONS, PETSC_FALSE));
@@ -196,6 +196,7 @@ PetscErrorCode CheckSolvers(void) {
   PetscCall(CheckEachSolves(PETSC_COMM_WORLD, "aijkernels", preconditioned, "KernelsPCApply"));
   PetscCall(CheckEachSolves(PETSC_COMM_WORLD, MATAIJ, inner, "KernelsSolve"));
   PetscCall(CheckEachSolves(PETSC_COMM_SELF, MATAIJ, whole, "KernelsSolve"));
+  PetscCall(CheckEachSolves(PETSC_COMM_WORLD, MATAIJ, whole, "KernelsSolve"));
   PetscCall(CheckEachSolves(PETSC_COMM_SELF, MATAIJ, unnamed, "KernelsPCSetUp"));
   PetscCall(CheckEachSolves(PETSC_COMM_SELF, MATDENSE, without_aij, "KernelsSolve"));
   PetscCall(

@@ -1,15 +1,10 @@
 #!/usr/bin/env bash
 # usage: tutorials.sh LIBRARY host|cuda
-# PETSc's own tutorials, unmodified, give the answers of plain AIJ. KERNELS_TEST_PETSC_SOURCES names
-# the src folder of a PETSc, by default that of Debian's examples.
+# PETSc's own tutorials, unmodified, give the answers of plain AIJ.
 set -euo pipefail
-sources=${KERNELS_TEST_PETSC_SOURCES:-$(echo /usr/share/petsc/*/share/petsc/examples/src)}
 # shellcheck source=tests/petsc/prepare.sh
 source "$(dirname "$0")/prepare.sh"
-[[ -e $sources/ksp/ksp/tutorials/ex2.c ]] || skip "PETSc's tutorials are not in $sources"
-for tutorial in ksp/ksp/tutorials/ex2 ksp/ksp/tutorials/ex45 snes/tutorials/ex19; do
-  compile -w "$sources/$tutorial.c" -o "${tutorial##*/}"
-done
+compile_tutorials ksp/ksp/tutorials/{ex2,ex45} snes/tutorials/ex19
 
 # Runs $program on $ranks. Leaves its solution in NAME.txt, and its log in NAME.log.
 solve() {
@@ -41,6 +36,7 @@ for command in './ex2 -m 30 -n 30 -ksp_view_solution' './ex45 -da_refine 1 -ksp_
     same_as_aij 'KernelsMatMult KernelsPCApply' -pc_type kernels
     same_as_aij 'KernelsMatMult KernelsPCApply' -pc_type asm -sub_pc_type kernels -sub_pc_kernels_type amg
     ((ranks > 1)) || same_as_aij 'KernelsSolve KernelsPCSetUp' -ksp_type kernels
+    ((ranks == 1)) || same_as_aij 'KernelsSolve KernelsPCSetUp' -ksp_type kernels -pc_type kernels -pc_kernels_type amg
     echo "${program[0]} on $ranks ranks agrees"
   done
 done
