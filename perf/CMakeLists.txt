@@ -13,8 +13,8 @@ execute_process(COMMAND git describe --always --dirty WORKING_DIRECTORY ${PROJEC
                 OUTPUT_VARIABLE commit OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 
 add_executable(kernels-bench main.cpp support/problem.cpp support/results.cpp dense/host.cpp heap/host.cpp io/read.cpp
-                             solve/multigrid_host.cpp sparse/eigen_spmv.cpp sparse/spgemm_host.cpp
-                             sparse/spmv_host.cpp sparse/scaling.cpp)
+                             solve/eigenpairs.cpp solve/multigrid_host.cpp sparse/eigen_spmv.cpp
+                             sparse/spgemm_host.cpp sparse/spmv_host.cpp sparse/scaling.cpp)
 kernels_set_flags(kernels-bench)
 target_include_directories(kernels-bench PRIVATE .)
 target_link_libraries(kernels-bench PRIVATE kernels::kernels CLI11::CLI11 nlohmann_json::nlohmann_json
@@ -96,9 +96,10 @@ endif()
 
 if(KERNELS_ENABLE_CUDA)
   target_sources(kernels-bench PRIVATE core/allocate.cpp core/partition.cpp dense/bandwidth.cpp dense/batched.cpp
-                                       dense/device_data.cpp dense/tall.cpp dense/vectors.cpp graph/rcm.cpp heap/device.cu
+                                       dense/device_data.cpp dense/spectra.cpp dense/tall.cpp dense/vectors.cpp graph/rcm.cpp
+                                       heap/device.cu
                                        solve/automatic.cpp solve/batched.cpp solve/cg.cpp solve/multigrid.cpp solve/orderings.cpp
                                        solve/triangular.cpp sparse/cusparse.cpp sparse/cusparse_matrices.cpp sparse/formats.cpp
                                        sparse/spgemm.cpp sparse/spmv.cpp support/vendor.cpp)
-  target_link_libraries(kernels-bench PRIVATE CUDA::cudart_static CUDA::cusparse CUDA::cublas)
+  target_link_libraries(kernels-bench PRIVATE CUDA::cudart_static CUDA::cusparse CUDA::cublas CUDA::cusolver)
 endif()

@@ -1,5 +1,6 @@
 #include "solve/hypre.hpp"
 
+#include <cmath>
 #include <deque>
 #include <functional>
 #include <optional>
@@ -130,6 +131,14 @@ void wait_for_hypre() {
 #endif
 }
 
+void lower_time(double& least_ms, const std::function<void()>& work) {
+  wait_for_hypre();
+  least_ms = std::min(least_ms, wall_ms([&] {
+                        work();
+                        wait_for_hypre();
+                      }));
+}
+
 /// Lowers the run's times to this one's.
 void run_once(const linear_system& given, const hypre_system& system, const solver_owner& m,
               int most_iterations, multigrid_run& run) {
@@ -148,22 +157,54 @@ void run_once(const linear_system& given, const hypre_system& system, const solv
     HYPRE_ParCSRGMRESSetKDim(solver, gmres_restart);
   }
   HYPRE_ParVectorSetConstantValues(system.x.get, 0);
-  const auto timed = [&](auto step) {
-    wait_for_hypre();
-    return wall_ms([&] {
-      step(solver, system.a.get, system.b.get, system.x.get);
-      wait_for_hypre();
-    });
-  };
-  run.setup_ms =
-      std::min(run.setup_ms, timed(is_cg ? HYPRE_ParCSRPCGSetup : HYPRE_ParCSRGMRESSetup));
-  run.solve_ms =
-      std::min(run.solve_ms, timed(is_cg ? HYPRE_ParCSRPCGSolve : HYPRE_ParCSRGMRESSolve));
+  const auto take = [&](auto step) { step(solver, system.a.get, system.b.get, system.x.get); };
+  lower_time(run.setup_ms, [&] { take(is_cg ? HYPRE_ParCSRPCGSetup : HYPRE_ParCSRGMRESSetup); });
+  lower_time(run.solve_ms, [&] { take(is_cg ? HYPRE_ParCSRPCGSolve : HYPRE_ParCSRGMRESSolve); });
   HYPRE_Int iterations = 0;
   (is_cg ? HYPRE_ParCSRPCGGetNumIterations : HYPRE_ParCSRGMRESGetNumIterations)(solver,
                                                                                 &iterations);
   run.iterations = iterations;
   HYPRE_ClearAllErrors();
+}
+
+/// Lowers the run's times to this one's, and returns whether it found the known values.
+bool search_once(const hypre_system& system, const hypre_matrix* mass, const solver_owner& m,
+                 const known_eigenpairs& known, int most_iterations, multigrid_run& run) {
+  mv_InterfaceInterpreter interpreter{};
+  HYPRE_MatvecFunctions products{};
+  HYPRE_ParCSRSetupInterpreter(&interpreter);
+  HYPRE_ParCSRSetupMatvec(&products);
+  std::vector<double> values(known.values.size());
+  const std::shared_ptr<mv_MultiVector> vectors(
+      mv_MultiVectorCreateFromSampleVector(&interpreter, static_cast<int>(values.size()),
+                                           system.x.get),
+      mv_MultiVectorDestroy);
+  mv_MultiVectorSetRandom(vectors.get(), 1);
+  HYPRE_Solver solver = nullptr;
+  HYPRE_LOBPCGCreate(&interpreter, &products, &solver);
+  const solver_owner owner(solver, HYPRE_LOBPCGDestroy);
+  HYPRE_LOBPCGSetMaxIter(solver, most_iterations);
+  HYPRE_LOBPCGSetTol(solver, 0);
+  HYPRE_LOBPCGSetRTol(solver, multigrid_tolerance * known.image_norm);
+  HYPRE_LOBPCGSetPrintLevel(solver, 0);
+  HYPRE_LOBPCGSetPrecond(solver, reinterpret_cast<HYPRE_PtrToSolverFcn>(HYPRE_BoomerAMGSolve),
+                         reinterpret_cast<HYPRE_PtrToSolverFcn>(HYPRE_BoomerAMGSetup), m.get());
+  auto* const x = reinterpret_cast<HYPRE_Vector>(system.x.get);
+  lower_time(run.setup_ms, [&] {
+    HYPRE_LOBPCGSetup(solver, reinterpret_cast<HYPRE_Matrix>(system.a.get),
+                      reinterpret_cast<HYPRE_Vector>(system.b.get), x);
+    if (mass != nullptr) HYPRE_LOBPCGSetupB(solver, reinterpret_cast<HYPRE_Matrix>(mass->get), x);
+  });
+  lower_time(run.solve_ms,
+             [&] { HYPRE_LOBPCGSolve(solver, nullptr, vectors.get(), values.data()); });
+  run.iterations = HYPRE_LOBPCGIterations(solver);
+  HYPRE_ClearAllErrors();
+  return run.iterations < most_iterations &&
+         std::ranges::equal(
+             values, known.values,
+             [](double found, double expected) {
+               return std::abs(found - expected) <= multigrid_tolerance * std::abs(expected);
+             });
 }
 
 }  // namespace
@@ -197,6 +238,34 @@ std::vector<multigrid_run> time_hypre(const linear_system& given, bool on_gpu) {
 #ifdef KERNELS_BENCH_HYPRE_ON_GPU
     run.peak_mb = static_cast<double>(hypre_pool::peak - held) / 1e6;
 #endif
+    if (!converges) continue;
+    runs.push_back(run);
+    most_iterations = std::min(most_iterations, hopeless_factor * static_cast<int>(run.iterations));
+  }
+#ifdef KERNELS_BENCH_HYPRE_ON_GPU
+  hypre_pool::release();
+#endif
+  return runs;
+}
+
+std::vector<multigrid_run> time_hypre_lobpcg(const linear_system& given,
+                                             const known_eigenpairs& known, bool on_gpu) {
+  constexpr int hopeless_factor = 3;
+  start_hypre(on_gpu);
+  const hypre_system system(given);
+  std::optional<hypre_matrix> mass;
+  if (known.mass.rows() > 0) mass.emplace(known.mass);
+  std::vector<multigrid_run> runs;
+  int most_iterations = most_multigrid_iterations;
+  for (const hypre_settings& settings : settings_for(given, on_gpu)) {
+    multigrid_run run{"hypre " HYPRE_RELEASE_VERSION " LOBPCG, " + settings.name};
+    bool converges = true;
+    // The first run fills a GPU's pool.
+    for (int repeat = 0; repeat < (on_gpu ? 2 : 1) && converges; ++repeat) {
+      const solver_owner m = make_boomer(given, on_gpu);
+      settings.change(m.get());
+      converges = search_once(system, mass ? &*mass : nullptr, m, known, most_iterations, run);
+    }
     if (!converges) continue;
     runs.push_back(run);
     most_iterations = std::min(most_iterations, hopeless_factor * static_cast<int>(run.iterations));

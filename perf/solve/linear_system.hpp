@@ -11,15 +11,18 @@ namespace kernels::bench {
 inline constexpr double multigrid_tolerance = 1e-8;
 inline constexpr int most_multigrid_iterations = 2000, gmres_restart = 30;
 
+/// Empty if there is none.
+inline std::string file_beside(const problem& input, const char* suffix) {
+  const auto path = std::filesystem::path(input.source).replace_extension(suffix);
+  return !input.source.empty() && std::filesystem::exists(path) ? path.string() : "";
+}
+
 /// With the files beside NAME.mtx: NAME.b.mtx, or else b is all ones; NAME.xyz.mtx for elasticity;
 /// NAME.gradient.mtx with it for edge elements; and NAME.fields.mtx for a saddle point.
 struct linear_system {
   explicit linear_system(const problem& input) : a(input.a), b(host_exec(), "b", a.rows()) {
     const host_exec exec;
-    const auto beside = [&](const char* suffix) {
-      const auto path = std::filesystem::path(input.source).replace_extension(suffix);
-      return !input.source.empty() && std::filesystem::exists(path) ? path.string() : "";
-    };
+    const auto beside = [&](const char* suffix) { return file_beside(input, suffix); };
     fill(exec, b, 1.0);
     if (const std::string file = beside("b.mtx"); !file.empty()) {
       const auto columns = matrix_market_reader(file).read_dense<double>();

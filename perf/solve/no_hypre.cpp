@@ -10,4 +10,9 @@ std::vector<multigrid_run> time_hypre(const linear_system& /*given*/, bool on_gp
   throw std::runtime_error(why_no_hypre(on_gpu));
 }
 
+std::vector<multigrid_run> time_hypre_lobpcg(const linear_system& given,
+                                             const known_eigenpairs& /*known*/, bool on_gpu) {
+  return time_hypre(given, on_gpu);
+}
+
 }  // namespace kernels::bench
