@@ -6,3 +6,5 @@
 extern int64_t n, nnz;
 extern int32_t *offsets, *columns;
 extern double *values, *b, *x;
+extern kernels_exec exec;
+extern kernels_sparse_matrix a;

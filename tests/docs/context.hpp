@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <iostream>
+#include <memory>
 
 #include <kernels/inline/heap.hpp>
 #include <kernels/inline/parallel.hpp>
@@ -28,11 +29,14 @@ extern int *offsets, *columns, *rows_of, *column_offsets;
 extern double *entries, *data, *pointer, *from, *to;
 extern kernels::vector<int, space> row_indices, column_indices, boundary, fields, o, c, r;
 extern kernels::vector<double, space> b, x, y, v, values, more_values, fixed, array;
-extern kernels::csr_matrix<double, space> a, p, csr, gradient;
+extern kernels::csr_matrix<double, space> a, p, csr, gradient, stiffness, mass;
 extern kernels::matrix<double, space> coordinates;
 extern kernels::csr_pattern<space> pattern;
 extern kernels::spmv_plan<double, space> plan;
 extern kernels::solver_options options;
+extern std::shared_ptr<kernels::communicator> ranks;
+extern kernels::csr_matrix<double, space> diagonal, off_diagonal;
+extern kernels::vector<int, kernels::host_space> ghost_columns;
 
 extern struct memory_pool {
   void* allocate(std::size_t bytes, std::size_t alignment, CUstream_st* on);
