@@ -3,6 +3,7 @@
 
 #include "support/factored.hpp"
 #include "support/netlib.hpp"
+#include "support/recorder.hpp"
 #include "support/scaled_systems.hpp"
 
 namespace test::direct {
@@ -217,6 +218,48 @@ TEST_CASE("a solve does not fail for pivots that were chosen for other values", 
       CAPTURE(seed, digits);
       CHECK(solver.solve(exec(), upload(consistent_right_side(next)), x).converged());
       CHECK(solver.info().negative == m);
+    }
+  }
+}
+
+TEMPLATE_LIST_TEST_CASE("the scales of a singular matrix make no later one singular", "[direct]",
+                        scalars) {
+  using T = TestType;
+  // The first is a chain of three without a diagonal. In other units, the second has a diagonal of
+  // ones at its ends, and is far from singular.
+  const auto chain = [](double end) {
+    const T diagonal = scalar<T>(end), one{1};
+    return plain_matrix<T>{
+        3, {{{0, diagonal}, {1, one}}, {{0, one}, {2, one}}, {{1, one}, {2, diagonal}}}};
+  };
+  auto a = chain(0).in_space();
+  kernels::direct_solver solver(exec(), a);
+  CHECK(solver.info().zero == 1);
+  const auto regular = chain(std::numeric_limits<real_t<T>>::epsilon() / 16).in_space();
+  kernels::copy(exec(), regular.values(), a.values());
+  solver.update_values(exec());
+  const kernels::factor_info info = solver.info();
+  CHECK(list<std::int64_t>{info.positive, info.negative, info.zero} == list<std::int64_t>{2, 1, 0});
+}
+
+TEMPLATE_LIST_TEST_CASE("a matrix that stays singular keeps its analysis", "[direct]", scalars) {
+  using T = TestType;
+  // The last constraint repeats the first.
+  auto redundant = constrained(hermitian<T>("grid5-12"), 40, 1);
+  redundant.rows.push_back(redundant.rows[144]);
+  for (const auto& [j, value] : redundant.rows.back())
+    redundant.rows[static_cast<std::size_t>(j)].emplace_back(redundant.cols, value);
+  ++redundant.cols;
+  for (const auto& plain : {floating<T>("grid5-40"), redundant}) {
+    for (const auto kind : {kernels::factorization::automatic, kernels::factorization::lu}) {
+      CAPTURE(plain.cols, to_string(kind));
+      auto a = plain.in_space();
+      kernels::direct_solver solver(exec(), a, {.factorization = kind});
+      kernels::scal(exec(), 3, a.values());
+      const recorder seen;
+      solver.update_values(exec());
+      CHECK(seen.count(event_kind::allocate) == 0);
+      CHECK(solver.info().zero == 1);
     }
   }
 }

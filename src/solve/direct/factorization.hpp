@@ -195,7 +195,10 @@ class factorization {
     scale(exec, matched_scales_.size() > 0 ? matched_scales_.data() : nullptr);
     const pivot_census found = factor(exec, rules(strictness::update));
     if (found.zero < analyzed_.zero && info_.delayed_pivots > 0) return false;
-    return found.poor <= analyzed_.poor && found.zero <= analyzed_.zero;
+    if (found.poor > analyzed_.poor) return false;
+    // Old scales can make a zero pivot of their own, in the place of one that the analysis had.
+    return found.zero == 0 ||
+           (found.zero == analyzed_.zero && factors_->confirms_zeros(exec, rows_.raw()));
   }
 
   pivot_census factor(const exec_type& exec, const pivot_rules& rules) {

@@ -59,6 +59,9 @@ class any_factors {
   /// Waits.
   virtual pivot_census factor(const Exec& exec, raw_csr<T, Index, Offset> a,
                               const pivot_rules& rules, const setup_monitor& monitor) = 0;
+  /// Whether A, in any units, all but annuls the null vectors of the factors, which have a zero
+  /// pivot. Waits.
+  virtual bool confirms_zeros(const Exec& exec, raw_csr<T, Index, Offset> a) = 0;
   virtual std::vector<vertex> poor_columns(const Exec& exec, const assembly_tree& tree) const = 0;
   virtual void perturb_poor_pivots(const Exec& exec) = 0;
   /// A random vector that A, in that mode, annuls. The factors have a zero pivot.
@@ -96,30 +99,38 @@ class permuted_factors final : public any_factors<T, Exec, Index, Offset> {
       const pivot_census found = factors_.factor(exec, rules, monitor);
       if (found.small == 0 || found.poor > 0 || probes == most_probes) return found;
       const probe<Factor> near_null = factors_.probed(exec);
-      if (!is_singular(exec, a, near_null) || !expose_hidden_zeros(exec, near_null)) return found;
+      const sum_with_size<T> form = bilinear_form(exec, a, near_null, 1);
+      if (absolute_sum(form.value) > epsilon_of<Factor> / 2 * form.size ||
+          !expose_hidden_zeros(exec, near_null))
+        return found;
     }
   }
 
-  /// Whether the probe's Rayleigh quotient is under eps. It comes from the matrix itself, so the
-  /// factors' rounding hardly enters. Waits.
-  bool is_singular(const Exec& exec, raw_csr<T, Index, Offset> a, probe<Factor> p) const {
+  bool confirms_zeros(const Exec& exec, raw_csr<T, Index, Offset> a) override {
+    const sum_with_size<T> form = bilinear_form(exec, a, factors_.null_vectors(exec), 0);
+    // Not eps: for the pressure of an enclosed flow, all the terms are the velocity's rounding.
+    return absolute_sum(form.value) <= std::sqrt(epsilon_of<Factor>) * form.size;
+  }
+
+  /// leftᴴ·A·right in the factors' scales, and its size |left|ᵀ·(|A| + floor·I)·|right|. It comes
+  /// from the matrix itself, so the factors' rounding hardly enters. Waits.
+  sum_with_size<T> bilinear_form(const Exec& exec, raw_csr<T, Index, Offset> a, probe<Factor> p,
+                                 double floor) const {
     const placement of_rows = rows(), of_columns = columns();
     const raw_scales scales = scales_;
-    const auto quotient =
-        reduce(exec, direct_name, a.rows,
-               terms_of<sum_with_size<T>>([=] KERNELS_ON_BACKEND(std::int64_t i) {
-                 const vertex place = of_rows.places[i];
-                 sum_with_size<T> row{{}, absolute_sum(p.right(place))};
-                 for (std::int64_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) {
-                   const Index j = a.columns[k];
-                   const auto term = scales.scaled(a.values[k], i, j) *
-                                     converted<wide_t<T>>(p.right(of_columns.places[j]));
-                   row = row + sum_with_size<T>{term, absolute_sum(term)};
-                 }
-                 const auto left = converted<wide_t<T>>(conjugate(p.left(place)));
-                 return sum_with_size<T>{left * row.value, absolute_sum(left) * row.size};
-               }));
-    return !(absolute_sum(quotient.value) > epsilon_of<Factor> / 2 * quotient.size);
+    return reduce(exec, direct_name, a.rows,
+                  terms_of<sum_with_size<T>>([=] KERNELS_ON_BACKEND(std::int64_t i) {
+                    const vertex place = of_rows.places[i];
+                    sum_with_size<T> row{{}, floor * absolute_sum(p.right(place))};
+                    for (std::int64_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) {
+                      const Index j = a.columns[k];
+                      const auto term = scales.scaled(a.values[k], i, j) *
+                                        converted<wide_t<T>>(p.right(of_columns.places[j]));
+                      row = row + sum_with_size<T>{term, absolute_sum(term)};
+                    }
+                    const auto left = converted<wide_t<T>>(conjugate(p.left(place)));
+                    return sum_with_size<T>{left * row.value, absolute_sum(left) * row.size};
+                  }));
   }
 
   void load(const Exec& exec, raw_csr<T, Index, Offset> a) {

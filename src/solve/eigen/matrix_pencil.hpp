@@ -79,9 +79,8 @@ class matrix_pencil final : public shifted_factors<T, Space> {
   factor_info factor(double shift) override {
     if (factored_for_ != shift) {
       const rows matrix = shifted(shift);
-      // The analysis of a singular matrix would excuse a zero pivot that is only due to its scales.
-      solver_ && solver_->info().zero == 0 ? solver_->update_values(problem.exec)
-                                           : void(solver_.emplace(problem.exec, matrix, options_));
+      solver_ ? solver_->update_values(problem.exec)
+              : void(solver_.emplace(problem.exec, matrix, options_));
       factored_for_ = shift;
     }
     return solver_->info();

@@ -168,6 +168,20 @@ class factors {
     return made;
   }
 
+  /// A probe whose right and left are random null vectors. The factors have a zero pivot.
+  probe<T> null_vectors(const Exec& exec) {
+    const probe<T> made{view(), vectors(), in_.probe_solution, nullptr, 1};
+    const auto find = [&](bool is_adjoint) {
+      load_null_vector(exec, is_adjoint, 0);
+      substitute(exec, is_adjoint, 1);
+    };
+    find(false);
+    for_each(exec, direct_name, view().order,
+             [=] KERNELS_ON_BACKEND(std::int64_t j) { made.first_solution[j] = made.left(j); });
+    if (view().sides == 2) find(true);
+    return made;
+  }
+
   /// The columns in which the poor pivots' rows and columns started. Waits.
   std::vector<vertex> poor_columns(const Exec& exec, const assembly_tree& tree) const {
     const std::vector<pivot_record> records =

@@ -28,13 +28,14 @@ struct probe {
   solve_vectors<T> v;  ///< holds the second
   T* first_solution;
   float* first_forward;
+  int vectors = vectors_at_once;
 
   /// A pivot that is larger is not taken for rounding. This is about the fourth root of eps.
   static constexpr float small_pivot = sizeof(part_t<T>) == sizeof(float) ? 0x1p-6F : 0x1p-13F;
 
   /// These two are near the null vectors of a singular matrix, on the right and on the left.
   KERNELS_HOST_DEVICE T right(std::int64_t j) const { return first_solution[j]; }
-  KERNELS_HOST_DEVICE T left(std::int64_t i) const { return v.x[i * vectors_at_once]; }
+  KERNELS_HOST_DEVICE T left(std::int64_t i) const { return v.x[i * vectors]; }
 
   KERNELS_HOST_DEVICE double forward_size(std::int64_t j) const {
     double sum = 0;
