@@ -207,23 +207,16 @@ bool search_once(const hypre_system& system, const hypre_matrix* mass, const sol
              });
 }
 
-}  // namespace
-
-std::string why_no_hypre([[maybe_unused]] bool on_gpu) {
-#ifndef KERNELS_BENCH_HYPRE_ON_GPU
-  if (on_gpu) return "its hypre was built without CUDA";
-#endif
-  return "";
-}
-
-std::vector<multigrid_run> time_hypre(const linear_system& given, bool on_gpu) {
-  constexpr int repeats = 4, hopeless_factor = 5;
-  start_hypre(on_gpu);
-  const hypre_system system(given);
+/// A run for each of the settings with which `attempt(preconditioner, most iterations, repeat,
+/// run)` converges. One may take `hopeless_factor` times the iterations of the best so far.
+template <class Attempt>
+std::vector<multigrid_run> try_settings(const linear_system& given, const hypre_system& system,
+                                        bool on_gpu, const std::string& name, int repeats,
+                                        int hopeless_factor, const Attempt& attempt) {
   std::vector<multigrid_run> runs;
   int most_iterations = most_multigrid_iterations;
   for (const hypre_settings& settings : settings_for(given, on_gpu)) {
-    multigrid_run run{"hypre " HYPRE_RELEASE_VERSION ", " + settings.name};
+    multigrid_run run{name + ", " + settings.name};
 #ifdef KERNELS_BENCH_HYPRE_ON_GPU
     const std::size_t held = hypre_pool::peak = hypre_pool::live;
 #endif
@@ -232,8 +225,7 @@ std::vector<multigrid_run> time_hypre(const linear_system& given, bool on_gpu) {
       const solver_owner m =
           given.has_edges() ? make_ams(system, on_gpu) : make_boomer(given, on_gpu);
       settings.change(m.get());
-      run_once(given, system, m, most_iterations, run);
-      converges = repeat > 0 || given.is_solved_by(system.x.on_host(), 10);
+      converges = attempt(m, most_iterations, repeat, run);
     }
 #ifdef KERNELS_BENCH_HYPRE_ON_GPU
     run.peak_mb = static_cast<double>(hypre_pool::peak - held) / 1e6;
@@ -248,32 +240,40 @@ std::vector<multigrid_run> time_hypre(const linear_system& given, bool on_gpu) {
   return runs;
 }
 
+}  // namespace
+
+std::string why_no_hypre([[maybe_unused]] bool on_gpu) {
+#ifndef KERNELS_BENCH_HYPRE_ON_GPU
+  if (on_gpu) return "its hypre was built without CUDA";
+#endif
+  return "";
+}
+
+std::vector<multigrid_run> time_hypre(const linear_system& given, bool on_gpu) {
+  constexpr int repeats = 4, hopeless_factor = 5;
+  start_hypre(on_gpu);
+  const hypre_system system(given);
+  return try_settings(
+      given, system, on_gpu, "hypre " HYPRE_RELEASE_VERSION, repeats, hopeless_factor,
+      [&](const solver_owner& m, int most_iterations, int repeat, multigrid_run& run) {
+        run_once(given, system, m, most_iterations, run);
+        return repeat > 0 || given.is_solved_by(system.x.on_host(), 10);
+      });
+}
+
 std::vector<multigrid_run> time_hypre_lobpcg(const linear_system& given,
                                              const known_eigenpairs& known, bool on_gpu) {
   constexpr int hopeless_factor = 3;
+  const int repeats = on_gpu ? 2 : 1;  // the first run fills a GPU's pool
   start_hypre(on_gpu);
   const hypre_system system(given);
   std::optional<hypre_matrix> mass;
   if (known.mass.rows() > 0) mass.emplace(known.mass);
-  std::vector<multigrid_run> runs;
-  int most_iterations = most_multigrid_iterations;
-  for (const hypre_settings& settings : settings_for(given, on_gpu)) {
-    multigrid_run run{"hypre " HYPRE_RELEASE_VERSION " LOBPCG, " + settings.name};
-    bool converges = true;
-    // The first run fills a GPU's pool.
-    for (int repeat = 0; repeat < (on_gpu ? 2 : 1) && converges; ++repeat) {
-      const solver_owner m = make_boomer(given, on_gpu);
-      settings.change(m.get());
-      converges = search_once(system, mass ? &*mass : nullptr, m, known, most_iterations, run);
-    }
-    if (!converges) continue;
-    runs.push_back(run);
-    most_iterations = std::min(most_iterations, hopeless_factor * static_cast<int>(run.iterations));
-  }
-#ifdef KERNELS_BENCH_HYPRE_ON_GPU
-  hypre_pool::release();
-#endif
-  return runs;
+  return try_settings(
+      given, system, on_gpu, "hypre " HYPRE_RELEASE_VERSION " LOBPCG", repeats, hopeless_factor,
+      [&](const solver_owner& m, int most_iterations, int /*repeat*/, multigrid_run& run) {
+        return search_once(system, mass ? &*mass : nullptr, m, known, most_iterations, run);
+      });
 }
 
 }  // namespace kernels::bench

@@ -17,7 +17,7 @@ namespace kernels {
 /// matrix whose coefficient is 0 are not read.
 template <class T, class Space, class Index = std::int32_t, class Offset = Index>
 class KERNELS_API add_plan : public detail::matrix_plan<T, Space, Index, Offset> {
-  using operand = detail::lasting_csr<T, Space, Index, Offset>;
+  using operand = detail::lasting<csr_matrix<T, Space, Index, Offset>>;
 
  public:
   add_plan(const typename Space::exec& exec, T alpha, operand a, T beta, operand b);
@@ -34,7 +34,8 @@ class KERNELS_API add_plan : public detail::matrix_plan<T, Space, Index, Offset>
 template <class T, class Space, class Index = std::int32_t, class Offset = Index>
 class KERNELS_API transpose_plan : public detail::matrix_plan<T, Space, Index, Offset> {
  public:
-  transpose_plan(const typename Space::exec& exec, detail::lasting_csr<T, Space, Index, Offset> a,
+  transpose_plan(const typename Space::exec& exec,
+                 detail::lasting<csr_matrix<T, Space, Index, Offset>> a,
                  mode how = mode::transposed);
 
   void update_values(const typename Space::exec& exec);

@@ -13,16 +13,6 @@
 namespace kernels {
 namespace detail {
 
-/// An operand that a plan reads again later, and that so may not be a temporary matrix.
-template <class T, class Space, class Index, class Offset>
-struct KERNELS_API lasting_bsr : bsr_view<const T, Space, Index, Offset> {
-  using base = bsr_view<const T, Space, Index, Offset>;
-  lasting_bsr(base a) : base(a) {}
-  lasting_bsr(bsr_view<T, Space, Index, Offset> a) : base(a) {}
-  lasting_bsr(const bsr_matrix<T, Space, Index, Offset>& a) : base(a.view()) {}
-  lasting_bsr(const bsr_matrix<T, Space, Index, Offset>&& a) = delete;
-};
-
 /// The types that two operands share.
 template <class A, class B>
 struct bsr_operands : bsr_input_of<A> {
@@ -37,7 +27,7 @@ struct bsr_operands : bsr_input_of<A> {
 template <class T, class Space, class Index = std::int32_t, class Offset = Index>
 class KERNELS_API bsr_spgemm_plan
     : public detail::matrix_plan<T, Space, Index, Offset, bsr_matrix> {
-  using operand = detail::lasting_bsr<T, Space, Index, Offset>;
+  using operand = detail::lasting<bsr_matrix<T, Space, Index, Offset>>;
 
  public:
   bsr_spgemm_plan(const typename Space::exec& exec, operand a, operand b, mode a_mode = mode::plain,
@@ -52,7 +42,7 @@ class KERNELS_API bsr_spgemm_plan
 /// alpha·A + beta·B. Both must outlive the plan. A matrix whose coefficient is 0 is not read.
 template <class T, class Space, class Index = std::int32_t, class Offset = Index>
 class KERNELS_API bsr_add_plan : public detail::matrix_plan<T, Space, Index, Offset, bsr_matrix> {
-  using operand = detail::lasting_bsr<T, Space, Index, Offset>;
+  using operand = detail::lasting<bsr_matrix<T, Space, Index, Offset>>;
 
  public:
   bsr_add_plan(const typename Space::exec& exec, T alpha, operand a, T beta, operand b);

@@ -32,7 +32,7 @@ struct KERNELS_API triple_product_options {
 /// A·B, each in its mode. Both must outlive the plan.
 template <class T, class Space, class Index = std::int32_t, class Offset = Index>
 class KERNELS_API spgemm_plan : public detail::matrix_plan<T, Space, Index, Offset> {
-  using operand = detail::lasting_csr<T, Space, Index, Offset>;
+  using operand = detail::lasting<csr_matrix<T, Space, Index, Offset>>;
 
  public:
   spgemm_plan(const typename Space::exec& exec, operand a, operand b,
@@ -47,7 +47,7 @@ class KERNELS_API spgemm_plan : public detail::matrix_plan<T, Space, Index, Offs
 /// (I − omega·D⁻¹·A)·B in one pass. `inverse_diagonal` must outlive the plan, as A and B must.
 template <class T, class Space, class Index = std::int32_t, class Offset = Index>
 class KERNELS_API jacobi_spgemm_plan : public detail::matrix_plan<T, Space, Index, Offset> {
-  using operand = detail::lasting_csr<T, Space, Index, Offset>;
+  using operand = detail::lasting<csr_matrix<T, Space, Index, Offset>>;
 
  public:
   jacobi_spgemm_plan(const typename Space::exec& exec, T omega,
@@ -69,7 +69,7 @@ class KERNELS_API jacobi_spgemm_plan : public detail::matrix_plan<T, Space, Inde
 /// Pᵀ·A·P. Both must outlive the plan, which keeps Pᵀ and A·P.
 template <class T, class Space, class Index = std::int32_t, class Offset = Index>
 class KERNELS_API triple_product_plan : public detail::matrix_plan<T, Space, Index, Offset> {
-  using operand = detail::lasting_csr<T, Space, Index, Offset>;
+  using operand = detail::lasting<csr_matrix<T, Space, Index, Offset>>;
 
  public:
   triple_product_plan(const typename Space::exec& exec, operand p, operand a,

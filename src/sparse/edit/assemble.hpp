@@ -149,7 +149,8 @@ struct KERNELS_PRIVATE transpose_plan<T, Space, Index, Offset>::state
 
 template <class T, class Space, class Index, class Offset>
 transpose_plan<T, Space, Index, Offset>::transpose_plan(
-    const typename Space::exec& exec, detail::lasting_csr<T, Space, Index, Offset> a, mode how) {
+    const typename Space::exec& exec, detail::lasting<csr_matrix<T, Space, Index, Offset>> a,
+    mode how) {
   impl::check_choices("transpose", how);
   const bool is_sorted = impl::validate_matrix("transpose", exec, a);
   auto made = std::make_unique<state>(exec, "transpose",

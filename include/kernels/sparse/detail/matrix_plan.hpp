@@ -13,13 +13,13 @@
 namespace kernels::detail {
 
 /// An operand that a plan reads again later, and that so may not be a temporary matrix.
-template <class T, class Space, class Index, class Offset>
-struct KERNELS_API lasting_csr : csr_view<const T, Space, Index, Offset> {
-  using base = csr_view<const T, Space, Index, Offset>;
-  lasting_csr(base a) : base(a) {}
-  lasting_csr(csr_view<T, Space, Index, Offset> a) : base(a) {}
-  lasting_csr(const csr_matrix<T, Space, Index, Offset>& a) : base(a.view()) {}
-  lasting_csr(const csr_matrix<T, Space, Index, Offset>&& a) = delete;
+template <class Matrix>
+struct KERNELS_API lasting : decltype(std::declval<const Matrix&>().view()) {
+  using base = decltype(std::declval<const Matrix&>().view());
+  lasting(base a) : base(a) {}
+  lasting(decltype(std::declval<Matrix&>().view()) a) : base(a) {}
+  lasting(const Matrix& a) : base(a.view()) {}
+  lasting(const Matrix&& a) = delete;
 };
 
 /// `Family` in the types of the matrix `A`.
