@@ -128,6 +128,7 @@ set(calling_tests
     solve/columns_test.cpp
     solve/direct_pivots_test.cpp
     solve/direct_test.cpp
+    solve/direct_updates_test.cpp
     solve/eigenpairs_random_test.cpp
     solve/eigenpairs_test.cpp
     solve/ilu_pivots_test.cpp

@@ -3,7 +3,6 @@
 
 #include "support/factored.hpp"
 #include "support/netlib.hpp"
-#include "support/recorder.hpp"
 #include "support/scaled_systems.hpp"
 
 namespace test::direct {
@@ -24,17 +23,6 @@ plain_matrix<T> mirrored(std::int64_t n, std::uint64_t seed, double diagonal, do
   for (std::int64_t i = 0; const double value : random_values<double>(n, seed)) {
     if (diagonal != 0) add(i, i, scalar<T>(diagonal * value));
     ++i;
-  }
-  return a;
-}
-
-/// [A Bᵀ; B 0], where each row of B ties two neighbours together.
-template <class T>
-plain_matrix<T> constrained(plain_matrix<T> a, std::int64_t constraints, double weight) {
-  for (std::int64_t k = 0; k < constraints; ++k, ++a.cols) {
-    a.rows.push_back({{2 * k, scalar<T>(weight)}, {2 * k + 1, scalar<T>(-weight)}});
-    a.rows[static_cast<std::size_t>(2 * k)].emplace_back(a.cols, scalar<T>(weight));
-    a.rows[static_cast<std::size_t>(2 * k + 1)].emplace_back(a.cols, scalar<T>(-weight));
   }
   return a;
 }
@@ -188,80 +176,21 @@ TEST_CASE("a residual that rounds to zero does not pass for a solution", "[direc
   }
 }
 
-TEST_CASE("a solve does not fail for pivots that were chosen for other values", "[direct]") {
-  using T = any_scalar;
-  constexpr std::int64_t n = 200, m = n / 2;
-  for (std::uint64_t seed = 0; seed < 4; ++seed) {
-    // The steps of an interior-point method, in which the diagonal spreads.
-    const auto links = tidied(untidy<T>(m, n, 6, seed));
-    const list<double> sides = random_values<double>(n, seed);
-    const auto system_for = [&](double spread) {
-      plain_matrix<T> a{n + m, {}};
-      for (const double side : sides)
-        a.rows.push_back({{std::ssize(a.rows), scalar<T>(side > -0.3 ? 1 / spread : spread)}});
-      a.rows.resize(n + m);
-      const auto link = [&](std::int64_t i, std::int64_t j, T value) {
-        a.rows[static_cast<std::size_t>(n + i)].emplace_back(j, std::real(value));
-        a.rows[static_cast<std::size_t>(j)].emplace_back(n + i, std::real(value));
-      };
-      for_each_entry(links, link);
-      for (std::int64_t i = 0; i < m; ++i) link(i, i, 2);
-      return a;
-    };
-    auto a = system_for(1).in_space();
-    kernels::direct_solver solver(exec(), a);
-    for (int digits = 1; digits < std::numeric_limits<real_t<T>>::digits10 / 2 + 2; ++digits) {
-      const auto next = system_for(std::pow(10, digits));
-      const auto values = next.in_space();
-      kernels::copy(exec(), values.values(), a.values());
-      vector<T> x(exec(), "x", n + m);
-      CAPTURE(seed, digits);
-      CHECK(solver.solve(exec(), upload(consistent_right_side(next)), x).converged());
-      CHECK(solver.info().negative == m);
-    }
-  }
-}
-
-TEMPLATE_LIST_TEST_CASE("the scales of a singular matrix make no later one singular", "[direct]",
+TEMPLATE_LIST_TEST_CASE("a matching's scales make no regular matrix singular", "[direct]",
                         scalars) {
   using T = TestType;
-  // The first is a chain of three without a diagonal. In other units, the second has a diagonal of
-  // ones at its ends, and is far from singular.
-  const auto chain = [](double end) {
-    const T diagonal = scalar<T>(end), one{1};
-    return plain_matrix<T>{
-        3, {{{0, diagonal}, {1, one}}, {{0, one}, {2, one}}, {{1, one}, {2, diagonal}}}};
-  };
-  auto a = chain(0).in_space();
-  kernels::direct_solver solver(exec(), a);
-  CHECK(solver.info().zero == 1);
-  const auto regular = chain(std::numeric_limits<real_t<T>>::epsilon() / 16).in_space();
-  kernels::copy(exec(), regular.values(), a.values());
-  solver.update_values(exec());
-  const kernels::factor_info info = solver.info();
-  CHECK(list<std::int64_t>{info.positive, info.negative, info.zero} == list<std::int64_t>{2, 1, 0});
-}
-
-TEMPLATE_LIST_TEST_CASE("a matrix that stays singular keeps its analysis", "[direct]", scalars) {
-  using T = TestType;
-  // The last constraint repeats the first.
-  auto redundant = constrained(hermitian<T>("grid5-12"), 40, 1);
-  redundant.rows.push_back(redundant.rows[144]);
-  for (const auto& [j, value] : redundant.rows.back())
-    redundant.rows[static_cast<std::size_t>(j)].emplace_back(redundant.cols, value);
-  ++redundant.cols;
-  for (const auto& plain : {floating<T>("grid5-40"), redundant}) {
-    for (const auto kind : {kernels::factorization::automatic, kernels::factorization::lu}) {
-      CAPTURE(plain.cols, to_string(kind));
-      auto a = plain.in_space();
-      kernels::direct_solver solver(exec(), a, {.factorization = kind});
-      kernels::scal(exec(), 3, a.values());
-      const recorder seen;
-      solver.update_values(exec());
-      CHECK(seen.count(event_kind::allocate) == 0);
-      CHECK(solver.info().zero == 1);
-    }
+  // The diagonal is five times an eigenvalue. The grid's order is odd, so a matching takes one
+  // entry of it.
+  const double diagonal = sizeof(real_t<T>) == 4 ? 1e-4 : 1e-9;
+  auto plain = floating<T>("grid5-5");
+  for (std::int64_t i = 0; auto& row : plain.rows) {
+    for (auto& [j, value] : row) value = scalar<T>(j == i ? diagonal : 1);
+    ++i;
   }
+  const auto a = plain.in_space();
+  const kernels::factor_info info = kernels::direct_solver(exec(), a).info();
+  CHECK(list<std::int64_t>{info.positive, info.negative, info.zero} ==
+        list<std::int64_t>{15, 10, 0});
 }
 
 TEST_CASE("poor pivots beside factors too large for the host's search are perturbed",

@@ -79,6 +79,17 @@ plain_matrix<T> shifted(plain_matrix<T> a, double shift) {
   return a;
 }
 
+/// [A Bᵀ; B 0], where each row of B ties two neighbours together.
+template <class T>
+plain_matrix<T> constrained(plain_matrix<T> a, std::int64_t constraints, double weight) {
+  for (std::int64_t k = 0; k < constraints; ++k, ++a.cols) {
+    a.rows.push_back({{2 * k, scalar<T>(weight)}, {2 * k + 1, scalar<T>(-weight)}});
+    a.rows[static_cast<std::size_t>(2 * k)].emplace_back(a.cols, scalar<T>(weight));
+    a.rows[static_cast<std::size_t>(2 * k + 1)].emplace_back(a.cols, scalar<T>(-weight));
+  }
+  return a;
+}
+
 /// The Laplacian of a graph, whose rows sum to exactly zero.
 template <class T>
 plain_matrix<T> floating(const char* name) {

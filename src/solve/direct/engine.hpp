@@ -106,7 +106,8 @@ class direct_engine final : public detail::solver_engine<T, Space> {
  private:
   static bool blames_pivots(const solve_result& result) {
     constexpr double stable_error = 512 * epsilon_of<real_t<T>>;
-    return result.status == solve_status::stagnated && result.backward_error > stable_error;
+    return result.status == solve_status::breakdown ||
+           (result.status == solve_status::stagnated && result.backward_error > stable_error);
   }
 
   void check_operands(const char* input_name, input from, const char* output_name,

@@ -155,6 +155,8 @@ class factorization {
   }
 
  private:
+  enum class scaling { matched, plain };
+
   pivot_rules rules(strictness level) const {
     return pivot_rules_for(options_.float_factors || sizeof(real_t<T>) == sizeof(float), level);
   }
@@ -196,9 +198,16 @@ class factorization {
     const pivot_census found = factor(exec, rules(strictness::update));
     if (found.zero < analyzed_.zero && info_.delayed_pivots > 0) return false;
     if (found.poor > analyzed_.poor) return false;
-    // Old scales can make a zero pivot of their own, in the place of one that the analysis had.
-    return found.zero == 0 ||
-           (found.zero == analyzed_.zero && factors_->confirms_zeros(exec, rows_.raw()));
+    if (found.zero > 0 && found.zero != analyzed_.zero) return false;
+    // Old scales can make a zero pivot or hide one, and an update's growth can change a sign.
+    const bool is_in_doubt = analyzed_.zero > 0 || (found.negative > 0 && found.small > 0);
+    return !is_in_doubt || is_borne_out(exec, found);
+  }
+
+  /// Whether the matrix itself shows what its pivots say. Waits.
+  bool is_borne_out(const exec_type& exec, const pivot_census& found) {
+    return found.zero > 0 ? factors_->confirms_zeros(exec, rows_.raw())
+                          : factors_->inverts(exec, rows_.raw());
   }
 
   pivot_census factor(const exec_type& exec, const pivot_rules& rules) {
@@ -248,9 +257,23 @@ class factorization {
             given_order_ ? &*given_order_ : nullptr, partners};
   }
 
+  /// A matching that must take a tiny entry can scale others down to the level of rounding.
   void factor_anew(const exec_type& exec) {
+    analyze_and_factor(exec, scaling::matched);
+    const vertex zeros = analyzed_.zero;
+    if (zeros == 0 || matched_scales_.size() == 0 || is_borne_out(exec, analyzed_)) return;
+    analyze_and_factor(exec, scaling::plain);
+    if (analyzed_.zero >= zeros || !is_borne_out(exec, analyzed_))
+      analyze_and_factor(exec, scaling::matched);
+  }
+
+  void analyze_and_factor(const exec_type& exec, scaling kind) {
     arena memory(exec, direct_name, 0);
     analysis<Space> found = analyze(exec, memory);
+    if (kind == scaling::plain) {
+      matched_scales_ = {};
+      scale(exec, nullptr);
+    }
     assembly_tree tree = factor_in(exec, found);
     const bool can_pivot_on_host = info_.flops <= most_pivoting_flops;
     put_off_poor_pivots(

@@ -62,6 +62,9 @@ class any_factors {
   /// Whether A, in any units, all but annuls the null vectors of the factors, which have a zero
   /// pivot. Waits.
   virtual bool confirms_zeros(const Exec& exec, raw_csr<T, Index, Offset> a) = 0;
+  /// Whether refinement removes any error, as it does only if A is regular and has the inertia of
+  /// the factors. Waits.
+  virtual bool inverts(const Exec& exec, raw_csr<T, Index, Offset> a) = 0;
   virtual std::vector<vertex> poor_columns(const Exec& exec, const assembly_tree& tree) const = 0;
   virtual void perturb_poor_pivots(const Exec& exec) = 0;
   /// A random vector that A, in that mode, annuls. The factors have a zero pivot.
@@ -110,6 +113,37 @@ class permuted_factors final : public any_factors<T, Exec, Index, Offset> {
     const sum_with_size<T> form = bilinear_form(exec, a, factors_.null_vectors(exec), 0);
     // Not eps: for the pressure of an enclosed flow, all the terms are the velocity's rounding.
     return absolute_sum(form.value) <= std::sqrt(epsilon_of<Factor>) * form.size;
+  }
+
+  /// A random error has a part of about 1 in each direction, which must all but vanish.
+  bool inverts(const Exec& exec, raw_csr<T, Index, Offset> a) override {
+    constexpr int most_steps = 8;
+    constexpr double vanished_squares = 1e-8;
+    const vertex *const row_places = rows().places, *const column_places = columns().places;
+    const raw_scales scales = scales_;
+    const solve_vectors<Factor> v = factors_.vectors();
+    Factor* const error = factors_.spare();
+    for_each(exec, direct_name, a.rows,
+             [=] KERNELS_ON_BACKEND(std::int64_t j) { error[j] = random_entry<Factor>(j, 0); });
+    for (int step = 0; step < most_steps; ++step) {
+      for_each(exec, direct_name, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t i) {
+        wide_t<T> sum{};
+        for (std::int64_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) {
+          const Index j = a.columns[k];
+          sum += scales.scaled(a.values[k], i, j) * converted<wide_t<T>>(error[column_places[j]]);
+        }
+        v.b[row_places[i]] = converted<Factor>(sum);
+      });
+      factors_.substitute(exec, false, 1);
+      for_each(exec, direct_name, a.rows,
+               [=] KERNELS_ON_BACKEND(std::int64_t j) { error[j] -= v.x[j]; });
+      const double squares = reduce(exec, direct_name, a.rows,
+                                    terms_of<double>([=] KERNELS_ON_BACKEND(std::int64_t j) {
+                                      return double{detail::squared_modulus(error[j])};
+                                    }));
+      if (squares <= vanished_squares) return true;
+    }
+    return false;
   }
 
   /// leftᴴ·A·right in the factors' scales, and its size |left|ᵀ·(|A| + floor·I)·|right|. It comes

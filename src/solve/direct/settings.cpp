@@ -74,7 +74,7 @@ pivot_rules pivot_rules_for(bool is_in_float, strictness level) {
 void refuse_size(const factor_cost& cost, const direct_options& options, std::string_view cause) {
   fail<allocation_error>(
       direct_name, "the factors (", cost_text(cost), ") do not fit: ", cause, ". Try ",
-      options.float_factors ? "" : "float_factors, which halves them in double, or ",
+      options.float_factors ? "" : "float_factors, which halves a linear solver's in double, or ",
       "a machine with more memory, or an iterative solver");
 }
 

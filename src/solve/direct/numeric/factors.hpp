@@ -123,6 +123,8 @@ class factors {
 
   const factor_view<T>& view() const { return in_.factors; }
   const solve_vectors<T>& vectors() const { return in_.vectors; }
+  /// A vector that the next probe overwrites.
+  T* spare() const { return in_.probe_solution; }
   std::size_t bytes() const {
     return bytes_of(block_) + multifrontal_.bytes() + substitution_.bytes();
   }
