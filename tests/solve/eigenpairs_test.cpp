@@ -249,6 +249,19 @@ TEST_CASE("pairs near a shift reach into a large null space", "[eigen]") {
   CHECK(fault_of_values(found, {0, 0, 0, 0, first, first, 2 * first}, 8) == no_fault);
 }
 
+TEMPLATE_LIST_TEST_CASE("pairs near a shift end within a multiple eigenvalue", "[eigen]", scalars) {
+  using T = TestType;
+  for (const std::int64_t side : {5, 10, 14}) {
+    // The diagonal is an eigenvalue, as often as the grid has rows.
+    for (const auto& [diagonal, shift] : {std::pair{4.0, 4.1}, {4.0, 3.95}, {0.0, 0.0}}) {
+      CAPTURE(side, diagonal, shift);
+      const auto k = grid<T>(side, diagonal);
+      check_pairs(kernels::eigenpairs_near(exec(), k.in_space(), shift, 3), k,
+                  nearest(grid_values(side, diagonal), shift, 3));
+    }
+  }
+}
+
 TEMPLATE_LIST_TEST_CASE("uncertainties cover the errors of an ill-conditioned problem", "[eigen]",
                         scalars) {
   using T = TestType;
@@ -337,6 +350,16 @@ TEST_CASE("the eigensolvers name what they cannot take", "[eigen]") {
   refuses("M is not positive semidefinite, as row 1", two, diagonal_of<T>({1, -1}));
   refuses("M is not positive semidefinite", diagonal_of<T>({1, 2, 3}),
           from_dense<T>({{4, -3, -3}, {-3, 4, -3}, {-3, -3, 4}}));
+  // Its 2 × 2 minors are positive, and only its least eigenvalue is negative.
+  auto nearly_definite = grid<T>(10, 4 - grid_values(10).front() - 0.01);
+  for (std::int64_t i = 0; auto& row : nearly_definite.rows) {
+    for (auto& [j, value] : row) value *= j == i ? 1 : -1;  // so that its vector is a rough one
+    ++i;
+  }
+  check_refused("M is not positive semidefinite", [&] {
+    return lowest_eigenpairs(exec(), grid<T>(10).in_space(), nearly_definite.in_space(), 2,
+                             {{"solver", "direct"}});
+  });
   refuses("leave 1 finite", two, diagonal_of<T>({1, 0}));
   refuses("row 1 is zero in both", diagonal_of<T>({1, 0}), diagonal_of<T>({1, 0}));
   refuses("K has 2 rows, but M is 3 x 3", two, unit_mass<T>(3));

@@ -42,7 +42,8 @@ struct eigen_result {
   /// How far one rounding error in each entry of K and M may move each value. A value that is
   /// smaller than this cannot be told from zero.
   detail::plain_vector<double> uncertainties = {};
-  /// Whether the inertia of K − σ·M has shown that no eigenvalue was missed.
+  /// Whether the inertia of K − σ·M has shown that no eigenvalue was missed. Near a shift, that
+  /// takes M to be semidefinite.
   bool is_proved_complete = false;
   /// For people: the methods that ran, in order.
   std::string method = {};

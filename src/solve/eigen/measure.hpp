@@ -13,7 +13,14 @@
 
 namespace kernels::impl::eigen {
 
-enum row_flaw : int { holds_non_finite, differs_from_column, has_negative_minor, is_empty, flaws };
+enum row_flaw : int {
+  holds_non_finite,
+  differs_from_column,
+  has_negative_minor,
+  is_empty,
+  lacks_dominance,
+  flaws
+};
 
 struct row_measure {
   double size = 0;
@@ -65,7 +72,8 @@ measured_rows<Exec> measure_rows(const pencil<T, Space>& p, const char* matrix_n
                                 int{size > slack * root * other} << has_negative_minor;
                  }
                  own = team.sum(own);
-                 own.flaws |= int{own.size == 0} << is_empty;
+                 own.flaws |= int{own.size == 0} << is_empty | int{own.size > 2 * root * root}
+                                                                   << lacks_dominance;
                  if (team.rank == 0) rows[row] = own;
                });
   made.first =
@@ -128,6 +136,7 @@ bool measure_entries(pencil<T, Space>& p, const search& wanted,
   if (const first_index row = of_m.first.of[is_empty]; row.found() && wanted.sign() < 0)
     fail(p.name, "row ", row.index, " of M is zero, so the highest eigenvalue is infinite");
   p.is_k_semidefinite = !of_k.first.of[has_negative_minor].found();
+  p.is_m_dominant = !of_m.first.of[lacks_dominance].found();
 
   set_sizes(p, of_k.rows.data(), of_m.rows.data());
   return of_k.first.of[is_empty].found();

@@ -134,6 +134,8 @@ class pencil {
   double typical_value = 1;
   /// Unless its 2 × 2 minors show otherwise.
   bool is_k_semidefinite = true;
+  /// Diagonally, which proves it semidefinite.
+  bool is_m_dominant = false;
 
  private:
   using scalar = native_t<T, Space>;

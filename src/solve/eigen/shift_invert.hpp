@@ -44,7 +44,11 @@ class shift_invert {
       if (task_.count == 0) {
         const std::optional<std::int64_t> missing = count_missing();
         if (!missing) return result(solve_status::breakdown);
-        if (*missing == 0) return result(solve_status::converged);
+        if (*missing == 0) {
+          if (wanted_.part != spectrum_part::near_shift)
+            check_mass_beyond(p_, wanted_, factors_, task_.shift);
+          return result(solve_status::converged);
+        }
         task_.count = std::min(*missing, wanted_.count);
       } else if (outcome.has_converged) {
         task_.refines = task_.refines || seeds.extent(1) > 0;

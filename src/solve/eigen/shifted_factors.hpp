@@ -96,4 +96,16 @@ double outer_shift(const pencil<T, Space>& p, const search& wanted,
                      std::max<double>(estimates.back() - estimates.front(), least));
 }
 
+/// Past an outer shift, K − σ·M stays definite unless M has a negative eigenvalue.
+template <class T, class Space>
+void check_mass_beyond(const pencil<T, Space>& p, const search& wanted,
+                       shifted_factors<T, Space>& factors, double outer) {
+  const double far =
+      -wanted.sign() * (p.typical_value + std::abs(outer)) / std::sqrt(epsilon_of<T>);
+  if (p.is_m_dominant || !is_finite(static_cast<real_t<T>>(far))) return;
+  if (const factor_info info = factors.factor(far);
+      is_clear(info) && count_beyond(info, wanted) > 0)
+    fail(p.name, "M is not positive semidefinite, as the inertia of K - shift * M shows");
+}
+
 }  // namespace kernels::impl::eigen
