@@ -1,5 +1,6 @@
 // The eigensolvers on problems whose eigenvalues are known.
 #include "solve/eigenproblems.hpp"
+#include "support/factored.hpp"
 
 namespace test::pencils {
 namespace {
@@ -260,6 +261,10 @@ TEMPLATE_LIST_TEST_CASE("pairs near a shift end within a multiple eigenvalue", "
                   nearest(grid_values(side, diagonal), shift, 3));
     }
   }
+  // In float, the inertia just below 4 is wrong for this one.
+  const auto free_grid = floating<T>("grid5-20");
+  check_pairs(kernels::eigenpairs_near(exec(), free_grid.in_space(), 3.991, 14), free_grid,
+              list<double>(14, 4));
 }
 
 TEMPLATE_LIST_TEST_CASE("uncertainties cover the errors of an ill-conditioned problem", "[eigen]",

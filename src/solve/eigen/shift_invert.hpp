@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "solve/eigen/lanczos.hpp"
@@ -42,7 +43,7 @@ class shift_invert {
       task_.count = wanted_.count - found_.size;
 
       if (task_.count == 0) {
-        const std::optional<std::int64_t> missing = count_missing();
+        const std::optional<std::int64_t> missing = count_missing(idle_rounds > 0);
         if (!missing) return result(solve_status::breakdown);
         if (*missing == 0) {
           if (wanted_.part != spectrum_part::near_shift)
@@ -152,11 +153,12 @@ class shift_invert {
   }
 
   /// The eigenvalues that are nearer than the last pair, by more than its error, and were not
-  /// found. Empty if the inertia does not tell.
-  std::optional<std::int64_t> count_missing() {
+  /// found. Empty if the inertia does not tell. If a round has sought them in vain, the count is
+  /// `in_doubt`: so near the last value, the factors' rounding may have made them up.
+  std::optional<std::int64_t> count_missing(bool in_doubt) {
     constexpr double noise_margin = 16;
     constexpr std::array widenings{1.0, 16.0, 256.0};
-    for (const double widening : widenings) {
+    for (const double widening : std::span(widenings).subspan(in_doubt ? 1 : 0)) {
       // The cut goes inside the last value, and inside any other that it would come near.
       double cut = wanted_.distance(pairs_.back().value);
       std::int64_t inside = 0;
