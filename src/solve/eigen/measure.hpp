@@ -13,18 +13,12 @@
 
 namespace kernels::impl::eigen {
 
-enum row_flaw : int {
-  holds_non_finite,
-  differs_from_column,
-  has_negative_minor,
-  is_empty,
-  lacks_dominance,
-  flaws
-};
+enum row_flaw : int { holds_non_finite, differs_from_column, has_negative_minor, is_empty, flaws };
 
 struct row_measure {
   double size = 0;
-  int flaws = 0;  ///< a bit for each
+  int flaws = 0;             ///< a bit for each
+  bool is_dominant = false;  ///< whether its diagonal entry has half of its size
   KERNELS_HOST_DEVICE row_measure operator+(row_measure other) const {
     return {size + other.size, flaws | other.flaws};
   }
@@ -72,8 +66,8 @@ measured_rows<Exec> measure_rows(const pencil<T, Space>& p, const char* matrix_n
                                 int{size > slack * root * other} << has_negative_minor;
                  }
                  own = team.sum(own);
-                 own.flaws |= int{own.size == 0} << is_empty | int{own.size > 2 * root * root}
-                                                                   << lacks_dominance;
+                 own.flaws |= int{own.size == 0} << is_empty;
+                 own.is_dominant = own.size <= 2 * root * root;
                  if (team.rank == 0) rows[row] = own;
                });
   made.first =
@@ -136,9 +130,12 @@ bool measure_entries(pencil<T, Space>& p, const search& wanted,
   if (const first_index row = of_m.first.of[is_empty]; row.found() && wanted.sign() < 0)
     fail(p.name, "row ", row.index, " of M is zero, so the highest eigenvalue is infinite");
   p.is_k_semidefinite = !of_k.first.of[has_negative_minor].found();
-  p.is_m_dominant = !of_m.first.of[lacks_dominance].found();
+  const row_measure* const m_rows = of_m.rows.data();
+  p.is_m_dominant = !find_first(p.exec, p.name, p.n, [=] KERNELS_ON_BACKEND(std::int64_t i) {
+                       return !m_rows[i].is_dominant;
+                     }).found();
 
-  set_sizes(p, of_k.rows.data(), of_m.rows.data());
+  set_sizes(p, of_k.rows.data(), m_rows);
   return of_k.first.of[is_empty].found();
 }
 
