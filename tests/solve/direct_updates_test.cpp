@@ -130,7 +130,7 @@ TEMPLATE_LIST_TEST_CASE("a matrix that stays singular keeps its analysis", "[dir
 TEMPLATE_LIST_TEST_CASE("old scales do not hide an enclosed flow's constant pressure", "[direct]",
                         scalars) {
   using T = TestType;
-  constexpr std::int64_t cells = 14 * 14;
+  constexpr std::int64_t side = 14, cells = side * side;
   const auto flow = [](double viscosity) {
     plain_matrix<T> a{cells, list<typename plain_matrix<T>::row>(cells)};
     const list<double> weights = random_values<double>(2 * cells, 1);
