@@ -51,17 +51,21 @@ class spectra_case {
     });
 
     const auto usual = owned_handle(cusolverDnCreateParams, cusolverDnDestroyParams);
+    // XsyevBatched asks for half a megabyte for each member, so it gets as many as 20 GB can serve.
+    const int part = std::min(count_, 1 << 15);
     std::size_t device_bytes = 0, host_bytes = 0;
     succeed(cusolverDnXsyevBatched_bufferSize(
         solver_.get(), usual.get(), with_vectors, lower, n_, CUDA_R_64F, copy_.data(), n_,
-        CUDA_R_64F, theirs_.data(), CUDA_R_64F, &device_bytes, &host_bytes, count_));
+        CUDA_R_64F, theirs_.data(), CUDA_R_64F, &device_bytes, &host_bytes, part));
     vector<std::byte, cuda_space> on_device(exec_, "work", static_cast<std::int64_t>(device_bytes));
     std::vector<std::byte> on_host(host_bytes);
     const result second = beside("batched-syev", ms, "cuSOLVER XsyevBatched", [&] {
-      succeed(cusolverDnXsyevBatched(solver_.get(), usual.get(), with_vectors, lower, n_,
-                                     CUDA_R_64F, copy_.data(), n_, CUDA_R_64F, theirs_.data(),
-                                     CUDA_R_64F, on_device.data(), device_bytes, on_host.data(),
-                                     host_bytes, info_.data(), count_));
+      for (std::int64_t k = 0; k < count_; k += part) {
+        succeed(cusolverDnXsyevBatched(
+            solver_.get(), usual.get(), with_vectors, lower, n_, CUDA_R_64F,
+            copy_.data() + k * n_ * n_, n_, CUDA_R_64F, theirs_.data() + k * n_, CUDA_R_64F,
+            on_device.data(), device_bytes, on_host.data(), host_bytes, info_.data() + k, part));
+      }
     });
     return first.baseline_ms < second.baseline_ms ? first : second;
   }
