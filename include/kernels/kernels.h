@@ -578,8 +578,9 @@ typedef struct kernels_factor_info {
   const char* description;          /* valid until the solver next gives a text */
 } kernels_factor_info;
 
-/* These two are for the solver "direct". The second makes one that shares its factors. */
+/* For the solver "direct". */
 kernels_status kernels_solver_get_factor_info(kernels_solver solver, kernels_factor_info* info);
+/* A solver for A in that mode, which shares the preconditioner or the factors. */
 kernels_status kernels_solver_in_mode(kernels_exec exec, kernels_solver solver, kernels_mode mode,
                                       kernels_solver* other);
 

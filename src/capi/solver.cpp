@@ -223,8 +223,7 @@ kernels_status kernels_solver_in_mode(kernels_exec exec, kernels_solver solver, 
   return guarded(__func__, [&] {
     auto& made = cleared(other, "other");
     with_object<kernels::linear_solver>(solver, "solver", [&]<class T, class Space>(auto& object) {
-      auto own = kernels::detail::direct_kernels<T, Space>::in_mode(
-          exec_for<Space>(exec), object, static_cast<kernels::mode>(mode));
+      auto own = object.in_mode(exec_for<Space>(exec), static_cast<kernels::mode>(mode));
       made = new kernels_solver_handle{{}, solver->types, shared(std::move(own), solver->object)};
     });
   });

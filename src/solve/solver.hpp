@@ -10,6 +10,7 @@
 
 #include <kernels/solve/linear_solver.hpp>
 
+#include "core/mode_checks.hpp"
 #include "core/slot.hpp"
 
 namespace kernels {
@@ -55,6 +56,12 @@ template <class T, class Space>
 void linear_solver<T, Space>::apply(const exec_type& exec, vector_view<const T, Space> x,
                                     vector_view<T, Space> y) const {
   engine().apply(exec, mode::plain, detail::as_matrix(x), detail::as_matrix(y));
+}
+
+template <class T, class Space>
+auto linear_solver<T, Space>::in_mode(const exec_type& exec, mode how) const -> linear_solver {
+  impl::check_choices("linear_solver", how);
+  return linear_solver(engine().remade(exec, how));
 }
 
 template <class T, class Space>

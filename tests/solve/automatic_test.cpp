@@ -2,6 +2,7 @@
 #include "support/edge_elements.hpp"
 #include "support/flow.hpp"
 #include "support/one_call.hpp"
+#include "support/recorder.hpp"
 #include "support/scaled_systems.hpp"
 
 namespace test::automatic {
@@ -206,6 +207,42 @@ TEST_CASE("the automatic solver follows new values, in any mode and for several 
   CHECK(a.relative_residual(b, applied(kernels::linear_operator<T, space>(solver).in_mode(
                                            exec(), kernels::mode::transposed),
                                        b)) <= usual_tolerance<T>);
+}
+
+TEMPLATE_LIST_TEST_CASE("a solver in another mode shares the set-up, and follows new values",
+                        "[automatic]", scalars) {
+  using T = TestType;
+  const auto a = unsymmetric<T>(GENERATE("grid5-10", "grid5-40"));
+  const char* const method = GENERATE("auto", "gmres");
+  auto matrix = a.in_space();
+  auto solver = kernels::make_solver(exec(), kernels::spmv_plan(exec(), matrix),
+                                     with_graph_choice({{"solver", method}}));
+  const list<T> b = random_values<T>(a.cols, 1);
+  vector<T> x(exec(), "x", a.cols), r(exec(), "r", a.cols);
+  const auto check_adjoint = [&](kernels::linear_solver<T, space>& other) {
+    kernels::fill(exec(), x, T{});
+    CHECK(other.solve(exec(), upload(b), x).converged());
+    kernels::spmv(exec(), kernels::mode::adjoint, T{-1}, matrix, x, T{1}, upload(b), r);
+    CHECK(kernels::nrm2(exec(), r) <= 2 * usual_tolerance<T> * kernels::nrm2(exec(), upload(b)));
+  };
+  auto adjoint = solver.in_mode(exec(), kernels::mode::adjoint);
+  check_adjoint(adjoint);
+
+  const auto set_up_arrays = [&] {
+    const recorder seen;
+    const auto again = solver.in_mode(exec(), kernels::mode::adjoint);
+    return std::ranges::count_if(seen.events(), [](const auto& event) {
+      return event.kind == event_kind::allocate &&
+             (event.name == "amg" || event.name == "nested_dissection" ||
+              event.name == "minimum_degree");
+    });
+  }();
+  CHECK(set_up_arrays == 0);
+
+  kernels::scal(exec(), scalar<T>(3, 1), matrix.values());
+  check_adjoint(adjoint);
+  auto twice = adjoint.in_mode(exec(), kernels::mode::plain);
+  check_adjoint(twice);
 }
 
 TEST_CASE("new values or a new plan clear the way after a failure", "[automatic]") {

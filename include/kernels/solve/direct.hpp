@@ -101,8 +101,6 @@ template <class T, class Space>
 struct KERNELS_API direct_kernels {
   static_assert(require_dense<T, Space>);
   static factor_info info(const linear_solver<T, Space>& solver);
-  static linear_solver<T, Space> in_mode(const typename Space::exec& exec,
-                                         const linear_solver<T, Space>& solver, mode how);
 };
 
 }  // namespace detail
@@ -126,11 +124,6 @@ struct direct_solver : linear_solver<T, Space> {
                 const direct_options& options)
       : linear_solver<T, Space>(
             detail::direct_solver_for(exec, std::forward<A>(a), &order, options)) {}
-
-  /// A solver for Aᵀ, Aᴴ or conj(A) that shares these factors.
-  linear_solver<T, Space> in_mode(const exec_type& exec, mode how) const {
-    return detail::direct_kernels<T, Space>::in_mode(exec, *this, how);
-  }
 
   factor_info info() const { return detail::direct_kernels<T, Space>::info(*this); }
 };

@@ -76,7 +76,7 @@ class KERNELS_API linear_solver {
   /// not, and NaN if it meets NaN or Inf. Waits.
   void apply(const exec_type& exec, vector_view<const T, Space> x, vector_view<T, Space> y) const;
   /// The same for the columns of matrices, and in a mode, as `linear_operator` does it.
-  template <class X, class Y, std::enable_if_t<X::rank == 2, int> = 0>
+  template <class X, class Y, detail::if_matrix<X> = 0>
   void apply(const exec_type& exec, const X& x, Y&& y) const {
     apply(exec, mode::plain, x, y);
   }
@@ -84,6 +84,10 @@ class KERNELS_API linear_solver {
   void apply(const exec_type& exec, mode how, const X& x, Y&& y) const {
     linear_operator<T, Space>(*this).apply(exec, how, x, y);
   }
+
+  /// A solver for Aᵀ, Aᴴ or conj(A) that shares the preconditioner or the factors. It may allocate
+  /// and wait.
+  linear_solver in_mode(const exec_type& exec, mode how) const;
 
   /// For later solves, in place of those in its options. GMRES keeps the length of its basis.
   void set_tolerances(double tolerance, double absolute_tolerance, std::int64_t max_iterations);

@@ -64,6 +64,28 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
     start_over(exec);
   }
 
+  /// Goes on in a mode from where `other` is, with its set-up.
+  automatic_engine(const exec_type& exec, const automatic_engine& other, mode how)
+      : plan_(shared_handle(other.plan_)),
+        how_(detail::combined(how, other.how_)),
+        settings_(other.settings_),
+        chosen_(other.chosen_),
+        hints_(other.hints_),
+        rows_(detail::transposes(how) ? other.cols_ : other.rows_),
+        cols_(detail::transposes(how) ? other.rows_ : other.cols_),
+        monitor_interval_(other.monitor_interval_),
+        goal_(other.goal_),
+        seen_(other.seen_),
+        refusal_of_factors_(other.refusal_of_factors_),
+        values_(other.values_),
+        doubted_for_(other.doubted_for_),
+        route_(other.route_),
+        way_(other.way_) {
+    const bool is_shared = other.solver_ && rows_ == cols_ &&
+                           !refusal_of([&] { solver_.emplace(other.inner().remade(exec, how)); });
+    if (!is_shared) start_over(exec);
+  }
+
   std::vector<solve_result> solve(const exec_type& exec, input b, output x,
                                   detail::first_guess guess,
                                   const solve_monitor& monitor) override {
@@ -111,11 +133,7 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
 
   std::unique_ptr<base> remade(const exec_type& exec, mode how) const override {
     if (hints_->view().null_space.size() > 0 && solver_) return inner().remade(exec, how);
-    auto other = std::make_unique<automatic_engine>(
-        exec, plan_.remade(exec, {.mode = detail::combined(how, plan_.options().mode)}), settings_,
-        hints_);
-    other->goal_ = goal_;
-    return other;
+    return std::make_unique<automatic_engine>(exec, *this, how);
   }
   bool find_factor_info(factor_info& info) const override {
     return solver_ && inner().find_factor_info(info);
@@ -149,6 +167,11 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
 
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
   base& inner() const { return *solver_->slot()->state; }
+
+  plan_type plan_in_mode(const exec_type& exec) const {
+    if (how_ == mode::plain) return shared_handle(plan_);
+    return plan_.remade(exec, {.mode = detail::combined(how_, plan_.options().mode)});
+  }
 
   std::function<double()> bandwidth_finder(const exec_type& exec) {
     return [this, &exec] {
@@ -191,7 +214,8 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
 
   void start_over(const exec_type& exec) {
     solver_.reset();
-    if (plan_.cols() != rows_ || plan_.rows() != cols_)
+    if (detail::transposes(how_) ? plan_.rows() != rows_ || plan_.cols() != cols_
+                                 : plan_.cols() != rows_ || plan_.rows() != cols_)
       fail(automatic_name, "A was replaced by a matrix of another shape");
     route_ = {};
     refusals_.clear();
@@ -221,7 +245,8 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
       chosen_ = settings_for(*way_, now, settings_);
       if (route_.is_last_resort()) chosen_.reason = "it did best, and no other way is left";
       const auto refusal = refusal_of([&] {
-        solver_.emplace(make_solver(exec, plan_, chosen_, hints_taken(chosen_, hints_->view())));
+        solver_.emplace(
+            make_solver(exec, plan_in_mode(exec), chosen_, hints_taken(chosen_, hints_->view())));
       });
       if (!refusal) return true;
       refusals_.push_back(refused_attempt(chosen_, *refusal));
@@ -323,6 +348,7 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
   }
 
   plan_type plan_;
+  mode how_ = mode::plain;  ///< on top of the plan's own
   solver_settings settings_, chosen_;
   std::shared_ptr<const hints_type> hints_;
   std::int64_t rows_, cols_, monitor_interval_ = 1;

@@ -121,13 +121,4 @@ factor_info direct_kernels<T, Space>::info(const linear_solver<T, Space>& solver
   return found;
 }
 
-template <class T, class Space>
-linear_solver<T, Space> direct_kernels<T, Space>::in_mode(const typename Space::exec& exec,
-                                                          const linear_solver<T, Space>& solver,
-                                                          mode how) {
-  impl::check_choices(impl::direct::direct_name, how);
-  info(solver);
-  return linear_solver<T, Space>(solver.slot()->state->remade(exec, how));
-}
-
 }  // namespace kernels::detail
