@@ -53,7 +53,8 @@ case ${1:-} in
     "$root/build/release/bin/kernels" solve poisson-100
     ;;
   test)
-    extra_packages=(catch2=/usr/include/catch2 locales=/usr/share/i18n/locales/de_DE make=make
+    extra_packages=(catch2=/usr/include/catch2 libeigen3-dev=/usr/include/eigen3
+      locales=/usr/share/i18n/locales/de_DE make=make
       "libblas-dev=$libraries/blas/libblas.a" "liblapack-dev=$libraries/lapack/liblapack.a")
     build test "${@:2}"
     ctest --test-dir "$root/build/test" --parallel 2 --output-on-failure

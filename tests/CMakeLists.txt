@@ -79,7 +79,7 @@ endfunction()
 set(inline_tests heap/heap_test.cpp inline/parallel_test.cpp inline/serial_test.cpp inline/team_test.cpp)
 if(KERNELS_ENABLE_CUDA)
   set_source_files_properties(${inline_tests} PROPERTIES LANGUAGE CUDA)
-  list(APPEND inline_tests inline/thrust_test.cu)
+  list(APPEND inline_tests adapters/mdspan_test.cu inline/thrust_test.cu)
   if("cuda" IN_LIST KERNELS_JOINED_SPACES)
     kernels_join(inline_tests ${CMAKE_CURRENT_BINARY_DIR}/joined.cu)
   endif()
@@ -87,6 +87,7 @@ endif()
 
 # These only call into the library.
 set(calling_tests
+    adapters/ranges_test.cpp
     capi/eigenpairs_test.cpp
     capi/errors_test.cpp
     capi/kernels_test.cpp
@@ -163,6 +164,11 @@ set(calling_tests
     sparse/unvalidated_test.cpp
     sparse/validate_test.cpp)
 
+find_package(Eigen3 3.4 CONFIG QUIET)
+if(Eigen3_FOUND)
+  list(APPEND calling_tests adapters/eigen_test.cpp)
+endif()
+
 # As in src/, a folder's files are one unit: most of a test's compile time goes into what they share.
 file(GLOB joined_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} capi/*.cpp core/*.cpp dense/*.cpp graph/*.cpp io/*.cpp
      rules/*.cpp solve/*.cpp sparse/*.cpp)
@@ -214,7 +220,7 @@ foreach(space IN LISTS kernels_spaces)
     kernels_set_flags(${target})
     target_include_directories(${target} PRIVATE .)
     target_compile_definitions(${target} PRIVATE KERNELS_TEST_SPACE=${space}_space)
-    target_link_libraries(${target} PRIVATE kernels-under-test test-runner)
+    target_link_libraries(${target} PRIVATE kernels-under-test test-runner $<TARGET_NAME_IF_EXISTS:Eigen3::Eigen>)
     if(NOT CMAKE_EXPORT_COMPILE_COMMANDS)
       set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
       target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-shadow>) # .ci/catch3 checks each file alone
@@ -225,7 +231,7 @@ foreach(space IN LISTS kernels_spaces)
     endif()
   endforeach()
   add_families(${space} core dense factor batched sparse scattered spgemm edit graph triangular solve precondition
-               multigrid direct automatic eigen rules capi inline heap matrices)
+               multigrid direct automatic eigen rules adapters capi inline heap matrices)
   if(KERNELS_BLAS_LIBRARY STREQUAL "libblas.so.3" AND KERNELS_LAPACK_LIBRARY STREQUAL "liblapack.so.3")
     add_families(${space} missing)
     set_property(TEST ${space}.missing PROPERTY ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${unloadable})
@@ -287,6 +293,7 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=fuzzer-no-link")
 endif()
 
 add_subdirectory(abi)
+add_subdirectory(adapters)
 add_subdirectory(capi)
 add_subdirectory(compatibility)
 add_subdirectory(docs)

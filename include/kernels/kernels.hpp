@@ -12,6 +12,7 @@
 #include <kernels/core/modes.hpp>
 #include <kernels/core/partition.hpp>
 #include <kernels/core/profiling.hpp>
+#include <kernels/core/ranges.hpp>
 #include <kernels/core/resize.hpp>
 #include <kernels/core/space.hpp>
 #include <kernels/core/view.hpp>

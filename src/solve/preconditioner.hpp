@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -131,6 +132,8 @@ class preconditioner_engine : public operator_engine<T, Space> {
   std::string describe() const override { return impl::concat(name_, ": ", bytes(), " bytes"); }
 
   impl::array_watch matrix_watch;
+  /// Empty, unless the matrix is a copy of the caller's.
+  std::function<void(const exec_type&)> refresh_copy;
 
  protected:
   /// Reads the matrix's values, for the transpose too if that has been added.
@@ -161,6 +164,7 @@ class preconditioner_engine : public operator_engine<T, Space> {
     const impl::turn<exec_type> sole_use(exec, guard_);
     if (is_usable_ && missed && missed == last_missed_) return;
     is_usable_ = false;
+    if (refresh_copy) refresh_copy(exec);
     refresh(exec);
     is_usable_ = true;
     last_missed_ = missed;

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # usage: examples.sh CONFIGURED_INCLUDE_FOLDER [FROZEN_FOLDER]
 # Compiles the manual's blocks of C++ and C, among the variables of context.hpp and context.h. Without
-# CUDA, those that need it are left out. A frozen folder has an earlier release's blocks and context.
+# CUDA, those that need it are left out, and adapters/manual.sh has those for Eigen and Kokkos.
+# A frozen folder has an earlier release's blocks and context.
 set -euo pipefail
 # shellcheck source=tests/support/scratch.sh
 source "$(dirname "$0")/../support/scratch.sh"
@@ -17,7 +18,7 @@ blocks() {
     $0 == opening { inside = 1; text = "#line " FNR + 1 " \"" FILENAME "\"\n"; next }
     inside && $0 == "```" {
       inside = 0
-      if (text ~ left_out) next
+      if (text ~ left_out || text ~ /kernels\/adapters/) next
       if (!frozen && text ~ /kernels_solver_solve\(/ && text !~ /KERNELS_CONVERGED/) text = text "#error the status goes unread\n"
       print (text ~ /\n(int main|struct )/ ? text : "void block_" ++count "(void) {\n" text "}")
     }

@@ -32,6 +32,8 @@ check_all() {
   while read -r header; do
     # This one is for programs that have Thrust.
     [[ $header != */thrust.hpp || $compiler == *nvcc ]] || continue
+    # These need Eigen or Kokkos, and have tests of their own.
+    [[ $header != kernels/adapters/* ]] || continue
     [[ ($compiler == */g++ && $1 == 17) || $header =~ ^kernels/(kernels|inline/(heap|parallel|serial|thrust))\.hpp$ ]] || continue
     files=$(files_read "$header" "$1")
     grep -q "/$header$" <<<"$files"

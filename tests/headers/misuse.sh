@@ -48,4 +48,5 @@ refused 'resize(x, 2, 2)' 'resize(x, 2)' 'one integer extent for each dimension'
 refused 'host_view(std::move(x))' 'host_view(x.view())' 'would outlive a temporary'
 refused 'parallel_reduce(exec, "sum", 9, half, 0, add)' 'parallel_reduce(exec, "sum", 9, half, 0.0, add)' 'write 0.0'
 refused 'parallel_reduce(exec, "sum", 9, half, 0.0F, add)' '' 'narrower than the terms'
+refused 'std::vector<float> y; spmv(exec, 1, a, x, 0, y)' 'std::vector<double> y; spmv(exec, 1, a, x, 0, y)' 'the vectors need'
 compile "$corrected"

@@ -35,6 +35,16 @@ TEST_CASE("Thrust sorts an array in order with the instance's work", "[inline]")
   CHECK((download(on, x) == values));
 }
 
+TEMPLATE_LIST_TEST_CASE("kernels take Thrust's vectors as they are", "[inline]", scalars) {
+  using real = real_t<TestType>;
+  using theirs = std::conditional_t<is_complex<TestType>, thrust::complex<real>, real>;
+  const thrust_vector<theirs> x(3, theirs(2));
+  thrust_vector<theirs> y(3, theirs(1));
+  kernels::copy(x, y);  // with no instance, it waits for Thrust's stream
+  kernels::axpy(exec(), 3, x, y);
+  CHECK(download(kernels::copy_to<space>(exec(), y)) == list<TestType>(3, TestType{8}));
+}
+
 TEST_CASE("views lead from and to Thrust's vectors", "[inline]") {
   const vector<int> x = upload<int>({1, 2, 3, 4});
   const auto tail = x.view().slice(1, 3);

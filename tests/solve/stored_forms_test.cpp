@@ -36,8 +36,22 @@ void check_stands_for(const plain_matrix<T>& whole, const Stored& stored,
                            {.use_cuda_graph = uses_graph()});
   check(factors.solve(exec(), upload(b), x));
   check(iteration.solve(exec(), upload(b), x));
+  kernels::amg cycle(exec(), stored);
+  kernels::ilu incomplete(exec(), stored);
+  auto named = kernels::make_preconditioner(exec(), stored, {{"preconditioner", "jacobi"}});
+  const auto check_as_of_whole_rows = [&] {
+    const auto rows = kernels::spmv_plan(exec(), stored);
+    CHECK(applied(cycle, b) == applied(kernels::amg(exec(), rows.matrix()), b));
+    CHECK(applied(incomplete, b) == applied(kernels::ilu(exec(), rows.matrix()), b));
+    CHECK(applied(named, b) == applied(kernels::jacobi(exec(), rows.matrix()), b));
+  };
+  check_as_of_whole_rows();
 
   kernels::scal(exec(), T{2}, values);
+  cycle.update_values(exec());
+  incomplete.update_values(exec());
+  named.update_values(exec());
+  check_as_of_whole_rows();
   check(factors.solve(exec(), upload(twice), x));
   check(iteration.solve(exec(), upload(twice), x));
   kernels::scal(exec(), T{0.5}, values);

@@ -9,6 +9,7 @@
 #include <kernels/core/array.hpp>
 #include <kernels/core/exec.hpp>
 #include <kernels/core/macros.hpp>
+#include <kernels/core/ranges.hpp>
 #include <kernels/core/space.hpp>
 #include <kernels/core/view.hpp>
 
@@ -98,21 +99,27 @@ auto allocate_like(const Exec& exec, const From& from,
                                                   from.extent(Dimension)..., layout_of(from));
 }
 
+/// A temporary of another library's that owns its data.
+template <class X>
+using if_foreign_temporary = std::enable_if_t<
+    !std::is_reference_v<X> && !adapter_for<X>::is_borrowed && (own_t<X>::rank > 0), int>;
+
 }  // namespace detail
 
 /// to = from, between any two spaces and strides. The two may overlap.
 template <class Exec, class From, class To, class = detail::input_of<From>>
 void copy(const Exec& exec, const From& from, To&& to) {
-  static_assert(std::is_same_v<detail::value_of<From>, detail::value_of<To>> &&
-                    From::rank == std::decay_t<To>::rank,
+  static_assert(std::is_same_v<detail::own_element_t<detail::value_of<From>>,
+                               detail::own_element_t<detail::value_of<To>>> &&
+                    detail::own_t<From>::rank == detail::own_t<To>::rank,
                 "copy needs the same element type and rank on both sides");
   static_assert(
-      std::is_same_v<Exec, cuda_exec> || (From::space::kind == memory_kind::host &&
+      std::is_same_v<Exec, cuda_exec> || (detail::space_of<From>::kind == memory_kind::host &&
                                           detail::space_of<To>::kind == memory_kind::host),
       "a copy to or from the GPU needs a cuda_exec; for pinned or managed data, see host_view");
   const detail::input_of<From> source = from;
   const detail::output_of<To> target = to;
-  detail::copy_elements(exec, detail::label_of(to), detail::erase_type(source),
+  detail::copy_elements(exec, detail::label_of(detail::as_own(to)), detail::erase_type(source),
                         detail::erase_type(target));
 }
 
@@ -123,11 +130,26 @@ void copy(const Exec& exec, array<T, Rank, FromSpace>&& from, To&& to) {
   detail::array_access::release_after(exec, from);
 }
 
+/// Another library's temporary cannot be kept, so the call waits.
+template <class Exec, class From, class To, detail::if_foreign_temporary<From> = 0>
+void copy(const Exec& exec, From&& from, To&& to) {
+  kernels::copy(exec, detail::as_own(from), to);
+  exec.fence("copy");
+}
+
 /// A new array in `Space` with the contents of `from`. Fence before reading it on the host.
 template <class Space, class Exec, class From, class = detail::input_of<From>>
 auto copy_to(const Exec& exec, const From& from) {
-  auto to = detail::allocate_like<Space>(exec, from, std::make_index_sequence<From::rank>{});
+  auto to = detail::allocate_like<Space>(exec, detail::as_own(from),
+                                         std::make_index_sequence<detail::own_t<From>::rank>{});
   kernels::copy(exec, from, to);
+  return to;
+}
+
+template <class Space, class Exec, class From, detail::if_foreign_temporary<From> = 0>
+auto copy_to(const Exec& exec, From&& from) {
+  auto to = copy_to<Space>(exec, detail::as_own(from));
+  exec.fence("copy_to");
   return to;
 }
 
@@ -147,8 +169,8 @@ array<T, Rank, Space> copy_to(const Exec& exec, array<T, Rank, FromSpace>&& from
 
 template <class From, class To, class = detail::input_of<From>>
 void copy(const From& from, To&& to) {
-  const auto exec =
-      detail::exec_for_copy<typename From::space, detail::space_of<To>>(from.data(), to.data());
+  const auto exec = detail::exec_for_copy<detail::space_of<From>, detail::space_of<To>>(
+      detail::as_own(from).data(), detail::as_own(to).data());
   kernels::copy(exec, from, to);
   exec.fence("copy");
 }
@@ -156,7 +178,7 @@ void copy(const From& from, To&& to) {
 template <class Space, class From, class = detail::input_of<From>>
 auto copy_to(From&& from) {
   const auto exec = detail::exec_for_copy<detail::space_of<From>, Space>(
-      static_cast<const void*>(from.data()), nullptr);
+      static_cast<const void*>(detail::as_own(from).data()), nullptr);
   auto to = copy_to<Space>(exec, std::forward<From>(from));
   exec.fence("copy_to");
   return to;

@@ -2,13 +2,18 @@
 
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
 
 #include <kernels/config.hpp>
+#include <kernels/core/detail/adapter.hpp>
 #include <kernels/core/macros.hpp>
 
 struct CUstream_st;  // cudaStream_t points to this
 
 namespace kernels {
+
+class cuda_exec;
+
 namespace detail {
 
 struct exec_state;
@@ -49,6 +54,13 @@ class KERNELS_API host_exec : public detail::exec_base {
   /// As many threads as OpenMP would use.
   host_exec();
   explicit host_exec(int threads);
+#if KERNELS_HAS_CUDA
+  /// Only names the mistake.
+  template <class Other, std::enable_if_t<std::is_same_v<Other, cuda_exec>, int> = 0>
+  host_exec(const Other& other) : exec_base(other) {
+    static_assert(detail::require_same_space<Other, host_exec>);
+  }
+#endif
 
   /// These two have nothing to wait for. Profiling hooks still see the fence.
   void fence(std::string_view label = "fence") const noexcept;
@@ -67,6 +79,11 @@ class KERNELS_API cuda_exec : public detail::exec_base {
   /// Owns a new stream on the current device. Throws `device_error` if there is no GPU.
   cuda_exec();
   explicit cuda_exec(int device);
+  /// Only names the mistake.
+  template <class Other, std::enable_if_t<std::is_same_v<Other, host_exec>, int> = 0>
+  cuda_exec(const Other& other) : exec_base(other) {
+    static_assert(detail::require_same_space<Other, cuda_exec>);
+  }
 
   /// Uses the caller's stream, which may be null and must outlive the instance and its arrays.
   static cuda_exec borrow(CUstream_st* stream);

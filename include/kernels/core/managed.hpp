@@ -33,7 +33,7 @@ KERNELS_API void advise_managed(const cuda_exec& exec, const untyped_view& x, ad
 template <class X, class View = detail::input_of<X>>
 void prefetch([[maybe_unused]] const detail::exec_of<X>& exec, [[maybe_unused]] const X& x,
               [[maybe_unused]] location target = location::device) {
-  if constexpr (KERNELS_HAS_CUDA != 0 && X::space::kind == memory_kind::managed) {
+  if constexpr (KERNELS_HAS_CUDA != 0 && View::space::kind == memory_kind::managed) {
     prefetch_managed(exec, detail::erase_type(View(x)), target);
   }
 }
@@ -42,7 +42,7 @@ void prefetch([[maybe_unused]] const detail::exec_of<X>& exec, [[maybe_unused]] 
 template <class X, class View = detail::input_of<X>>
 void advise([[maybe_unused]] const detail::exec_of<X>& exec, [[maybe_unused]] const X& x,
             [[maybe_unused]] advice hint) {
-  if constexpr (KERNELS_HAS_CUDA != 0 && X::space::kind == memory_kind::managed) {
+  if constexpr (KERNELS_HAS_CUDA != 0 && View::space::kind == memory_kind::managed) {
     advise_managed(exec, detail::erase_type(View(x)), hint);
   }
 }

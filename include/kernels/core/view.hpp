@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <kernels/core/detail/adapter.hpp>
 #include <kernels/core/macros.hpp>
 #include <kernels/core/space.hpp>
 
@@ -50,6 +51,14 @@ class KERNELS_API view {
   KERNELS_HOST_DEVICE view(T* data, std::int64_t size, std::int64_t stride = 1)
       : data_(data), extents_{size}, strides_{stride} {}
 
+  /// From integers of the same width under another name.
+  template <
+      class U, int R = Rank,
+      std::enable_if_t<R == 1 && std::is_convertible_v<detail::own_element_t<U>*, T*>, int> = 0,
+      detail::if_other_integers<std::remove_const_t<U>, value_type> = 0>
+  KERNELS_HOST_DEVICE view(U* data, std::int64_t size, std::int64_t stride = 1)
+      : view(detail::own_pointer(data), size, stride) {}
+
   template <int R = Rank, std::enable_if_t<R == 2, int> = 0>
   KERNELS_HOST_DEVICE view(T* data, std::int64_t rows, std::int64_t cols,
                            layout order = layout::column_major)
@@ -74,6 +83,16 @@ class KERNELS_API view {
   template <class U, std::enable_if_t<std::is_same_v<const U, T> && !std::is_const_v<U>, int> = 0>
   KERNELS_HOST_DEVICE view(const view<U, Rank, Space>& other)
       : view(strided(other.data_, other.extents_, other.strides_)) {}
+
+  /// From another library's array.
+  template <
+      class X, class Own = detail::adapted_view<X>,
+      std::enable_if_t<Own::rank == Rank && (std::is_same_v<typename Own::element_type, T> ||
+                                             std::is_same_v<const typename Own::element_type, T>),
+                       int> = 0>
+  view(X&& x) : view(in_this_space(detail::as_own(x))) {
+    static_assert(detail::require_same_space<typename Own::space, Space>);
+  }
 
   KERNELS_HOST_DEVICE T* data() const { return data_; }
   KERNELS_HOST_DEVICE std::int64_t extent(int dimension) const { return extents_[dimension]; }
@@ -167,6 +186,11 @@ class KERNELS_API view {
   template <class, int, class>
   friend class view;
 
+  template <class Other>
+  static view in_this_space(const Other& other) {
+    return strided(other.data_, other.extents_, other.strides_);
+  }
+
   KERNELS_HOST_DEVICE view<T, 1, Space> line(const char* operation, int fixed,
                                              std::int64_t index) const {
     static_assert(Rank == 2, "row and column take a matrix");
@@ -187,17 +211,46 @@ using matrix_view = view<T, 2, Space>;
 
 namespace detail {
 
-// Arrays and views both have these members, which is how one signature accepts either.
+// Arrays, views and what adapters make all have these members, so one signature accepts any.
 template <class X>
-using value_of = typename std::decay_t<X>::value_type;
+using value_of = typename own_t<X>::value_type;
 template <class X>
-using space_of = typename std::decay_t<X>::space;
+using space_of = typename own_t<X>::space;
 template <class X>
 using exec_of = typename space_of<X>::exec;
 template <class X>
-using input_of = view<const value_of<X>, std::decay_t<X>::rank, space_of<X>>;
+using input_of = view<const value_of<X>, own_t<X>::rank, space_of<X>>;
 template <class X>
-using output_of = view<value_of<X>, std::decay_t<X>::rank, space_of<X>>;
+using output_of = view<value_of<X>, own_t<X>::rank, space_of<X>>;
+template <class X>
+using element_of = std::remove_pointer_t<
+    decltype(std::declval<std::conditional_t<own_type<X>::is_adapted, own_t<X>, X>&>().data())>;
+template <class X>
+using if_matrix = std::enable_if_t<own_t<X>::rank == 2, int>;
+
+/// The same entries, taken to lie in `Space`.
+template <class Space, class X>
+auto seen_in(X& given) {
+  auto&& x = as_own(given);
+  constexpr int rank = own_t<X>::rank;
+  std::int64_t extents[rank] = {};
+  std::int64_t strides[rank] = {};
+  for (int d = 0; d < rank; ++d) {
+    extents[d] = x.extent(d);
+    strides[d] = x.stride(d);
+  }
+  return view<element_of<X>, rank, Space>::strided(x.data(), extents, strides);
+}
+
+/// A view on its way into the library, which says so if its space is not that of the call.
+template <class T, int Rank, class Space>
+struct passed_view : view<T, Rank, Space> {
+  template <class U, class Other, std::enable_if_t<!std::is_same_v<Other, Space>, int> = 0>
+  operator view<U, Rank, Other>() const {
+    static_assert(require_same_space<Space, Other>);
+    return {};
+  }
+};
 
 }  // namespace detail
 
@@ -206,17 +259,26 @@ template <class X>
 auto host_view(X&& x) {
   static_assert(detail::space_of<X>::kind != memory_kind::device,
                 "the host cannot reach cuda_space: use copy_to<host_space> first");
-  constexpr int rank = std::decay_t<X>::rank;
-  using element = std::remove_pointer_t<decltype(x.data())>;
   static_assert(std::is_lvalue_reference_v<X> || std::is_trivially_copyable_v<X>,
                 "the view would outlive a temporary array");
-  std::int64_t extents[rank] = {};
-  std::int64_t strides[rank] = {};
-  for (int d = 0; d < rank; ++d) {
-    extents[d] = x.extent(d);
-    strides[d] = x.stride(d);
-  }
-  return view<element, rank, host_space>::strided(x.data(), extents, strides);
+  return detail::seen_in<host_space>(x);
 }
+
+/// The view of another library's array or sparse matrix. For an array whose type does not tell
+/// where its data lies, name the `Space`.
+template <
+    class Space = void, class X, class = detail::adapted_view<X>,
+    std::enable_if_t<detail::adapter_for<X>::is_borrowed || std::is_lvalue_reference_v<X>, int> = 0>
+auto view_of(X&& x) {
+  if constexpr (std::is_void_v<Space>) {
+    return detail::as_own(x);
+  } else {
+    return detail::seen_in<Space>(x);
+  }
+}
+template <class Space = void, class X,
+          std::enable_if_t<!detail::adapter_for<X>::is_borrowed && !std::is_lvalue_reference_v<X>,
+                           int> = 0>
+void view_of(X&& x) = delete;  // the view would outlive a temporary
 
 }  // namespace kernels

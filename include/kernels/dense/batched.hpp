@@ -22,12 +22,13 @@ namespace detail {
 
 /// A batch as it is, and a batch of vectors as matrices of one column.
 template <class X>
-batch_view<element_of<X>, space_of<X>> as_batch(X& x) {
+passed_view<element_of<X>, 3, space_of<X>> as_batch(X& given) {
   static_assert(rank_of<X> >= 2, "a batch of vectors is a matrix with a column for each member");
   constexpr int last = rank_of<X> - 1;
-  return batch_view<element_of<X>, space_of<X>>::strided(
+  auto&& x = as_own(given);
+  return {batch_view<element_of<X>, space_of<X>>::strided(
       x.data(), {x.extent(0), last == 2 ? x.extent(1) : 1, x.extent(last)},
-      {x.stride(0), last == 2 ? x.stride(1) : 0, x.stride(last)});
+      {x.stride(0), last == 2 ? x.stride(1) : 0, x.stride(last)})};
 }
 
 /// The library's side of this header.

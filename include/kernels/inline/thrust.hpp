@@ -1,17 +1,21 @@
 // Thrust on an instance, and on the library's arrays. Compile with nvcc.
 #pragma once
 
+#include <thrust/complex.h>
 #include <thrust/device_ptr.h>
 #include <thrust/device_vector.h>
 #include <thrust/execution_policy.h>
 #include <thrust/host_vector.h>
 #include <thrust/universal_vector.h>
 
+#include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <cuda/std/complex>
 #include <type_traits>
 
 #include <kernels/core/detail/inline_entries.hpp>
+#include <kernels/core/ranges.hpp>
 #include <kernels/core/space.hpp>
 #include <kernels/core/view.hpp>
 
@@ -49,6 +53,25 @@ struct thrust_space<thrust::universal_vector<T>> {
 };
 #endif
 
+template <class Real>
+struct own_element<thrust::complex<Real>> {
+  using type = std::complex<Real>;
+};
+template <class Real>
+struct own_element<cuda::std::complex<Real>> {
+  using type = std::complex<Real>;
+};
+
+template <class Vector>
+struct adapter<Vector, std::void_t<typename thrust_space<Vector>::type>> {
+  static constexpr bool is_borrowed = false;
+  template <class Given>
+  static auto view_of(Given& x) {
+    return own_vector<typename thrust_space<Vector>::type>(thrust::raw_pointer_cast(x.data()),
+                                                           x.size());
+  }
+};
+
 }  // namespace detail
 
 /// Thrust's host algorithms run on the calling thread.
@@ -68,7 +91,8 @@ inline auto thrust_policy(const cuda_exec& exec) {
 }
 #endif
 
-/// A view of a `host_vector`, `device_vector` or `universal_vector`.
+/// A view of a `host_vector`, `device_vector` or `universal_vector`, for a kernel of the caller's:
+/// it keeps the element type.
 template <class Vector,
           class Space = typename detail::thrust_space<std::remove_const_t<Vector>>::type>
 auto view_of(Vector& x) {
@@ -77,7 +101,7 @@ auto view_of(Vector& x) {
       data, static_cast<std::int64_t>(x.size()));
 }
 /// The view would outlive a temporary.
-template <class Vector>
+template <class Vector, class = typename detail::thrust_space<Vector>::type>
 void view_of(const Vector&& x) = delete;
 
 /// Thrust's iterators over a vector, or a view of one, with stride 1.

@@ -145,9 +145,9 @@ void write_matrix_market(const std::string& path, const A& a,
 template <class A, class View = detail::input_of<A>>
 void write_matrix_market(const std::string& path, const A& a,
                          const matrix_market_options& options = {}) {
-  static_assert(std::is_same_v<typename A::space, host_space>,
+  static_assert(std::is_same_v<typename View::space, host_space>,
                 "files are written from the host: use copy_to<host_space> and fence first");
-  using T = typename A::value_type;
+  using T = typename View::value_type;
   const View x = a;
   if constexpr (View::rank == 1) {
     detail::dense_files<T>::write(

@@ -98,8 +98,10 @@ struct amg : preconditioner<T, Space> {
   /// For one that nearly annuls this vector, or these columns. They are not needed afterwards.
   template <class A, class Vectors, class = detail::value_of<Vectors>>
   amg(const exec_type& exec, A&& a, const Vectors& near_null_space, const amg_options& options = {})
-      : amg(detail::amg_maker_for<A>::make(exec, detail::as_lasting_blocks(std::forward<A>(a)),
-                                           detail::as_matrix(near_null_space), options)) {}
+      : amg(detail::for_whole_rows(exec, std::forward<A>(a), [&](auto rows) {
+          return detail::amg_maker_for<A>::make(
+              exec, rows, matrix_view<const T, Space>(detail::as_matrix(near_null_space)), options);
+        })) {}
 
   /// Keeps all patterns while they suit the values, and otherwise sets up anew.
   void update_values(const exec_type& exec, amg_update what = amg_update::all) {
@@ -133,9 +135,9 @@ struct ams : amg<T, Space> {
   template <class A, class Gradient, class Coordinates>
   ams(const typename Space::exec& exec, A&& a, const Gradient& gradient,
       const Coordinates& coordinates, const amg_options& options = {})
-      : amg<T, Space>(detail::amg_maker_for<A>::make(exec,
-                                                     detail::as_lasting_blocks(std::forward<A>(a)),
-                                                     {gradient, coordinates}, options)) {}
+      : amg<T, Space>(detail::for_whole_rows(exec, std::forward<A>(a), [&](auto rows) {
+          return detail::amg_maker_for<A>::make(exec, rows, {gradient, coordinates}, options);
+        })) {}
 };
 template <class Exec, class A, class Gradient, class Coordinates>
 ams(const Exec&, const A&, const Gradient&, const Coordinates&, const amg_options& = {})

@@ -111,7 +111,9 @@ template <class A, class Makers = detail::solver_makers_for<A>,
           class Settings = detail::setting_list, detail::if_settings<Settings> = 0>
 auto make_preconditioner(const typename Makers::exec_type& exec, A&& a, const Settings& settings,
                          typename Makers::hints hints = {}) {
-  return Makers::precondition(exec, detail::as_lasting_blocks(std::forward<A>(a)), settings, hints);
+  return detail::for_whole_rows(exec, std::forward<A>(a), [&](auto rows) {
+    return Makers::precondition(exec, rows, settings, hints);
+  });
 }
 
 /// The settings with names in place of "auto", as `make_solver` would first pick them. Waits.

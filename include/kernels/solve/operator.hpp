@@ -122,7 +122,7 @@ class KERNELS_API linear_operator {
   /// Overwrites y. The work is ordered on `exec`.
   void apply(const exec_type& exec, input x, output y) const { apply(exec, mode::plain, x, y); }
   /// The same for the columns of matrices.
-  template <class X, class Y, std::enable_if_t<X::rank == 2, int> = 0>
+  template <class X, class Y, detail::if_matrix<X> = 0>
   void apply(const exec_type& exec, const X& x, Y&& y) const {
     apply(exec, mode::plain, x, y);
   }

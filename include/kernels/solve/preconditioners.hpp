@@ -1,5 +1,6 @@
-// Preconditioners for a square CSR or BSR matrix, which they borrow. Making one validates the
-// matrix, allocates and waits; it throws `singular_error` at the first row that it cannot invert.
+// Preconditioners for a square CSR, CSC or BSR matrix or a half, which they borrow. Making one
+// validates the matrix, allocates and waits; it throws `singular_error` at the first row that it
+// cannot invert.
 #pragma once
 
 #include <cstddef>
@@ -16,6 +17,7 @@
 #include <kernels/solve/operator.hpp>
 #include <kernels/solve/solver.hpp>
 #include <kernels/sparse/bsr.hpp>
+#include <kernels/sparse/spmv.hpp>
 
 namespace kernels {
 
@@ -98,11 +100,11 @@ class KERNELS_API preconditioner {
              vector_view<T, Space> y) const;
   void apply(const exec_type& exec, vector_view<const T, Space> x, vector_view<T, Space> y) const;
   /// The same for the columns of matrices.
-  template <class X, class Y, std::enable_if_t<X::rank == 2, int> = 0>
+  template <class X, class Y, detail::if_matrix<X> = 0>
   void apply(const exec_type& exec, mode how, const X& x, Y&& y) const {
     linear_operator<T, Space>(*this).apply(exec, how, x, y);
   }
-  template <class X, class Y, std::enable_if_t<X::rank == 2, int> = 0>
+  template <class X, class Y, detail::if_matrix<X> = 0>
   void apply(const exec_type& exec, const X& x, Y&& y) const {
     apply(exec, mode::plain, x, y);
   }
@@ -154,6 +156,8 @@ struct KERNELS_API preconditioner_makers {
   static made polynomial(const exec_type& exec, input a, const polynomial_options& options);
   static made factors(const exec_type& exec, input a, factor_kind kind,
                       const factor_options& options);
+  /// For `m` that was made from the copy in `rows`, which it then refreshes before itself.
+  static void keep_copy(made& m, const spmv_plan<T, Space, Index, Offset>& rows);
   static void smooth(const exec_type& exec, const spmv_plan<T, Space, Index, Offset>& a,
                      const made& m, matrix_view<const T, Space> b, matrix_view<T, Space> x,
                      matrix_view<T, Space> work, const smoothing_options& options);
@@ -162,6 +166,19 @@ struct KERNELS_API preconditioner_makers {
 template <class T, class Space, class A>
 using makers_for = preconditioner_makers<T, Space, typename std::decay_t<A>::index_type,
                                          typename std::decay_t<A>::offset_type>;
+
+/// The preconditioner that `make` gives for A as blocks. CSC and halves are copied for that.
+template <class A, class Make>
+auto for_whole_rows(const exec_of<A>& exec, A&& a, const Make& make) {
+  if constexpr (needs_whole_rows<std::decay_t<A>>) {
+    const spmv_plan rows(exec, stored_as(std::forward<A>(a), mirroring::none), {mode::plain, true});
+    auto m = make(rows.matrix());
+    makers_for<value_of<A>, space_of<A>, A>::keep_copy(m, rows);
+    return m;
+  } else {
+    return make(as_lasting_blocks(std::forward<A>(a)));
+  }
+}
 
 }  // namespace detail
 
@@ -182,8 +199,9 @@ struct jacobi : preconditioner<T, Space> {
   using library_class = jacobi;
   template <class A>
   jacobi(const typename Space::exec& exec, A&& a)
-      : preconditioner<T, Space>(detail::makers_for<T, Space, A>::jacobi(
-            exec, detail::as_lasting_blocks(std::forward<A>(a)))) {}
+      : preconditioner<T, Space>(detail::for_whole_rows(exec, std::forward<A>(a), [&](auto rows) {
+          return detail::makers_for<T, Space, A>::jacobi(exec, rows);
+        })) {}
 
   /// The diagonal of M⁻¹. In `managed_space` too, only kernels and `copy` can read it.
   vector_view<const T, Space> inverse_diagonal() const& { return this->diagonal(); }
@@ -198,8 +216,9 @@ struct l1_jacobi : preconditioner<T, Space> {
   using library_class = l1_jacobi;
   template <class A>
   l1_jacobi(const typename Space::exec& exec, A&& a)
-      : preconditioner<T, Space>(detail::makers_for<T, Space, A>::l1_jacobi(
-            exec, detail::as_lasting_blocks(std::forward<A>(a)))) {}
+      : preconditioner<T, Space>(detail::for_whole_rows(exec, std::forward<A>(a), [&](auto rows) {
+          return detail::makers_for<T, Space, A>::l1_jacobi(exec, rows);
+        })) {}
 
   /// The diagonal of M⁻¹. In `managed_space` too, only kernels and `copy` can read it.
   vector_view<const T, Space> inverse_diagonal() const& { return this->diagonal(); }
@@ -215,14 +234,16 @@ struct block_jacobi : preconditioner<T, Space> {
   /// Blocks of one size; 0 stands for that of a BSR matrix, or else what `detect_block_size` finds.
   template <class A>
   block_jacobi(const typename Space::exec& exec, A&& a, int block_size = 0)
-      : preconditioner<T, Space>(detail::makers_for<T, Space, A>::block_jacobi(
-            exec, detail::as_lasting_blocks(std::forward<A>(a)), block_size)) {}
+      : preconditioner<T, Space>(detail::for_whole_rows(exec, std::forward<A>(a), [&](auto rows) {
+          return detail::makers_for<T, Space, A>::block_jacobi(exec, rows, block_size);
+        })) {}
   /// Block k has the rows from starts[k] up to starts[k + 1]. They are copied.
   template <class A>
   block_jacobi(const typename Space::exec& exec, A&& a,
                vector_view<const typename std::decay_t<A>::index_type, Space> starts)
-      : preconditioner<T, Space>(detail::makers_for<T, Space, A>::block_jacobi(
-            exec, detail::as_lasting_blocks(std::forward<A>(a)), starts)) {}
+      : preconditioner<T, Space>(detail::for_whole_rows(exec, std::forward<A>(a), [&](auto rows) {
+          return detail::makers_for<T, Space, A>::block_jacobi(exec, rows, starts);
+        })) {}
 };
 template <class Exec, class A, class... Blocks>
 block_jacobi(const Exec&, const A&, const Blocks&...)
@@ -234,8 +255,9 @@ struct gauss_seidel : preconditioner<T, Space> {
   using library_class = gauss_seidel;
   template <class A>
   gauss_seidel(const typename Space::exec& exec, A&& a, const gauss_seidel_options& options = {})
-      : preconditioner<T, Space>(detail::makers_for<T, Space, A>::gauss_seidel(
-            exec, detail::as_lasting_blocks(std::forward<A>(a)), options)) {}
+      : preconditioner<T, Space>(detail::for_whole_rows(exec, std::forward<A>(a), [&](auto rows) {
+          return detail::makers_for<T, Space, A>::gauss_seidel(exec, rows, options);
+        })) {}
 };
 template <class Exec, class A>
 gauss_seidel(const Exec&, const A&, const gauss_seidel_options& = {})
@@ -248,8 +270,9 @@ struct chebyshev_polynomial : preconditioner<T, Space> {
   template <class A>
   chebyshev_polynomial(const typename Space::exec& exec, A&& a,
                        const polynomial_options& options = {})
-      : preconditioner<T, Space>(detail::makers_for<T, Space, A>::polynomial(
-            exec, detail::as_lasting_blocks(std::forward<A>(a)), options)) {}
+      : preconditioner<T, Space>(detail::for_whole_rows(exec, std::forward<A>(a), [&](auto rows) {
+          return detail::makers_for<T, Space, A>::polynomial(exec, rows, options);
+        })) {}
 };
 template <class Exec, class A>
 chebyshev_polynomial(const Exec&, const A&, const polynomial_options& = {})
@@ -261,9 +284,10 @@ struct ilu : preconditioner<T, Space> {
   using library_class = ilu;
   template <class A>
   ilu(const typename Space::exec& exec, A&& a, const factor_options& options = {})
-      : preconditioner<T, Space>(detail::makers_for<T, Space, A>::factors(
-            exec, detail::as_lasting_blocks(std::forward<A>(a)), detail::factor_kind::lu,
-            options)) {}
+      : preconditioner<T, Space>(detail::for_whole_rows(exec, std::forward<A>(a), [&](auto rows) {
+          return detail::makers_for<T, Space, A>::factors(exec, rows, detail::factor_kind::lu,
+                                                          options);
+        })) {}
 };
 template <class Exec, class A>
 ilu(const Exec&, const A&, const factor_options& = {})
@@ -275,9 +299,10 @@ struct ic : preconditioner<T, Space> {
   using library_class = ic;
   template <class A>
   ic(const typename Space::exec& exec, A&& a, const factor_options& options = {})
-      : preconditioner<T, Space>(detail::makers_for<T, Space, A>::factors(
-            exec, detail::as_lasting_blocks(std::forward<A>(a)), detail::factor_kind::cholesky,
-            options)) {}
+      : preconditioner<T, Space>(detail::for_whole_rows(exec, std::forward<A>(a), [&](auto rows) {
+          return detail::makers_for<T, Space, A>::factors(exec, rows, detail::factor_kind::cholesky,
+                                                          options);
+        })) {}
 };
 template <class Exec, class A>
 ic(const Exec&, const A&, const factor_options& = {})
@@ -289,9 +314,10 @@ struct ilut : preconditioner<T, Space> {
   using library_class = ilut;
   template <class A>
   ilut(const typename Space::exec& exec, A&& a, const factor_options& options = {})
-      : preconditioner<T, Space>(detail::makers_for<T, Space, A>::factors(
-            exec, detail::as_lasting_blocks(std::forward<A>(a)), detail::factor_kind::threshold_lu,
-            options)) {}
+      : preconditioner<T, Space>(detail::for_whole_rows(exec, std::forward<A>(a), [&](auto rows) {
+          return detail::makers_for<T, Space, A>::factors(
+              exec, rows, detail::factor_kind::threshold_lu, options);
+        })) {}
 };
 template <class Exec, class A>
 ilut(const Exec&, const A&, const factor_options& = {})

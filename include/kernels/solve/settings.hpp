@@ -80,4 +80,9 @@ class KERNELS_API solver_settings {
   detail::plain_vector<detail::setting_text> texts_;
 };
 
+namespace detail {
+/// Those that the named solver takes.
+KERNELS_API solver_options iteration_options(const solver_settings& settings);
+}  // namespace detail
+
 }  // namespace kernels

@@ -16,8 +16,8 @@ template <class A, class B, class X, class Settings = detail::setting_list,
                          const Settings& settings,
                          typename detail::solver_makers_for<A>::hints hints = {}) {
   using solver = linear_solver<typename A::value_type, typename A::space>;
-  using input = view<const typename A::value_type, B::rank, typename A::space>;
-  using output = view<typename A::value_type, B::rank, typename A::space>;
+  using input = view<const typename A::value_type, detail::rank_of<B>, typename A::space>;
+  using output = view<typename A::value_type, detail::rank_of<B>, typename A::space>;
   solver made = make_solver(exec, spmv_plan(exec, a), settings, hints);
   return made.solve(exec, input(b), output(x));
 }

@@ -33,6 +33,12 @@ class KERNELS_API bsr_view {
         values_(values),
         block_size_(block_size),
         order_(order) {}
+  template <class O, class I, detail::if_other_integers<I, Index, O, Offset> = 0>
+  KERNELS_HOST_DEVICE bsr_view(std::int64_t block_rows, std::int64_t block_cols,
+                               std::int64_t blocks, const O* row_offsets, const I* column_indices,
+                               T* values, int block_size, layout order)
+      : bsr_view(block_rows, block_cols, blocks, detail::own_pointer(row_offsets),
+                 detail::own_pointer(column_indices), values, block_size, order) {}
 
   /// Adds const.
   template <class U, std::enable_if_t<std::is_same_v<const U, T> && !std::is_const_v<U>, int> = 0>

@@ -100,8 +100,7 @@ auto to_csr(const detail::exec_of<A>& exec, const A& a) {
 }
 
 /// From a dense matrix, whose zeros are left out.
-template <class Index = std::int32_t, class Offset = Index, class A,
-          std::enable_if_t<A::rank == 2, int> = 0>
+template <class Index = std::int32_t, class Offset = Index, class A, detail::if_matrix<A> = 0>
 auto to_csr(const detail::exec_of<A>& exec, const A& a) {
   return detail::conversion_kernels<detail::value_of<A>, detail::space_of<A>, Index,
                                     Offset>::to_csr(exec, detail::input_of<A>(a));

@@ -33,6 +33,11 @@ class KERNELS_API coo_view {
         row_indices_(row_indices),
         column_indices_(column_indices),
         values_(values) {}
+  template <class I, detail::if_other_integers<I, Index> = 0>
+  KERNELS_HOST_DEVICE coo_view(std::int64_t rows, std::int64_t cols, std::int64_t nnz,
+                               const I* row_indices, const I* column_indices, T* values)
+      : coo_view(rows, cols, nnz, detail::own_pointer(row_indices),
+                 detail::own_pointer(column_indices), values) {}
 
   /// Adds const.
   template <class U, std::enable_if_t<std::is_same_v<const U, T> && !std::is_const_v<U>, int> = 0>

@@ -25,6 +25,10 @@ class KERNELS_API csc_view {
   KERNELS_HOST_DEVICE csc_view(std::int64_t rows, std::int64_t cols, std::int64_t nnz,
                                const Offset* column_offsets, const Index* row_indices, T* values)
       : transpose_(cols, rows, nnz, column_offsets, row_indices, values) {}
+  template <class O, class I, detail::if_other_integers<I, Index, O, Offset> = 0>
+  KERNELS_HOST_DEVICE csc_view(std::int64_t rows, std::int64_t cols, std::int64_t nnz,
+                               const O* column_offsets, const I* row_indices, T* values)
+      : transpose_(cols, rows, nnz, column_offsets, row_indices, values) {}
 
   /// Adds const.
   template <class U, std::enable_if_t<std::is_same_v<const U, T> && !std::is_const_v<U>, int> = 0>

@@ -31,6 +31,12 @@ class KERNELS_API csr_pattern {
         nnz_(nnz),
         row_offsets_(row_offsets),
         column_indices_(column_indices) {}
+  /// From integers of the same widths under other names, as for each format's view.
+  template <class O, class I, detail::if_other_integers<I, Index, O, Offset> = 0>
+  KERNELS_HOST_DEVICE csr_pattern(std::int64_t rows, std::int64_t cols, std::int64_t nnz,
+                                  const O* row_offsets, const I* column_indices)
+      : csr_pattern(rows, cols, nnz, detail::own_pointer(row_offsets),
+                    detail::own_pointer(column_indices)) {}
 
   KERNELS_HOST_DEVICE std::int64_t rows() const { return rows_; }
   KERNELS_HOST_DEVICE std::int64_t cols() const { return cols_; }
@@ -59,6 +65,11 @@ class KERNELS_API csr_view : public csr_pattern<Space, Index, Offset> {
   csr_view() = default;
   KERNELS_HOST_DEVICE csr_view(std::int64_t rows, std::int64_t cols, std::int64_t nnz,
                                const Offset* row_offsets, const Index* column_indices, T* values)
+      : csr_pattern<Space, Index, Offset>(rows, cols, nnz, row_offsets, column_indices),
+        values_(values) {}
+  template <class O, class I, detail::if_other_integers<I, Index, O, Offset> = 0>
+  KERNELS_HOST_DEVICE csr_view(std::int64_t rows, std::int64_t cols, std::int64_t nnz,
+                               const O* row_offsets, const I* column_indices, T* values)
       : csr_pattern<Space, Index, Offset>(rows, cols, nnz, row_offsets, column_indices),
         values_(values) {}
 

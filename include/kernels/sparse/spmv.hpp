@@ -67,14 +67,13 @@ template <class A>
 using spmv_kernels_for = spmv_kernels<typename A::value_type, typename A::space,
                                       typename A::index_type, typename A::offset_type>;
 
-template <class X, class T, class Space>
-inline constexpr bool is_of = std::is_same_v<value_of<X>, T> && std::is_same_v<space_of<X>, Space>;
+template <class T, class... X>
+inline constexpr bool are_of = (std::is_same_v<value_of<X>, T> && ...);
 
 template <class T, class Space, class X, class Y, class Z>
 spmv_operands<T, Space> operands_for(spmv_form form, T alpha, const X& x, T beta, const Y& y,
                                      Z& z) {
-  static_assert(is_of<X, T, Space> && is_of<Y, T, Space> && is_of<Z, T, Space>,
-                "the vectors need the matrix's scalar type and memory space");
+  static_assert(are_of<T, X, Y, Z>, "the vectors need the matrix's scalar type");
   return {form, alpha, beta, as_matrix(x), as_matrix(y), as_matrix(z)};
 }
 

@@ -70,7 +70,8 @@ void matrix_kernels<T, Space>::gemv(const exec_type& exec, mode how, T alpha, in
                                     T beta, vector_view<T, Space> y) {
   using namespace impl;
   using namespace impl::dense;
-  check_dense_product("gemv", {"x", "y"}, how, mode::plain, a, as_matrix(x), as_matrix(y));
+  impl::dense::check_dense_product<input>("gemv", {"x", "y"}, how, mode::plain, a, as_matrix(x),
+                                          as_matrix(y));
   impl::dense::multiply(exec, "gemv", in_mode(how, native(a)),
                         in_mode(mode::plain, native(as_matrix(x))),
                         result_in(alpha, beta, as_matrix(y)));

@@ -130,15 +130,6 @@ method_traits traits_of_preconditioner(std::string_view name) {
   return traits_in<preconditioner_entries>(name);
 }
 
-solver_options iteration_options(const solver_settings& settings) {
-  solver_options options{.sum_across_processes = settings.sum_across_processes};
-  option_rows rows = krylov::shared_rows(options);
-  solver_entries::with(settings.get("solver"),
-                       [&](auto entry) { rows = rows + entry.rows(options); });
-  for (const option& row : rows) row.read("make_solver", settings);
-  return options;
-}
-
 direct_options direct_options_of(const solver_settings& settings) {
   direct_options options{.monitor = settings.monitor};
   for (const option& row : direct::solver_entry::rows(options)) row.read("make_solver", settings);
@@ -207,3 +198,14 @@ solver_settings detail::settings_of(const solver_choice& choice) {
 }
 
 }  // namespace kernels
+
+kernels::solver_options kernels::detail::iteration_options(const solver_settings& settings) {
+  using namespace impl;
+  using namespace impl::choose;
+  solver_options options{.sum_across_processes = settings.sum_across_processes};
+  option_rows rows = krylov::shared_rows(options);
+  solver_entries::with(settings.get("solver"),
+                       [&](auto entry) { rows = rows + entry.rows(options); });
+  for (const option& row : rows) row.read("make_solver", settings);
+  return options;
+}

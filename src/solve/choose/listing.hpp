@@ -28,7 +28,7 @@ method_traits traits_of_solver(std::string_view name);
 method_traits traits_of_preconditioner(std::string_view name);
 
 /// What the settings say of the iteration.
-solver_options iteration_options(const solver_settings& settings);
+using detail::iteration_options;
 direct_options direct_options_of(const solver_settings& settings);
 least_squares_options least_squares_options_of(const solver_settings& settings);
 bool refines_from_float(const solver_settings& settings);

@@ -9,6 +9,7 @@
 #include "solve/precondition/gauss_seidel.hpp"
 #include "solve/precondition/incomplete_factors.hpp"
 #include "solve/precondition/polynomial.hpp"
+#include "sparse/spmv/stored_matrix.hpp"
 
 namespace kernels::detail {
 
@@ -81,6 +82,16 @@ auto preconditioner_makers<T, Space, Index, Offset>::factors(const exec_type& ex
                                                            : "ilut";
   impl::precondition::check_options(name, options);
   return impl::make_for_matrix<impl::precondition::factors_engine>(exec, name, a, kind, options);
+}
+
+template <class T, class Space, class Index, class Offset>
+void preconditioner_makers<T, Space, Index, Offset>::keep_copy(
+    made& m, const spmv_plan<T, Space, Index, Offset>& rows) {
+  auto& engine = *m.slot()->state;
+  engine.refresh_copy = [plan = linear_operator<T, Space>(rows),
+                         name = engine.name()](const exec_type& exec) {
+    plan.engine().stored()->follow_copy(exec, name);
+  };
 }
 
 template <class T, class Space, class Index, class Offset>

@@ -16,23 +16,22 @@
 namespace kernels::detail {
 
 template <class X>
-inline constexpr int rank_of = std::decay_t<X>::rank;
-template <class X>
-using element_of = std::remove_pointer_t<decltype(std::declval<X&>().data())>;
+inline constexpr int rank_of = own_t<X>::rank;
 template <class X>
 using real_of = real_t<value_of<X>>;
 
 /// A matrix as it is, and a vector as one column.
 template <class X>
-matrix_view<element_of<X>, space_of<X>> as_matrix(X& x) {
+passed_view<element_of<X>, 2, space_of<X>> as_matrix(X& given) {
   static_assert(
       rank_of<X> <= 2,
       "this takes a vector or a matrix; for a batch, use as_columns() or kernels::batched");
   using result = matrix_view<element_of<X>, space_of<X>>;
+  auto&& x = as_own(given);
   if constexpr (rank_of<X> == 1) {
-    return result::strided(x.data(), {x.extent(0), 1}, {x.stride(0), 0});
+    return {result::strided(x.data(), {x.extent(0), 1}, {x.stride(0), 0})};
   } else {
-    return result::strided(x.data(), {x.extent(0), x.extent(1)}, {x.stride(0), x.stride(1)});
+    return {result::strided(x.data(), {x.extent(0), x.extent(1)}, {x.stride(0), x.stride(1)})};
   }
 }
 
@@ -53,7 +52,7 @@ struct KERNELS_API coefficient {
 
   template <class X, std::enable_if_t<
                          is_vector_of<X, T, Space> || is_vector_of<X, real_t<T>, Space>, int> = 0>
-  coefficient(const X& x) : stored(erase_type(input_of<X>(x))) {}
+  coefficient(const X& x) : stored(erase_type(vector_view<const value_of<X>, Space>(x))) {}
 
   untyped_view stored{};  ///< of rank 0 for a number
   T value{};

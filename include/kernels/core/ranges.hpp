@@ -1,0 +1,78 @@
+// The standard library's arrays as host vectors and matrices.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <kernels/core/detail/adapter.hpp>
+#include <kernels/core/space.hpp>
+#include <kernels/core/view.hpp>
+
+namespace kernels::detail {
+
+template <class Space, class T, class Size>
+vector_view<own_element_t<T>, Space> own_vector(T* data, Size size, std::int64_t stride = 1) {
+  return {own_pointer(data), static_cast<std::int64_t>(size), stride};
+}
+
+/// For anything with `extent(d)` and `stride(d)`.
+template <class Space, int Rank, class T, class Shape>
+view<own_element_t<T>, Rank, Space> own_view(T* data, const Shape& shape) {
+  std::int64_t extents[Rank] = {};
+  std::int64_t strides[Rank] = {};
+  for (unsigned d = 0; d < Rank; ++d) {
+    extents[d] = static_cast<std::int64_t>(shape.extent(d));
+    strides[d] = static_cast<std::int64_t>(shape.stride(d));
+  }
+  return view<own_element_t<T>, Rank, Space>::strided(own_pointer(data), extents, strides);
+}
+
+// Ranges are named one by one: other types with `data()` and `size()` are strided, or on a GPU.
+template <bool IsBorrowed>
+struct range_adapter {
+  static constexpr bool is_borrowed = IsBorrowed;
+  template <class Range>
+  static auto view_of(Range& x) -> decltype(own_vector<host_space>(x.data(), x.size())) {
+    return own_vector<host_space>(x.data(), x.size());
+  }
+};
+
+template <class T, class Allocator>
+struct adapter<std::vector<T, Allocator>> : range_adapter<false> {};
+template <class T, std::size_t Size>
+struct adapter<std::array<T, Size>> : range_adapter<false> {};
+
+// A span and an mdspan are told by their members, since their headers would slow every compile.
+
+template <class Span>
+struct adapter<Span, std::void_t<decltype(Span::extent + std::declval<Span>().size_bytes())>>
+    : range_adapter<true> {};
+
+template <class X, class = void>
+inline constexpr bool is_mdspan = false;
+template <class X>
+inline constexpr bool
+    is_mdspan<X, std::void_t<typename X::mapping_type, typename X::accessor_type>> = true;
+
+/// As Kokkos' views do, some of which are mdspans too.
+template <class X, class = void>
+inline constexpr bool names_memory_space = false;
+template <class X>
+inline constexpr bool names_memory_space<X, std::void_t<typename X::memory_space>> = true;
+
+template <class Span>
+struct adapter<Span, std::enable_if_t<is_mdspan<Span> && !names_memory_space<Span>>> {
+  static constexpr bool is_borrowed = true;
+  static auto view_of(const Span& x) {
+    static_assert(Span::is_always_strided() && std::is_pointer_v<typename Span::data_handle_type> &&
+                      std::is_same_v<typename Span::reference, typename Span::element_type&>,
+                  "an mdspan needs a layout with strides, and a plain accessor");
+    return own_view<host_space, static_cast<int>(Span::rank())>(x.data_handle(), x);
+  }
+};
+
+}  // namespace kernels::detail
