@@ -19,7 +19,11 @@ include(cmake/flags.cmake)
 include(cmake/instantiate.cmake)
 
 add_subdirectory(src)
-include(cmake/install.cmake)
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(src/python)
+else()
+  include(cmake/install.cmake)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   enable_testing()

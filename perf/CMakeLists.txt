@@ -103,3 +103,8 @@ if(KERNELS_ENABLE_CUDA)
                                        sparse/spgemm.cpp sparse/spmv.cpp support/vendor.cpp)
   target_link_libraries(kernels-bench PRIVATE CUDA::cudart_static CUDA::cusparse CUDA::cublas CUDA::cusolver)
 endif()
+
+add_executable(kernels-time-solve python/time_solve.cpp)
+kernels_set_flags(kernels-time-solve)
+target_link_libraries(kernels-time-solve PRIVATE kernels::kernels)
+set_target_properties(kernels-time-solve PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
