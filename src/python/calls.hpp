@@ -178,18 +178,11 @@ inline any_matrix multiply(const instance& where, const any_matrix& a, const any
   });
 }
 
-enum class graph_call : int {
-  reverse_cuthill_mckee,
-  nested_dissection,
-  minimum_degree,
-  color_graph
-};
-
-inline any_array run_on_graph(const instance& where, const any_matrix& a, graph_call call) {
+inline any_array run_on_graph(const instance& where, const any_matrix& a, const std::string& call) {
   return with_view(where, a, [&]<class T, class Space, class Index>(const auto& exec, auto view) {
-    if (call == graph_call::color_graph) return owning(color_graph(exec, view).labels);
-    if (call == graph_call::minimum_degree) return owning(minimum_degree(exec, view));
-    if (call == graph_call::nested_dissection) return owning(nested_dissection(exec, view));
+    if (call == "color_graph") return owning(color_graph(exec, view).labels);
+    if (call == "minimum_degree") return owning(minimum_degree(exec, view));
+    if (call == "nested_dissection") return owning(nested_dissection(exec, view));
     return owning(reverse_cuthill_mckee(exec, view));
   });
 }

@@ -31,12 +31,19 @@ any_array borrowed(const nb::ndarray<nb::ro>& x) {
           std::make_shared<nb::ndarray<nb::ro>>(x)};
 }
 
-/// With no stream, it has its own. Device −1 is the current one.
+/// With no stream, it has its own. Otherwise `owner` lasts as long as any array that the library
+/// has made on that stream: it sits in the allocator of a space that the module never uses.
 instance gpu_instance([[maybe_unused]] int device,
-                      [[maybe_unused]] std::optional<std::uintptr_t> stream) {
+                      [[maybe_unused]] std::optional<std::uintptr_t> stream,
+                      [[maybe_unused]] const std::function<nb::object()>& owner) {
 #if KERNELS_HAS_CUDA
-  if (stream) return {{}, cuda_exec::borrow(std::bit_cast<CUstream_st*>(*stream), device)};
-  return {{}, device < 0 ? cuda_exec() : cuda_exec(device)};
+  static_assert(KERNELS_HAS_CUDA_UVM == 0, "the Python package needs KERNELS_ENABLE_CUDA_UVM=OFF");
+  if (!stream) return {{}, cuda_exec(device)};
+  return {
+      {},
+      with_allocator<managed_space>(
+          cuda_exec::borrow(std::bit_cast<CUstream_st*>(*stream), device),
+          [owner](const memory_request&) { return nullptr; }, [](void*, const memory_request&) {})};
 #else
   throw device_error(
       "this libkernels was built without CUDA; install it again where nvcc is found");
@@ -64,9 +71,9 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*unused*/) {
 }
 
 void bind_data(nb::module_& m) {
-  nb::class_<instance>(m, "Instance", nb::dynamic_attr())
+  nb::class_<instance>(m, "Instance")
       .def(nb::init<>())
-      .def_static("on_gpu", gpu_instance, "device"_a, "stream"_a.none(), without_gil())
+      .def_static("on_gpu", gpu_instance, "device"_a, "stream"_a.none(), "owner"_a, without_gil())
       .def(
           "fence",
           [](const instance& where) {
@@ -191,11 +198,6 @@ void bind_single_calls(nb::module_& m) {
       .def("of_matrices", &pair_search::of_matrices, "where"_a, "k"_a, "m"_a.none(), without_gil())
       .def("of_operators", &pair_search::of_operators, "where"_a, "k"_a, "m"_a.none(),
            without_gil());
-  nb::enum_<graph_call>(m, "GraphCall")
-      .value("reverse_cuthill_mckee", graph_call::reverse_cuthill_mckee)
-      .value("nested_dissection", graph_call::nested_dissection)
-      .value("minimum_degree", graph_call::minimum_degree)
-      .value("color_graph", graph_call::color_graph);
   m.def("multiply", multiply, without_gil());
   m.def("run_on_graph", run_on_graph, without_gil());
 }
@@ -205,6 +207,7 @@ void bind_single_calls(nb::module_& m) {
 
 NB_MODULE(_core, m) {
   using namespace kernels::python;
+  nb::set_leak_warnings(false);  // other libraries keep our objects past the exit
   nb::register_exception_translator(raise_in_python);
   bind_data(m);
   bind_results(m);

@@ -135,6 +135,7 @@ class projector {
     return true;
   }
 
+  matrix_view<const T, Space> basis() { return {basis_.view().data(), rows_, count_}; }
   std::size_t bytes() const { return bytes_of(basis_) + reducer_.workspace_bytes(); }
 
   /// Whether Aᴴ annuls the vectors too.
@@ -262,15 +263,22 @@ class projecting_solver final : public detail::solver_engine<T, Space> {
  public:
   using typename base::exec_type, typename base::input, typename base::output;
 
-  /// `factors` is null, or the direct solver that preconditions `solver`.
+  /// The iteration, before it is projected.
+  struct recipe {
+    std::string method;
+    solver_options options;
+    std::optional<linear_operator<T, Space>> m = {};
+    /// Null, or the direct solver that is `m`.
+    shared_slot<base> factors = {};
+  };
+
   /// The projector has been checked against the plan as it is now.
-  projecting_solver(linear_solver<T, Space> solver, shared_slot<base> factors,
-                    std::shared_ptr<projector<T, Space>> p,
+  projecting_solver(const exec_type& exec, recipe iteration, std::shared_ptr<projector<T, Space>> p,
                     const spmv_plan<T, Space, Index, Offset>& plan)
-      : solver_(std::move(solver)),
-        factors_(std::move(factors)),
+      : recipe_(std::move(iteration)),
         p_(std::move(p)),
         plan_(shared_handle(plan)),
+        solver_(projected_solver(exec)),
         checked_(stored_matrix_of(plan)->version().values_hash) {}
 
   std::vector<solve_result> solve(const exec_type& exec, input b, output x,
@@ -297,15 +305,28 @@ class projecting_solver final : public detail::solver_engine<T, Space> {
   void set_tolerances(double tolerance, double absolute_tolerance,
                       std::int64_t max_iterations) override {
     inner().set_tolerances(tolerance, absolute_tolerance, max_iterations);
+    recipe_.options.tolerance = tolerance;
+    recipe_.options.absolute_tolerance = absolute_tolerance;
+    recipe_.options.max_iterations = max_iterations;
   }
   void set_monitor_interval(std::int64_t iterations) override {
     inner().set_monitor_interval(iterations);
   }
   bool find_factor_info(factor_info& info) const override {
-    return factors_ && factors_->state->find_factor_info(info);
+    return recipe_.factors && recipe_.factors->state->find_factor_info(info);
   }
-  std::unique_ptr<base> remade(const exec_type& /*exec*/, mode /*how*/) const override {
-    fail(null_space_name, "it holds for one mode, so make a solver for each mode's plan");
+  std::unique_ptr<base> remade(const exec_type& exec, mode how) const override {
+    if (complex_number<T> && (how == mode::transposed || how == mode::conjugated))
+      fail(null_space_name, "it is not conjugated, so the only other mode is the adjoint");
+    if (detail::transposes(how) && !p_->is_two_sided)
+      fail(null_space_name, "A's adjoint does not annul it, so that needs a solver of its own");
+    const auto plan = plan_.remade(exec, {.mode = detail::combined(how, plan_.options().mode)});
+    const auto p = std::make_shared<projector<T, Space>>(exec, p_->basis());
+    stored_matrix_of(plan)->follow(exec, null_space_name, false);
+    p->check_against(exec, plan);
+    recipe other = recipe_;
+    if (other.m) other.m = other.m->in_mode(exec, how);
+    return std::make_unique<projecting_solver>(exec, std::move(other), p, plan);
   }
   std::int64_t rows() const override { return solver_.rows(); }
   std::size_t bytes() const override { return inner().bytes() + p_->bytes() + bytes_of(b_); }
@@ -315,6 +336,15 @@ class projecting_solver final : public detail::solver_engine<T, Space> {
  private:
   base& inner() const { return *solver_.slot()->state; }
 
+  linear_solver<T, Space> projected_solver(const exec_type& exec) const {
+    using op = linear_operator<T, Space>;
+    using pointer = detail::engine_pointer<T, Space>;
+    const op a(pointer(std::make_shared<projected_plan<T, Space>>(op(plan_), p_)));
+    const op m(
+        pointer(std::make_shared<projected_preconditioner<T, Space>>(plan_.rows(), recipe_.m, p_)));
+    return detail::solver_kernels<T, Space>::named(exec, recipe_.method, a, &m, recipe_.options);
+  }
+
   void check_null_space(const exec_type& exec) {
     const std::uint64_t hash =
         stored_matrix_of(plan_)->follow(exec, null_space_name, false).values_hash;
@@ -322,10 +352,10 @@ class projecting_solver final : public detail::solver_engine<T, Space> {
     checked_ = hash;
   }
 
-  linear_solver<T, Space> solver_;
-  shared_slot<base> factors_;
+  recipe recipe_;
   std::shared_ptr<projector<T, Space>> p_;
   spmv_plan<T, Space, Index, Offset> plan_;
+  linear_solver<T, Space> solver_;
   std::optional<std::uint64_t> checked_;  ///< the hash of the values that annul the vectors
   work_array<T, exec_type> b_;
   std::atomic<bool> is_busy_ = false;

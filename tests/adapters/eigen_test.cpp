@@ -104,7 +104,7 @@ TEST_CASE("SparseSolver stands in for Eigen's solvers", "[adapters]") {
   const column cut_short = solver.setMaxIterations(1).solve(b.col(0));
   CHECK((solver.info() == Eigen::NoConvergence && cut_short.allFinite()));
   CHECK(!solver.lastErrorMessage().empty());
-  const column rough = solver.setMaxIterations(100).setTolerance(0.125).solve(b.col(0));
+  const column rough = solver.setMaxIterations(-1).setTolerance(0.125).solve(b.col(0));
   CHECK((solver.info() == Eigen::Success && !solves(a, b.col(0), rough)));
 }
 
@@ -125,6 +125,13 @@ TEST_CASE("SparseDirectSolver reads one triangle, and reports what Eigen's repor
   CHECK(solver.compute(bad).info() == Eigen::NumericalIssue);
   CHECK(Eigen::SparseLU<sparse<>>(bad).info() == Eigen::NumericalIssue);
   check_contains(solver.lastErrorMessage(), "singular");
+  sparse<> identity(general.rows(), general.rows());
+  identity.setIdentity();
+  bad = identity;
+  bad.coeffRef(0, 0) = 0;
+  bad = solver.compute(bad).solve(identity);
+  CHECK(
+      (solver.info() == Eigen::NumericalIssue && std::ssize(solver.results()) == identity.cols()));
   bad = general;
   bad.coeffRef(1, 1) = nan<T>;
   CHECK(solver.factorize(bad).info() == Eigen::NumericalIssue);

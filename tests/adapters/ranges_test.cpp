@@ -11,7 +11,7 @@ using kernels::vector_view;
 static_assert(std::is_same_v<decltype(kernels::view_of(std::declval<const list<double>&>())),
                              vector_view<const double, host_space>>);
 static_assert(std::is_same_v<decltype(kernels::view_of(std::span<std::size_t>())),
-                             vector_view<std::int64_t, host_space>>);
+                             vector_view<std::size_t, host_space>>);
 static_assert(!std::is_convertible_v<const list<double>&, vector_view<double, host_space>>);
 static_assert(!std::is_convertible_v<list<float>&, vector_view<double, host_space>>);
 static_assert(!std::is_convertible_v<list<short>&, vector_view<std::int32_t, host_space>>);

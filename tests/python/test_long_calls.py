@@ -3,6 +3,7 @@
 import signal
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import libkernels as lk
@@ -71,18 +72,51 @@ def test_threads_may_share_a_solver(kind):
             assert_solves(a, x, b)
 
 
+def test_threads_may_share_and_update_a_preconditioner(kind):
+    a, b = poisson(40), random(1600)
+    m = lk.Solver(kind.matrix(a), device=kind.device, solver="cg", preconditioner="ic", tolerance=0.01)
+
+    def work(step):
+        m.update_values(kind.matrix((1 + step % 2) * a))
+        assert_solves(a, kind.back(lk.solve(kind.matrix(a), kind.array(b), M=m)), b)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(8)))
+
+
 def test_calls_are_ordered_on_the_current_stream(kind):
     if kind.place != "cuda":
         pytest.skip("it needs arrays on a GPU")
-    xp, a = kind.xp, poisson(40)
-    plan, b = lk.Plan(kind.matrix(a)), kind.array(np.zeros(1600))
-    slow = kind.array(np.ones((4000, 4000)))
-    for _ in range(3):
-        with xp.cuda.Stream(non_blocking=True) if kind.library == "cupy" else xp.cuda.stream(xp.cuda.Stream()):
-            b = b * 0 + (slow @ slow @ slow)[0, :1600] / 4000**2
-            np.testing.assert_allclose(kind.back(plan @ b), a @ np.ones(1600), atol=1e-12)
-        ones = kind.array(np.ones(1600))
-        np.testing.assert_allclose(kind.back(plan @ ones), a @ np.ones(1600), atol=1e-12)
+    xp, a, ones = kind.xp, poisson(40), np.ones(1600)
+    own, slow = kind.matrix(a), kind.array(np.ones((4000, 4000)))
+    plan, solver, wrapped = lk.Plan(own), lk.Solver(own), lk.Solver(lk.Plan(own), M=lk.amg(kind.matrix(a.astype("f"))))
+    streams = [xp.cuda.Stream.ptds, *(None for _ in range(20))] if kind.library == "cupy" else [None] * 3
+
+    for step, stream in enumerate(streams, 1):
+
+        def late(step=step):
+            """Its values arrive milliseconds after the call."""
+            return (slow @ slow @ slow)[0, :1600] * step / 4000**2
+
+        if kind.library == "cupy":
+            context = stream or xp.cuda.Stream(non_blocking=True)
+        else:
+            context = xp.cuda.stream(xp.cuda.Stream())
+        with context:
+            np.testing.assert_allclose(kind.back(plan @ late()), step * a @ ones, atol=1e-11)
+            assert_solves(a, kind.back(solver.solve(late())), step * ones)
+            assert_solves(a, kind.back(wrapped.solve(late())), step * ones)
+
+
+def test_a_stream_goes_once_nothing_needs_it(kind):
+    if kind.library != "cupy":
+        pytest.skip("only CuPy destroys streams")
+    plan, x, streams = lk.Plan(kind.matrix(poisson(6))), kind.array(np.ones(36)), []
+    for _ in range(50):
+        with kind.xp.cuda.Stream() as stream:
+            plan @ x
+        streams.append(weakref.ref(stream))
+    assert sum(stream() is not None for stream in streams) < 20
 
 
 def test_devices_are_mixed_only_by_copying_from_the_cpu(kind):

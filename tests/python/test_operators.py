@@ -1,5 +1,6 @@
 import gc
 import importlib
+import weakref
 
 import libkernels as lk
 import numpy as np
@@ -156,3 +157,30 @@ def test_orderings(kind):
     assert max(fill(permuted(lk.nested_dissection)), fill(permuted(lk.minimum_degree))) < fill(a) / 3
     colors, (rows, cols) = kind.back(lk.color_graph(kind.matrix(a), device=kind.device)), sp.triu(a, 1).nonzero()
     assert np.all(colors[rows] != colors[cols]) and colors.max() < 6
+
+
+def test_a_solver_follows_its_operators(kind):
+    a, b = convection(6), random(36)
+    plan = lk.Plan(kind.matrix(a), device=kind.device)
+    solver = lk.Solver(plan, M=lk.Solver(plan, tolerance=0.1))
+    for new in (a, 2 * a, a + sp.eye(36, k=7)):
+        plan.update_values(kind.matrix(new))
+        assert_solves(new, kind.back(solver.solve(kind.array(b))), b)
+        assert_solves(new.T, kind.back(solver.solve(kind.array(b), trans="T")), b)
+
+
+def test_an_owner_whose_methods_are_callbacks_is_collected():
+    class Model:
+        def __init__(self):
+            product = sla.LinearOperator((36, 36), self.multiply, dtype=float)
+            self.solvers = lk.Solver(product, M=product), lk.factorize(poisson(6), progress=self.multiply)
+
+        def multiply(self, x):
+            return x
+
+    model = Model()
+    gc.collect()
+    assert_solves(sp.identity(36), model.solvers[0].solve(random(36)), random(36))
+    model = weakref.ref(model)
+    gc.collect()
+    assert model() is None

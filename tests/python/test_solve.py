@@ -129,6 +129,12 @@ def test_a_failure_raises_with_its_hint_and_its_best_x(kind):
     failure = pickle.loads(pickle.dumps(caught.value))
     assert failure.status == "iteration_limit" and failure.hint and failure.hint in str(failure)
     assert_solves(a, kind.back(failure.x), b, 0.5)
+    solver = lk.Solver(kind.matrix(a), device=kind.device, solver="cg", preconditioner="none", max_iterations=3)
+    sides = np.column_stack([a @ a @ b, b, a @ b])
+    with pytest.raises(lk.ConvergenceError) as caught:
+        solver.solve(kind.array(sides))
+    residuals = np.linalg.norm(sides - a @ kind.back(caught.value.x), axis=0) / np.linalg.norm(sides, axis=0)
+    assert residuals.argmax() == 1 and solver.result.relative_residual == pytest.approx(residuals[1])
     b[3] = np.nan
     with pytest.raises(lk.ConvergenceError, match="non_finite"):
         lk.solve(kind.matrix(a), kind.array(b), device=kind.device)
@@ -191,7 +197,12 @@ A, B = poisson(6), random(36)
         (ValueError, r"x0 has the shape \(36, 1\)", lambda: lk.solve(A, B, B[:, None])),
         (ValueError, r"A has the shape \(36,\)", lambda: lk.solve(B, B)),
         (TypeError, "b has the dtype float128", lambda: lk.solve(A, B.astype(np.longdouble))),
-        (TypeError, "A has the dtype <U", lambda: lk.solve("a.mtx", B)),
+        (TypeError, "M is the text 'amg'", lambda: lk.solve(A, B, M="amg")),
+        (TypeError, "M is a SuperLU; wrap it", lambda: lk.solve(A, B, M=sla.spilu(A.tocsc()))),
+        (TypeError, "pass an operator as M", lambda: lk.solve(A, B, preconditioner=lk.amg(A))),
+        (TypeError, "only with a matrix as A", lambda: lk.solve(lk.Plan(A), B, preconditioner="amg")),
+        (TypeError, "use spgemm", lambda: lk.Plan(A) @ A),
+        (ValueError, "device is 0", lambda: lk.solve(A, B, device=0)),
         (TypeError, "M is a function", lambda: lk.solve(A, B, M=lambda x: x)),
         (TypeError, "no option rtol; did you mean tolerance", lambda: lk.solve(A, B, rtol=1e-3)),
         (TypeError, "did you mean cycle", lambda: lk.amg(A, cylce="w")),

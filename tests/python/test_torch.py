@@ -1,7 +1,10 @@
+import weakref
+
 import libkernels as lk
 import numpy as np
 import pytest
-from problems import assert_solves, convection, random
+import scipy.sparse as sp
+from problems import assert_solves, convection, poisson, random
 
 torch = pytest.importorskip("torch")
 solve = pytest.importorskip("libkernels.torch").solve
@@ -98,3 +101,23 @@ def test_tensors_of_odd_kinds(device):
         lk.solve(matrix, leaf(b, device))
     with pytest.raises(ValueError, match="device meta"):
         lk.solve(matrix, torch.ones(9, device="meta"))
+
+
+def test_a_kept_loss_does_not_keep_the_set_up(device):
+    def progress(now):
+        pass
+
+    loss = solve(convection(6), leaf(random(36), device), progress=progress).sum()
+    progress = weakref.ref(progress)
+    loss.backward(retain_graph=True)
+    assert progress()
+    loss.backward()
+    assert not progress()
+
+
+@pytest.mark.parametrize("method", ["auto", "direct"])
+def test_a_neumann_problem_has_a_gradient(device, method):
+    a = poisson(36) - sp.diags(poisson(36).sum(axis=1))
+    b, weights = leaf(random(1296), device), random(1296, seed=2)
+    (solve(a, b, null_space=np.ones(1296), solver=method) @ torch.tensor(weights, device=device)).backward()
+    assert_solves(a, b.grad.cpu().numpy(), weights - weights.mean())

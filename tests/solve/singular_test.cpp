@@ -54,6 +54,16 @@ TEMPLATE_LIST_TEST_CASE("a null space is projected out of b and of x", "[automat
     CHECK(found.converged());
     CHECK(a.relative_residual(in_range, found.x) <= 1.1 * usual_tolerance<T>);
     CHECK(std::abs(mean_of(found.x)) <= usual_tolerance<T>);
+
+    const auto matrix = a.in_space();
+    auto adjoint =
+        kernels::make_solver(
+            exec(), kernels::spmv_plan(exec(), matrix),
+            with_graph_choice({{"solver", method}, {"preconditioner", preconditioner}}), hints)
+            .in_mode(exec(), kernels::mode::adjoint);
+    vector<T> x(exec(), "x", a.cols);
+    CHECK(adjoint.solve(exec(), upload(b), x).converged());
+    CHECK(a.relative_residual(in_range, download(x)) <= 1.1 * usual_tolerance<T>);
   }
   check_refused("does not annul", [&] { solved_at_once(shifted(a, -0.1), b, {}, hints); });
 }
@@ -72,6 +82,9 @@ TEST_CASE("a null space of A alone leaves b as it is", "[automatic]") {
   CHECK_FALSE(solved_at_once(a, list<T>(a.rows.size(), T{1}),
                              {{"solver", "gmres"}, {"max_iterations", 100}}, hints)
                   .converged());
+  const auto matrix = a.in_space();
+  const auto solver = kernels::make_solver(exec(), kernels::spmv_plan(exec(), matrix), {}, hints);
+  check_refused("adjoint does not annul", [&] { solver.in_mode(exec(), kernels::mode::adjoint); });
 }
 
 TEST_CASE("a null space is held against new values", "[automatic]") {

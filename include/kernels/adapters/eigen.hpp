@@ -36,12 +36,10 @@ struct adapter<X, decltype(detail::is_eigen_dense(std::declval<X>()))> {
     if constexpr (!has_data) {
       return view<const typename X::Scalar, X::IsVectorAtCompileTime ? 1 : 2, host_space>();
     } else if constexpr (X::IsVectorAtCompileTime) {
-      return own_vector<host_space>(x.data(), x.size(), x.innerStride());
+      return vector_at<host_space>(x.data(), x.size(), x.innerStride());
     } else {
-      auto* const data = own_pointer(x.data());
-      return matrix_view<std::remove_pointer_t<std::remove_const_t<decltype(data)>>,
-                         host_space>::strided(data, {x.rows(), x.cols()},
-                                              {x.rowStride(), x.colStride()});
+      return matrix_view<std::remove_pointer_t<decltype(x.data())>, host_space>::strided(
+          x.data(), {x.rows(), x.cols()}, {x.rowStride(), x.colStride()});
     }
   }
 };

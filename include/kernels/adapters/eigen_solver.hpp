@@ -69,6 +69,7 @@ class SparseSolver : public Eigen::SparseSolverBase<SparseSolver<Matrix, UpLo, S
   template <class B, class Guess>
   typename Guess::PlainObject solveWithGuess(const Eigen::MatrixBase<B>& b,
                                              const Eigen::MatrixBase<Guess>& guess) const {
+    results_.clear();
     return improved(b, guess);
   }
 
@@ -88,16 +89,33 @@ class SparseSolver : public Eigen::SparseSolverBase<SparseSolver<Matrix, UpLo, S
   solver_settings& settings() { return settings_; }
   /// These two take effect at once.
   SparseSolver& setTolerance(RealScalar tolerance) { return limit("tolerance", tolerance); }
-  SparseSolver& setMaxIterations(Eigen::Index count) { return limit("max_iterations", count); }
+  SparseSolver& setMaxIterations(Eigen::Index count) {
+    return limit("max_iterations", count < 0 ? solver_options().max_iterations : count);
+  }
 
   Eigen::Index rows() const { return rows_; }
   Eigen::Index cols() const { return cols_; }
 
   // What Eigen's `solve` calls.
-  using base::_solve_impl;
   template <class B, class X>
   void _solve_impl(const Eigen::MatrixBase<B>& b, Eigen::MatrixBase<X>& x) const {
+    results_.clear();
     x = improved(b, columns::Zero(cols_, b.cols()));
+  }
+  /// Eigen's own loop would leave the status of the last columns alone.
+  template <class B, class X>
+  void _solve_impl(const Eigen::SparseMatrixBase<B>& b, Eigen::SparseMatrixBase<X>& x) const {
+    constexpr Eigen::Index panel = 16;
+    using column_matrix = Eigen::SparseMatrix<Scalar, Eigen::ColMajor, StorageIndex>;
+    const column_matrix sides = b.derived();
+    column_matrix found(cols_, b.cols());
+    results_.clear();
+    for (Eigen::Index j = 0; j < b.cols(); j += panel) {
+      const Eigen::Index count = std::min(panel, b.cols() - j);
+      found.middleCols(j, count) =
+          improved(sides.middleCols(j, count), columns::Zero(cols_, count)).sparseView();
+    }
+    x.derived() = found;
   }
 
  private:
@@ -149,15 +167,15 @@ class SparseSolver : public Eigen::SparseSolverBase<SparseSolver<Matrix, UpLo, S
     }
   }
 
+  /// Adds to the results.
   columns improved(const columns& b, columns x) const {
-    results_.clear();
     if (!solver_) {
       if (info_ == Eigen::Success) report(Eigen::InvalidInput, "call factorize before solve");
       return x.setConstant(std::numeric_limits<RealScalar>::quiet_NaN());
     }
     const auto own_b = copy_to<Space>(exec_, b);
     auto own_x = copy_to<Space>(exec_, x);
-    results_ = solver_->solve(exec_, own_b, own_x);
+    for (const solve_result& each : solver_->solve(exec_, own_b, own_x)) results_.push_back(each);
     kernels::copy(exec_, own_x, x);
     exec_.fence("SparseSolver");
     const auto failed = std::find_if(results_.begin(), results_.end(),

@@ -43,8 +43,8 @@ struct adapter<Kokkos::View<Properties...>> {
   static constexpr bool is_borrowed = true;  // a temporary is mostly a subview
 
   static auto view_of(const kokkos_view& x) {
-    return own_view<typename kokkos_space<typename kokkos_view::memory_space>::type,
-                    static_cast<int>(kokkos_view::rank)>(x.data(), x);
+    return view_at<typename kokkos_space<typename kokkos_view::memory_space>::type,
+                   static_cast<int>(kokkos_view::rank)>(x.data(), x);
   }
 };
 
@@ -63,7 +63,7 @@ struct adapter<A, std::void_t<decltype(std::declval<A>().graph.row_map.data()),
   static auto view_of(const A& a) {
     static_assert(!has_kokkos_blocks<A>, "for a matrix of blocks, make a bsr_view of its arrays");
     using space = typename kokkos_space<typename A::memory_space>::type;
-    const auto values = own_vector<space>(a.values.data(), a.nnz());
+    const auto values = vector_at<space>(own_pointer(a.values.data()), a.nnz());
     using result = csr_view<typename decltype(values)::element_type, space,
                             own_element_t<typename A::non_const_ordinal_type>,
                             own_element_t<typename A::non_const_size_type>>;

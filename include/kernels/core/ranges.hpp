@@ -15,20 +15,20 @@
 namespace kernels::detail {
 
 template <class Space, class T, class Size>
-vector_view<own_element_t<T>, Space> own_vector(T* data, Size size, std::int64_t stride = 1) {
-  return {own_pointer(data), static_cast<std::int64_t>(size), stride};
+vector_view<T, Space> vector_at(T* data, Size size, std::int64_t stride = 1) {
+  return {data, static_cast<std::int64_t>(size), stride};
 }
 
 /// For anything with `extent(d)` and `stride(d)`.
 template <class Space, int Rank, class T, class Shape>
-view<own_element_t<T>, Rank, Space> own_view(T* data, const Shape& shape) {
+view<T, Rank, Space> view_at(T* data, const Shape& shape) {
   std::int64_t extents[Rank] = {};
   std::int64_t strides[Rank] = {};
   for (unsigned d = 0; d < Rank; ++d) {
     extents[d] = static_cast<std::int64_t>(shape.extent(d));
     strides[d] = static_cast<std::int64_t>(shape.stride(d));
   }
-  return view<own_element_t<T>, Rank, Space>::strided(own_pointer(data), extents, strides);
+  return view<T, Rank, Space>::strided(data, extents, strides);
 }
 
 // Ranges are named one by one: other types with `data()` and `size()` are strided, or on a GPU.
@@ -36,8 +36,8 @@ template <bool IsBorrowed>
 struct range_adapter {
   static constexpr bool is_borrowed = IsBorrowed;
   template <class Range>
-  static auto view_of(Range& x) -> decltype(own_vector<host_space>(x.data(), x.size())) {
-    return own_vector<host_space>(x.data(), x.size());
+  static auto view_of(Range& x) -> decltype(vector_at<host_space>(x.data(), x.size())) {
+    return vector_at<host_space>(x.data(), x.size());
   }
 };
 
@@ -71,7 +71,7 @@ struct adapter<Span, std::enable_if_t<is_mdspan<Span> && !names_memory_space<Spa
     static_assert(Span::is_always_strided() && std::is_pointer_v<typename Span::data_handle_type> &&
                       std::is_same_v<typename Span::reference, typename Span::element_type&>,
                   "an mdspan needs a layout with strides, and a plain accessor");
-    return own_view<host_space, static_cast<int>(Span::rank())>(x.data_handle(), x);
+    return view_at<host_space, static_cast<int>(Span::rank())>(x.data_handle(), x);
   }
 };
 

@@ -264,14 +264,15 @@ auto host_view(X&& x) {
   return detail::seen_in<host_space>(x);
 }
 
-/// The view of another library's array or sparse matrix. For an array whose type does not tell
-/// where its data lies, name the `Space`.
+/// The view of another library's array, with its element type, or of its sparse matrix. For an
+/// array whose type does not tell where its data lies, name the `Space`.
 template <
-    class Space = void, class X, class = detail::adapted_view<X>,
+    class Space = void, class X,
+    class = decltype(detail::adapter_for<X>::view_of(std::declval<X&>())),
     std::enable_if_t<detail::adapter_for<X>::is_borrowed || std::is_lvalue_reference_v<X>, int> = 0>
 auto view_of(X&& x) {
   if constexpr (std::is_void_v<Space>) {
-    return detail::as_own(x);
+    return detail::adapter_for<X>::view_of(x);
   } else {
     return detail::seen_in<Space>(x);
   }

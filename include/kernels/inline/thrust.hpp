@@ -67,8 +67,8 @@ struct adapter<Vector, std::void_t<typename thrust_space<Vector>::type>> {
   static constexpr bool is_borrowed = false;
   template <class Given>
   static auto view_of(Given& x) {
-    return own_vector<typename thrust_space<Vector>::type>(thrust::raw_pointer_cast(x.data()),
-                                                           x.size());
+    return vector_at<typename thrust_space<Vector>::type>(thrust::raw_pointer_cast(x.data()),
+                                                          x.size());
   }
 };
 
@@ -90,19 +90,6 @@ inline auto thrust_policy(const cuda_exec& exec) {
   return thrust::cuda::par_nosync(detail::thrust_allocator{exec}).on(exec.stream());
 }
 #endif
-
-/// A view of a `host_vector`, `device_vector` or `universal_vector`, for a kernel of the caller's:
-/// it keeps the element type.
-template <class Vector,
-          class Space = typename detail::thrust_space<std::remove_const_t<Vector>>::type>
-auto view_of(Vector& x) {
-  auto* data = thrust::raw_pointer_cast(x.data());
-  return vector_view<std::remove_pointer_t<decltype(data)>, Space>(
-      data, static_cast<std::int64_t>(x.size()));
-}
-/// The view would outlive a temporary.
-template <class Vector, class = typename detail::thrust_space<Vector>::type>
-void view_of(const Vector&& x) = delete;
 
 /// Thrust's iterators over a vector, or a view of one, with stride 1.
 template <class X>

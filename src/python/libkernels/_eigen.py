@@ -9,7 +9,7 @@ from . import _core
 from ._errors import ConvergenceError
 from ._homes import Home, home_of
 from ._operands import Place, common_scalar, hints_at, is_operator, split_hints, together
-from ._operators import as_own
+from ._operators import as_own, in_turn
 from ._options import settings
 from ._progress import ProgressOption, Reporter
 
@@ -63,15 +63,16 @@ def eigsh(
     place = Place(device, A=A, M=M, preconditioner=preconditioner, **hints)
     dtype = common_scalar(A=A, M=M)
     reporter = Reporter(progress)
-    own = None if preconditioner is None else as_own(preconditioner, "preconditioner", place, dtype)
+    callbacks: list[Any] = []
     pencil = {"A": A} if M is None else {"A": A, "M": M}
 
     def search(index: np.dtype[Any]) -> _core.Search:
+        own = None if preconditioner is None else as_own(preconditioner, "preconditioner", place, dtype, callbacks)
         return _core.Search(wanted, hints_at(place, hints, dtype, index), own, settings(rest), reporter.report)
 
-    with reporter:
+    with reporter, in_turn(A, M, preconditioner):
         if any(map(is_operator, pencil.values())):
-            operators = [as_own(a, name, place, dtype) for name, a in pencil.items()]
+            operators = [as_own(a, name, place, dtype, callbacks) for name, a in pencil.items()]
             found = search(np.dtype(np.int32)).of_operators(
                 place.instance, operators[0], None if M is None else operators[1]
             )

@@ -47,7 +47,8 @@ class Home:
         return 0, None
 
     def dense(self, x: Any, name: str) -> Any:
-        return x.toarray() if self.sparse.issparse(x) else self.xp.asarray(x)
+        with self.current():
+            return x.toarray() if self.sparse.issparse(x) else self.xp.asarray(x)
 
     def dtype(self, x: Any) -> Dtype:
         found: Dtype = np.dtype(x.dtype)
@@ -72,7 +73,7 @@ class Home:
         if not self.sparse.issparse(a):
             a = self.sparse.csr_matrix(self.packed(a, scalar_for(self.dtype(a), name)))
         a = a.tocsr()
-        if is_canonical and not a.has_canonical_format:
+        if (is_canonical or a.dtype.kind in "biu") and not a.has_canonical_format:
             a = a.copy()
             a.sum_duplicates()
         return a.indptr, a.indices[: a.nnz], a.data[: a.nnz]
@@ -93,7 +94,8 @@ class CupyHome(Home):
     def stream(self) -> tuple[int, Any]:
         with self.current():
             stream = self.xp.cuda.get_current_stream()
-        return stream.ptr, stream
+        # An instance cannot be on the per-thread stream, but CUDA orders the null stream with it.
+        return 0 if stream.ptr == self.xp.cuda.Stream.ptds.ptr else stream.ptr, stream
 
     def packed(self, x: Any, dtype: Dtype) -> Any:
         with self.current():
@@ -192,6 +194,4 @@ def scalar_for(dtype: Dtype, name: str) -> Dtype:
 @functools.lru_cache(maxsize=16)
 def gpu_instance(gpu: int, stream: int | None, owner: Any) -> _core.Instance:
     """It is kept for its scratch space."""
-    instance = _core.Instance.on_gpu(gpu, stream)
-    instance.stream_owner = owner  # type: ignore[attr-defined]
-    return instance
+    return _core.Instance.on_gpu(gpu, stream, lambda: owner)

@@ -15,10 +15,18 @@ def is_operator(a: Any) -> bool:
     return hasattr(a, "matvec")
 
 
+def entries_of(a: Any, name: str = "A") -> Any:
+    if is_operator(a):
+        raise TypeError(f"{name} is an operator, but its entries are needed")
+    return a
+
+
 def as_array(x: Any, name: str) -> Any:
     """Anything with a shape stays as it is."""
-    if callable(x) and not hasattr(x, "shape"):
-        raise TypeError(f"{name} is a function; wrap it in a LinearOperator")
+    if not hasattr(x, "dtype") and (callable(x) or hasattr(x, "shape")):
+        raise TypeError(f"{name} is a {type(x).__name__}; wrap it in a LinearOperator")
+    if isinstance(x, str):
+        raise TypeError(f"{name} is the text {x!r}; a method is named as in preconditioner='amg'")
     return x if hasattr(x, "shape") else np.asarray(x)
 
 
@@ -100,9 +108,7 @@ class Matrix:
     @classmethod
     def of(cls, a: Any, name: str, dtype: Dtype, index: Dtype | None = None, is_kept: bool = False) -> "Matrix":
         """One that `is_kept` has values of its own, so that neither side's changes reach the other."""
-        if is_operator(a):
-            raise TypeError(f"{name} is an operator, but its entries are needed")
-        a, home, shape = as_array(a, name), home_of(a, name), shape_of(a, name)
+        a, home, shape = as_array(entries_of(a, name), name), home_of(a, name), shape_of(a, name)
         with home.current():
             offsets, indices, values = home.csr(a, name, is_canonical=is_kept)
             index = index or np.result_type(home.dtype(offsets), home.dtype(indices), np.int32)

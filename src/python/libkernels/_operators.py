@@ -2,14 +2,16 @@
 
 import functools
 import threading
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 import numpy as np
 
 from . import _core
 from ._homes import Dtype, Home, home_of, scalar_for
-from ._operands import Matrix, Place, as_array, columns, common_scalar, converted, is_operator, shape_of
+from ._operands import Matrix, Place, as_array, columns, common_scalar, converted, entries_of, is_operator, shape_of
 
 Trans = Literal["N", "T", "H"]
 Self = TypeVar("Self", bound="Operator")
@@ -34,6 +36,8 @@ class Operator(Base):
     """
 
     __array_ufunc__ = None
+    #: Our own operators that it is made of, and whose updates it follows.
+    _parts: "tuple[Operator, ...]" = ()
 
     def __new__(cls: type[Self], A: Any, *arguments: Any, **options: Any) -> Self:
         base = home_of(A, "A").operator_class()
@@ -46,7 +50,6 @@ class Operator(Base):
         self.device = place.device
         self._home = home_of(A, "A")
         self._lock = threading.RLock()
-        self._instances: set[_core.Instance] = set()
         self._updates = 0
         self._matrix = None if is_operator(A) else Matrix.of(A, "A", dtype, is_kept=is_kept)
         self._modes: dict[str, _core.Operator] = {}
@@ -58,18 +61,19 @@ class Operator(Base):
     def _set_up(self, place: Place) -> None:
         self._modes.clear()
         self._arrays = self._matrix.at(place) if self._matrix else None
-        self._modes["N"] = self._make(place, self._arrays)
+        with in_turn(self):
+            self._modes["N"] = self._make(place, self._arrays)
+            self._set_up_for = self._version()
         place.instance.fence()  # so that any stream may use it
 
-    def _place(self, **operands: Any) -> Place:
-        place = Place(self.device, **operands)
-        if place.gpu is not None:
-            self._instances.add(place.instance)  # workspace that is made later needs its stream
-        return place
+    def _version(self) -> int:
+        return sum(part._updates for part in parts_of(self))
 
     def _in_mode(self, place: Place, trans: str) -> _core.Operator:
         if trans not in ("N", "T", "H"):
             raise ValueError(f'trans is {trans!r}; it may be "N", "T" or "H"')
+        if self._parts and self._set_up_for != self._version():
+            self._set_up(place)
         if not self._modes:
             raise ValueError("the last update_values failed, so there is nothing to apply")
         trans = "T" if trans == "H" and self.dtype.kind != "c" else trans
@@ -87,12 +91,10 @@ class Operator(Base):
             if tuple(guess.shape) != shape:
                 raise ValueError(f"x0 has the shape {tuple(guess.shape)}, but the solution has {shape}")
         if scalar_for(home.dtype(x), name).kind == "c" and self.dtype.kind != "c":
-            guesses = (None, None) if guess is None else (guess.real, (guess + 0j).imag)
-            real, imaginary = (
-                self._run(part, name, trans, work, own) for part, own in zip((x.real, x.imag), guesses, strict=True)
-            )
-            return real + 1j * imaginary
-        place = self._place(**{name: x}, x0=guess)
+            with home.current():
+                real = self._run(x.real, name, trans, work, None if guess is None else guess.real)
+                return real + 1j * self._run(x.imag, name, trans, work, None if guess is None else (guess + 0j).imag)
+        place = Place(self.device, **{name: x}, x0=guess)
         y = home.zeros(shape, self.dtype)
         own_y = place.take(y)
         if guess is not None:
@@ -104,21 +106,23 @@ class Operator(Base):
 
     def apply(self, x: Any, trans: Trans = "N") -> Any:
         """The operator, its transpose ("T") or its adjoint ("H") times a vector or a matrix, as x's kind of array."""
-        with self._lock:
+        if "sparse" in f"{type(x).__module__} {getattr(x, 'layout', '')}":
+            raise TypeError("x is sparse; use spgemm for a sparse product, or make x dense")
+        with in_turn(self):
             return self._run(x, "x", trans, _core.Operator.apply)
 
     def update_values(self, A: Any) -> None:
         """Takes a new matrix of the same shape. If the pattern is the same too, the set-up is reused."""
-        with self._lock:
+        with in_turn(self):
             if self._matrix is None:
                 raise TypeError("this solver was made from an operator, which has no values")
             if shape_of(A, "A") != self._matrix.shape:
                 raise ValueError(f"A has the shape {shape_of(A, 'A')}, but the first matrix had {self._matrix.shape}")
-            place = self._place(A=A, **self._kept_operands())
+            place = Place(self.device, A=A, **self._kept_operands())
             new = Matrix.of(A, "A", self.dtype, self._matrix.index, is_kept=True)
             self._updates += 1
             plain = self._modes.get("N")
-            if plain and self._arrays and new.has_pattern_of(self._matrix):
+            if plain and self._arrays and not self._parts and new.has_pattern_of(self._matrix):
                 self._modes.clear()
                 place.instance.copy(new.home.share(new.values), self._arrays.values)
                 plain.update_values(place.instance)
@@ -133,8 +137,8 @@ class Operator(Base):
 
     def describe(self) -> str:
         """Lines for people, on what the library has chosen."""
-        with self._lock:
-            return self._in_mode(self._place(), "N").describe()
+        with in_turn(self):
+            return self._in_mode(Place(self.device), "N").describe()
 
     def __matmul__(self, x: Any) -> Any:
         return super().__matmul__(x) if is_operator(x) else self.apply(x)
@@ -166,14 +170,24 @@ class Plan(Operator):
         return _core.plan(place.instance, a, bool(self._float_values))
 
 
-def entries_of(a: Any) -> Any:
-    if is_operator(a):
-        raise TypeError("A is an operator, but its entries are needed")
-    return a
+@contextmanager
+def in_turn(*operators: Any) -> Iterator[None]:
+    """Keeps other threads from those that are ours, and from their parts. One order of locks rules out a deadlock."""
+    with ExitStack() as held:
+        for part in sorted(parts_of(*operators), key=id):
+            held.enter_context(part._lock)
+        yield
 
 
-def as_own(a: Any, name: str, place: Place, dtype: Dtype) -> _core.Operator:
-    """A matrix or anybody's operator, in that place and type."""
+def parts_of(*operators: Any) -> list[Operator]:
+    return [part for own in operators if isinstance(own, Operator) for part in (own, *own._parts)]
+
+
+def as_own(a: Any, name: str, place: Place, dtype: Dtype, callbacks: list[Any]) -> _core.Operator:
+    """A matrix or anybody's operator, in that place and type.
+
+    The caller keeps `callbacks` alive, since the collector cannot see what C++ holds.
+    """
     if not is_operator(a):
         return _core.plan(place.instance, Matrix.of(a, name, dtype, is_kept=True).at(place), False)
     if isinstance(a, Operator) and (a.device, a.dtype) == (place.device, dtype):
@@ -187,9 +201,11 @@ def as_own(a: Any, name: str, place: Place, dtype: Dtype) -> _core.Operator:
         vector = there.give(x, home, dtype, is_vector=True)
         is_conjugated = dtype.kind == "c" and mode in (_core.Mode.T, _core.Mode.C)
         product = a.matvec if mode in (_core.Mode.N, _core.Mode.C) else a.rmatvec
-        image = product(vector.conj()).conj() if is_conjugated else product(vector)
+        with home.current():
+            image = product(vector.conj()).conj() if is_conjugated else product(vector)
         image = columns(as_array(image, name).reshape(-1), f"a product with {name}", y.shape[0])
         there.instance.copy(there.take(converted(image, f"a product with {name}", dtype)), y)
         there.instance.fence()
 
-    return _core.callback(place.instance, Home().share(np.zeros(1, dtype)), *shape_of(a, name), apply)
+    callbacks.append(apply)
+    return _core.callback(place.instance, Home().share(np.zeros(1, dtype)), *shape_of(a, name), weakref.proxy(apply))

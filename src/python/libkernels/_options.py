@@ -41,6 +41,8 @@ def _texts(keywords: Mapping[str, Any], prefix: str, group: str) -> Iterator[tup
             raise TypeError(
                 f"there is no option {keyword}; " + (f"did you mean {near}?" if near else "see libkernels.options()")
             )
+        elif hasattr(value, "matvec"):
+            raise TypeError(f"{keyword} takes a name; pass an operator as M")
         elif value is not None:
             yield group + option.key, str(value).lower().replace("_", "-")
 

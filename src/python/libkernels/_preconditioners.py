@@ -3,8 +3,8 @@
 from typing import Any, Protocol
 
 from . import _core
-from ._operands import Place, common_scalar, hints_at, shape_of, split_hints
-from ._operators import Operator, entries_of
+from ._operands import Place, common_scalar, entries_of, hints_at, shape_of, split_hints
+from ._operators import Operator
 from ._options import options, settings
 
 PREFIXES = {"ams": "amg", "chebyshev-polynomial": "polynomial"}

@@ -2,6 +2,7 @@
 
 import sys
 import time
+import weakref
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -30,13 +31,14 @@ class Reporter:
 
     @property
     def report(self) -> Report | None:
-        return self._take if self._progress else None
+        """It does not keep the reporter alive, since the collector cannot see what C++ holds."""
+        return weakref.proxy(self) if self._progress else None
 
     def settings(self, is_on_gpu: bool) -> dict[str, str]:
         """Each call of a monitor waits for a GPU, so Ctrl-C alone is looked for less often."""
         return {"monitor_interval": "32"} if is_on_gpu and not self._progress else {}
 
-    def _take(self, step: str, iterations: int, residual: float, share: float) -> None:
+    def __call__(self, step: str, iterations: int, residual: float, share: float) -> None:
         if callable(self._progress):
             self._progress(Progress(step, iterations, residual, share))
             return

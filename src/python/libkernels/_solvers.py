@@ -7,7 +7,7 @@ import numpy as np
 from . import _core
 from ._errors import ConvergenceError
 from ._operands import Place, common_scalar, hints_at, is_operator, shape_of, split_hints
-from ._operators import Operator, Trans, as_own
+from ._operators import Operator, Trans, as_own, in_turn, parts_of
 from ._options import settings
 from ._progress import ProgressOption, Reporter
 
@@ -15,10 +15,10 @@ from ._progress import ProgressOption, Reporter
 class Solver(Operator):
     """Sets up once for many solves with A. It takes the arguments of `solve`, and as an operator it is A's inverse.
 
-    `result` tells how the last solve ended; of several right-hand sides, the one that did worst.
+    `result` tells how the last solve ended; of several right-hand sides, that with the greatest residual.
     """
 
-    result: _core.SolveResult | None = None
+    result: _core.SolveResult
 
     def __init__(
         self, A: Any, *, M: Any = None, device: Any = None, progress: ProgressOption = False, **options: Any
@@ -28,18 +28,22 @@ class Solver(Operator):
     def _start(self, A: Any, b: Any, M: Any, device: Any, progress: ProgressOption, options: dict[str, Any]) -> None:
         """With b, it is for one solve: it borrows A, and b has a say in the precision and the device."""
         self._hints, rest = split_hints(options)
-        if self._hints and (is_operator(A) or M is not None):
-            raise TypeError(f"{next(iter(self._hints))} goes only with a matrix as A, and without M")
-        device = device or next((x.device for x in (A, M) if isinstance(x, Operator) and x.device != "cpu"), None)
+        chosen = settings(rest, "direct" if rest.get("solver") == "direct" else "")
+        needs_entries = list(self._hints)
+        if chosen.get("preconditioner", "auto") not in ("auto", "none") or chosen.get("solver") == "direct":
+            needs_entries.append("a named preconditioner, or the direct solver,")
+        if needs_entries and (is_operator(A) or M is not None):
+            raise TypeError(f"{needs_entries[0]} goes only with a matrix as A, and without M")
+        self._parts = tuple(parts_of(A, M))
+        if device is None:
+            device = next((part.device for part in self._parts if part.device != "cpu"), None)
         place = Place(device, A=A, b=b, M=M, **self._hints)
         dtype = common_scalar(A=A, M=M, b=b)
         if common_scalar(A=A, M=M).kind != "c":
             dtype = np.finfo(dtype).dtype
         self._a, self._m = A if is_operator(A) else None, M
         self._reporter = Reporter(progress)
-        self._settings = self._reporter.settings(place.gpu is not None) | settings(
-            rest, "direct" if rest.get("solver") == "direct" else ""
-        )
+        self._settings = self._reporter.settings(place.gpu is not None) | chosen
         super().__init__(A, place, dtype, shape_of(A, "A")[::-1], is_kept=b is None)
 
     def _kept_operands(self) -> dict[str, Any]:
@@ -50,8 +54,9 @@ class Solver(Operator):
             hints = hints_at(place, self._hints, self.dtype, self._matrix.index)
             with self._reporter:
                 return _core.matrix_solver(place.instance, a, hints, self._settings, self._reporter.report)
-        own = _core.plan(place.instance, a, False) if a else as_own(self._a, "A", place, self.dtype)
-        m = None if self._m is None else as_own(self._m, "M", place, self.dtype)
+        self._callbacks: list[Any] = []
+        own = _core.plan(place.instance, a, False) if a else as_own(self._a, "A", place, self.dtype, self._callbacks)
+        m = None if self._m is None else as_own(self._m, "M", place, self.dtype, self._callbacks)
         return _core.operator_solver(place.instance, own, m, self._settings)
 
     def solve(self, b: Any, x0: Any = None, *, trans: Trans = "N") -> Any:
@@ -64,11 +69,12 @@ class Solver(Operator):
         def work(solver: _core.Operator, where: _core.Instance, b: _core.Array, x: _core.Array) -> None:
             results.extend(solver.solve(where, b, x, self._reporter.report))
 
-        with self._lock, self._reporter:
-            self.result = None
+        with in_turn(self), self._reporter:
             x = self._run(b, "b", trans, work, x0)
-            worst = self.result = max(results, key=lambda own: (not own.converged, own.iterations), default=None)
-        if worst and not worst.converged:
+            if not results:
+                return x
+            worst = self.result = max(results, key=lambda own: (not own.converged, min(np.inf, own.relative_residual)))
+        if not worst.converged:
             raise ConvergenceError(f"the solve ended as {str(worst)[1:-1]}: {worst.hint}", worst.status, worst.hint, x)
         return x
 
@@ -78,14 +84,14 @@ class Solver(Operator):
 
     def update_values(self, A: Any) -> None:
         """Takes a new matrix of the same shape. If the pattern is the same too, the set-up is reused."""
-        with self._lock, self._reporter:
+        with in_turn(self), self._reporter:
             super().update_values(A)
 
     @property
     def factors(self) -> _core.FactorInfo:
         """The size, the inertia and any singular row of the factors. An iterative solver raises ValueError."""
-        with self._lock:
-            return self._in_mode(self._place(), "N").info()
+        with in_turn(self):
+            return self._in_mode(Place(self.device), "N").info()
 
 
 def solve(

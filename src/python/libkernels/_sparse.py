@@ -25,26 +25,26 @@ def triple_product(P: Any, A: Any, *, device: Any = None) -> Any:
     return _product(device, True, P=P, A=A)
 
 
-def _on_graph(A: Any, device: Any, call: _core.GraphCall) -> Any:
+def _on_graph(A: Any, device: Any, call: str) -> Any:
     place, (a,) = Place(device, A=A), together(common_scalar(A=A), A=A)
     return place.give(_core.run_on_graph(place.instance, a.at(place), call), a.home, a.index, is_vector=True)
 
 
 def reverse_cuthill_mckee(A: Any, *, device: Any = None) -> Any:
     """An order p in which `A[p][:, p]` has a small bandwidth."""
-    return _on_graph(A, device, _core.GraphCall.reverse_cuthill_mckee)
+    return _on_graph(A, device, "reverse_cuthill_mckee")
 
 
 def nested_dissection(A: Any, *, device: Any = None) -> Any:
     """An order p in which the factors of a mesh's `A[p][:, p]` have little fill."""
-    return _on_graph(A, device, _core.GraphCall.nested_dissection)
+    return _on_graph(A, device, "nested_dissection")
 
 
 def minimum_degree(A: Any, *, device: Any = None) -> Any:
     """An order p with little fill, for small or irregular graphs such as those of circuits."""
-    return _on_graph(A, device, _core.GraphCall.minimum_degree)
+    return _on_graph(A, device, "minimum_degree")
 
 
 def color_graph(A: Any, *, device: Any = None) -> Any:
     """A colour from 0 for each row. Rows i and j get different ones if (i, j) or (j, i) is stored."""
-    return _on_graph(A, device, _core.GraphCall.color_graph)
+    return _on_graph(A, device, "color_graph")

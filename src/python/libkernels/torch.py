@@ -14,7 +14,7 @@ __all__ = ["solve"]
 @dataclass
 class _System:
     solver: Solver
-    updates: int
+    version: int
     #: The row and the column of each value that needs a gradient.
     rows: torch.Tensor | None = None
     cols: torch.Tensor | None = None
@@ -25,7 +25,7 @@ class _Solve(torch.autograd.Function):
     def forward(
         ctx: Any, values: torch.Tensor | None, b: torch.Tensor, system: _System, is_adjoint: bool
     ) -> torch.Tensor:
-        if system.solver._updates != system.updates:
+        if system.solver._version() != system.version:
             raise RuntimeError("the solver has had update_values since the forward pass, so its matrix is gone")
         x: torch.Tensor = system.solver.solve(b, trans="H" if is_adjoint else "N")
         ctx.system, ctx.is_adjoint, ctx.is_b_complex = system, is_adjoint, b.is_complex()
@@ -42,6 +42,8 @@ class _Solve(torch.autograd.Function):
             terms = -left[ctx.system.rows] * right[ctx.system.cols].conj()
             of_values = terms.sum(1) if terms.ndim == 2 else terms
             of_values = of_values if values.is_complex() else of_values.real
+        if not torch._C._autograd._get_current_graph_task_keep_graph():
+            ctx.system = None  # as PyTorch frees the saved tensors, or a loss that is kept would keep the set-up
         return of_values, adjoint if ctx.is_b_complex else adjoint.real, None, None
 
 
@@ -81,14 +83,14 @@ def solve(A: Any, b: torch.Tensor, **options: Any) -> torch.Tensor:
             raise TypeError(f"{next(iter(options))} must be given when the Solver is made")
         solver = A
     else:
-        constant = A
+        precision = common_scalar(A=A, b=b.real if b.is_complex() else b)
+        constant = A.astype(precision) if hasattr(A, "astype") and A.dtype != precision else A
         if isinstance(A, torch.Tensor):
-            precision = common_scalar(A=A, b=b.real if b.is_complex() else b)
             constant = A.detach().to(getattr(torch, precision.name))
         solver = Solver(constant, **{"device": b.device if b.is_cuda else None, **options})
     if solver.shape[0] != solver.shape[1]:
         raise ValueError(f"A has the shape {solver.shape[::-1]}, but must be square")
-    system, values = _System(solver, solver._updates), None
+    system, values = _System(solver, solver._version()), None
     if isinstance(A, torch.Tensor) and A.requires_grad:
         if A.device != b.device:
             raise ValueError(f"A is on {A.device}, but b is on {b.device}")

@@ -132,7 +132,6 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
   void set_monitor_interval(std::int64_t iterations) override { monitor_interval_ = iterations; }
 
   std::unique_ptr<base> remade(const exec_type& exec, mode how) const override {
-    if (hints_->view().null_space.size() > 0 && solver_) return inner().remade(exec, how);
     return std::make_unique<automatic_engine>(exec, *this, how);
   }
   bool find_factor_info(factor_info& info) const override {

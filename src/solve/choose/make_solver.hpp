@@ -81,37 +81,28 @@ template <class T, class Space, class Index, class Offset>
 linear_solver<T, Space> solver_outside_null_space(
     const typename Space::exec& exec, const spmv_plan<T, Space, Index, Offset>& plan,
     const solver_settings& chosen, const problem_hints<T, Space, Index, Offset>& hints) {
-  using op = linear_operator<T, Space>;
+  using engine = projecting_solver<T, Space, Index, Offset>;
   const auto p = std::make_shared<projector<T, Space>>(exec, hints.null_space);
   const mode how = plan.options().mode;
   stored_matrix_of(plan)->follow(exec, "make_solver", false);
   p->check_against(exec, plan);
 
-  std::string method = chosen.get("solver");
-  solver_options options = iteration_options(chosen);
-  std::optional<op> m;
-  shared_slot<detail::solver_engine<T, Space>> factors;
-  if (method == "direct") {
+  typename engine::recipe iteration{chosen.get("solver"), iteration_options(chosen)};
+  if (iteration.method == "direct") {
     constexpr std::int64_t restart = 8;
     const auto solver = detail::direct_maker<T, Space, Index, Offset>::for_plan(
-        exec, plan, nullptr, direct_options_of(chosen), options);
-    m.emplace(solver);
-    factors = solver.slot();
-    method = "fgmres";
-    options.restart = restart;
+        exec, plan, nullptr, direct_options_of(chosen), iteration.options);
+    iteration.m.emplace(solver);
+    iteration.factors = solver.slot();
+    iteration.method = "fgmres";
+    iteration.options.restart = restart;
   } else if (chosen.get("preconditioner") != "none") {
     problem_hints<T, Space, Index, Offset> own = hints;
     own.null_space = {};
-    m = preconditioner_named<T, Space, Index, Offset>({exec, plan.matrix(), own}, chosen)
-            .in_mode(exec, how);
+    iteration.m = preconditioner_named<T, Space, Index, Offset>({exec, plan.matrix(), own}, chosen)
+                      .in_mode(exec, how);
   }
-  const op a(
-      detail::engine_pointer<T, Space>(std::make_shared<projected_plan<T, Space>>(op(plan), p)));
-  const op projected(detail::engine_pointer<T, Space>(
-      std::make_shared<projected_preconditioner<T, Space>>(plan.rows(), m, p)));
-  return linear_solver<T, Space>(std::make_unique<projecting_solver<T, Space, Index, Offset>>(
-      detail::solver_kernels<T, Space>::named(exec, method, a, &projected, options), factors, p,
-      plan));
+  return linear_solver<T, Space>(std::make_unique<engine>(exec, std::move(iteration), p, plan));
 }
 
 template <class T, class Space, class Index, class Offset>

@@ -7,40 +7,12 @@
 
 #include <kernels/core/macros.hpp>
 
+namespace kernels {
+template <class T, int Rank, class Space>
+class view;
+}  // namespace kernels
+
 namespace kernels::detail {
-
-/// For another library's type X, it has `static auto view_of(X&)`, for a const X too, and
-/// `is_borrowed`, which says whether the data outlives a temporary X.
-template <class X, class = void>
-struct adapter {};
-
-template <class X>
-using adapter_for = adapter<std::remove_cv_t<std::remove_reference_t<X>>>;
-template <class X>
-using adapted_view = decltype(adapter_for<X>::view_of(std::declval<X&>()));
-
-template <class X, class = void>
-struct own_type {
-  using type = std::decay_t<X>;
-  static constexpr bool is_adapted = false;
-};
-template <class X>
-struct own_type<X, std::void_t<adapted_view<X>>> {
-  using type = adapted_view<X>;
-  static constexpr bool is_adapted = true;
-};
-
-/// One of the library's types as it is, and another's as its view.
-template <class X>
-using own_t = typename own_type<X>::type;
-template <class X>
-decltype(auto) as_own(X& x) {
-  if constexpr (own_type<X>::is_adapted) {
-    return adapter_for<X>::view_of(x);
-  } else {
-    return x;
-  }
-}
 
 /// The library's name for an element type: a signed one for integers, and `std::complex`.
 template <class T, class = void>
@@ -62,6 +34,52 @@ using own_element_t = std::conditional_t<std::is_const_v<T>, const Own, Own>;
 template <class T>
 KERNELS_HOST_DEVICE own_element_t<T>* own_pointer(T* data) {
   return reinterpret_cast<own_element_t<T>*>(data);
+}
+
+/// A view in the library's name for its elements. Compilers take `long` and `long long` not to
+/// alias, so only the library reads through it.
+template <class T, int Rank, class Space>
+view<own_element_t<T>, Rank, Space> with_own_elements(view<T, Rank, Space> x) {
+  std::int64_t extents[Rank] = {};
+  std::int64_t strides[Rank] = {};
+  for (int d = 0; d < Rank; ++d) {
+    extents[d] = x.extent(d);
+    strides[d] = x.stride(d);
+  }
+  return view<own_element_t<T>, Rank, Space>::strided(own_pointer(x.data()), extents, strides);
+}
+
+/// For another library's type X, it has `static auto view_of(X&)`, for a const X too, and
+/// `is_borrowed`, which says whether the data outlives a temporary X.
+template <class X, class = void>
+struct adapter {};
+
+template <class X>
+using adapter_for = adapter<std::remove_cv_t<std::remove_reference_t<X>>>;
+template <class X>
+using adapted_view = decltype(with_own_elements(adapter_for<X>::view_of(std::declval<X&>())));
+
+template <class X, class = void>
+struct own_type {
+  using type = std::decay_t<X>;
+  static constexpr bool is_adapted = false;
+};
+template <class X>
+struct own_type<X, std::void_t<adapted_view<X>>> {
+  using type = adapted_view<X>;
+  static constexpr bool is_adapted = true;
+};
+
+/// One of the library's types as it is, and another's dense array as its view.
+template <class X>
+using own_t = typename own_type<X>::type;
+template <class X>
+decltype(auto) as_own(X& x) {
+  if constexpr (own_type<X>::is_adapted) {
+    return with_own_elements(adapter_for<X>::view_of(x));
+  } else {
+    return x;
+  }
 }
 
 /// For a constructor that takes integers of the width of `Index` and `Offset`, under other names.
