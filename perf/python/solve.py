@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times libkernels.solve beside SciPy's spsolve, PyAMG and CuPy's cg, from the matrix to x, and prints JSON."""
+"""Times libkernels.solve beside SciPy's spsolve and PyAMG, or CuPy's cg, from the matrix to x, and prints JSON."""
 
 import argparse
 import json
@@ -17,11 +17,11 @@ import scipy.io
 import scipy.sparse.linalg
 
 TOLERANCE = 1e-8
-MOST_ITERATIONS = 50_000
+MOST_ITERATIONS = 20_000
 Way = tuple[str, int, Callable[[], Any]]
 
 
-def host_ways(a: Any, b: Any, with_spsolve: bool) -> Iterator[Way]:
+def host_ways(a: Any, b: Any) -> Iterator[Way]:
     """Each with its name and its repeats."""
     yield "libkernels on the CPU", 3, lambda: lk.solve(a, b)
     for name, make in (("aggregation", pyamg.smoothed_aggregation_solver), ("classical", pyamg.ruge_stuben_solver)):
@@ -31,8 +31,7 @@ def host_ways(a: Any, b: Any, with_spsolve: bool) -> Iterator[Way]:
             return scipy.sparse.linalg.cg(a, b, rtol=TOLERANCE, maxiter=MOST_ITERATIONS, M=m)[0]
 
         yield f"PyAMG {name}", 1, by_pyamg
-    if with_spsolve:
-        yield "spsolve", 1, lambda: scipy.sparse.linalg.spsolve(a, b)
+    yield "spsolve", 1, lambda: scipy.sparse.linalg.spsolve(a, b)
 
 
 def gpu_ways(a: Any, b: Any) -> Iterator[Way]:
@@ -61,6 +60,7 @@ def measure(a: Any, b: Any, way: Way) -> dict[str, Any]:
         x = run()
         times.append(1e3 * (time.perf_counter() - start))
     residual = np.linalg.norm(b - a @ (x.get() if hasattr(x, "get") else x)) / np.linalg.norm(b)
+    print(f"{name}: {min(times):.1f} ms, residual {residual:.1e}", file=sys.stderr)
     return {"way": name, "ms": min(times), "residual": float(residual)}
 
 
@@ -68,18 +68,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="written by perf/applications/make.py")
     parser.add_argument("names", nargs="+", help="of definite systems")
-    parser.add_argument("--gpu", metavar="KERNELS_TIME_SOLVE", help="that program; use a GPU, and leave out spsolve")
+    parser.add_argument("--gpu", metavar="KERNELS_TIME_SOLVE", help="that program; time the ways for a GPU")
     given = parser.parse_args()
     rows = []
     for name in given.names:
         files = [given.folder / f"{name}{suffix}.mtx" for suffix in ("", ".b")]
         a, b = scipy.sparse.csr_matrix(scipy.io.mmread(files[0])), scipy.io.mmread(files[1]).ravel()
-        found = []
         if given.gpu:
             found = [{"way": "libkernels from C++", "ms": float(subprocess.check_output([given.gpu, *files]))}]
             found += [measure(a, b, way) for way in gpu_ways(a, b)]
-        found += [measure(a, b, way) for way in host_ways(a, b, with_spsolve=not given.gpu)]
-        print(name, *found, sep="\n", file=sys.stderr)
+        else:
+            found = [measure(a, b, way) for way in host_ways(a, b)]
         rows += [{"case": name, "rows": len(b), **row} for row in found]
     versions = {module.__name__: module.__version__ for module in (lk, scipy, pyamg)}
     print(json.dumps({"versions": versions, "rows": rows}, indent=2))

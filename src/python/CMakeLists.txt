@@ -1,6 +1,6 @@
 # The wheel, as scikit-build-core makes it from pyproject.toml. It holds its own libkernels.so.
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
-find_package(nanobind 2.4 CONFIG REQUIRED)
+find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS module.cpp)
 kernels_set_flags(_core)

@@ -107,7 +107,7 @@ class SparseSolver : public Eigen::SparseSolverBase<SparseSolver<Matrix, UpLo, S
   void _solve_impl(const Eigen::SparseMatrixBase<B>& b, Eigen::SparseMatrixBase<X>& x) const {
     constexpr Eigen::Index panel = 16;
     using column_matrix = Eigen::SparseMatrix<Scalar, Eigen::ColMajor, StorageIndex>;
-    const column_matrix sides = b.derived();
+    const column_matrix& sides = b.derived();
     column_matrix found(cols_, b.cols());
     results_.clear();
     for (Eigen::Index j = 0; j < b.cols(); j += panel) {

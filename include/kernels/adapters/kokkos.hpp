@@ -55,9 +55,15 @@ inline constexpr bool has_kokkos_blocks<A, std::void_t<decltype(std::declval<A>(
     true;
 
 /// Told by its members, so that Kokkos Kernels is not needed here.
+template <class A, class = void>
+inline constexpr bool is_kokkos_sparse = false;
 template <class A>
-struct adapter<A, std::void_t<decltype(std::declval<A>().graph.row_map.data()),
-                              decltype(std::declval<A>().values.data())>> {
+inline constexpr bool
+    is_kokkos_sparse<A, std::void_t<decltype(std::declval<A>().graph.row_map.data()),
+                                    decltype(std::declval<A>().values.data())>> = true;
+
+template <class A>
+struct adapter<A, std::enable_if_t<is_kokkos_sparse<A>>> {
   static constexpr bool is_borrowed = false;
 
   static auto view_of(const A& a) {

@@ -48,9 +48,14 @@ struct adapter<std::array<T, Size>> : range_adapter<false> {};
 
 // A span and an mdspan are told by their members, since their headers would slow every compile.
 
+template <class X, class = void>
+inline constexpr bool is_span = false;
+template <class X>
+inline constexpr bool
+    is_span<X, std::void_t<decltype(X::extent + std::declval<X>().size_bytes())>> = true;
+
 template <class Span>
-struct adapter<Span, std::void_t<decltype(Span::extent + std::declval<Span>().size_bytes())>>
-    : range_adapter<true> {};
+struct adapter<Span, std::enable_if_t<is_span<Span>>> : range_adapter<true> {};
 
 template <class X, class = void>
 inline constexpr bool is_mdspan = false;

@@ -63,7 +63,7 @@ struct own_element<cuda::std::complex<Real>> {
 };
 
 template <class Vector>
-struct adapter<Vector, std::void_t<typename thrust_space<Vector>::type>> {
+struct adapter<Vector, std::enable_if_t<std::is_class_v<typename thrust_space<Vector>::type>>> {
   static constexpr bool is_borrowed = false;
   template <class Given>
   static auto view_of(Given& x) {
