@@ -79,7 +79,7 @@ class Home:
         return a.indptr, a.indices[: a.nnz], a.data[: a.nnz]
 
     def sparse_like(self, like: Any, arrays: tuple[Any, Any, Any], shape: tuple[int, int]) -> Any:
-        is_matrix = self.gpu is not None or isinstance(like, self.sparse.spmatrix)
+        is_matrix = self.gpu is not None or type(like).__name__.endswith("_matrix")
         return (self.sparse.csr_matrix if is_matrix else self.sparse.csr_array)(arrays[::-1], shape)
 
 
