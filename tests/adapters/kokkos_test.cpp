@@ -15,7 +15,7 @@ using offset =
 using crs_matrix = KokkosSparse::CrsMatrix<double, int, execution_space::device_type, void, offset>;
 
 template <class View>
-auto on_host(const View& x) {
+auto host_copy(const View& x) {
   return Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), x);
 }
 
@@ -68,7 +68,7 @@ TEST_CASE("Kokkos' views keep their layout") {
   const Kokkos::View<double**, Kokkos::LayoutLeft> left("left", 3, 4);
   kernels::fill(exec, Kokkos::subview(right, Kokkos::ALL, 1), 5);
   kernels::axpy(exec, 2, Kokkos::View<const double**, Kokkos::LayoutRight>(right), left);
-  const auto found = on_host(left);
+  const auto found = host_copy(left);
   for (int i = 0; i < 3; ++i) {
     for (int j = 0; j < 4; ++j) CHECK(found(i, j) == (j == 1 ? 10 : 0));
   }
@@ -79,7 +79,7 @@ TEST_CASE("Kokkos' views keep their layout") {
 
   const Kokkos::View<Kokkos::complex<double>*> z("z", 2);
   kernels::copy(exec, std::vector<std::complex<double>>{{1, 2}, {3, 4}}, z);
-  CHECK(on_host(z)(1) == Kokkos::complex<double>(3, 4));
+  CHECK(host_copy(z)(1) == Kokkos::complex<double>(3, 4));
 }
 
 }  // namespace test

@@ -22,6 +22,7 @@ ENDLESS = {
 @pytest.mark.parametrize("search", [False, True])
 def test_ctrl_c_stops_a_call_while_another_thread_runs(kind, search):
     a, b = kind.matrix(poisson(400)), kind.array(random(160_000))
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts by ignoring it
     # The timer's thread needs the GIL, so the signal comes only if the call has let go of it.
     timer = threading.Timer(1, signal.raise_signal, [signal.SIGINT])
     start = time.monotonic()
