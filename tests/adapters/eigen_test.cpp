@@ -137,7 +137,7 @@ TEST_CASE("SparseDirectSolver reads one triangle, and reports what Eigen's repor
   CHECK(solver.factorize(bad).info() == Eigen::NumericalIssue);
   CHECK(solver.factorize(general).info() == Eigen::Success);
   CHECK(solves(general, b, column(solver.solve(b))));
-  check_refused("b", [&] { return column(solver.solve(b.head(3))); });
+  check_refused("b", [&] { return solver.solveWithGuess(b.head(3), b); });
 
   CHECK(lower.compute(general.leftCols(3)).info() == Eigen::InvalidInput);
   CHECK(column(lower.solve(b)).hasNaN());
