@@ -19,18 +19,6 @@ vector_view<T, Space> vector_at(T* data, Size size, std::int64_t stride = 1) {
   return {data, static_cast<std::int64_t>(size), stride};
 }
 
-/// For anything with `extent(d)` and `stride(d)`.
-template <class Space, int Rank, class T, class Shape>
-view<T, Rank, Space> view_at(T* data, const Shape& shape) {
-  std::int64_t extents[Rank] = {};
-  std::int64_t strides[Rank] = {};
-  for (unsigned d = 0; d < Rank; ++d) {
-    extents[d] = static_cast<std::int64_t>(shape.extent(d));
-    strides[d] = static_cast<std::int64_t>(shape.stride(d));
-  }
-  return view<T, Rank, Space>::strided(data, extents, strides);
-}
-
 // Ranges are named one by one: other types with `data()` and `size()` are strided, or on a GPU.
 template <bool IsBorrowed>
 struct range_adapter {

@@ -90,7 +90,7 @@ class KERNELS_API view {
       std::enable_if_t<Own::rank == Rank && (std::is_same_v<typename Own::element_type, T> ||
                                              std::is_same_v<const typename Own::element_type, T>),
                        int> = 0>
-  view(X&& x) : view(in_this_space(detail::as_own(x))) {
+  view(X&& x) : view(detail::seen_in<Space>(x)) {
     static_assert(detail::require_same_space<typename Own::space, Space>);
   }
 
@@ -186,11 +186,6 @@ class KERNELS_API view {
   template <class, int, class>
   friend class view;
 
-  template <class Other>
-  static view in_this_space(const Other& other) {
-    return strided(other.data_, other.extents_, other.strides_);
-  }
-
   KERNELS_HOST_DEVICE view<T, 1, Space> line(const char* operation, int fixed,
                                              std::int64_t index) const {
     static_assert(Rank == 2, "row and column take a matrix");
@@ -227,20 +222,6 @@ using element_of = std::remove_pointer_t<
     decltype(std::declval<std::conditional_t<own_type<X>::is_adapted, own_t<X>, X>&>().data())>;
 template <class X>
 using if_matrix = std::enable_if_t<own_t<X>::rank == 2, int>;
-
-/// The same entries, taken to lie in `Space`.
-template <class Space, class X>
-auto seen_in(X& given) {
-  auto&& x = as_own(given);
-  constexpr int rank = own_t<X>::rank;
-  std::int64_t extents[rank] = {};
-  std::int64_t strides[rank] = {};
-  for (int d = 0; d < rank; ++d) {
-    extents[d] = x.extent(d);
-    strides[d] = x.stride(d);
-  }
-  return view<element_of<X>, rank, Space>::strided(x.data(), extents, strides);
-}
 
 /// A view on its way into the library, which says so if its space is not that of the call.
 template <class T, int Rank, class Space>

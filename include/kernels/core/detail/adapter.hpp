@@ -36,17 +36,24 @@ KERNELS_HOST_DEVICE own_element_t<T>* own_pointer(T* data) {
   return reinterpret_cast<own_element_t<T>*>(data);
 }
 
+/// A view of `data`, shaped like anything with `extent(d)` and `stride(d)`.
+template <class Space, int Rank, class T, class Shape>
+view<T, Rank, Space> view_at(T* data, const Shape& shape) {
+  std::int64_t extents[Rank] = {};
+  std::int64_t strides[Rank] = {};
+  constexpr unsigned char dimensions = Rank;  // shapes take signed or unsigned ones
+  for (unsigned char d = 0; d < dimensions; ++d) {
+    extents[d] = static_cast<std::int64_t>(shape.extent(d));
+    strides[d] = static_cast<std::int64_t>(shape.stride(d));
+  }
+  return view<T, Rank, Space>::strided(data, extents, strides);
+}
+
 /// A view in the library's name for its elements. Compilers take `long` and `long long` not to
 /// alias, so only the library reads through it.
 template <class T, int Rank, class Space>
 view<own_element_t<T>, Rank, Space> with_own_elements(view<T, Rank, Space> x) {
-  std::int64_t extents[Rank] = {};
-  std::int64_t strides[Rank] = {};
-  for (int d = 0; d < Rank; ++d) {
-    extents[d] = x.extent(d);
-    strides[d] = x.stride(d);
-  }
-  return view<own_element_t<T>, Rank, Space>::strided(own_pointer(x.data()), extents, strides);
+  return view_at<Space, Rank>(own_pointer(x.data()), x);
 }
 
 /// For another library's type X, it has `static auto view_of(X&)`, for a const X too, and
@@ -80,6 +87,13 @@ decltype(auto) as_own(X& x) {
   } else {
     return x;
   }
+}
+
+/// The same entries, taken to lie in `Space`.
+template <class Space, class X>
+auto seen_in(X& given) {
+  auto&& x = as_own(given);
+  return view_at<Space, own_t<X>::rank>(x.data(), x);
 }
 
 /// For a constructor that takes integers of the width of `Index` and `Offset`, under other names.
