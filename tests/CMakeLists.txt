@@ -139,6 +139,7 @@ set(calling_tests
     solve/operators_test.cpp
     solve/ownership_test.cpp
     solve/preconditioner_test.cpp
+    solve/random_systems_test.cpp
     solve/renumbering_test.cpp
     solve/scaling_test.cpp
     solve/settings_test.cpp
@@ -231,7 +232,7 @@ foreach(space IN LISTS kernels_spaces)
     endif()
   endforeach()
   add_families(${space} core dense factor batched sparse scattered spgemm edit graph triangular solve precondition
-               multigrid direct automatic eigen rules adapters capi inline heap matrices)
+               multigrid direct automatic eigen random rules adapters capi inline heap matrices)
   if(KERNELS_BLAS_LIBRARY STREQUAL "libblas.so.3" AND KERNELS_LAPACK_LIBRARY STREQUAL "liblapack.so.3")
     add_families(${space} missing)
     set_property(TEST ${space}.missing PROPERTY ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${unloadable})

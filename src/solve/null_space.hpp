@@ -192,6 +192,11 @@ class projected_plan final : public detail::operator_engine<T, Space>,
     matrix().multiply_exactly(exec, x, y);
     if (p_->is_two_sided) p_->apply(exec, y);
   }
+  /// b has been projected.
+  void find_precise_residual(const exec_type& exec, input b, input x, output r) override {
+    matrix().find_precise_residual(exec, b, x, r);
+    if (p_->is_two_sided) p_->apply(exec, r);
+  }
   spmv::node_order order() const override { return {}; }
   void multiply_in_order(const exec_type& exec, input x, output y) override {
     multiply_exactly(exec, x, y);

@@ -33,11 +33,6 @@ struct least_squares_form {
   bool is_fine = true;
 };
 
-/// Scales that are powers of two keep a matrix exactly singular.
-KERNELS_HOST_DEVICE inline double power_scale_for(double size) {
-  return std::exp2(std::floor(std::log2(scale_for(size))));
-}
-
 template <class T, class Space, class Index, class Offset>
 class augmented_system {
   using exec_type = typename Space::exec;

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/compensated.hpp"
 #include "solve/direct/numeric/factors.hpp"
 #include "solve/direct/scaling.hpp"
 
@@ -152,19 +153,24 @@ class permuted_factors final : public any_factors<T, Exec, Index, Offset> {
                                  double floor) const {
     const placement of_rows = rows(), of_columns = columns();
     const raw_scales scales = scales_;
-    return reduce(exec, direct_name, a.rows,
-                  terms_of<sum_with_size<T>>([=] KERNELS_ON_BACKEND(std::int64_t i) {
-                    const vertex place = of_rows.places[i];
-                    sum_with_size<T> row{{}, floor * absolute_sum(p.right(place))};
-                    for (std::int64_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) {
-                      const Index j = a.columns[k];
-                      const auto term = scales.scaled(a.values[k], i, j) *
-                                        converted<wide_t<T>>(p.right(of_columns.places[j]));
-                      row = row + sum_with_size<T>{term, absolute_sum(term)};
-                    }
-                    const auto left = converted<wide_t<T>>(conjugate(p.left(place)));
-                    return sum_with_size<T>{left * row.value, absolute_sum(left) * row.size};
-                  }));
+    return reduce(
+        exec, direct_name, a.rows,
+        terms_of<sum_with_size<T>>([=] KERNELS_ON_BACKEND(std::int64_t i) {
+          const vertex place = of_rows.places[i];
+          const double exact_scale = power_scale_for(1 / scales.rows[i]);
+          row_product<wide_t<T>> row;
+          for (std::int64_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) {
+            const Index j = a.columns[k];
+            const auto right = converted<wide_t<T>>(p.right(of_columns.places[j]));
+            row = row + row_product<wide_t<T>>::of(converted<wide_t<T>>(a.values[k]) * exact_scale,
+                                                   right * scales.columns[j]);
+          }
+          const auto left = converted<wide_t<T>>(conjugate(p.left(place)));
+          const double rest = scales.rows[i] / exact_scale;
+          return sum_with_size<T>{
+              -left * row.subtracted_from({}) * rest,
+              absolute_sum(left) * (row.size * rest + floor * absolute_sum(p.right(place)))};
+        }));
   }
 
   void load(const Exec& exec, raw_csr<T, Index, Offset> a) {

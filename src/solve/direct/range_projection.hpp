@@ -3,6 +3,7 @@
 // before it is solved for, which makes x a least-squares solution.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 
@@ -48,10 +49,12 @@ class range_projection {
       const output next = column(count_);
       factors.find_null_vector(exec, detail::combined(mode::adjoint, how), seed, next);
       reweigh(exec, next, true);
+      // Under weights, one null vector may drown the others, and leave only its own rounding.
+      const double least_left = std::sqrt(epsilon_of<real_t<T>>) * nrm2(exec, next);
       orthogonalize(exec, next);
       orthogonalize(exec, next);
       const real_t<T> norm = nrm2(exec, next);
-      if (!is_finite(1 / norm) || !is_finite(norm)) continue;
+      if (!is_finite(1 / norm) || !(norm > least_left)) continue;
       scal(exec, T{1 / norm}, next);
       ++count_;
     }

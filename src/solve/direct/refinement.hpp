@@ -19,35 +19,10 @@
 
 #include "solve/direct/augmented_system.hpp"
 #include "solve/direct/range_projection.hpp"
-#include "solve/direct/residual.hpp"
 #include "solve/krylov/stopping_test.hpp"
+#include "sparse/format/precise_residual.hpp"
 
 namespace kernels::impl::direct {
-
-struct size_range {
-  greatest<double> largest, inverse_of_least;
-  KERNELS_HOST_DEVICE size_range operator+(size_range other) const {
-    return {largest + other.largest, inverse_of_least + other.inverse_of_least};
-  }
-};
-
-/// Writes the inverse of each row's largest entry. Returns whether the
-/// rows differ enough for these weights to count. Waits.
-template <class Exec, class T, class Index, class Offset>
-bool weigh_rows(const Exec& exec, raw_csr<T, Index, Offset> a, double* weights) {
-  constexpr double most_plain_ratio = 100;
-  for_row_maxima(
-      exec, a, [] KERNELS_ON_BACKEND(std::int64_t, Index, double size) { return size; },
-      [=] KERNELS_ON_BACKEND(std::int64_t i, double largest) { weights[i] = largest; });
-  const size_range range = reduce(
-      exec, direct_name, a.rows, terms_of<size_range>([=] KERNELS_ON_BACKEND(std::int64_t i) {
-        return size_range{{weights[i]}, {weights[i] > 0 ? scale_for(weights[i]) : 0}};
-      }));
-  for_each(exec, direct_name, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t i) {
-    weights[i] = scale_for(weights[i] > 0 ? weights[i] : range.largest.value);
-  });
-  return range.largest.value * range.inverse_of_least.value > most_plain_ratio;
-}
 
 struct refinement_goal {
   krylov::solve_goal residual;
@@ -149,11 +124,13 @@ class refinement {
     return {plain, nrm2(exec, spare())};
   }
 
+  /// Leaves the trial's residual in r, and returns the greatest backward error of any row.
   double measure_trial(const exec_type& exec, const column& own) {
-    return find_residual(exec, a_, detail::conjugates(how_), native(own.b),
-                         native(input(own.trial)).data, native(own.r).data,
-                         reinterpret_cast<real_t<T>*>(spare().data()),
-                         reinterpret_cast<row_product<scalar>*>(chunk_sums_.data()));
+    auto* const errors = reinterpret_cast<real_t<T>*>(spare().data());
+    find_precise_residual(exec, a_, detail::conjugates(how_), native(own.b),
+                          native(input(own.trial)), native(own.r).data, errors,
+                          reinterpret_cast<row_product<scalar>*>(chunk_sums_.data()));
+    return reduce(exec, direct_name, n_, krylov::size_of_entry<real_t<T>>{{errors, 1}}).greatest;
   }
 
   /// A residual that lies in the known left null space shows that b is outside the range.

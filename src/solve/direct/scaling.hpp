@@ -12,6 +12,7 @@
 #include "core/parallel/row_teams.hpp"
 #include "core/parallel/select.hpp"
 #include "solve/direct/symbolic/threshold_pivoting.hpp"
+#include "solve/krylov/row_weights.hpp"
 #include "sparse/format/csr.hpp"
 
 namespace kernels::impl::direct {
@@ -22,6 +23,11 @@ inline constexpr std::int64_t entries_per_lane = 4;
 /// 1 for an empty row, and otherwise within a range that leaves room for products.
 KERNELS_HOST_DEVICE inline double scale_for(double size) {
   return size > 0 ? 1 / smaller(larger(size, 0x1p-1020), 0x1p1020) : 1;
+}
+
+/// Scales that are powers of two keep a matrix exactly singular.
+KERNELS_HOST_DEVICE inline double power_scale_for(double size) {
+  return std::exp2(std::floor(std::log2(scale_for(size))));
 }
 
 template <class T, class Index, class Offset>
@@ -48,6 +54,21 @@ void for_row_maxima(const Exec& exec, raw_csr<T, Index, Offset> a, Size size, Fi
                  own = team.sum(own);
                  if (team.rank == 0) finish(row, own.value);
                });
+}
+
+/// Writes the weights of krylov/row_weights.hpp. Returns whether the rows differ enough for those
+/// to count. Waits.
+template <class Exec, class T, class Index, class Offset>
+bool weigh_rows(const Exec& exec, raw_csr<T, Index, Offset> a, double* weights) {
+  for_row_maxima(
+      exec, a, [] KERNELS_ON_BACKEND(std::int64_t, Index, double size) { return size; },
+      [=] KERNELS_ON_BACKEND(std::int64_t i, double largest) { weights[i] = largest; });
+  const krylov::size_range all =
+      reduce(exec, direct_name, a.rows, krylov::size_of_entry<double>{{weights, 1}});
+  for_each(exec, direct_name, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t i) {
+    weights[i] = scale_for(weights[i] > 0 ? weights[i] : all.least);
+  });
+  return all.exceeds(krylov::even_spread);
 }
 
 /// Entry (i, j) is multiplied by rows[i] and by columns[j].

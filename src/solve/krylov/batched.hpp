@@ -9,6 +9,7 @@
 
 #include <kernels/solve/batched.hpp>
 
+#include "core/compensated.hpp"
 #include "core/memory/temporary.hpp"
 #include "core/parallel/teams.hpp"
 #include "solve/krylov/bicgstab.hpp"
@@ -61,6 +62,7 @@ struct member_context {
   member_pattern a;
   strided<const T> values;
   T* inverse_diagonal;  ///< null without Jacobi
+  double largest = 0;
   part_t<T>* row_weights = nullptr;
   bool has_weighted_rows = false;
 
@@ -81,6 +83,7 @@ struct member_context {
       own = own + size_range::of(size);
     }
     const size_range all = team.sum(own);
+    largest = all.greatest;
     if (!all.exceeds(even_spread)) return;
     KERNELS_ROLLED
     for (std::int64_t row = team.rank; row < a.rows; row += team.size)
@@ -124,6 +127,28 @@ struct member_context {
   }
   KERNELS_HOST_DEVICE void multiply_exactly(strided<const T> x, T* y) const {
     multiply(x, y, nullptr);
+  }
+  KERNELS_HOST_DEVICE static constexpr bool knows_entries() { return true; }
+  KERNELS_HOST_DEVICE double largest_entry() const { return largest; }
+  KERNELS_HOST_DEVICE double rounding_of_product(strided<const T> x) const {
+    return likely_rounding<T>(a.entries, total(size_of_entry<T>{x}));
+  }
+  KERNELS_HOST_DEVICE void find_precise_residual(strided<const T> b, strided<const T> x,
+                                                 T* r) const {
+    subtract_rows(team, a, values, b, x, r);
+  }
+  KERNELS_OUTLINED KERNELS_HOST_DEVICE static void subtract_rows(Team all, member_pattern pattern,
+                                                                 strided<const T> entries,
+                                                                 strided<const T> b,
+                                                                 strided<const T> x, T* r) {
+    for (std::int64_t row = all.rank; row < pattern.rows; row += all.size) {
+      row_product<T> sum;
+      KERNELS_ROLLED
+      for (std::int64_t k = pattern.start(row); k < pattern.start(row + 1); ++k)
+        sum = sum + row_product<T>::of(entries[k], x[pattern.column(k)]);
+      r[row] = converted<T>(sum.subtracted_from(b[row]));
+    }
+    all.sync();
   }
   KERNELS_HOST_DEVICE const T* precondition(const T* x, T* y, rounding /*allowed*/ = {}) const {
     if (!is_preconditioned()) return x;
@@ -242,9 +267,10 @@ struct solve_member {
     };
     // A GPU gets a second copy of the code, in which null weights are a constant and take no
     // registers.
-    const solve_outcome end = context.weights() != nullptr
-                                  ? solve_in(context)
-                                  : solve_in({team, a, context.values, context.inverse_diagonal});
+    const solve_outcome end =
+        context.weights() != nullptr
+            ? solve_in(context)
+            : solve_in({team, a, context.values, context.inverse_diagonal, context.largest});
     if (team.rank != 0) return;
     results[member] = {
         status_of(is_singular && end.reason == halt::out_of_iterations ? halt::singular

@@ -128,7 +128,8 @@ class system_context {
   }
   /// After `begin`. With an M, `extra` is room for a vector; without, it is null or a diagonal that
   /// takes M's place.
-  void weigh_rows(const real_t<T>* weights, scalar* extra) {
+  void weigh_rows(double largest_entry, const real_t<T>* weights, scalar* extra) {
+    largest_entry_ = largest_entry;
     weights_ = weights;
     unweighted_ = extra;
     if (weights != nullptr && !system_.m) diagonal_ = extra;
@@ -172,6 +173,17 @@ class system_context {
     auto* const stored = stored_matrix();
     if (stored == nullptr) return apply({&system_.a, x, y});
     stored->multiply_exactly(exec(), as_view(x), as_view(y));
+  }
+  /// Under a hook, the other processes' operators may not be plans.
+  bool knows_entries() const { return stored_matrix() != nullptr && !has_hook(); }
+  // These three are for entries that are known.
+  double largest_entry() const { return largest_entry_; }
+  double rounding_of_product(strided<const scalar> x) const {
+    return likely_rounding<scalar>(stored_matrix()->values().size(),
+                                   reduce(exec(), "solver norm", rows(), size_of_entry<scalar>{x}));
+  }
+  void find_precise_residual(strided<const scalar> b, strided<const scalar> x, scalar* r) const {
+    stored_matrix()->find_precise_residual(exec(), as_view(b), as_view(x), as_view(r));
   }
   /// With weights in the rows, these two are W·A and (W·M)⁻¹.
   void multiply(strided<const scalar> x, scalar* y) const {
@@ -364,6 +376,7 @@ class system_context {
 
   const exec_type* exec_ = nullptr;
   const scalar *diagonal_ = nullptr, *callers_diagonal_ = nullptr;
+  double largest_entry_ = 0;
   const real_t<T>*weights_ = nullptr, *callers_weights_ = nullptr;
   bool has_weighted_rows_ = false;
   scalar* unweighted_ = nullptr;

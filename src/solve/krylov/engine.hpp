@@ -79,10 +79,9 @@ class iterative_engine : public detail::solver_engine<T, Space> {
                                   detail::first_guess guess, const solve_monitor& monitor) final {
     check_operands(b, x);
     const sole_call only(name(), is_busy_);
-    const std::optional<std::uint64_t> values_hash = follow_matrix(exec, false);
+    follow_matrix(exec, false);
     context_.begin(exec, monitor, 0);
-    // Under a hook, the other processes' operators may not be plans.
-    survey_.update(context_, context_.has_hook() ? std::nullopt : values_hash, lend_vectors());
+    survey_.update(context_, followed_.values_hash, lend_vectors());
     if (guess == detail::first_guess::none) fill(exec, x, T{});
 
     std::vector<solve_result> results(static_cast<std::size_t>(b.extent(1)));
@@ -164,7 +163,7 @@ class iterative_engine : public detail::solver_engine<T, Space> {
   /// takes one at a time anyway.
   int shared_width(std::int64_t columns, std::int64_t bytes_per_column) const {
     constexpr std::int64_t most_vectors = 300, host_memory_share = 4, small_bytes = 1 << 24;
-    if (context_.stored_matrix() == nullptr || context_.has_hook() ||
+    if (!context_.knows_entries() ||
         (system().m && (!system().m->engine().is_capturable() || system().m->engine().varies())))
       return 1;
     std::int64_t room = larger(small_bytes, most_vectors * rows() * std::int64_t{sizeof(T)});
@@ -251,7 +250,7 @@ class iterative_engine : public detail::solver_engine<T, Space> {
  private:
   void begin_column(const columns_job& job, std::int64_t j) {
     context_.begin(job.exec, job.monitor, j);
-    context_.weigh_rows(survey_.weights(), survey_.extra_vector());
+    context_.weigh_rows(survey_.largest_entry(), survey_.weights(), survey_.extra_vector());
   }
 
   /// A·M⁻¹ should keep a vector at about its size (Chow and Saad, 1997).
@@ -289,13 +288,12 @@ class iterative_engine : public detail::solver_engine<T, Space> {
       check_disjoint(name(), "A's value array", stored->values(), "x", x);
   }
 
-  /// Brings a plan up to date, and the preconditioner too if an `update_values` was missed. Returns
-  /// the hash of the plan's values.
-  std::optional<std::uint64_t> follow_matrix(const exec_type& exec, bool is_announced) {
+  /// Brings a plan up to date, and the preconditioner too if an `update_values` was missed.
+  void follow_matrix(const exec_type& exec, bool is_announced) {
     auto* const stored = context_.stored_matrix();
     if (stored == nullptr) {
       if (is_announced) system().a.update_values(exec), update_preconditioner(exec, {});
-      return {};
+      return;
     }
     const detail::matrix_version now = stored->follow(exec, name(), is_announced);
     // A plan that was assigned anew counts from 0.
@@ -307,7 +305,6 @@ class iterative_engine : public detail::solver_engine<T, Space> {
       update_preconditioner(exec, now.values_hash);
     }
     followed_ = now;
-    return now.values_hash;
   }
 
   method_info info_;

@@ -37,7 +37,7 @@ concept may_deflate = requires(Method& method, Context& context, strided<const T
 
 /// Beside that of iteration.hpp, the context has `norm`, `iterate`, `iterate_unwatched`,
 /// `apply_weights_to_rows`, and `multiply_exactly`, which is by the caller's A: neither weighted
-/// nor rounded.
+/// nor rounded. If it `knows_entries`, it can also `find_precise_residual`.
 template <class Context, class Method, class T>
 class passes {
  public:
@@ -174,7 +174,22 @@ class passes {
   KERNELS_EITHER_SIDE
   KERNELS_HOST_DEVICE two_norms residual_of(strided<const T> x) {
     context_.multiply_exactly(x, method_.v.r);
-    return with_scaled(context_.norm(true_residual<T>{b_, x, method_.v.r}), {method_.v.r, 1});
+    const strided<const T> r{method_.v.r, 1};
+    const two_norms norm = with_scaled(context_.norm(true_residual<T>{b_, x, method_.v.r}), r);
+    if (!context_.knows_entries() || !may_be_rounding(norm, x)) return norm;
+    context_.find_precise_residual(b_, x, method_.v.r);
+    return with_scaled(context_.norm(dense::square_term<T>{r}), r);
+  }
+
+  /// Whether the product's rounding could change what is made of a residual.
+  KERNELS_EITHER_SIDE
+  KERNELS_HOST_DEVICE bool may_be_rounding(two_norms norm, strided<const T> x) const {
+    constexpr double harmless_share = 0.03;
+    if (!is_finite(norm.plain)) return false;
+    const double doubt = context_.rounding_of_product(x) / harmless_share;
+    const double tolerance = test_.goal.tolerance;
+    return doubt * context_.largest_entry() > larger(norm.plain, tolerance * test_.b.plain) ||
+           (is_weighted() && doubt > larger(norm.scaled, tolerance * test_.b.scaled));
   }
 
   struct trial {
@@ -184,12 +199,13 @@ class passes {
   };
 
   /// On a singular system x can grow until b − A·x is all rounding error, and may then come out as
-  /// zero. A second residual, which rounds differently, shows that.
+  /// zero. Where the entries are unknown, a second residual, which rounds differently, shows that.
   KERNELS_EITHER_SIDE
   KERNELS_HOST_DEVICE trial try_out(T* correction, double unscale) {
     T* const r = method_.v.r;
     context_.each("solver proposal", propose<T>{guess(), correction, method_.spare(),
                                                 static_cast<part_t<T>>(unscale)});
+    if (context_.knows_entries()) return {correction, residual_of({correction, 1}), false};
     context_.multiply_exactly({method_.spare(), 1}, r);
     const two_norms of_multiple =
         with_scaled(context_.norm(residual_of_multiple<T>{b_, r}), {r, 1});

@@ -48,6 +48,20 @@ struct size_range {
   }
 };
 
+template <class T>
+struct size_of_entry {
+  strided<const T> x;
+  KERNELS_HOST_DEVICE size_range operator()(std::int64_t i) const {
+    return size_range::of(largest_part(x[i]));
+  }
+};
+
+/// More than rounding is likely to add to ‖A·x‖, where A has so many entries, of sizes up to 1.
+template <class T>
+KERNELS_HOST_DEVICE double likely_rounding(std::int64_t entries, size_range of_x) {
+  return epsilon_of<T> * std::sqrt(static_cast<double>(entries)) * of_x.greatest;
+}
+
 /// An empty row gets the largest weight, so that no other hides its residual.
 template <class Real>
 KERNELS_HOST_DEVICE Real weight_of(Real size, size_range all) {

@@ -53,14 +53,6 @@ struct take_probe {
   }
 };
 
-template <class Real>
-struct range_term {
-  const Real* sizes;
-  KERNELS_HOST_DEVICE size_range operator()(std::int64_t i) const {
-    return size_range::of(sizes[i]);
-  }
-};
-
 /// Empties the rows that a multiple of the probes has given another size.
 template <class Real>
 struct drop_noise {
@@ -112,24 +104,25 @@ class weight_survey {
     real *sizes, *factors;
   };
 
-  /// `values_hash` is that of a matrix whose entries are known. Under a hook, all processes make
-  /// the same calls. Waits.
-  void update(context_type& context, std::optional<std::uint64_t> values_hash, lent_vectors lent) {
+  /// `values_hash` is that of a plan. Under a hook, all processes make the same calls. Waits.
+  void update(context_type& context, std::uint64_t values_hash, lent_vectors lent) {
     const std::optional<std::uint64_t> earlier = std::exchange(surveyed_, std::nullopt);
-    knows_entries_ = values_hash.has_value();
+    knows_entries_ = context.knows_entries();
     const probe_result first =
-        knows_entries_ ? probe_result{{}, *values_hash} : probe(context, lent, 0, nullptr);
+        knows_entries_ ? probe_result{{}, values_hash} : probe(context, lent, 0, nullptr);
     if (context.holds_anywhere(earlier != first.hash)) {
       size_range sizes = finish_sizes(context, lent, nullptr, first.sizes, even_spread);
       if (sizes.exceeds(even_spread) && weights_.size() == 0)
         make_room(context.exec(), weights_, "row weights", context.rows());
       if (sizes.exceeds(even_spread) && !knows_entries_) sizes = without_noise(context, lent);
+      largest_entry_ = sizes.greatest;
       is_even_ = !sizes.exceeds(even_spread);
       if (!is_even_) weigh(context, lent, sizes);
     }
     surveyed_ = first.hash;
   }
 
+  double largest_entry() const { return largest_entry_; }
   /// Null for rows of like sizes.
   const real* weights() const { return is_even_ ? nullptr : weights_.data(); }
   /// With an M, a vector for the context. Without, null or the diagonal.
@@ -153,7 +146,7 @@ class weight_survey {
                           size_range first_probe, double spread) const {
     if (knows_entries_) {
       context.stored_matrix()->find_row_sizes(context.exec(), factors, lent.sizes);
-      return reduce(context.exec(), label, context.rows(), range_term<real>{lent.sizes});
+      return reduce(context.exec(), label, context.rows(), size_of_entry<real>{{lent.sizes, 1}});
     }
     size_range sizes = across_processes(context, first_probe);
     for (int number = 1; number < most_probes && sizes.exceeds(spread); ++number)
@@ -211,6 +204,7 @@ class weight_survey {
   }
 
   std::optional<std::uint64_t> surveyed_;  ///< the hash of the values, or of the first probe
+  double largest_entry_ = 0;
   bool knows_entries_ = false, is_even_ = true, uses_extra_ = false;
   vector<real, workspace_of<Space>> weights_;
   vector<scalar, workspace_of<Space>> extra_;

@@ -17,19 +17,6 @@
 
 namespace kernels::impl::least_squares {
 
-/// One over each row's largest entry.
-template <class Exec, class T, class Index, class Offset>
-work_array<double, Exec> row_weights(const Exec& exec, raw_csr<T, Index, Offset> a) {
-  work_array<double, Exec> weights(exec, without_initializing, label, a.rows);
-  double* const to = weights.data();
-  direct::for_row_maxima(
-      exec, a, [] KERNELS_ON_BACKEND(std::int64_t, Index, double size) { return size; },
-      [=] KERNELS_ON_BACKEND(std::int64_t i, double largest) {
-        to[i] = direct::scale_for(largest);
-      });
-  return weights;
-}
-
 template <class T, class Space, class Index, class Offset>
 class factoring_engine final : public engine<T, Space> {
   using base = engine<T, Space>;
@@ -74,6 +61,10 @@ class factoring_engine final : public engine<T, Space> {
     course_ = 0;
     factor(exec);
   }
+  void forget_scales() override {
+    course_ = 0;
+    system_.reset();
+  }
   bool change_course(int changes) override {
     if (changes + 1 >= courses()) return false;
     course_ = (course_ + 1) % courses();
@@ -89,7 +80,10 @@ class factoring_engine final : public engine<T, Space> {
         exec, label, sorted_and_merged(exec, label, arrange(exec, label, given, how)),
         given.values);
     work_array<double, exec_type> weights;
-    if (is_weighted()) weights = row_weights(exec, rows.raw());
+    if (is_weighted()) {
+      make_room(exec, weights, label, rows.raw().rows);
+      direct::weigh_rows(exec, rows.raw(), weights.data());
+    }
     system_.emplace(exec, rows.raw(),
                     direct::least_squares_form{.conjugates = detail::conjugates(how),
                                                .weights = is_weighted() ? weights.data() : nullptr,

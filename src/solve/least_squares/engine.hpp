@@ -38,14 +38,6 @@ struct invert_norm {
   }
 };
 
-template <class Real>
-struct range_of_sizes {
-  const Real* sizes;
-  KERNELS_HOST_DEVICE krylov::size_range operator()(std::int64_t i) const {
-    return krylov::size_range::of(sizes[i]);
-  }
-};
-
 /// In place of `fill`, which a build with complex scalars alone has for no real type.
 template <class Real>
 struct write_one {
@@ -102,6 +94,7 @@ template <class T, class Space>
 class engine : public detail::solver_engine<T, Space> {
   using base = detail::solver_engine<T, Space>;
   using real = real_t<T>;
+  using halt = krylov::halt;
 
  public:
   using typename base::exec_type, typename base::input, typename base::output;
@@ -138,7 +131,7 @@ class engine : public detail::solver_engine<T, Space> {
     if (guess == detail::first_guess::none) fill(exec, x, T{});
     std::vector<solve_result> results;
     for (std::int64_t j = 0; j < b.extent(1); ++j) {
-      results.push_back(solve_column(exec, b.column(j), x.column(j), j, monitor));
+      results.push_back(solve_column(exec, {b.column(j), x.column(j), j, monitor}));
       if (guess == detail::first_guess::none && results.back().status == solve_status::non_finite)
         fill(exec, x.column(j), T{std::numeric_limits<real>::quiet_NaN()});
     }
@@ -169,12 +162,15 @@ class engine : public detail::solver_engine<T, Space> {
   virtual correction correct(const exec_type& exec, const correction_goal& goal,
                              std::vector<double>& history) = 0;
   virtual void take_new_values(const exec_type& /*exec*/) {}
+  /// What the corrections have set up no longer suits `scales_columns`.
+  virtual void forget_scales() {}
   /// For corrections that have stopped gaining. False if there is no other kind.
   virtual bool change_course(int /*changes*/) { return false; }
   virtual const char* advice() const = 0;
 
   detail::stored_matrix<T, Space>* stored_a() const { return a_.engine().stored(); }
   bool scales_columns() const {
+    if (is_rescaled_) return true;
     return problem_.column_scaling == column_scaling::automatic
                ? stored_a() != nullptr && equations_ >= unknowns_
                : problem_.column_scaling == column_scaling::on;
@@ -223,6 +219,7 @@ class engine : public detail::solver_engine<T, Space> {
     const std::uint64_t hash = stored_a()->follow(exec, name_, is_announced).values_hash;
     if (sized_ == hash) return;
     sized_.reset();
+    is_rescaled_ = false;
     adjoint_.engine().stored()->follow(exec, name_, true);
     size_matrix(exec);
     take_new_values(exec);
@@ -232,17 +229,18 @@ class engine : public detail::solver_engine<T, Space> {
   void size_matrix(const exec_type& exec) {
     real *const scales = scales_.view().data(), *const sizes = row_sizes_.view().data();
     stored_a()->find_column_norms(exec, scales_.view());
-    const double common =
-        scales_columns() ? 0
-                         : reduce(exec, label, unknowns_, range_of_sizes<real>{scales}).greatest;
-    for_each(exec, label, unknowns_, invert_norm<real>{scales, problem_.damping, common});
+    const auto range_of = [&](work_vector<real, Space>& own) {
+      return reduce(exec, label, own.view().size(),
+                    krylov::size_of_entry<real>{{own.view().data(), 1}});
+    };
+    const krylov::size_range norms = range_of(scales_);
+    hides_light_columns_ = !scales_columns() && norms.exceeds(krylov::even_spread);
+    for_each(exec, label, unknowns_,
+             invert_norm<real>{scales, problem_.damping, scales_columns() ? 0 : norms.greatest});
     stored_a()->find_row_sizes(exec, scales, sizes);
     stored_a()->find_row_sizes(exec, nullptr, equation_sizes_.view().data());
-    const auto is_even = [&](const real* own) {
-      return !reduce(exec, label, equations_, range_of_sizes<real>{own})
-                  .exceeds(krylov::even_spread);
-    };
-    has_even_rows_ = is_even(sizes) && is_even(equation_sizes_.view().data());
+    has_even_rows_ = !range_of(row_sizes_).exceeds(krylov::even_spread) &&
+                     !range_of(equation_sizes_).exceeds(krylov::even_spread);
   }
 
   /// What Aᴴ makes of a random vector tells the size of its rows, in the mean.
@@ -294,20 +292,23 @@ class engine : public detail::solver_engine<T, Space> {
     return found;
   }
 
-  /// Empty rows keep a residual when all others are solved.
-  bool is_met(const fit& now, const fit& at_zero) const {
+  bool is_solved(const fit& now, const fit& at_zero) const {
     const double tolerance = goal_.tolerance;
     return now.damped <= goal_.absolute_tolerance ||
            (now.damped <= tolerance * at_zero.residual &&
-            (has_even_rows_ || now.scaled <= tolerance * at_zero.scaled)) ||
-           now.normal_residual() <= tolerance ||
+            (has_even_rows_ || now.scaled <= tolerance * at_zero.scaled));
+  }
+  /// Empty rows keep a residual when all others are solved.
+  bool is_met(const fit& now, const fit& at_zero) const {
+    const double tolerance = goal_.tolerance;
+    return is_solved(now, at_zero) || now.normal_residual() <= tolerance ||
            (now.scaled <= tolerance * at_zero.scaled && now.terms <= tolerance * at_zero.terms);
   }
 
   /// For corrections that gain no more. Rounding excuses the gradient only for a residual that is
   /// far more than rounding itself, and only where no heavy rows set that level.
   bool is_minimal_to_rounding(const fit& now) const {
-    constexpr double clear_of_rounding = 100;
+    constexpr double clear_of_rounding = 10;
     return has_even_rows_ && goal_.tolerance > 0 && now.gradient <= now.rounding &&
            now.terms > clear_of_rounding * now.rounding;
   }
@@ -319,21 +320,60 @@ class engine : public detail::solver_engine<T, Space> {
             next.damped <= like * now.damped + now.rounding);
   }
 
-  solve_result solve_column(const exec_type& exec, vector_view<const T, Space> b,
-                            vector_view<T, Space> x, std::int64_t column,
-                            const solve_monitor& monitor) {
-    using krylov::halt;
-    const fit at_zero{.residual = nrm2(exec, b),
-                      .scaled = sized_norm(exec, b, equation_sizes_, true),
-                      .terms = sized_norm(exec, b, row_sizes_)};
+  /// One right-hand side, and where its solve stands.
+  struct column_job {
+    vector_view<const T, Space> b;
+    vector_view<T, Space> x;
+    std::int64_t column;
+    const solve_monitor& monitor;
+    fit at_zero{}, now{};
+    correction last{};
+    std::vector<double> history{};
+  };
+
+  static double relative(double norm, double of_b) { return norm == 0 ? 0 : norm / of_b; }
+
+  /// Without scaling, the gradient hardly shows light columns. So a residual that is left must be
+  /// minimal for scaled columns too, and unless the caller forbids it, the solve goes on with
+  /// those.
+  solve_result solve_column(const exec_type& exec, column_job job) {
+    if (std::exchange(is_rescaled_, false)) size_matrix(exec), forget_scales();
+    improve(exec, job, goal_.max_iterations);
+    const auto& [reason, iterations] = job.last;
+    if (hides_light_columns_ && !is_solved(job.now, job.at_zero) &&
+        (reason == halt::converged || reason == halt::rounding)) {
+      is_rescaled_ = true;
+      size_matrix(exec);
+      forget_scales();
+      const bool may_scale = problem_.column_scaling == column_scaling::automatic;
+      improve(exec, job, may_scale ? goal_.max_iterations : iterations);
+      if (!may_scale && reason != halt::converged)
+        job.last.reason = is_minimal_to_rounding(job.now) ? halt::converged : halt::rounding;
+    }
+    solve_result result{.status = status_of(reason),
+                        .iterations = iterations,
+                        .relative_residual = relative(job.now.residual, job.at_zero.residual),
+                        .hint = hint_for(reason),
+                        .normal_residual = job.now.normal_residual()};
+    result.scaled_residual =
+        has_even_rows_ ? result.relative_residual : relative(job.now.scaled, job.at_zero.scaled);
+    if (options_.keep_history) result.history = std::move(job.history);
+    return result;
+  }
+
+  /// Corrects x until it is a fit, or until so many iterations are spent in all.
+  void improve(const exec_type& exec, column_job& job, std::int64_t limit) {
+    auto& [b, x, column, monitor, at_zero, now, last, history] = job;
+    at_zero = {.residual = nrm2(exec, b),
+               .scaled = sized_norm(exec, b, equation_sizes_, true),
+               .terms = sized_norm(exec, b, row_sizes_)};
     if (at_zero.residual == 0) fill(exec, x, T{});
     copy(exec, vector_view<const T, Space>(x), trial_.view());
-    fit now = measure(exec, b);
-    const auto relative = [](double norm, double of_b) { return norm == 0 ? 0 : norm / of_b; };
-    std::vector<double> history{relative(now.residual, at_zero.residual)};
-    correction last{is_finite(now.damped + now.gradient) ? halt::running : halt::non_finite, 0};
+    now = measure(exec, b);
+    if (history.empty()) history.push_back(relative(now.residual, at_zero.residual));
+    last.reason = is_finite(now.damped + now.gradient) ? halt::running : halt::non_finite;
     for (int changes = 0; last.reason == halt::running && !is_met(now, at_zero);) {
-      if (last.iterations >= goal_.max_iterations) {
+      if (last.iterations >= limit) {
         last.reason = halt::out_of_iterations;
         break;
       }
@@ -344,7 +384,7 @@ class engine : public detail::solver_engine<T, Space> {
           larger(goal_.absolute_tolerance, smaller(goal_.tolerance * at_zero.residual, for_scaled));
       last = correct(exec,
                      {now, at_zero.residual, margin * target, margin * goal_.tolerance,
-                      last.iterations, goal_.max_iterations, column, monitor},
+                      last.iterations, limit, column, monitor},
                      history);
       const fit next = measure(exec, b);
       const bool is_finite_next = is_finite(next.damped + next.gradient);
@@ -366,15 +406,6 @@ class engine : public detail::solver_engine<T, Space> {
     if ((last.reason != halt::non_finite && is_met(now, at_zero)) ||
         (last.reason == halt::rounding && is_minimal_to_rounding(now)))
       last.reason = halt::converged;
-    solve_result result{.status = status_of(last.reason),
-                        .iterations = last.iterations,
-                        .relative_residual = relative(now.residual, at_zero.residual),
-                        .hint = hint_for(last.reason),
-                        .normal_residual = now.normal_residual()};
-    result.scaled_residual =
-        has_even_rows_ ? result.relative_residual : relative(now.scaled, at_zero.scaled);
-    if (options_.keep_history) result.history = std::move(history);
-    return result;
   }
 
   std::string hint_for(krylov::halt reason) const {
@@ -387,6 +418,7 @@ class engine : public detail::solver_engine<T, Space> {
 
   std::optional<std::uint64_t> sized_;  ///< the hash of the values that D is for
   const T* values_ = nullptr;
+  bool hides_light_columns_ = false, is_rescaled_ = false;
   std::atomic<bool> is_busy_ = false;
 };
 

@@ -11,6 +11,7 @@
 #include "core/memory/array_watch.hpp"
 #include "core/memory/use_guard.hpp"
 #include "sparse/format/fingerprint.hpp"
+#include "sparse/format/precise_residual.hpp"
 #include "sparse/format/row_sizes.hpp"
 #include "sparse/merge/derived_csr.hpp"
 #include "sparse/spmv/checks.hpp"
@@ -123,6 +124,19 @@ class plan_state : public detail::stored_matrix<T, Space> {
     if (!exact_engine_) return run(exec, operands);
     const turn<exec_type> sole_use(exec, guard_);
     exact_engine_->multiply(exec, product_of(options.mode, operands), {});
+  }
+
+  void find_precise_residual(const exec_type& exec, vector_view<const T, Space> b,
+                             vector_view<const T, Space> x, vector_view<T, Space> r) final {
+    const char* const label = "precise residual";
+    const auto rows = derived_once<T, Space>(
+        exec, label, arrange(exec, label, native(a), options.mode), native(a).values);
+    const temporary<row_product<scalar>, exec_type> chunk_sums(exec, label,
+                                                               a.nnz() / terms_per_chunk);
+    impl::find_precise_residual<exec_type, scalar>(
+        exec, rows.raw(), detail::conjugates(options.mode), native(b), native(x), native(r).data,
+        nullptr, chunk_sums.data());
+    exec.fence(label);
   }
 
   void find_row_sizes(const exec_type& exec, const real_t<T>* factors,

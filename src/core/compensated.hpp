@@ -1,15 +1,11 @@
-// The residual in twice the precision of double. A nearly singular matrix has a huge x, for which a
-// residual in double is only rounding, and may well be zero.
+// Sums of products in twice the precision of double.
 #pragma once
 
 #include <cmath>
-#include <cstdint>
 
-#include "core/parallel/segments.hpp"
-#include "solve/direct/front.hpp"
-#include "sparse/format/csr.hpp"
+#include "core/scalar.hpp"
 
-namespace kernels::impl::direct {
+namespace kernels::impl {
 
 /// A sum that keeps its rounding errors, as in the dot product of Ogita, Rump and Oishi.
 struct compensated {
@@ -66,28 +62,4 @@ struct row_product {
   }
 };
 
-/// Writes b − A·x, and returns the greatest backward error of any row, as Oettli and Prager define
-/// it. `errors` has room for those. Waits.
-template <class Exec, class T, class Index, class Offset>
-double find_residual(const Exec& exec, raw_csr<T, Index, Offset> a, bool conjugates,
-                     strided<const T> b, const T* x, T* r, part_t<T>* errors,
-                     row_product<T>* chunk_sums) {
-  reduce_segments(
-      exec, direct_name, rows_of(a),
-      terms_of<row_product<T>>([=] KERNELS_ON_BACKEND(std::int64_t, std::int64_t k) {
-        return row_product<T>::of(conjugate_if(conjugates, a.values[k]), x[a.columns[k]]);
-      }),
-      [=] KERNELS_ON_BACKEND(std::int64_t i, row_product<T> sum) {
-        const wide_t<T> left = sum.subtracted_from(b[i]);
-        r[i] = converted<T>(left);
-        errors[i] = static_cast<part_t<T>>(
-            left == wide_t<T>{} ? 0 : absolute_sum(left) / (sum.size + absolute_sum(b[i])));
-      },
-      chunk_sums);
-  return reduce(exec, direct_name, a.rows,
-                terms_of<greatest<double>>(
-                    [=] KERNELS_ON_BACKEND(std::int64_t i) { return greatest<double>{errors[i]}; }))
-      .value;
-}
-
-}  // namespace kernels::impl::direct
+}  // namespace kernels::impl
