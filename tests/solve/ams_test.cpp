@@ -75,6 +75,22 @@ TEST_CASE("ams takes boundary edges as rows of the identity, in any units", "[mu
       18);
 }
 
+TEST_CASE("ams folds its first level above a larger one that is factored", "[multigrid]") {
+  using T = any_scalar;
+  const edge_system<T> given(7, 1);
+  const auto a = given.a.in_space();
+  const auto gradient = given.gradient.in_space();
+  const auto axes = upload(given.coordinates);
+  const auto folded_at = [&](int rows) {
+    return kernels::ams(exec(), a, gradient, as_nodes(axes),
+                        {.coarsest_rows = 2000, .folded_rows = rows});
+  };
+  const auto folded = folded_at(1000);
+  check_contains(folded.describe(), "folded");
+  check_contains(folded.describe(), "factored");
+  CHECK(solved_by(a, folded).iterations <= solved_by(a, folded_at(1)).iterations + 1);
+}
+
 TEST_CASE("ams refuses a gradient or coordinates that do not fit", "[multigrid]") {
   using T = any_scalar;
   const edge_system<T> right(4, 1);

@@ -56,6 +56,8 @@ class factored_level {
   /// b and x have all columns of a row together.
   template <class Work>
   void solve(const Exec& exec, bool is_transposed, const Work* b, Work* x, int columns) const {
+    // Only folding brings more columns than a cycle takes: ams may have a smaller level above this.
+    if (vectors_.size() < rows_ * columns) make_room(exec, vectors_, amg_name, rows_ * columns);
     scalar* const own = vectors_.data();
     for_each(exec, amg_name, rows_ * columns,
              [=] KERNELS_ON_BACKEND(std::int64_t k) { own[k] = converted<scalar>(b[k]); });
