@@ -90,17 +90,9 @@ class amg_engine final : public multigrid_engine<T, Space> {
   amg_engine(const exec_type& exec, const char* name, bsr_view<const T, Space, Index, Offset> a,
              const problem_hints<T, Space, Index, Offset>& hints, const amg_options& options)
       : base(name, a.rows()), options_(options), a_(native(a)), hierarchy_(name, options) {
-    const tile<const scalar> given = native(hints.near_null_space);
-    const double size = given.cols == 0 ? 0 : check_vectors(exec, ghosts(), given);
-    order_ = order_that_fits(exec, a_, options.block_size, given);
-    numbering_ = number_unknowns(
-        exec, a_, pattern_merger<Space, Index, Offset>::is_sorted_and_merged(exec, name, a_.blocks),
-        order_, 0);
-    lanes_ = lanes_for_rows(exec, numbering_.pattern.raw);
-    given_vectors_ = gather_vectors(exec, given, size, order_, given_rows());
-    given_width_ = static_cast<int>(given.cols);
-    width_ = hints.has_gradient ? 0 : given_width_ == 0 ? order_.size : given_width_;
+    arrange(exec, native(hints.near_null_space));
     if (!hints.has_gradient) return;
+    width_ = 0;
     auto p = make_edge_prolongator(exec, native(hints.gradient), native(hints.coordinates),
                                    given_rows());
     if (p.nodes == 0 && a.rows() > 0) fail(name, "the gradient is all zeros");
@@ -117,20 +109,8 @@ class amg_engine final : public multigrid_engine<T, Space> {
         options_(options),
         shared_(std::move(rows)),
         a_{shared_->pattern(), nullptr},
-        order_{a_.blocks.rows / options.block_size, options.block_size},
-        given_width_(static_cast<int>(given.cols)),
-        width_(given_width_ == 0 ? order_.size : given_width_),
         hierarchy_(amg_name, options) {
-    const double size = check_vectors(exec, ghosts(), given);
-    numbering_ = number_unknowns(
-        exec, a_,
-        pattern_merger<Space, Index, Offset>::is_sorted_and_merged(exec, amg_name, a_.blocks),
-        order_, ghosts()->copies());
-    numbering_.pattern.raw = leading_rows(exec, numbering_.pattern.raw, ghosts()->owners.count());
-    if (given_rows() != nullptr)
-      shared_->ghosts->renumber(exec, node_places(exec, given_rows(), order_).data());
-    lanes_ = lanes_for_rows(exec, numbering_.pattern.raw);
-    given_vectors_ = gather_vectors(exec, given, size, order_, given_rows());
+    arrange(exec, given);
   }
 
   bool is_capturable() const override { return !shared_; }
@@ -163,6 +143,24 @@ class amg_engine final : public multigrid_engine<T, Space> {
   bool has_float_vectors() const {
     return !shared_ && hierarchy_.is_in_float() &&
            scales_.left_bits <= amg_tuning::float_scale_bits;
+  }
+
+  /// Numbers the unknowns, and brings the near-null vectors into that order.
+  void arrange(const exec_type& exec, tile<const scalar> given) {
+    const int size = options_.block_size;
+    const double largest = check_vectors(exec, ghosts(), given);
+    order_ = shared_ ? unknown_order{a_.blocks.rows / size, size}
+                     : order_that_fits(exec, a_, size, given);
+    numbering_ = number_unknowns(exec, a_, order_, shared_ ? ghosts()->copies() : 0);
+    if (shared_) {
+      numbering_.pattern.raw = leading_rows(exec, numbering_.pattern.raw, ghosts()->owners.count());
+      if (given_rows() != nullptr)
+        shared_->ghosts->renumber(exec, node_places(exec, given_rows(), order_).data());
+    }
+    lanes_ = lanes_for_rows(exec, numbering_.pattern.raw);
+    given_vectors_ = gather_vectors(exec, given, largest, order_, given_rows());
+    given_width_ = static_cast<int>(given.cols);
+    width_ = given_width_ == 0 ? size : given_width_;
   }
 
   std::vector<level_summary> summaries() const {
@@ -245,8 +243,8 @@ class amg_engine final : public multigrid_engine<T, Space> {
     if (!numbering_.mirrors_rows) {
       system.values = gather_blocks(exec, a_, numbering_, order_.size);
     } else if constexpr (is_single) {
-      copy_scaled(exec, block_matrix<scalar, Index, Offset>{shape, a_.values}, shifts, nullptr,
-                  nullptr, make_room(exec, system.values, amg_name, shape.nnz));
+      copy_scaled(exec, block_matrix<scalar, Index, Offset>{shape, a_.values}, nullptr, nullptr,
+                  make_room(exec, system.values, amg_name, shape.nnz), shifts);
     }
     const bool is_in_place = numbering_.mirrors_rows && !is_single;
     system.a = {

@@ -310,14 +310,13 @@ class hierarchy {
     }
 
     auto& stored = levels_[i].plain;
-    const Offset* const in_place = nullptr;
-    store_scaled(exec, p, in_place, nullptr, scales, format_, stored.up);
+    store_scaled(exec, p, nullptr, scales, format_, stored.up);
     values.p = {};
     store_matrix(exec, i, fine);
     if (is_adjoint) {
       store_transposed(exec, stored.up, r, r.sources, true, stored.down);
     } else {
-      store_scaled(exec, r, in_place, scales, nullptr, format_, stored.down);
+      store_scaled(exec, r, scales, nullptr, format_, stored.down);
     }
     return coarse;
   }
@@ -359,7 +358,7 @@ class hierarchy {
   void store_matrix(const Exec& exec, std::size_t i, system_type& system) {
     const auto a = system.a;
     if (!stored_in_16_bits(exec, i, system))
-      store_scaled(exec, a, a.shifts, a.left, a.right, format_, levels_[i].plain.a);
+      store_scaled(exec, a, a.left, a.right, format_, levels_[i].plain.a, a.shifts);
     system.values = {};
   }
 

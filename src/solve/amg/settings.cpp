@@ -11,21 +11,19 @@
 namespace kernels::impl::amg {
 namespace {
 
-std::string flush_right(const std::string& text, std::size_t width) {
+std::string flush_right(const auto& cell, std::size_t width) {
+  const std::string text = concat(cell);
   return std::string(width - std::min(width - 1, text.size()), ' ') + text;
 }
 
-std::string table_row(const std::string& level, const std::string& rows, const std::string& entries,
-                      const std::string& bytes) {
+std::string table_row(const auto& level, const auto& rows, const auto& entries, const auto& bytes) {
   return concat("\n", flush_right(level, 6), flush_right(rows, 12), flush_right(entries, 13),
                 flush_right(bytes, 14));
 }
 
 std::string describe_traffic(const std::vector<level_summary>& summaries, int scalar_bytes) {
   if (summaries.front().exchanges == 0) return "";
-  const auto line = [](const auto&... cells) {
-    return concat("\n", flush_right(concat(cells), 11)...);
-  };
+  const auto line = [](const auto&... cells) { return concat("\n", flush_right(cells, 11)...); };
   std::string text =
       concat("\na visit of a level sends, in all and from one rank at most, with no reduction:",
              line("level", "ranks", "exchanges", "messages", "bytes", "messages", "bytes"));
@@ -134,9 +132,7 @@ std::string describe_levels(const char* name, const amg_options& options,
   std::vector<amg_level> levels;
   for (const level_summary& each : summaries) {
     const amg_level& level = each.size;
-    text += table_row(concat(levels.size()), concat(level.rows), concat(level.nnz),
-                      concat(level.bytes));
-    text += concat("  ", each.remarks);
+    text += table_row(levels.size(), level.rows, level.nnz, level.bytes) + "  " + each.remarks;
     levels.push_back(level);
   }
   const std::int64_t percent = std::llround(100 * operator_complexity_of(levels));

@@ -4,7 +4,6 @@
 // Laplacians, so one ordinary hierarchy goes on with all of them at once.
 #pragma once
 
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -163,8 +162,7 @@ class auxiliary_space final : public coarsening<T, Exec, Index, Offset> {
     transfer_values<T, Exec> made;
     made.smooth = {{}, 1, true};
     copy_scaled(exec, block_matrix<T, Index, Offset>{shape, given_values_.data()},
-                static_cast<const Offset*>(nullptr), inverse_scales.data(), nullptr,
-                make_room(exec, made.p, ams_name, shape.nnz));
+                inverse_scales.data(), nullptr, make_room(exec, made.p, ams_name, shape.nnz));
     normalize_columns(exec, this->r.raw, mirror_entries(exec, this->r.raw, shape).data(),
                       made.p.data(), make_room(exec, made.smooth.vectors, ams_name, shape.cols));
     return made;

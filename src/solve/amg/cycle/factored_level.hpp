@@ -40,7 +40,7 @@ class factored_level {
       make_room(exec, values_, amg_name, a.scalar_entries());
       make_room(exec, vectors_, amg_name, rows_ * 2 * columns_at_once);
     }
-    copy_scaled(exec, a, a.shifts, a.left, a.right, values_.data());
+    copy_scaled(exec, a, a.left, a.right, values_.data(), a.shifts);
     if (factors_) {
       factors_->update_values(exec);
     } else {

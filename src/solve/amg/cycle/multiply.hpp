@@ -22,10 +22,11 @@ void multiply(const Exec& exec, const stored_matrix<T, Exec, Index, Offset>& a,
   });
 }
 
-/// Entry (i, j) of `from`, times left[i] and right[j]. A null array is left out.
+/// Entry (i, j) of `from`, times left[i] and right[j]. A null array is left out. `shifts` are as
+/// in `scaled_matrix`.
 template <class Exec, class From, class To, class Index, class Offset>
-void copy_scaled(const Exec& exec, block_matrix<From, Index, Offset> from, const Offset* shifts,
-                 const double* left, const double* right, To* to) {
+void copy_scaled(const Exec& exec, block_matrix<From, Index, Offset> from, const double* left,
+                 const double* right, To* to, const Offset* shifts = nullptr) {
   const int area = from.area();
   for_each_row(
       exec, amg_name, from.rows, lanes_for(from.rows, from.scalar_entries(), 4),
@@ -51,13 +52,13 @@ void copy_scaled(const Exec& exec, block_matrix<From, Index, Offset> from, const
 
 /// In float or in double.
 template <class T, class Exec, class Index, class Offset>
-void store_scaled(const Exec& exec, block_matrix<T, Index, Offset> from, const Offset* shifts,
-                  const double* left, const double* right, value_format format,
-                  stored_matrix<T, Exec, Index, Offset>& to) {
+void store_scaled(const Exec& exec, block_matrix<T, Index, Offset> from, const double* left,
+                  const double* right, value_format format,
+                  stored_matrix<T, Exec, Index, Offset>& to, const Offset* shifts = nullptr) {
   to.prepare(exec, from, format);
   if (format == value_format::full)
-    return copy_scaled(exec, from, shifts, left, right, to.template values<T>());
-  copy_scaled(exec, from, shifts, left, right, to.template values<narrow_t<T>>());
+    return copy_scaled(exec, from, left, right, to.template values<T>(), shifts);
+  copy_scaled(exec, from, left, right, to.template values<narrow_t<T>>(), shifts);
 }
 
 /// The values of a stored P or R, in double again.
@@ -65,11 +66,10 @@ template <class T, class Exec, class Index, class Offset>
 work_array<T, Exec> restored(const Exec& exec, const stored_matrix<T, Exec, Index, Offset>& from,
                              const double* left, const double* right) {
   work_array<T, Exec> values(exec, without_initializing, amg_name, from.shape.scalar_entries());
-  const Offset* const in_place = nullptr;
   if (from.format == value_format::full) {
-    copy_scaled(exec, from.template view<T>(), in_place, left, right, values.data());
+    copy_scaled(exec, from.template view<T>(), left, right, values.data());
   } else {
-    copy_scaled(exec, from.template view<narrow_t<T>>(), in_place, left, right, values.data());
+    copy_scaled(exec, from.template view<narrow_t<T>>(), left, right, values.data());
   }
   return values;
 }

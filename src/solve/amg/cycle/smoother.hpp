@@ -98,10 +98,7 @@ class node_colors {
     auto members = transpose_of(
         exec,
         pattern_of_labels<Index, Offset>(exec, a.rows, coloring.count, coloring.labels.data()).raw);
-    starts_.resize(static_cast<std::size_t>(coloring.count + 1));
-    kernels::copy(exec, members.offsets,
-                  vector_view<Offset, host_space>(starts_.data(), coloring.count + 1));
-    exec.fence(amg_name);
+    starts_ = download(exec, amg_name, members.raw.offsets, coloring.count + 1);
     nodes_ = std::move(members.columns);
   }
 

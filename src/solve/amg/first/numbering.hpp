@@ -122,11 +122,11 @@ work_array<Offset, Exec> with_ghosts_last(const Exec& exec, const work_array<Off
 template <class Exec, class Index, class Offset>
 first_numbering<Exec, Index, Offset> number_unknowns(const Exec& exec,
                                                      block_pattern<Index, Offset> a,
-                                                     bool is_sorted_and_merged, unknown_order given,
-                                                     std::int64_t ghosts) {
+                                                     unknown_order given, std::int64_t ghosts) {
   first_numbering<Exec, Index, Offset> made{{a.blocks}};
-  made.has_duplicates = !is_sorted_and_merged;
-  made.mirrors_rows = a.size == 1 && given.size == 1 && is_sorted_and_merged;
+  made.has_duplicates = !pattern_merger<built_space_on<Exec>, Index, Offset>::is_sorted_and_merged(
+      exec, amg_name, a.blocks);
+  made.mirrors_rows = a.size == 1 && given.size == 1 && !made.has_duplicates;
   if (given.nodes == 0) return made;
   if (!made.mirrors_rows) {
     const int unit = given.size % a.size == 0 && !given.is_by_component ? a.size : 1;

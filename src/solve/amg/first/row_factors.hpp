@@ -5,7 +5,6 @@
 
 #include <cmath>
 #include <cstdint>
-#include <utility>
 
 #include "core/atomic.hpp"
 #include "graph/undirected.hpp"

@@ -24,11 +24,12 @@ struct first_scales {
   const double* right_data() const { return right.size() > 0 ? right.data() : left.data(); }
 };
 
+template <class T>
 struct row_contents {
-  double off_diagonal = 0, real_diagonal = 0, imaginary_diagonal = 0;
+  T diagonal{};
+  double off_diagonal = 0;
   KERNELS_HOST_DEVICE row_contents operator+(row_contents other) const {
-    return {off_diagonal + other.off_diagonal, real_diagonal + other.real_diagonal,
-            imaginary_diagonal + other.imaginary_diagonal};
+    return {diagonal + other.diagonal, off_diagonal + other.off_diagonal};
   }
 };
 
@@ -40,20 +41,18 @@ void read_rows(const Exec& exec, const char* name, scaled_matrix<T, Index, Offse
   const std::int64_t rows = a.scalar_rows();
   for_each_row(
       exec, name, rows, a.lanes, [=] KERNELS_ON_BACKEND(row_team<Exec> team, std::int64_t row) {
-        row_contents found;
+        row_contents<T> found;
         a.walk_unscaled(team, row, [&](std::int64_t j, T value) {
-          found =
-              found + (j == row ? row_contents{0, real_part(value), detail::imaginary_part(value)}
-                                : row_contents{largest_part(value)});
+          found = found +
+                  (j == row ? row_contents<T>{value} : row_contents<T>{{}, largest_part(value)});
         });
         found = team.sum(found);
         if (team.rank > 0) return;
-        diagonal[row] = found.real_diagonal;
-        if constexpr (complex_number<T>) diagonal[row].imag(found.imaginary_diagonal);
-        signs[row] = !is_finite(found.off_diagonal) ? NAN
-                     : found.off_diagonal == 0      ? 0.0F
-                     : found.real_diagonal < 0      ? -1.0F
-                                                    : 1.0F;
+        diagonal[row] = found.diagonal;
+        signs[row] = !is_finite(found.off_diagonal)  ? NAN
+                     : found.off_diagonal == 0       ? 0.0F
+                     : real_part(found.diagonal) < 0 ? -1.0F
+                                                     : 1.0F;
       });
   const first_index bad =
       reduce(exec, name, rows, terms_of<first_index>([=] KERNELS_ON_BACKEND(std::int64_t row) {

@@ -254,9 +254,8 @@ void transpose_blocks(const Exec& exec, block_shape<Index, Offset> shape, const 
   for_each(exec, amg_name, shape.scalar_entries(), [=] KERNELS_ON_BACKEND(std::int64_t i) {
     const std::int64_t k = area == 1 ? i : i / area;
     const auto within = static_cast<int>(i - k * area);
-    const std::int64_t source = sources == nullptr ? k : sources[k];
     const int mirrored = within % height * width + within / height;
-    to[i] = conjugate_if(conjugates, from[source * area + mirrored]);
+    to[i] = conjugate_if(conjugates, from[std::int64_t{sources[k]} * area + mirrored]);
   });
 }
 

@@ -92,11 +92,6 @@ struct summed_copies {
   }
 };
 
-/// Entries of any type are copied as these.
-struct alignas(4) halo_word {
-  std::byte bytes[4];
-};
-
 /// All members that take an instance are collective, but `renumber` and `prepare_sums`.
 template <class Exec, class Index, class Offset>
 class halo {
@@ -128,12 +123,17 @@ class halo {
 
   template <class U>
   void fetch(const Exec& exec, int per_node, const U* own, U* to) const {
-    static_assert(sizeof(U) % sizeof(halo_word) == 0);
-    fetch_words(exec, per_node * static_cast<int>(sizeof(U) / sizeof(halo_word)), own, to);
+    auto* const listed = reinterpret_cast<U*>(buffer(exec, per_node * std::int64_t{sizeof(U)}));
+    const Index* const asked = wanted_.data();
+    for_each(exec, "halo", wanted_.size() * per_node, [=] KERNELS_ON_BACKEND(std::int64_t k) {
+      listed[k] = own[std::int64_t{asked[k / per_node]} * per_node + k % per_node];
+    });
+    fetch_listed(exec, per_node, listed, to);
   }
   /// For items that are already in the order of `wanted`.
   template <class U>
   void fetch_listed(const Exec& exec, int per_node, const U* listed, U* to) const {
+    static_assert(sizeof(U) % 4 == 0);  // as `message_route` promises
     send(exec, route, true, per_node * std::int64_t{sizeof(U)}, listed, to);
   }
   /// The result holds until the next call.
@@ -161,16 +161,6 @@ class halo {
     for_each(exec, amg_name, wanted_.size(), [=] KERNELS_ON_BACKEND(std::int64_t i) {
       asked[i] = places == nullptr ? asked[i] - first : places[asked[i]];
     });
-  }
-  void fetch_words(const Exec& exec, int words, const void* own, void* to) const {
-    const std::int64_t item_bytes = words * std::int64_t{sizeof(halo_word)};
-    const auto* const from = static_cast<const halo_word*>(own);
-    auto* const packed = reinterpret_cast<halo_word*>(buffer(exec, item_bytes));
-    const Index* const asked = wanted_.data();
-    for_each(exec, "halo", wanted_.size() * words, [=] KERNELS_ON_BACKEND(std::int64_t k) {
-      packed[k] = from[std::int64_t{asked[k / words]} * words + k % words];
-    });
-    send(exec, route, true, item_bytes, packed, to);
   }
 
  private:
