@@ -24,7 +24,7 @@ class block_engine final : public detail::preconditioner_engine<T, Space> {
   using base = detail::preconditioner_engine<T, Space>;
   using hints_type = problem_hints<T, Space, Index, Offset>;
   using block_view = csr_view<const T, Space, Index, Offset>;
-  using planned = planned_matrix<T, Space, Index, Offset>;
+  using planned = precondition::planned_matrix<T, Space, Index, Offset>;
 
  public:
   using typename base::exec_type, typename base::input, typename base::output;

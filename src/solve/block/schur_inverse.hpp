@@ -1,10 +1,9 @@
 // The inverse of the Schur complement S = C − B·A⁻¹·G of [A G; B C], from Ŝ = C − B·D⁻¹·G, where D
 // is A's diagonal.
 //
-//   diagonal     c·diag(Ŝ)⁻¹ + θ·Ŝ⁻¹, as Cahouet and Chabard have it. For diffusion in A, diag(Ŝ)
-//   is as
-//                large as the pressure's mass matrix; for a mass matrix in A, S is like Ŝ. Two
-//                probes of S find c and θ.
+//   diagonal     c·diag(Ŝ)⁻¹ + θ·Ŝ⁻¹, as Cahouet and Chabard have it. For diffusion in A,
+//                diag(Ŝ) is as large as the pressure's mass matrix; for a mass matrix in A, S is
+//                like Ŝ. Two probes of S find c and θ.
 //   commutator   Ŝ⁻¹·(C − B·D⁻¹·A·D⁻¹·G)·Ŝ⁻¹, the least-squares commutator (Elman et al., 2006).
 //   convection   the first, plus the commutator for A's skew part alone. On the diffusion, the
 //                commutator would amplify the errors of Ŝ⁻¹, and those of D on a graded mesh.
@@ -27,6 +26,7 @@
 #include "core/parallel/hash.hpp"
 #include "solve/block/block_inverse.hpp"
 #include "solve/block/splitting.hpp"
+#include "solve/precondition/planned_matrix.hpp"
 
 namespace kernels::impl::block {
 
@@ -57,7 +57,7 @@ void times_masses(const Exec& exec, std::int64_t n, const T* inverse_masses, con
 template <class T, class Space, class Index, class Offset>
 class schur_inverse final : public field_inverse<T, Space> {
   using matrix = csr_view<const T, Space, Index, Offset>;
-  using planned = planned_matrix<T, Space, Index, Offset>;
+  using planned = precondition::planned_matrix<T, Space, Index, Offset>;
 
  public:
   using typename field_inverse<T, Space>::exec_type;

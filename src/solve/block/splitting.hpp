@@ -3,11 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <utility>
 #include <vector>
-
-#include <kernels/sparse/spmv.hpp>
 
 #include "solve/block/options.hpp"
 #include "sparse/format/inverse_diagonal.hpp"
@@ -117,35 +114,5 @@ derived_pattern<Exec, Index, Offset> block_pattern_of(
   exec.fence(name);
   return part;
 }
-
-/// A matrix of the preconditioner's own, with plans for the modes in which it is applied.
-template <class T, class Space, class Index, class Offset>
-class planned_matrix {
-  using exec_type = typename Space::exec;
-  using plan_type = spmv_plan<T, Space, Index, Offset>;
-
- public:
-  planned_matrix(const exec_type& exec, csr_view<const T, Space, Index, Offset> a)
-      : plain_(exec, detail::as_blocks(a), {}, detail::plan_owner::library) {}
-
-  const plan_type& operator()(bool is_transposed) const {
-    return is_transposed && transposed_ ? *transposed_ : plain_;
-  }
-  void add_transpose(const exec_type& exec) {
-    transposed_.emplace(exec, plain_.matrix(), spmv_options{.mode = mode::transposed},
-                        detail::plan_owner::library);
-  }
-  void update_values(const exec_type& exec) {
-    plain_.update_values(exec);
-    if (transposed_) transposed_->update_values(exec);
-  }
-  std::size_t bytes() const {
-    return plain_.workspace_bytes() + (transposed_ ? transposed_->workspace_bytes() : 0);
-  }
-
- private:
-  plan_type plain_;
-  std::optional<plan_type> transposed_;
-};
 
 }  // namespace kernels::impl::block

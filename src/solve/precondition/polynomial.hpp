@@ -1,13 +1,11 @@
 // A fixed number of Chebyshev steps around Jacobi.
 #pragma once
 
-#include <optional>
-
 #include <kernels/solve/krylov.hpp>
-#include <kernels/sparse/spmv.hpp>
 
 #include "solve/krylov/spectrum.hpp"
 #include "solve/precondition/jacobi.hpp"
+#include "solve/precondition/planned_matrix.hpp"
 
 namespace kernels::impl::precondition {
 
@@ -67,43 +65,37 @@ class polynomial_engine final : public detail::preconditioner_engine<T, Space> {
       : base(name, a.rows()),
         options_(options),
         jacobi_(exec, a),
-        plan_(exec, a, {}, detail::plan_owner::library),
+        a_(exec, a),
         r_(exec, name, a.rows()),
         p_(exec, name, a.rows()),
         iterate_(exec, name, a.rows()) {}
 
   std::size_t bytes() const override {
-    return jacobi_.workspace_bytes() + plan_.workspace_bytes() + bytes_of(r_, p_, iterate_) +
-           (transposed_plan_ ? transposed_plan_->workspace_bytes() : 0);
+    return jacobi_.workspace_bytes() + a_.bytes() + bytes_of(r_, p_, iterate_);
   }
 
  private:
   void refresh(const exec_type& exec) override {
     jacobi_.update_values(exec);
-    plan_.update_values(exec);
-    if (transposed_plan_) transposed_plan_->update_values(exec);
+    a_.update_values(exec);
     bounds_ = options_.spectrum;
     if (krylov::is_given(bounds_) || this->rows() == 0) return;
     try {
-      bounds_ =
-          krylov::with_margin(estimate_spectrum(exec, plan_, jacobi_, polynomial_estimate_steps),
-                              options_.spectrum_ratio);
+      bounds_ = krylov::with_margin(
+          estimate_spectrum(exec, a_(false), jacobi_, polynomial_estimate_steps),
+          options_.spectrum_ratio);
     } catch (const argument_error& cause) {
       fail(this->name(), "it needs a definite matrix, or the bounds of its spectrum; ",
            cause.what());
     }
   }
 
-  void add_transpose(const exec_type& exec) override {
-    transposed_plan_.emplace(exec, plan_.matrix(), spmv_options{.mode = mode::transposed},
-                             detail::plan_owner::library);
-  }
+  void add_transpose(const exec_type& exec) override { a_.add_transpose(exec); }
 
   void solve(const exec_type& exec, bool transposed, input x, output y) override {
-    const auto& plan = transposed && transposed_plan_ ? *transposed_plan_ : plan_;
     krylov::chebyshev_recurrence recurrence{bounds_};
     for (int step = 1; step <= options_.steps; ++step, recurrence.advance()) {
-      if (step > 1) plan.residual(exec, x, iterate_.view(), r_.view());
+      if (step > 1) a_(transposed).residual(exec, x, iterate_.view(), r_.view());
       for_each(
           exec, this->name(), x.size(),
           polynomial_step<native_t<T, Space>>{
@@ -118,8 +110,7 @@ class polynomial_engine final : public detail::preconditioner_engine<T, Space> {
   polynomial_options options_;
   spectrum_bounds bounds_;
   jacobi<T, Space> jacobi_;
-  spmv_plan<T, Space, Index, Offset> plan_;
-  std::optional<spmv_plan<T, Space, Index, Offset>> transposed_plan_;
+  planned_matrix<T, Space, Index, Offset> a_;
   work_vector<T, Space> r_, p_, iterate_;
 };
 
