@@ -136,9 +136,7 @@ class block_jacobi_engine final : public detail::preconditioner_engine<T, Space>
     for (auto start = starts.begin(); start + 1 != starts.end(); ++start)
       table.insert(table.end(), static_cast<std::size_t>(start[1] - start[0]),
                    start - starts.begin());
-    table_ = copy_to<memory>(
-        exec, vector_view<const std::int64_t, host_space>(table.data(), std::ssize(table)));
-    exec.fence(name);
+    table_ = uploaded(exec, name, table);
     const std::int64_t* const first = table_.data();
     blocks_ = {count, first, first + count + 1, first + 2 * (count + 1), entries_.data()};
   }

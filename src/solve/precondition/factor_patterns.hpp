@@ -16,7 +16,6 @@
 
 #include "solve/precondition/fill_budget.hpp"
 #include "sparse/format/inverse_diagonal.hpp"
-#include "sparse/merge/merged_values.hpp"
 
 namespace kernels::impl::precondition {
 
@@ -84,15 +83,9 @@ csr_matrix<T, Space, Index, Offset> with_largest_fill(const typename Space::exec
     (fits(middle) ? high : low) = middle;
   }
   const auto threshold = std::bit_cast<float>(high);
-  return merged_matrix<T, Space>(
-      exec, label,
-      moved<Space>(
-          exec, label, raw_pattern<Index, Offset>(w), w.rows, w.cols,
-          terms_of<entry_position>(
-              [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t column, std::int64_t k) {
-                return sizes[k] > threshold ? entry_position{row, column} : entry_position{};
-              })),
-      {{w.values, 1}});
+  return entries_where(exec, label, given, [=] KERNELS_ON_BACKEND(std::int64_t, std::int64_t k) {
+    return sizes[k] > threshold;
+  });
 }
 
 /// After Anzt, Chow and Dongarra's ParILUT (2018). With W = (L − I)·D + U, the factors satisfy

@@ -11,6 +11,7 @@
 #include <kernels/sparse/assemble.hpp>
 
 #include "core/parallel/select.hpp"
+#include "sparse/merge/derive.hpp"
 #include "sparse/merge/merged_values.hpp"
 
 namespace kernels::impl::precondition {
@@ -53,6 +54,17 @@ std::int64_t affordable_partners(const Exec& exec, const char* label,
     if (products <= budget.products) break;
   }
   return most;
+}
+
+/// The entries k for which keeps(row, k). Waits.
+template <class T, class Space, class Index, class Offset, class Keeps>
+csr_matrix<T, Space, Index, Offset> entries_where(const typename Space::exec& exec,
+                                                  const char* label,
+                                                  csr_view<const T, Space, Index, Offset> a,
+                                                  Keeps keeps) {
+  const derived_pattern<typename Space::exec, Index, Offset> whole{native_pattern(a)};
+  return merged_matrix<T, Space>(exec, label, kept_entries(exec, label, whole, keeps),
+                                 {native(a.values())});
 }
 
 /// Sets a bit in a long row's threshold, if enough of its keys still reach that.
@@ -99,15 +111,10 @@ csr_matrix<T, Space, Index, Offset> largest_in_rows(const typename Space::exec& 
         }),
         raise_threshold<Offset>{a.offsets, thresholds, bit, kept});
   }
-  return merged_matrix<T, Space>(
-      exec, label,
-      moved<Space>(
-          exec, label, raw_pattern<Index, Offset>(a), a.rows, a.cols,
-          terms_of<entry_position>(
-              [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t column, std::int64_t k) {
-                return keys[k] >= thresholds[row] ? entry_position{row, column} : entry_position{};
-              })),
-      {{a.values, 1}});
+  return entries_where(exec, label, given,
+                       [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
+                         return keys[k] >= thresholds[row];
+                       });
 }
 
 /// Drops small entries of the strict triangles until their product fits the budget. Waits.

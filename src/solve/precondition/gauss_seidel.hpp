@@ -4,7 +4,6 @@
 #pragma once
 
 #include <array>
-#include <cmath>
 #include <optional>
 
 #include <kernels/graph/graph.hpp>

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <array>
-#include <cmath>
 #include <exception>
 #include <memory>
 #include <optional>
@@ -57,9 +56,7 @@ bool is_factor_pattern(const Exec& exec, const char* label, raw_pattern<Index, O
   if (has_fill(kind, options)) return false;
   if (kind == detail::factor_kind::cholesky)
     return graph::is_symmetric_with_diagonal(exec, label, a);
-  return !find_first(exec, label, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
-            return entry_at(a, row, row) < 0;
-          }).found();
+  return graph::has_all_loops(exec, label, a);
 }
 
 /// Sorted and merged rows in arrays of their own, since an elimination would wait for ever on
