@@ -110,11 +110,13 @@ class block_engine final : public detail::preconditioner_engine<T, Space> {
     const int components = options.block_size > 0 ? options.block_size : a_.block_size();
     if (hints.fields.size() > 0) {
       last_field(exec, fields_name, native(hints.fields), n);
-    } else if (n > 0 && (components == 1 || components > most_fields || n % components != 0)) {
+      return field_keys(exec, fields_name, native(hints.fields), n, 1);
+    }
+    if (n > 0 && (components == 1 || components > most_fields || n % components != 0)) {
       fail(fields_name, "give each unknown's field, or a block_size from 2 to ", most_fields,
            " that divides the ", n, " rows");
     }
-    return field_keys(exec, fields_name, fields_or_null(hints), n, components);
+    return field_keys(exec, fields_name, strided<const Index>{}, n, components);
   }
 
   work_array<Index, exec_type> two_keys(const exec_type& exec, const hints_type& hints) const {
@@ -126,10 +128,6 @@ class block_engine final : public detail::preconditioner_engine<T, Space> {
     const matrix_survey found = survey_of(exec, a_);
     const int rarer_sign = found.negative <= found.positive ? -1 : 1;
     return keys_by_diagonal(exec, schur_name, native(a_), found.zero > 0 ? 0 : rarer_sign);
-  }
-
-  static strided<const Index> fields_or_null(const hints_type& hints) {
-    return hints.fields.size() > 0 ? native(hints.fields) : strided<const Index>{nullptr, 1};
   }
 
   void check_complement(const hints_type& hints, const block_options& options) const {
@@ -261,7 +259,10 @@ struct fields_entry {
   static method_info info() {
     return {fields_name, "A preconditioner for each field, in a sweep", {.needs_fields = true}};
   }
-  static option_rows rows(options& own) { return fields_rows(own); }
+  static option_rows rows(options& own) {
+    return option_rows{block_size_row(own.block_size)} +
+           shared_block_rows(own, field_groups.size());
+  }
   static auto make(const auto& given, const options& own) {
     return make_for_matrix<block_engine>(given.exec, fields_name, given.a, given.hints, own, false);
   }
@@ -274,7 +275,12 @@ struct schur_entry {
             "Block LU with an approximate Schur complement, for a saddle point",
             {.takes_near_null_space = true, .needs_fields = true}};
   }
-  static option_rows rows(options& own) { return schur_rows(own); }
+  static option_rows rows(options& own) {
+    return option_rows{option::word("schur.complement", own.complement,
+                                    {"auto", "diagonal", "convection", "commutator", "given"},
+                                    "What stands for the Schur complement")} +
+           shared_block_rows(own, 2);
+  }
   static auto make(const auto& given, const options& own) {
     return make_for_matrix<block_engine>(given.exec, schur_name, given.a, given.hints, own, true);
   }

@@ -37,15 +37,4 @@ inline option_rows shared_block_rows(block_options& own, std::size_t groups) {
   return rows;
 }
 
-inline option_rows fields_rows(block_options& own) {
-  return option_rows{block_size_row(own.block_size)} + shared_block_rows(own, field_groups.size());
-}
-
-inline option_rows schur_rows(block_options& own) {
-  return option_rows{option::word("schur.complement", own.complement,
-                                  {"auto", "diagonal", "convection", "commutator", "given"},
-                                  "What stands for the Schur complement")} +
-         shared_block_rows(own, 2);
-}
-
 }  // namespace kernels::impl::block
