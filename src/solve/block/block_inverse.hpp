@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include <kernels/dense/vector.hpp>
 #include <kernels/solve/make_solver.hpp>
 
 #include "solve/survey.hpp"
@@ -68,7 +69,7 @@ class block_inverse final : public field_inverse<T, Space> {
 
   void apply(const exec_type& exec, bool is_transposed, bool may_round,
              vector_view<const T, Space> x, vector_view<T, Space> y) override {
-    if (!plain_) return copy(exec, x, y);
+    if (!plain_) return axpby(exec, T{1}, x, T{}, y);  // a kernel, which a solver can record
     if (is_transposed && transposed_) return transposed_->apply(exec, x, y);
     if (!may_round) return plain_->apply(exec, x, y);
     plain_->engine().apply_roughly(exec, detail::as_matrix(x), detail::as_matrix(y));
