@@ -1,7 +1,7 @@
 /* MatSetType destroys an unassembled matrix unless the new type has its name, and no matrix has the
  * name "aijkernels". A second MatSetFromOptions would so lose preallocation, options and entries.
  * So an AIJ matrix sets its contents aside instead, and our constructor takes them back. */
-#include "aij.h"
+#include "mat.h"
 
 AIJType kernels_seqaij = {.name = MATSEQAIJ}, kernels_mpiaij = {.name = MATMPIAIJ};
 AIJType kernels_seqaijcusparse = {.name = MATSEQAIJCUSPARSE},

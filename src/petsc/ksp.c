@@ -4,9 +4,8 @@
 #include <petsc/private/kspimpl.h>
 #include <petsc/private/pcimpl.h>
 
-#include "mat_mult.h"
+#include "mat.h"
 #include "pc.h"
-#include "ranks.h"
 
 static PetscErrorCode Report(KSP ksp, PetscInt iterations, PetscReal norm) {
   PetscFunctionBegin;

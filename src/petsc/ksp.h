@@ -36,8 +36,6 @@ PETSC_INTERN const OptionFamily kernels_ksp_options;
 
 /* The type in the options, or for "auto" one that suits the preconditioner. */
 PETSC_INTERN PetscErrorCode KernelsChooseSolver(KSP ksp, char name[longest_key]);
-/* Refuses a solver that cannot work with our preconditioner, which it sees only as an operator. */
-PETSC_INTERN PetscErrorCode KernelsCheckSolverFits(KSP ksp, const char* name);
 PETSC_INTERN PetscErrorCode KernelsReplaceDefaultPC(KSP ksp);
 /* Whether the next solve is the automatic solver's. */
 PETSC_INTERN PetscErrorCode KernelsSolvesAutomatically(KSP ksp, PetscBool* is_automatic);

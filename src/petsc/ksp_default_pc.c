@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "ksp.h"
-#include "mat_mult.h"
+#include "mat.h"
 
 /* PETSc has no getter for an ordering, so we watch its two setters. */
 static const char* const reordered_name = "KernelsIsReordered_C";

@@ -2,7 +2,7 @@
 #ifndef KERNELS_PETSC_MIRROR_H
 #define KERNELS_PETSC_MIRROR_H
 
-#include "vectors.h"
+#include "backend.h"
 
 /* It begins as zeros. */
 typedef struct {

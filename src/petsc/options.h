@@ -1,8 +1,21 @@
-/* The catalogue's options as -pc_kernels_*, -ksp_kernels_* and -mat_kernels_*. */
+/* The library's catalogue, and its options as -pc_kernels_*, -ksp_kernels_* and -mat_kernels_*. */
 #ifndef KERNELS_PETSC_OPTIONS_H
 #define KERNELS_PETSC_OPTIONS_H
 
-#include "catalogue.h"
+#include "plugin.h"
+
+PETSC_INTERN PetscBool KernelsIsListed(kernels_text_list list, const char* text);
+/* All traits are 0 for a name that is no method, such as "none". */
+PETSC_INTERN PetscErrorCode KernelsFindPreconditioner(const char* name, kernels_method_info* found);
+
+/* Of a key, with all the groups before it. */
+enum { longest_key = 256 };
+/* `group` is "" or ends in a dot. */
+PETSC_INTERN PetscErrorCode KernelsJoinKey(const char* group, const char* rest,
+                                           char key[longest_key]);
+/* Copies the name of a group's "solver" or "preconditioner". */
+PETSC_INTERN PetscErrorCode KernelsGetName(kernels_settings settings, const char* group,
+                                           const char* key, char name[longest_key]);
 
 /* The part of the settings that a PC, a KSP or a matrix of factors has. */
 typedef struct {

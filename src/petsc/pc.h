@@ -26,12 +26,6 @@ typedef struct {
   MatNullSpace rigid_modes;
 } PC_Kernels;
 
-/* Whether it is one hierarchy over several ranks, and not one for each. */
-PETSC_INTERN PetscErrorCode KernelsSpansRanks(PC pc, PetscBool* spans);
-PETSC_INTERN PetscErrorCode PCSetUp_Kernels(PC pc);
-PETSC_INTERN PetscErrorCode PCReset_Kernels(PC pc);
-PETSC_INTERN PetscErrorCode KernelsForgetPreconditioner(PC_Kernels* own);
-
 PETSC_INTERN PetscErrorCode PCSetCoordinates_Kernels(PC pc, PetscInt axes, PetscInt nodes,
                                                      PetscReal* coordinates);
 /* Collective. Makes them, if the coordinates are those of an elastic body that has no others. */

@@ -58,4 +58,12 @@ PETSC_INTERN PetscErrorCode KernelsWatchFactorizations(void);
 PETSC_INTERN PetscErrorCode PCCreate_Kernels(PC pc);
 PETSC_INTERN PetscErrorCode KSPCreate_Kernels(KSP ksp);
 
+/* Once the object has gone, only its routes may still be disconnected. */
+PETSC_INTERN PetscErrorCode KernelsGetCommunicator(PetscObject object, kernels_communicator* ranks);
+/* A kernels_sum_function, whose context is a PetscObject. */
+PETSC_INTERN int KernelsSumAcrossRanks(void* object, double* sums, int64_t count);
+/* Collective. `code` is what this rank's own work returned. If that of any is an error, so is this.
+ */
+PETSC_INTERN PetscErrorCode KernelsAgree(PetscObject object, PetscErrorCode code);
+
 #endif

@@ -1,7 +1,8 @@
-#include "ranks.h"
-
+/* What the library needs from other ranks, by PETSc's star forests and its communicator. */
 #include <petscsf.h>
 #include <stdlib.h>
+
+#include "plugin.h"
 
 static int GatherAll(void* object, const void* own, size_t bytes, void* all) {
   return MPI_Allgather((void*)own, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE,

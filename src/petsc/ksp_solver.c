@@ -1,13 +1,79 @@
-/* The operators of -ksp_type kernels: ours where the KSP has them, and otherwise calls back into
- * PETSc, with a copy of the vector each way. */
+/* Chooses and makes the solver of -ksp_type kernels. Its operators are ours where the KSP has them,
+ * and otherwise call back into PETSc, with a copy of the vector each way. */
 #include <petsc/private/kspimpl.h>
 #include <petsc/private/pcimpl.h>
+#include <string.h>
 
-#include "aij.h"
 #include "ksp.h"
-#include "mat_mult.h"
+#include "mat.h"
 #include "pc.h"
-#include "ranks.h"
+
+/* The KSP has its own tolerances, history and PC, and gives the solver operators, which cannot be
+ * rounded to float. */
+static PetscBool IsLeftToLibrary(const char* key) {
+  static const char* const unread[] = {"preconditioner", "tolerance",    "absolute_tolerance",
+                                       "max_iterations", "keep_history", "refine_from_float"};
+  const kernels_text_list list = {unread, (int)PETSC_STATIC_ARRAY_LENGTH(unread)};
+  return (PetscBool)!KernelsIsListed(list, key);
+}
+
+const OptionFamily kernels_ksp_options = {"-ksp_kernels_", "solver", "gmres", IsLeftToLibrary,
+                                          PETSC_FALSE};
+
+/* "none" for a PC that is not ours, since nothing is known of it. */
+static PetscErrorCode GetPreconditionerName(KSP ksp, char name[longest_key]) {
+  PetscBool is_ours = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, "kernels", &is_ours));
+  if (is_ours) {
+    const PC_Kernels* const pc = ksp->pc->data;
+    PetscCall(KernelsGetName(pc->settings, "", "preconditioner", name));
+  } else {
+    PetscCall(PetscStrncpy(name, "none", longest_key));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KernelsChooseSolver(KSP ksp, char name[longest_key]) {
+  const KSP_Kernels* const own = ksp->data;
+  char preconditioner[longest_key];
+  kernels_method_info method;
+  PetscBool is_automatic = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  PetscCall(KernelsGetName(own->settings, "", "solver", name));
+  PetscCall(KernelsSolvesAutomatically(ksp, &is_automatic));
+  if (strcmp(name, "auto") != 0 || is_automatic) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(GetPreconditionerName(ksp, preconditioner));
+  PetscCall(KernelsFindPreconditioner(preconditioner, &method));
+  PetscCall(PetscStrncpy(
+      name, method.varies || method.needs_fields ? "fgmres" : kernels_ksp_options.usual_type,
+      longest_key));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Refuses a solver that cannot work with our preconditioner, which it sees only as an operator. */
+static PetscErrorCode CheckSolverFits(KSP ksp, const char* name) {
+  char preconditioner[longest_key];
+  kernels_settings pair = NULL;
+
+  PetscFunctionBegin;
+  PetscCheck(
+      strcmp(name, "direct") != 0, PETSC_COMM_SELF, PETSC_ERR_SUP,
+      "The direct solver is -ksp_type preonly -pc_type lu -pc_factor_mat_solver_type kernels");
+  PetscCheck(strcmp(name, "lsmr") != 0, PETSC_COMM_SELF, PETSC_ERR_SUP,
+             "The plug-in solves no least-squares problems; PETSc's own is -ksp_type lsqr");
+  PetscCall(GetPreconditionerName(ksp, preconditioner));
+  if (strcmp(preconditioner, "none") == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  const PC_Kernels* const pc = ksp->pc->data;
+  KernelsCall(kernels_settings_copy(pc->settings, &pair));
+  KernelsCall(kernels_settings_set(pair, "solver", name));
+  const kernels_status status = kernels_settings_check(pair);
+  KernelsCall(kernels_settings_destroy(pair));
+  KernelsCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 typedef PetscErrorCode (*PetscWork)(KSP ksp, Vec x, Vec y);
 
@@ -123,7 +189,7 @@ static PetscErrorCode MakeSolver(KSP ksp, kernels_plan plan, const PC_Kernels* p
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)ksp), &ranks));
   PetscCall(KernelsChooseSolver(ksp, name));
-  PetscCall(KernelsCheckSolverFits(ksp, name));
+  PetscCall(CheckSolverFits(ksp, name));
   if (plan) KernelsCall(kernels_operator_from_plan(plan, &a));
   if (!plan) PetscCall(FromCallback(ksp, MultiplyCallback, &a));
   if (pc) {

@@ -1,6 +1,7 @@
-/* PETSc's own AIJ types. The plug-in watches the two of the host from their creation. */
-#ifndef KERNELS_PETSC_AIJ_H
-#define KERNELS_PETSC_AIJ_H
+/* PETSc's own AIJ types, and our products on them. The plug-in watches the two types of the host
+ * from their creation. */
+#ifndef KERNELS_PETSC_MAT_H
+#define KERNELS_PETSC_MAT_H
 
 #include <petsc/private/matimpl.h>
 
@@ -20,6 +21,8 @@ PETSC_INTERN AIJType kernels_mpiaij;
 PETSC_INTERN AIJType kernels_seqaijcusparse;
 PETSC_INTERN AIJType kernels_mpiaijcusparse;
 
+/* False for other types, and where the program has set a MatMult of its own. */
+PETSC_INTERN PetscErrorCode KernelsMultipliesAsSeqAIJ(Mat A, PetscBool* does);
 /* Gives an aijcusparse matrix our products, and leaves any other alone. Not collective. */
 PETSC_INTERN PetscErrorCode KernelsAdoptGpuMatrix(Mat A);
 /* The same, and plans them, so that the first iteration need not. */
