@@ -180,23 +180,11 @@ static PetscErrorCode KSPBuildSolution_Kernels(KSP ksp, Vec copy, Vec* solution)
 }
 
 static PetscErrorCode KSPSetUp_Kernels(KSP ksp) {
-  PetscBool is_ours = PETSC_FALSE;
-
   PetscFunctionBegin;
   PetscCall(KernelsReplaceDefaultPC(ksp));
-  PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, "kernels", &is_ours));
-  if (is_ours)
-    PetscCall(
-        KernelsMultipliesAsSeqAIJ(ksp->pc->mat, &((PC_Kernels*)ksp->pc->data)->shares_mirror));
+  PC_Kernels* const pc = KernelsOwnPC(ksp->pc);
+  if (pc) PetscCall(KernelsMultipliesAsSeqAIJ(ksp->pc->mat, &pc->shares_mirror));
   PetscCall(KSPSetWorkVecs(ksp, 2));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode ForgetSolver(KSP_Kernels* own) {
-  PetscFunctionBegin;
-  KernelsCall(kernels_solver_destroy(own->solver));
-  own->solver = NULL;
-  own->result.hint = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -208,7 +196,7 @@ static PetscErrorCode KSPSetFromOptions_Kernels(KSP ksp, OptionItems PetscOption
   PetscOptionsHeadBegin(PetscOptionsObject, "libkernels solver options");
   PetscCall(
       KernelsReadOptions(PetscOptionsObject, &kernels_ksp_options, &own->settings, &have_changed));
-  if (have_changed) PetscCall(ForgetSolver(own));
+  if (have_changed) PetscCall(KernelsForgetSolver(own));
   PetscOptionsHeadEnd();
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -240,7 +228,7 @@ static PetscErrorCode KSPReset_Kernels(KSP ksp) {
   KSP_Kernels* const own = ksp->data;
 
   PetscFunctionBegin;
-  PetscCall(ForgetSolver(own));
+  PetscCall(KernelsForgetSolver(own));
   PetscCall(KernelsMirrorClear(&own->mirror));
   PetscCall(KernelsClearStaging(&own->staging));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -41,5 +41,6 @@ PETSC_INTERN PetscErrorCode KernelsReplaceDefaultPC(KSP ksp);
 PETSC_INTERN PetscErrorCode KernelsSolvesAutomatically(KSP ksp, PetscBool* is_automatic);
 /* Brings the solver up to date with the KSP's matrix and preconditioner. */
 PETSC_INTERN PetscErrorCode KernelsPrepareSolver(KSP ksp);
+PETSC_INTERN PetscErrorCode KernelsForgetSolver(KSP_Kernels* own);
 
 #endif

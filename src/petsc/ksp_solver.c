@@ -20,24 +20,10 @@ static PetscBool IsLeftToLibrary(const char* key) {
 const OptionFamily kernels_ksp_options = {"-ksp_kernels_", "solver", "gmres", IsLeftToLibrary,
                                           PETSC_FALSE};
 
-/* "none" for a PC that is not ours, since nothing is known of it. */
-static PetscErrorCode GetPreconditionerName(KSP ksp, char name[longest_key]) {
-  PetscBool is_ours = PETSC_FALSE;
-
-  PetscFunctionBegin;
-  PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, "kernels", &is_ours));
-  if (is_ours) {
-    const PC_Kernels* const pc = ksp->pc->data;
-    PetscCall(KernelsGetName(pc->settings, "", "preconditioner", name));
-  } else {
-    PetscCall(PetscStrncpy(name, "none", longest_key));
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode KernelsChooseSolver(KSP ksp, char name[longest_key]) {
   const KSP_Kernels* const own = ksp->data;
-  char preconditioner[longest_key];
+  const PC_Kernels* const pc = KernelsOwnPC(ksp->pc);
+  char preconditioner[longest_key] = "none"; /* nothing is known of one that is not ours */
   kernels_method_info method;
   PetscBool is_automatic = PETSC_FALSE;
 
@@ -45,7 +31,7 @@ PetscErrorCode KernelsChooseSolver(KSP ksp, char name[longest_key]) {
   PetscCall(KernelsGetName(own->settings, "", "solver", name));
   PetscCall(KernelsSolvesAutomatically(ksp, &is_automatic));
   if (strcmp(name, "auto") != 0 || is_automatic) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(GetPreconditionerName(ksp, preconditioner));
+  if (pc) PetscCall(KernelsGetName(pc->settings, "", "preconditioner", preconditioner));
   PetscCall(KernelsFindPreconditioner(preconditioner, &method));
   PetscCall(PetscStrncpy(
       name, method.varies || method.needs_fields ? "fgmres" : kernels_ksp_options.usual_type,
@@ -55,7 +41,8 @@ PetscErrorCode KernelsChooseSolver(KSP ksp, char name[longest_key]) {
 
 /* Refuses a solver that cannot work with our preconditioner, which it sees only as an operator. */
 static PetscErrorCode CheckSolverFits(KSP ksp, const char* name) {
-  char preconditioner[longest_key];
+  const PC_Kernels* const pc = KernelsOwnPC(ksp->pc);
+  char preconditioner[longest_key] = "none";
   kernels_settings pair = NULL;
 
   PetscFunctionBegin;
@@ -64,9 +51,8 @@ static PetscErrorCode CheckSolverFits(KSP ksp, const char* name) {
       "The direct solver is -ksp_type preonly -pc_type lu -pc_factor_mat_solver_type kernels");
   PetscCheck(strcmp(name, "lsmr") != 0, PETSC_COMM_SELF, PETSC_ERR_SUP,
              "The plug-in solves no least-squares problems; PETSc's own is -ksp_type lsqr");
-  PetscCall(GetPreconditionerName(ksp, preconditioner));
-  if (strcmp(preconditioner, "none") == 0) PetscFunctionReturn(PETSC_SUCCESS);
-  const PC_Kernels* const pc = ksp->pc->data;
+  if (pc) PetscCall(KernelsGetName(pc->settings, "", "preconditioner", preconditioner));
+  if (!pc || strcmp(preconditioner, "none") == 0) PetscFunctionReturn(PETSC_SUCCESS);
   KernelsCall(kernels_settings_copy(pc->settings, &pair));
   KernelsCall(kernels_settings_set(pair, "solver", name));
   const kernels_status status = kernels_settings_check(pair);
@@ -90,16 +76,8 @@ static PetscErrorCode CallBack(KSP ksp, PetscWork work, kernels_vector x, kernel
 /* Ours may have failed on this rank alone, so nothing collective, such as the removal of a null
  * space, may be added to it. */
 static PetscErrorCode PreconditionInPetsc(KSP ksp, Vec x, Vec y) {
-  PetscBool is_ours = PETSC_FALSE;
-
-  PetscFunctionBegin;
-  PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, "kernels", &is_ours));
-  if (is_ours && !((const PC_Kernels*)ksp->pc->data)->made) {
-    PetscCall(ksp->pc->ops->apply(ksp->pc, x, y));
-  } else {
-    PetscCall(KSP_PCApply(ksp, x, y));
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
+  const PC_Kernels* const pc = KernelsOwnPC(ksp->pc);
+  return pc && !pc->made ? ksp->pc->ops->apply(ksp->pc, x, y) : KSP_PCApply(ksp, x, y);
 }
 
 static PetscErrorCode MultiplyInPetsc(KSP ksp, Vec x, Vec y) {
@@ -131,12 +109,12 @@ static PetscErrorCode FromCallback(KSP ksp, kernels_apply_function apply, kernel
  * if it is of the same values. */
 static PetscErrorCode FindMirror(KSP ksp, PC_Kernels* pc, Mirror** mirror) {
   KSP_Kernels* const own = ksp->data;
-  PetscBool is_aij = PETSC_FALSE, is_shared = PETSC_FALSE;
+  PetscBool is_aij = PETSC_FALSE;
   Mat A = ksp->pc->mat;
 
   PetscFunctionBegin;
   PetscCall(KernelsMultipliesAsSeqAIJ(A, &is_aij));
-  if (is_aij && pc) PetscCall(KernelsMirrorIsCurrent(&pc->mirror, A, &is_shared));
+  const int is_shared = is_aij && pc && KernelsMirrorIsCurrent(&pc->mirror, A);
   *mirror = is_shared ? &pc->mirror : is_aij ? &own->mirror : NULL;
   if (*mirror == &own->mirror) {
     PetscCall(KernelsMirrorFollow(&own->mirror, own->backend, A, FOR_SOLVER));
@@ -215,16 +193,20 @@ static PetscErrorCode MakeSolver(KSP ksp, kernels_plan plan, const PC_Kernels* p
  */
 static PetscErrorCode CatchUpWithValues(KSP ksp) {
   const KSP_Kernels* const own = ksp->data;
-  PetscBool is_ours = PETSC_FALSE;
+  const PC_Kernels* const pc = KernelsOwnPC(ksp->pc);
 
   PetscFunctionBegin;
-  PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, "kernels", &is_ours));
   PetscCall(KernelsMirrorNoticeWrites(&own->mirror, ksp->pc->mat));
-  if (is_ours) {
-    const PC_Kernels* const pc = ksp->pc->data;
-    PetscCall(KernelsMirrorNoticeWrites(&pc->mirror, ksp->pc->mat));
-  }
+  if (pc) PetscCall(KernelsMirrorNoticeWrites(&pc->mirror, ksp->pc->mat));
   PetscCall(PCSetUp(ksp->pc));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KernelsForgetSolver(KSP_Kernels* own) {
+  PetscFunctionBegin;
+  KernelsCall(kernels_solver_destroy(own->solver));
+  own->solver = NULL;
+  own->result.hint = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -236,8 +218,7 @@ static PetscErrorCode FollowBackend(KSP ksp) {
   PetscCall(KernelsBackendFor(ksp->pc->mat, &backend));
   if (backend->is_petscs) PetscCall(KernelsAdoptGpuMatrix(ksp->pc->mat));
   if (backend == own->backend) PetscFunctionReturn(PETSC_SUCCESS);
-  KernelsCall(kernels_solver_destroy(own->solver));
-  own->solver = NULL;
+  PetscCall(KernelsForgetSolver(own));
   own->backend = backend;
   PetscCall(KernelsClearStaging(&own->staging));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -245,15 +226,14 @@ static PetscErrorCode FollowBackend(KSP ksp) {
 
 static PetscErrorCode PrepareOnRank(KSP ksp) {
   KSP_Kernels* const own = ksp->data;
-  PetscBool is_ours = PETSC_FALSE, is_none = PETSC_FALSE, is_automatic = PETSC_FALSE;
+  PetscBool is_none = PETSC_FALSE, is_automatic = PETSC_FALSE;
   PetscInt rows = 0;
   Mirror* mirror = NULL;
   kernels_plan plan = NULL;
 
   PetscFunctionBegin;
-  PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, "kernels", &is_ours));
   PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, PCNONE, &is_none));
-  PC_Kernels* pc = is_ours ? ksp->pc->data : NULL;
+  PC_Kernels* pc = KernelsOwnPC(ksp->pc);
   if (pc && (pc->backend != own->backend || !pc->made)) pc = NULL;
   PetscCall(FindMirror(ksp, pc, &mirror));
   if (mirror) PetscCall(KernelsMirrorPlan(mirror, ksp->transpose_solve, &plan));
@@ -273,8 +253,7 @@ static PetscErrorCode PrepareOnRank(KSP ksp) {
     if (is_automatic) PetscCall(RefreshAutomaticSolver(ksp));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  KernelsCall(kernels_solver_destroy(own->solver));
-  own->solver = NULL;
+  PetscCall(KernelsForgetSolver(own));
   own->parts = now;
   PetscCall(is_automatic ? MakeAutomaticSolver(ksp, plan) : MakeSolver(ksp, plan, pc));
   PetscFunctionReturn(PETSC_SUCCESS);

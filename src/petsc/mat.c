@@ -180,16 +180,15 @@ static PetscErrorCode OutdateProducts(Mat A) {
 /* What the plan chose, if there is one yet. */
 static PetscErrorCode DescribeProducts(Mat A, const char** text) {
   Products* own = NULL;
-  PetscBool is_current = PETSC_FALSE, borrows = PETSC_FALSE;
+  PetscBool borrows = PETSC_FALSE;
 
   PetscFunctionBegin;
   PetscCall(GetProducts(A, &own));
   const Mirror* const mirror = own->on_gpu.matrix ? &own->on_gpu : &own->on_host;
-  PetscCall(KernelsMirrorIsCurrent(mirror, A, &is_current));
   kernels_plan plan = mirror->plans[0] ? mirror->plans[0] : mirror->plans[1];
   if (A->assembled) PetscCall(KernelsBorrowsArrays(A, &borrows));
   *text = borrows ? "not used, since the arrays are the program's" : "planned at the next product";
-  if (is_current && plan) KernelsCall(kernels_plan_describe(plan, text));
+  if (plan && KernelsMirrorIsCurrent(mirror, A)) KernelsCall(kernels_plan_describe(plan, text));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -154,15 +154,9 @@ static PetscErrorCode CopyArrays(Mirror* mirror, const kernels_csr_arrays* now) 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode KernelsMirrorIsCurrent(const Mirror* mirror, Mat A, PetscBool* is_current) {
-  PetscObjectId id = 0;
-  PetscObjectState state = 0;
-
-  PetscFunctionBegin;
-  PetscCall(PetscObjectGetId((PetscObject)A, &id));
-  PetscCall(PetscObjectStateGet((PetscObject)A, &state));
-  *is_current = (PetscBool)(mirror->matrix && mirror->id == id && mirror->state == state);
-  PetscFunctionReturn(PETSC_SUCCESS);
+PetscBool KernelsMirrorIsCurrent(const Mirror* mirror, Mat A) {
+  PetscObject object = (PetscObject)A;
+  return (PetscBool)(mirror->matrix && mirror->id == object->id && mirror->state == object->state);
 }
 
 /* PETSc counts no entry as allocated in arrays that it was given. */
@@ -177,11 +171,11 @@ PetscErrorCode KernelsBorrowsArrays(Mat A, PetscBool* borrows) {
 
 PetscErrorCode KernelsMirrorNoticeWrites(const Mirror* mirror, Mat A) {
   kernels_csr_arrays now;
-  PetscBool is_current = PETSC_FALSE, borrows = PETSC_FALSE;
+  PetscBool borrows = PETSC_FALSE;
 
   PetscFunctionBegin;
-  PetscCall(KernelsMirrorIsCurrent(mirror, A, &is_current));
-  if (!is_current || !mirror->has_values_hash) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!KernelsMirrorIsCurrent(mirror, A) || !mirror->has_values_hash)
+    PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(GetArrays(A, PETSC_FALSE, &now));
   PetscCall(KernelsBorrowsArrays(A, &borrows));
   PetscCheck(!borrows || HashPattern(&now) == mirror->pattern_hash, PETSC_COMM_SELF,
@@ -196,13 +190,11 @@ void KernelsMirrorOutdate(Mirror* mirror) { mirror->state = -1; }
 
 /* A matrix on the GPU is known by its nonzero state, as it is to PETSc's own copy. */
 static PetscErrorCode HashIdentity(Mat A, uint64_t* hash) {
-  PetscObjectId id = 0;
   PetscObjectState state = 0;
 
   PetscFunctionBegin;
-  PetscCall(PetscObjectGetId((PetscObject)A, &id));
   PetscCall(MatGetNonzeroState(A, &state));
-  *hash = Scramble(Scramble((uint64_t)id) + (uint64_t)state);
+  *hash = Scramble(Scramble((uint64_t)((PetscObject)A)->id) + (uint64_t)state);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -211,7 +203,6 @@ static PetscErrorCode ReadAIJ(Mirror* mirror, const Backend* backend, Mat A, Mir
   kernels_csr_arrays now;
   const kernels_csr_arrays* const own = &mirror->arrays;
   PetscBool is_on_gpu = PETSC_FALSE;
-  PetscObjectId id = 0;
   uint64_t hash = 0;
 
   PetscFunctionBegin;
@@ -219,12 +210,11 @@ static PetscErrorCode ReadAIJ(Mirror* mirror, const Backend* backend, Mat A, Mir
   PetscCall(GetArrays(A, is_on_gpu, &now));
   if (is_on_gpu) PetscCall(HashIdentity(A, &hash));
   if (!is_on_gpu) hash = HashPattern(&now);
-  PetscCall(PetscObjectGetId((PetscObject)A, &id));
   const PetscBool must_copy =
       (PetscBool)(user == FOR_PRECONDITIONER ||
                   (backend->is_gpu && now.row_offsets.space == KERNELS_HOST_SPACE));
   if (backend != mirror->backend || must_copy != mirror->owns_arrays ||
-      (!must_copy && id != mirror->id) || !HasPattern(mirror, &now, hash)) {
+      (!must_copy && ((PetscObject)A)->id != mirror->id) || !HasPattern(mirror, &now, hash)) {
     PetscCall(KernelsMirrorClear(mirror));
     mirror->backend = backend;
     mirror->owns_arrays = must_copy;
@@ -259,11 +249,11 @@ static PetscErrorCode ReadBlocks(Mirror* mirror, const Backend* backend, Mat A) 
 }
 
 PetscErrorCode KernelsMirrorFollow(Mirror* mirror, const Backend* backend, Mat A, MirrorUser user) {
-  PetscBool is_current = PETSC_FALSE, is_aij = PETSC_FALSE;
+  PetscBool is_aij = PETSC_FALSE;
 
   PetscFunctionBegin;
-  PetscCall(KernelsMirrorIsCurrent(mirror, A, &is_current));
-  if (is_current && backend == mirror->backend) PetscFunctionReturn(PETSC_SUCCESS);
+  if (KernelsMirrorIsCurrent(mirror, A) && backend == mirror->backend)
+    PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(WatchRetrieval(A));
   PetscCall(PetscObjectBaseTypeCompare((PetscObject)A, MATSEQAIJ, &is_aij));
   PetscCall(is_aij ? ReadAIJ(mirror, backend, A, user) : ReadBlocks(mirror, backend, A));

@@ -32,8 +32,7 @@ PETSC_INTERN PetscErrorCode KernelsIsGpuMatrix(Mat A, PetscBool* is_on_gpu);
 /* Whether A's arrays are the program's, which may write into them without telling PETSc. */
 PETSC_INTERN PetscErrorCode KernelsBorrowsArrays(Mat A, PetscBool* borrows);
 
-PETSC_INTERN PetscErrorCode KernelsMirrorIsCurrent(const Mirror* mirror, Mat A,
-                                                   PetscBool* is_current);
+PETSC_INTERN PetscBool KernelsMirrorIsCurrent(const Mirror* mirror, Mat A);
 /* Reads all of A's values, and raises its state if the mirror only seems current. */
 PETSC_INTERN PetscErrorCode KernelsMirrorNoticeWrites(const Mirror* mirror, Mat A);
 /* For a matrix that has changed without raising its state. */

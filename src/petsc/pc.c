@@ -382,6 +382,10 @@ static PetscErrorCode PCDestroy_Kernels(PC pc) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PC_Kernels* KernelsOwnPC(PC pc) {
+  return pc && pc->ops->destroy == PCDestroy_Kernels ? pc->data : NULL;
+}
+
 PetscErrorCode PCCreate_Kernels(PC pc) {
   const Backend* host = NULL;
   PC_Kernels* own = NULL;

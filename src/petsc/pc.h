@@ -26,6 +26,9 @@ typedef struct {
   MatNullSpace rigid_modes;
 } PC_Kernels;
 
+/* Null if there is no PC, or it is of another type. */
+PETSC_INTERN PC_Kernels* KernelsOwnPC(PC pc);
+
 PETSC_INTERN PetscErrorCode PCSetCoordinates_Kernels(PC pc, PetscInt axes, PetscInt nodes,
                                                      PetscReal* coordinates);
 /* Collective. Makes them, if the coordinates are those of an elastic body that has no others. */
