@@ -5,30 +5,46 @@
 #include <exception>
 #include <limits>
 #include <optional>
+#include <utility>
 
+#include "eigs_command.hpp"
 #include "inputs.hpp"
-#include "matrix_commands.hpp"
+#include "inspect_command.hpp"
+#include "multiply_command.hpp"
+#include "solve_command.hpp"
 
 namespace kernels::tool {
 namespace {
 
+/// CUDA's first GPU may be one that the build has no code for.
+template <class Space>
+typename Space::exec first_instance() {
+  if constexpr (Space::kind == memory_kind::host) {
+    return {};
+  } else {
+    return typename Space::exec(devices().front().ordinal);
+  }
+}
+
 template <class T, class Space, class Index, class Offset>
 outcome run_with(const request& what, inputs& files, const report& heading) {
   outcome done{heading};
-  matrix_commands<T, Space, Index, Offset> commands(what, files, done.result);
-  switch (what.action) {
-    case command::inspect:
-      commands.inspect();
-      break;
-    case command::multiply:
-      commands.multiply();
-      break;
-    case command::solve:
-      done.succeeded = commands.solve();
-      break;
-    case command::eigs:
-      done.succeeded = commands.eigs();
-      break;
+  const auto exec = first_instance<Space>();
+  auto read = files.a->read_sparse<T, Index, Offset>();
+  done.result.add("rows", read.rows());
+  done.result.add("cols", read.cols());
+  done.result.add("nnz", read.nnz());
+  if (what.action == command::inspect) {
+    inspect<Space>(exec, std::move(read), files.a->header(), done.result);
+    return done;
+  }
+  auto a = whole(exec, copy_to<Space>(exec, std::move(read)), what.half);
+  if (what.action == command::multiply) {
+    multiply(what, exec, a, *files.operand, done.result);
+  } else if (what.action == command::eigs) {
+    done.succeeded = eigs(what, exec, a, files, done.result);
+  } else {
+    done.succeeded = solve_command(what, exec, std::move(a), done.result).run(files);
   }
   return done;
 }

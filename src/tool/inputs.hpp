@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -77,8 +78,7 @@ class input {
     if (!file_) throw file_error(name_, 0, "the coordinates for a gradient must be a file");
     if (is_complex()) throw file_error(name_, 0, "coordinates cannot be complex");
     if (header()->rows != nodes || (header()->cols != 2 && header()->cols != 3)) {
-      refuse_size("these coordinates are " + std::to_string(header()->rows) + " x " +
-                      std::to_string(header()->cols) +
+      refuse_size("these coordinates are " + shape(header()->rows, header()->cols) +
                       ", but the gradient needs a row of 2 or 3 for each of its " +
                       std::to_string(nodes) + " columns",
                   header()->rows - 1 == nodes);
@@ -93,10 +93,9 @@ class input {
 
   void check_length(bool of_rows, std::int64_t length, const char* dimension) const {
     if ((of_rows ? header()->cols : header()->rows) == length) return;
-    refuse_size("this is " + std::to_string(header()->rows) + " x " +
-                    std::to_string(header()->cols) + ", but A has " + std::to_string(length) + " " +
-                    dimension + ", so it must have " + std::to_string(length) +
-                    (of_rows ? " columns" : " rows"),
+    refuse_size("this is " + shape(header()->rows, header()->cols) + ", but A has " +
+                    std::to_string(length) + " " + dimension + ", so it must have " +
+                    std::to_string(length) + (of_rows ? " columns" : " rows"),
                 !of_rows && header()->rows - 1 == length);
   }
 
@@ -143,6 +142,9 @@ class input {
   }
 
  private:
+  static std::string shape(std::int64_t rows, std::int64_t cols) {
+    return std::to_string(rows) + " x " + std::to_string(cols);
+  }
   bool is_table() const { return file_ && file_->header().table_line != 0; }
 
   /// For a table it names the first line of numbers, since a heading may be the cause.
@@ -163,11 +165,10 @@ class input {
     std::string shapes;
     for (const std::int64_t fitting : {2, 3}) {
       if (rows % fitting == 0)
-        shapes += (shapes.empty() ? "" : " or ") + std::to_string(rows / fitting) + " x " +
-                  std::to_string(fitting);
+        shapes += (shapes.empty() ? "" : " or ") + shape(rows / fitting, fitting);
     }
-    refuse_size("these coordinates are " + std::to_string(nodes) + " x " + std::to_string(axes) +
-                    ", but A's " + std::to_string(rows) + " rows " +
+    refuse_size("these coordinates are " + shape(nodes, axes) + ", but A's " +
+                    std::to_string(rows) + " rows " +
                     (shapes.empty() ? "are not 2 or 3 for each node" : "need " + shapes),
                 (nodes - 1) == rows / std::max<std::int64_t>(axes, 1));
   }
@@ -180,70 +181,64 @@ class input {
 
 class inputs {
  public:
-  explicit inputs(const request& what)
-      : a(what.matrix, {true, matrix_market_banner::required, ""}) {
+  explicit inputs(const request& what) {
+    constexpr auto required = matrix_market_banner::required;
     constexpr auto or_table = matrix_market_banner::optional;
+    constexpr role columns{false, or_table, nullptr}, sparse{false, required, nullptr};
     const bool multiplies = what.action == command::multiply;
-    if (!what.operand.empty())
-      operand_.emplace(what.operand, role{multiplies, or_table, multiplies ? "" : "_b"});
-    if (!what.near_null_space.empty())
-      near_null_space.emplace(what.near_null_space, role{false, or_table, nullptr});
-    if (!what.coordinates.empty())
-      coordinates.emplace(what.coordinates, role{true, or_table, "_coord"});
-    if (!what.gradient.empty())
-      gradient.emplace(what.gradient, role{false, matrix_market_banner::required, nullptr});
-    if (!what.null_space.empty())
-      null_space.emplace(what.null_space, role{false, or_table, nullptr});
-    if (!what.fields.empty()) fields.emplace(what.fields, role{false, or_table, nullptr});
-    if (!what.schur_matrix.empty())
-      schur_matrix.emplace(what.schur_matrix, role{false, matrix_market_banner::required, nullptr});
-    if (!what.mass.empty())
-      mass.emplace(what.mass, role{true, matrix_market_banner::required, nullptr});
-    if (!what.first_guess.empty())
-      first_guess.emplace(what.first_guess, role{false, or_table, nullptr});
-    if (!what.constraints.empty())
-      constraints.emplace(what.constraints, role{false, or_table, nullptr});
-    if (!a.is_complex()) return;
-    if (first_guess) first_guess->refuse_split_complex();
-    if (constraints) constraints->refuse_split_complex();
-    if (null_space) null_space->refuse_split_complex();
-    if (operand_) operand_->refuse_split_complex();
-    if (near_null_space) near_null_space->refuse_split_complex();
+    a = &opened_.emplace_back(what.matrix, role{true, required, ""});
+    operand = open(what.operand, {multiplies, or_table, multiplies ? "" : "_b"});
+    near_null_space = open(what.near_null_space, columns);
+    coordinates = open(what.coordinates, {true, or_table, "_coord"});
+    gradient = open(what.gradient, sparse);
+    null_space = open(what.null_space, columns);
+    fields = open(what.fields, columns);
+    schur_matrix = open(what.schur_matrix, sparse);
+    mass = open(what.mass, {true, required, nullptr});
+    first_guess = open(what.first_guess, columns);
+    constraints = open(what.constraints, columns);
+    for (const input& each : opened_) {
+      if (a->is_complex() && &each != coordinates && &each != fields) each.refuse_split_complex();
+    }
   }
+  inputs(const inputs&) = delete;
+  inputs& operator=(const inputs&) = delete;
 
-  bool is_complex() const { return any(&input::is_complex); }
-  bool has_stream() const { return any(&input::is_stream); }
+  bool is_complex() const { return std::ranges::any_of(opened_, &input::is_complex); }
+  bool has_stream() const { return std::ranges::any_of(opened_, &input::is_stream); }
 
-  /// Whether the headers promise that the sparse matrices stay within these sizes.
+  /// Whether the headers promise that the matrices stay within these sizes.
   bool fit(std::int64_t most_index, std::int64_t most_offset) const {
-    const auto fits = [&](const matrix_market_header* header) {
+    return std::ranges::all_of(opened_, [&](const input& each) {
+      const matrix_market_header* const header = each.header();
       if (header == nullptr) return true;
       const int halves = header->symmetry == matrix_market_symmetry::general ? 1 : 2;
       return std::max(header->rows, header->cols) <= most_index &&
              header->entries <= most_offset / halves;
-    };
-    return fits(a.header()) && (!operand_ || fits(operand_->header())) &&
-           (!gradient || fits(gradient->header())) &&
-           (!schur_matrix || fits(schur_matrix->header())) && (!mass || fits(mass->header()));
+    });
   }
 
-  input& operand() {
-    if (!operand_) throw argument_error("no second operand was named");
-    return *operand_;
-  }
-
-  input a;
-  std::optional<input> near_null_space, coordinates, gradient, null_space, fields, schur_matrix;
-  std::optional<input> mass, first_guess, constraints;
+  /// Null for what was not named.
+  input *a, *operand, *near_null_space, *coordinates, *gradient, *null_space, *fields,
+      *schur_matrix, *mass, *first_guess, *constraints;
 
  private:
-  bool any(bool (input::*holds)() const) const {
-    const auto in = [holds](const std::optional<input>& file) { return file && (*file.*holds)(); };
-    return (a.*holds)() || in(operand_) || in(near_null_space) || in(coordinates) || in(gradient) ||
-           in(null_space) || in(schur_matrix) || in(mass) || in(first_guess) || in(constraints);
+  input* open(const std::string& name, role use) {
+    return name.empty() ? nullptr : &opened_.emplace_back(name, use);
   }
 
-  std::optional<input> operand_;
+  std::deque<input> opened_;
 };
+
+/// The matrix that a file stands for, by the value of --half.
+template <class T, class Space, class Index, class Offset>
+csr_matrix<T, Space, Index, Offset> whole(const typename Space::exec& exec,
+                                          csr_matrix<T, Space, Index, Offset> a,
+                                          const std::string& half) {
+  if (half == "no") return a;
+  const spmv_plan rows(exec, half == "symmetric" ? symmetric_half(a) : hermitian_half(a),
+                       {.low_memory = true});
+  return to_csr(exec, rows.matrix());
+}
 
 }  // namespace kernels::tool

@@ -15,7 +15,6 @@
 #include "inputs.hpp"
 #include "progress.hpp"
 #include "solve_report.hpp"
-#include "whole_matrix.hpp"
 
 namespace kernels::tool {
 
@@ -24,7 +23,7 @@ class solve_command {
  public:
   solve_command(const request& what, const typename Space::exec& exec,
                 csr_matrix<T, Space, Index, Offset> a, report& result)
-      : request_(what), exec_(exec), a_(whole(exec, std::move(a), what.half)), result_(result) {}
+      : request_(what), exec_(exec), a_(std::move(a)), result_(result) {}
 
   /// Returns whether every column converged.
   bool run(inputs& files) {
@@ -92,14 +91,13 @@ class solve_command {
   }
 
   matrix<T, Space> right_hand_sides(inputs& files) {
-    if (!request_.operand.empty())
-      return copy_to<Space>(exec_, files.operand().read_columns<T>(a_.rows()));
+    if (files.operand) return copy_to<Space>(exec_, files.operand->read_columns<T>(a_.rows()));
     vector<T, Space> ones(exec_, "ones", a_.cols());
     matrix<T, Space> b(exec_, "right-hand side", a_.rows(), 1);
     const auto sums = b.view().column(0);
     fill(exec_, ones, T{1});
     spmv(exec_, T{1}, a_, ones, T{0}, sums);
-    if (const std::string member = files.a.archived_right_hand_side(); !member.empty()) {
+    if (const std::string member = files.a->archived_right_hand_side(); !member.empty()) {
       result_.add("note",
                   "b = A*ones; for the archive's " + member + ", give the archive to --rhs too");
     } else if (a_.rows() > 0 && nrm2(exec_, sums) / 1e-14 <= nrm2(exec_, a_.values())) {

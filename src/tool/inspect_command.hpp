@@ -1,4 +1,4 @@
-// What inspect finds in a matrix with sorted, merged rows, as the reader and the generators give.
+// inspect, for one choice of types and space.
 #pragma once
 
 #include <algorithm>
@@ -6,14 +6,16 @@
 #include <complex>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include <kernels/sparse/csr.hpp>
+#include <kernels/kernels.hpp>
 
 #include "report.hpp"
 
 namespace kernels::tool {
 
+/// Of a matrix with sorted, merged rows, as the reader and the generators give.
 template <class T, class Index, class Offset>
 class structure {
  public:
@@ -112,5 +114,25 @@ class structure {
   const Index* columns_;
   const T* values_;
 };
+
+/// `header` is null for a generator.
+template <class Space, class T, class Index, class Offset>
+void inspect(const typename Space::exec& exec, csr_matrix<T, host_space, Index, Offset> read,
+             const matrix_market_header* header, report& result) {
+  const structure found(read);
+  found.add_statistics(result);
+  std::vector<std::string> picture = found.picture();
+  if (header != nullptr) {
+    result.add("file_format", to_string(header->format));
+    result.add("file_field", to_string(header->field));
+    result.add("file_symmetry", to_string(header->symmetry));
+  }
+  const auto a = copy_to<Space>(exec, std::move(read));
+  result.add("frobenius", nrm2(exec, a.values()));
+  const spmv_plan plan(exec, a);
+  result.add("plan", plan.describe());
+  result.add("bytes_per_entry", plan.bytes_per_entry());
+  result.add("pattern", std::move(picture));
+}
 
 }  // namespace kernels::tool
