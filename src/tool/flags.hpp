@@ -39,6 +39,11 @@ inline std::string check_output(const std::string& path) {
   return check_not_empty(path);
 }
 
+inline CLI::Option* add_input(CLI::App& command, const char* flag, std::string& name,
+                              const char* help) {
+  return command.add_option(flag, name, help)->check(check_not_empty);
+}
+
 /// With keys in `only`, the others get no flag of their own.
 inline void add_setting_flags(CLI::App& solve, const std::vector<std::string>& only = {}) {
   const char* const heading = "Settings";
@@ -74,14 +79,10 @@ inline std::string list_of_methods(const char* heading, const std::vector<method
 
 /// What solve and eigs may be told about A.
 inline void add_matrix_flags(CLI::App& command, request& what) {
-  command
-      .add_option("--near-null-space", what.near_null_space,
-                  "For multigrid: a file of columns that A nearly annuls")
-      ->check(check_not_empty);
-  command
-      .add_option("--coordinates", what.coordinates,
-                  "For amg in elasticity, and for ams: a file with a row for each node, or beam-M")
-      ->check(check_not_empty)
+  add_input(command, "--near-null-space", what.near_null_space,
+            "For multigrid: a file of columns that A nearly annuls");
+  add_input(command, "--coordinates", what.coordinates,
+            "For amg in elasticity, and for ams: a file with a row for each node, or beam-M")
       ->excludes("--near-null-space");
   command
       .add_option(
@@ -92,8 +93,7 @@ inline void add_matrix_flags(CLI::App& command, request& what) {
 }
 
 inline void add_eigs_flags(CLI::App& eigs, request& what) {
-  eigs.add_option("--mass", what.mass, "M, as A is; by default the identity")
-      ->check(check_not_empty);
+  add_input(eigs, "--mass", what.mass, "M, as A is; by default the identity");
   // CLI11 would read 010 as octal.
   const CLI::Validator in_decimal(
       [](std::string& typed) -> std::string {
@@ -112,11 +112,9 @@ inline void add_eigs_flags(CLI::App& eigs, request& what) {
       ->excludes("--near");
   eigs.add_option("--output", what.output, "Write the vectors here; - is standard output")
       ->check(check_output);
-  eigs.add_option("--first-guess", what.first_guess, "A file of columns to start from")
-      ->check(check_not_empty);
-  eigs.add_option("--constraints", what.constraints,
-                  "A file of columns to which the vectors must be orthogonal, in M")
-      ->check(check_not_empty)
+  add_input(eigs, "--first-guess", what.first_guess, "A file of columns to start from");
+  add_input(eigs, "--constraints", what.constraints,
+            "A file of columns to which the vectors must be orthogonal, in M")
       ->excludes("--near");
   add_matrix_flags(eigs, what);
   add_setting_flags(eigs,
@@ -126,11 +124,9 @@ inline void add_eigs_flags(CLI::App& eigs, request& what) {
 }
 
 inline void add_solve_flags(CLI::App& solve, request& what) {
-  solve
-      .add_option("--rhs", what.operand,
-                  "The file of b, with a column for each system: Matrix Market, plain columns or "
-                  "CSV; by default b = A*ones")
-      ->check(check_not_empty);
+  add_input(solve, "--rhs", what.operand,
+            "The file of b, with a column for each system: Matrix Market, plain columns or "
+            "CSV; by default b = A*ones");
   solve.add_option("--output", what.output, "Write x here; - is standard output")
       ->check(check_output);
   solve.add_option("--history", what.history, "Write each iteration's residual here, as CSV")
@@ -139,24 +135,15 @@ inline void add_solve_flags(CLI::App& solve, request& what) {
       ->check(CLI::IsMember({"none", "rcm"}))
       ->capture_default_str();
   add_matrix_flags(solve, what);
-  solve
-      .add_option("--gradient", what.gradient,
-                  "For ams: the discrete gradient, a row for each edge")
-      ->check(check_not_empty)
+  add_input(solve, "--gradient", what.gradient,
+            "For ams: the discrete gradient, a row for each edge")
       ->needs("--coordinates");
-  solve
-      .add_option("--null-space", what.null_space,
-                  "A file of columns that A annuls, to be projected out")
-      ->check(check_not_empty);
-  solve
-      .add_option("--fields", what.fields,
-                  "For schur and fields: a file with each unknown's field, from 0")
-      ->check(check_not_empty);
-  solve
-      .add_option(
-          "--schur-matrix", what.schur_matrix,
-          "For schur: what stands for the Schur complement, such as the pressure's mass matrix")
-      ->check(check_not_empty);
+  add_input(solve, "--null-space", what.null_space,
+            "A file of columns that A annuls, to be projected out");
+  add_input(solve, "--fields", what.fields,
+            "For schur and fields: a file with each unknown's field, from 0");
+  add_input(solve, "--schur-matrix", what.schur_matrix,
+            "For schur: what stands for the Schur complement, such as the pressure's mass matrix");
   add_setting_flags(solve);
   solve.footer(list_of_methods("Solvers", solver_catalogue()) +
                list_of_methods("Preconditioners", preconditioner_catalogue()) + solve.get_footer());

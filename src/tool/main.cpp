@@ -9,13 +9,8 @@
 #include "commands.hpp"
 #include "flags.hpp"
 
+namespace kernels::tool {
 namespace {
-
-using kernels::tool::check_not_empty;
-using kernels::tool::check_output;
-using kernels::tool::command;
-using kernels::tool::request;
-using kernels::tool::standard_stream;
 
 constexpr int exit_not_converged = 1;
 constexpr int exit_error = 2;
@@ -23,13 +18,12 @@ constexpr int exit_error = 2;
 CLI::App* add_command(CLI::App& app, request& what, command action, const char* name,
                       const char* summary) {
   CLI::App* sub = app.add_subcommand(name, summary);
-  sub->add_option("A", what.matrix,
-                  "A Matrix Market file, plain or gzip; a SuiteSparse archive; - for standard "
-                  "input; or a generator: grid5-M, grid7-M, "
-                  "grid27-M, elastic-M, mesh-M, poisson-M, poisson27-M, aniso-M, jumps-M, beam-M, "
-                  "uniform-S, rmat-S, circuit-S")
-      ->required()
-      ->check(check_not_empty);
+  add_input(*sub, "A", what.matrix,
+            "A Matrix Market file, plain or gzip; a SuiteSparse archive; - for standard "
+            "input; or a generator: grid5-M, grid7-M, "
+            "grid27-M, elastic-M, mesh-M, poisson-M, poisson27-M, aniso-M, jumps-M, beam-M, "
+            "uniform-S, rmat-S, circuit-S")
+      ->required();
   sub->add_option("--backend", what.backend, "By default the GPU if there is one")
       ->check(CLI::IsMember({"host", "cuda"}));
   sub->callback([&what, action] { what.action = action; });
@@ -38,7 +32,7 @@ CLI::App* add_command(CLI::App& app, request& what, command action, const char* 
 
 int run_program(int argc, char** argv) {
   CLI::App app("Sparse linear algebra on the GPU or the host.", "kernels");
-  app.set_version_flag("--version", kernels::version());
+  app.set_version_flag("--version", version());
   app.footer("Exit status: 0 on success, 1 if solve or eigs did not converge, 2 on any error.");
   app.require_subcommand(0, 1);
 
@@ -46,12 +40,9 @@ int run_program(int argc, char** argv) {
   CLI::App* info = app.add_subcommand("info", "Show the version, build options and devices");
   CLI::App* inspect = add_command(app, what, command::inspect, "inspect", "Describe a matrix");
   CLI::App* multiply = add_command(app, what, command::multiply, "multiply", "Compute A*B");
-  multiply
-      ->add_option(
-          "B", what.operand,
-          "A sparse matrix, as A is, or one or more vectors: an array file, plain columns or CSV")
-      ->required()
-      ->check(check_not_empty);
+  add_input(*multiply, "B", what.operand,
+            "A sparse matrix, as A is, or one or more vectors: an array file, plain columns or CSV")
+      ->required();
   multiply->add_flag("--transpose-a", what.transposes_matrix, "Transpose A, without conjugating");
   multiply->add_flag("--transpose-b", what.transposes_operand, "Transpose B, without conjugating");
   multiply->add_option("--output", what.output, "Write the product here; - is standard output")
@@ -77,17 +68,16 @@ int run_program(int argc, char** argv) {
     return exit_error;
   }
   if (solve->parsed()) {
-    what.settings = kernels::tool::read_settings(*solve);
+    what.settings = read_settings(*solve);
     check_solve_flags(*solve, what);
   }
   if (eigs->parsed()) {
-    what.settings = kernels::tool::read_settings(*eigs);
+    what.settings = read_settings(*eigs);
     what.settings.check_all_used(what.settings.values());
   }
   check_distinct_files(what);
 
-  const kernels::tool::outcome done =
-      info->parsed() ? kernels::tool::outcome{kernels::tool::describe_installation()} : run(what);
+  const outcome done = info->parsed() ? outcome{describe_installation()} : run(what);
   const bool is_output_taken = what.output == standard_stream || what.history == standard_stream;
   std::ostream& out = is_output_taken ? std::cerr : std::cout;
   out << (json ? as_json(done.result) : as_text(done.result)) << std::flush;
@@ -96,12 +86,11 @@ int run_program(int argc, char** argv) {
 }
 
 int run_reporting_errors(int argc, char** argv) {
-  using kernels::tool::printable;
   try {
     return run_program(argc, argv);
   } catch (const CLI::ParseError& problem) {
     std::cerr << "kernels: " << printable(problem.what()) << "; see --help\n";
-  } catch (const kernels::file_error& problem) {
+  } catch (const file_error& problem) {
     std::cerr << printable(problem.what()) << '\n';
   } catch (const std::bad_alloc&) {
     std::cerr << "kernels: out of memory\n";
@@ -112,8 +101,10 @@ int run_reporting_errors(int argc, char** argv) {
 }
 
 }  // namespace
+}  // namespace kernels::tool
 
 int main(int argc, char** argv) {
+  using namespace kernels::tool;
   std::signal(SIGXFSZ, SIG_IGN);  // so that a file size limit is an error like a full disk
   // OpenMP calls exit(1) when it lacks the memory for a thread, which would read as "not
   // converged".

@@ -7,10 +7,6 @@
 namespace kernels::tool {
 namespace {
 
-bool is_among(const std::string& name, const detail::plain_vector<std::string>& names) {
-  return std::ranges::find(names, name) != names.end();
-}
-
 std::string way_to_use(const option_info& option, const std::string& group) {
   std::string way;
   if (!option.solvers.empty()) way = way_to_choose(group, "solver", listed(option.solvers, "or"));
@@ -70,7 +66,7 @@ std::string near_null_space_group(const solver_settings& settings) {
   for (std::string group;;) {
     const std::string name = settings.get(group + "preconditioner");
     const auto nested = std::ranges::find_if(options, [&](const option_info& option) {
-      return option.kind == option_kind::group && is_among(name, option.preconditioners);
+      return option.kind == option_kind::group && option.is_taken_by("", name);
     });
     if (nested == options.end() || !takes_near_null_space(name)) return group;
     group += nested->key + ".";
@@ -89,7 +85,7 @@ bool takes_near_null_space(const std::string& preconditioner) {
 
 bool takes_option(const std::string& preconditioner, const std::string& key) {
   return std::ranges::any_of(option_catalogue(), [&](const option_info& option) {
-    return option.key == key && is_among(preconditioner, option.preconditioners);
+    return option.key == key && option.is_taken_by("", preconditioner);
   });
 }
 
