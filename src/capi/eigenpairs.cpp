@@ -23,27 +23,22 @@ kernels_eigen_options checked(const kernels_eigen_options* options) {
   return *options;
 }
 
-template <class T, class Space>
-void take_search_hints(const kernels_eigen_options& options, std::int64_t rows,
-                       detail::search_hints<T, Space>& hints) {
-  hints.first_guess = columns_of<T, Space>(options.first_guess, "the first guess", rows);
-  hints.constraints = columns_of<T, Space>(options.constraints, "the constraints", rows);
-  if (options.preconditioner != nullptr)
-    hints.preconditioner = operator_in<T, Space>(options.preconditioner, "the preconditioner");
-  if (options.monitor == nullptr) return;
-  hints.monitor = [options](const eigen_progress& progress) {
-    const kernels_solve_progress told{progress.iterations, progress.residual};
-    return options.monitor(options.monitor_context, &told) == 0;
-  };
-}
-
 template <class T, class Space, class Matrix, class Hints>
 kernels_eigenpairs new_pairs(kernels_exec exec, const Matrix& k, const Matrix* m,
                              std::int64_t count, const kernels_settings_handle& chosen,
                              const kernels_eigen_options& options, Hints& hints) {
   static_assert(static_cast<int>(detail::spectrum_part::highest) == KERNELS_HIGHEST &&
                 static_cast<int>(detail::spectrum_part::near_shift) == KERNELS_NEAR_SHIFT);
-  take_search_hints<T, Space>(options, k.rows(), hints);
+  hints.first_guess = columns_of<T, Space>(options.first_guess, "the first guess", k.rows());
+  hints.constraints = columns_of<T, Space>(options.constraints, "the constraints", k.rows());
+  if (options.preconditioner != nullptr)
+    hints.preconditioner = operator_in<T, Space>(options.preconditioner, "the preconditioner");
+  if (options.monitor != nullptr) {
+    hints.monitor = [options](const eigen_progress& progress) {
+      const kernels_solve_progress told{progress.iterations, progress.residual};
+      return options.monitor(options.monitor_context, &told) == 0;
+    };
+  }
   shared_object object = shared(
       detail::find_pairs(exec_for<Space>(exec), k,
                          {static_cast<detail::spectrum_part>(options.part), count, options.shift},

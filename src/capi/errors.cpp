@@ -37,10 +37,8 @@ kernels_status record_failure(const char* function) noexcept try {
   return record(KERNELS_ALLOCATION_ERROR, function, cause.what());
 } catch (const std::bad_alloc&) {
   return record(KERNELS_ALLOCATION_ERROR, function, "out of host memory");
-#if KERNELS_HAS_CUDA
 } catch (const device_error& cause) {
   return record(KERNELS_DEVICE_ERROR, function, cause.what());
-#endif
 } catch (const library_error& cause) {
   return record(KERNELS_LIBRARY_ERROR, function, cause.what());
 } catch (const singular_error& cause) {

@@ -5,7 +5,6 @@
 #include <type_traits>
 
 #include <kernels/kernels.h>
-#include <kernels/config.hpp>
 #include <kernels/core/error.hpp>
 
 namespace kernels::capi {

@@ -1,4 +1,3 @@
-#include "capi/handles.hpp"
 #include "capi/options.hpp"
 
 namespace kernels::capi {

@@ -4,7 +4,6 @@
 
 #include <kernels/solve/ranks.hpp>
 
-#include "capi/handles.hpp"
 #include "capi/settings.hpp"
 
 namespace kernels::capi {

@@ -70,13 +70,10 @@ kernels_solver new_solver(kernels_exec exec, kernels_operator a, kernels_operato
   kernels_solver made = nullptr;
   with_object<linear_operator>(a, "a", [&]<class T, class Space, class Op>(Op& op) {
     const auto& own = exec_for<Space>(exec);
-    if (m == nullptr) {
-      made = new kernels_solver_handle{
-          {}, a->types, shared(make_solver(own, op, settings), a->object)};
-      return;
-    }
-    auto object = make_solver(own, op, operator_in<T, Space>(m, "m"), settings);
-    made = new kernels_solver_handle{{}, m->types, shared(std::move(object), a->object, m->object)};
+    auto object = m == nullptr ? make_solver(own, op, settings)
+                               : make_solver(own, op, operator_in<T, Space>(m, "m"), settings);
+    made = new kernels_solver_handle{
+        {}, a->types, shared(std::move(object), a->object, m == nullptr ? nullptr : m->object)};
   });
   return made;
 }

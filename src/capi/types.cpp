@@ -69,11 +69,6 @@ void check_contiguous(const kernels_vector& x, const char* name) {
     refuse(KERNELS_ARGUMENT_ERROR, name, " must be contiguous, but has the stride ", x.stride);
 }
 
-void check_real(kernels_number number, const char* name) {
-  if (number.imag != 0)
-    refuse(KERNELS_ARGUMENT_ERROR, name, " has an imaginary part, but the vectors are real");
-}
-
 }  // namespace kernels::capi
 
 using namespace kernels::capi;

@@ -116,7 +116,6 @@ void with_element(kernels_type type, const Use& use) {
 void check_vector(const kernels_vector& x, const char* name, kernels_type type,
                   kernels_space space);
 void check_contiguous(const kernels_vector& x, const char* name);
-void check_real(kernels_number number, const char* name);
 
 template <class T, class Space>
 vector_view<T, Space> view_of(const kernels_vector& x, const char* name) {
@@ -134,7 +133,8 @@ kernels_vector described(vector_view<T, Space> x) {
 template <class T>
 T scalar_of(kernels_number number, const char* name) {
   if constexpr (std::is_floating_point_v<T>) {
-    check_real(number, name);
+    if (number.imag != 0)
+      refuse(KERNELS_ARGUMENT_ERROR, name, " has an imaginary part, but the vectors are real");
     return static_cast<T>(number.real);
   } else {
     return T(std::complex<double>(number.real, number.imag));
