@@ -53,3 +53,11 @@ def test_fields_inverts_a_triangle_of_blocks(kind):
     fields = kind.array(np.arange(200) % 2)
     m = lk.fields(kind.matrix(a), fields=fields, form="lower", field0=exact, field1=exact, device=kind.device)
     assert iterations(kind, a, M=m) == 1
+
+
+def test_the_form_of_blocks_is_spelled_as_any_option():
+    saddle, x = sp.bmat([[poisson(4), sp.eye(16, 3)], [sp.eye(3, 16), None]]), random(19)
+    wanted = lk.schur(saddle, fields_form="lower") @ x
+    assert not np.allclose(lk.schur(saddle) @ x, wanted)
+    for spelling in ({"form": "lower"}, {"fields": {"form": "lower"}}):
+        np.testing.assert_array_equal(lk.schur(saddle, **spelling) @ x, wanted)

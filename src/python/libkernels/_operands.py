@@ -147,9 +147,11 @@ HINTS = ("coordinates", "near_null_space", "null_space", "fields", "gradient", "
 
 
 def split_hints(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The keywords that are arrays, and the rest."""
-    hints = {name: x for name, x in options.items() if name in HINTS and x is not None}
-    return hints, {name: x for name, x in options.items() if name not in HINTS}
+    """The keywords that are arrays, and the rest. `fields` also names a group of options."""
+    rest = {
+        name: x for name, x in options.items() if name not in HINTS or (name == "fields" and isinstance(x, Mapping))
+    }
+    return {name: x for name, x in options.items() if name not in rest and x is not None}, rest
 
 
 def hints_at(place: Place, hints: Mapping[str, Any], dtype: Dtype, index: Dtype) -> _core.Hints:

@@ -27,16 +27,15 @@ def options(preconditioner: str | None = None) -> str:
     )
 
 
-def _texts(keywords: Mapping[str, Any], prefix: str, group: str) -> Iterator[tuple[str, str]]:
+def _texts(keywords: Mapping[str, Any], known: Mapping[str, _core.Option], group: str) -> Iterator[tuple[str, str]]:
     for keyword, value in keywords.items():
         name = keyword.replace(".", "_")
-        option = OPTIONS.get(f"{prefix}_{name}") or OPTIONS.get(name)
+        option = known.get(name)
         if isinstance(value, Mapping) and option:
-            yield from _texts(value, "", f"{group}{option.key}.")
+            yield from _texts(value, OPTIONS, f"{group}{option.key}.")
         elif isinstance(value, Mapping):
-            yield from _texts({f"{name}_{key}": each for key, each in value.items()}, prefix, group)
+            yield from _texts({f"{name}_{key}": each for key, each in value.items()}, known, group)
         elif not option:
-            known = [other.removeprefix(f"{prefix}_") for other in OPTIONS]
             near = USUAL_NAMES.get(name) or "".join(difflib.get_close_matches(name, known, 1))
             raise TypeError(
                 f"there is no option {keyword}; " + (f"did you mean {near}?" if near else "see libkernels.options()")
@@ -47,6 +46,11 @@ def _texts(keywords: Mapping[str, Any], prefix: str, group: str) -> Iterator[tup
             yield group + option.key, str(value).lower().replace("_", "-")
 
 
-def settings(keywords: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
-    """An underscore stands for a dot or a hyphen, and a dict for a group. A key may lack the prefix."""
-    return dict(_texts(keywords, prefix, ""))
+def settings(keywords: Mapping[str, Any], *prefixes: str) -> dict[str, str]:
+    """An underscore stands for a dot or a hyphen, and a dict for a group. A key may lack one of the prefixes."""
+    known = dict(OPTIONS)
+    for prefix in prefixes:
+        known |= {
+            name.removeprefix(f"{prefix}_"): own for name, own in OPTIONS.items() if name.startswith(f"{prefix}_")
+        }
+    return dict(_texts(keywords, known, ""))

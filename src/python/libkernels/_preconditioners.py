@@ -7,7 +7,7 @@ from ._operands import Place, common_scalar, entries_of, hints_at, shape_of, spl
 from ._operators import Operator
 from ._options import options, settings
 
-PREFIXES = {"ams": "amg", "chebyshev-polynomial": "polynomial"}
+PREFIXES = {"ams": ["amg"], "chebyshev-polynomial": ["polynomial"], "schur": ["schur", "fields"]}
 
 
 class Preconditioner(Operator):
@@ -16,7 +16,7 @@ class Preconditioner(Operator):
     def __init__(self, A: Any, name: str, *, device: Any = None, **options: Any) -> None:
         self._hints, rest = split_hints(options)
         name = name.replace("_", "-")
-        self._settings = settings({**rest, "preconditioner": name}, PREFIXES.get(name, name))
+        self._settings = settings({**rest, "preconditioner": name}, *PREFIXES.get(name, [name]))
         super().__init__(entries_of(A), Place(device, A=A, **self._hints), common_scalar(A=A), shape_of(A, "A"))
 
     def _kept_operands(self) -> dict[str, Any]:

@@ -28,7 +28,7 @@ class Solver(Operator):
     def _start(self, A: Any, b: Any, M: Any, device: Any, progress: ProgressOption, options: dict[str, Any]) -> None:
         """With b, it is for one solve: it borrows A, and b has a say in the precision and the device."""
         self._hints, rest = split_hints(options)
-        chosen = settings(rest, "direct" if rest.get("solver") == "direct" else "")
+        chosen = settings(rest, "direct") if rest.get("solver") == "direct" else settings(rest)
         needs_entries = list(self._hints)
         if chosen.get("preconditioner", "auto") not in ("auto", "none") or chosen.get("solver") == "direct":
             needs_entries.append("a named preconditioner, or the direct solver,")
