@@ -59,21 +59,6 @@ bool validate_terms(const typename Space::exec& exec, csr_view<const T, Space, I
   return validate_operands("add", exec, "A", a, "B", b);
 }
 
-/// Writes an entry of a sum, with the bits that a plan's map would give it.
-template <class T, class Index>
-struct sum_united_entry {
-  item_values<T> items;
-  Index* columns;
-  T* values;
-
-  KERNELS_HOST_DEVICE void operator()(const united_entry<Index>& at) const {
-    const std::int64_t b_item = items.split + at.in_b.entry;
-    const T first = items[at.in_a.exists ? at.in_a.entry : b_item];
-    values[at.entry] = at.in_a.exists && at.in_b.exists ? first + items[b_item] : first;
-    columns[at.entry] = at.column;
-  }
-};
-
 }  // namespace kernels::impl::edit
 
 namespace kernels {
@@ -133,9 +118,16 @@ csr_matrix<T, Space, Index, Offset> detail::sum_kernels<T, Space, Index, Offset>
   auto both = merger::union_of(exec, "add", first, second);
   vector<Index, Space> columns(exec, without_initializing, "add", both.nnz);
   vector<T, Space> values(exec, without_initializing, "add", both.nnz);
-  impl::for_each_united(exec, "add", both,
-                        impl::edit::sum_united_entry<scalar, Index>{
-                            items, columns.data(), impl::native(values.view()).data});
+  Index* const to_columns = columns.data();
+  scalar* const to_values = impl::native(values.view()).data;
+  // Each entry gets the bits that a plan's map would give it.
+  impl::for_each_united(
+      exec, "add", both, [=] KERNELS_ON_BACKEND(const impl::united_entry<Index>& at) {
+        const std::int64_t b_item = items.split + at.in_b.entry;
+        const scalar term = items[at.in_a.exists ? at.in_a.entry : b_item];
+        to_values[at.entry] = at.in_a.exists && at.in_b.exists ? term + items[b_item] : term;
+        to_columns[at.entry] = at.column;
+      });
   auto offsets = copy_to<Space>(exec, std::move(both.offsets));
   exec.fence("add");
   return {a.rows(), a.cols(), std::move(offsets), std::move(columns), std::move(values)};

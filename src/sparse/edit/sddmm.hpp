@@ -11,22 +11,6 @@
 
 namespace kernels::impl::edit {
 
-template <class T, class Index>
-struct sampled_entry {
-  const Index* columns;
-  const Index* is_first;  ///< of the entries at its place; null if all are
-  operand<T> x, y;
-  T alpha, beta;
-  T* values;
-
-  KERNELS_HOST_DEVICE void operator()(std::int64_t row, std::int64_t k) const {
-    const bool takes_product = alpha != T{} && (is_first == nullptr || is_first[k] != 0);
-    const T sum = chunked_sum<T>(0, takes_product ? x.cols() : 0,
-                                 [&](std::int64_t i) { return x(row, i) * y(i, columns[k]); });
-    values[k] = combine(takes_product ? alpha : T{}, sum, beta, values[k]);
-  }
-};
-
 /// Ones for the first of the entries at each place. Empty if there are no duplicates. Waits.
 template <class Space, class Index, class Offset>
 work_array<Index, typename Space::exec> first_of_duplicates(const typename Space::exec& exec,
@@ -62,12 +46,18 @@ void edit_kernels<T, Space, Index, Offset>::sddmm(const exec_type& exec, mode x_
   work_array<Index, exec_type> marks;
   if (!validate_matrix(name, exec, input(a)))
     marks = edit::first_of_duplicates<Space>(exec, name, pattern);
+  const Index* const is_first = marks.data();  // null if all are
+  const auto op_x = in_mode(x_mode, native(x)), op_y = in_mode(y_mode, native(y));
+  const N factor = scalar_cast<N>(depth == 0 ? T{} : alpha), old_factor = scalar_cast<N>(beta);
+  N* const values = native(a.values()).data;
   for_each_entry(
-      exec, name, rows_of(pattern),
-      edit::sampled_entry<N, Index>{pattern.columns, marks.size() == 0 ? nullptr : marks.data(),
-                                    in_mode(x_mode, native(x)), in_mode(y_mode, native(y)),
-                                    scalar_cast<N>(depth == 0 ? T{} : alpha), scalar_cast<N>(beta),
-                                    native(a.values()).data});
+      exec, name, rows_of(pattern), [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
+        const bool takes_product = factor != N{} && (is_first == nullptr || is_first[k] != 0);
+        const N sum = chunked_sum<N>(0, takes_product ? depth : 0, [&](std::int64_t i) {
+          return op_x(row, i) * op_y(i, pattern.columns[k]);
+        });
+        values[k] = combine(takes_product ? factor : N{}, sum, old_factor, values[k]);
+      });
   exec.fence(name);
 }
 

@@ -9,12 +9,6 @@
 
 namespace kernels::impl {
 
-template <class Real>
-struct clear_size {
-  Real* sizes;
-  KERNELS_HOST_DEVICE void operator()(std::int64_t i) const { sizes[i] = 0; }
-};
-
 template <class T, class Index, class Offset>
 struct size_row {
   using real = part_t<T>;
@@ -54,7 +48,10 @@ template <class Exec, class T, class Index, class Offset>
 void find_row_sizes(const Exec& exec, const raw_bsr<T, Index, Offset>& a, bool transposed,
                     const part_t<T>* factors, part_t<T>* sizes) {
   const char* const label = "row sizes";
-  if (transposed) for_each(exec, label, a.blocks.cols * a.size, clear_size<part_t<T>>{sizes});
+  if (transposed) {
+    for_each(exec, label, a.blocks.cols * a.size,
+             [=] KERNELS_ON_BACKEND(std::int64_t i) { sizes[i] = 0; });
+  }
   for_each_row(exec, label, a.blocks.rows * a.size, lanes_for(a.blocks.rows, a.blocks.nnz, 4),
                size_row<T, Index, Offset>{a, transposed, factors, sizes});
 }

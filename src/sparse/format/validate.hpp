@@ -3,41 +3,10 @@
 #include <kernels/sparse/bsr.hpp>
 #include <kernels/sparse/validate.hpp>
 
-#include "core/memory/workspace.hpp"
-#include "core/parallel/launch.hpp"
+#include "core/parallel/select.hpp"
 #include "sparse/format/csr.hpp"
 #include "sparse/format/index_lists.hpp"
 #include "sparse/format/survey.hpp"
-
-namespace kernels::impl {
-
-template <class Offset>
-struct falling_offset {
-  const Offset* offsets;
-  KERNELS_HOST_DEVICE first_index operator()(std::int64_t row) const {
-    return first_index::when(offsets[row + 1] < offsets[row], row);
-  }
-};
-
-template <class Index>
-struct stray_column {
-  const Index* columns;
-  std::int64_t cols;
-  KERNELS_HOST_DEVICE first_index operator()(std::int64_t k) const {
-    return first_index::when(columns[k] < 0 || columns[k] >= cols, k);
-  }
-};
-
-template <class Offset>
-struct row_holding {
-  const Offset* offsets;
-  std::int64_t entry;
-  KERNELS_HOST_DEVICE first_index operator()(std::int64_t row) const {
-    return first_index::when(offsets[row + 1] > entry, row);
-  }
-};
-
-}  // namespace kernels::impl
 
 namespace kernels::detail {
 
@@ -67,24 +36,28 @@ bool pattern_checks<Space, Index, Offset>::validate(const typename Space::exec& 
   if (offset(0) != 0) {
     impl::fail(operation, "row_offsets[0] is ", offset(0), ", but must be 0: indices count from 0");
   }
-  if (const auto row =
-          impl::reduce(exec, operation, a.rows(), impl::falling_offset<Offset>{offsets});
-      row.found()) {
-    impl::fail(operation, unit, "row ", row.index, " starts at offset ", offset(row.index),
-               " but ends at ", offset(row.index + 1), "; row offsets may not fall");
+  const impl::first_index falling = impl::find_first(
+      exec, operation, a.rows(),
+      [=] KERNELS_ON_BACKEND(std::int64_t row) { return offsets[row + 1] < offsets[row]; });
+  if (falling.found()) {
+    impl::fail(operation, unit, "row ", falling.index, " starts at offset ", offset(falling.index),
+               " but ends at ", offset(falling.index + 1), "; row offsets may not fall");
   }
   if (offset(a.rows()) != a.nnz()) {
     impl::fail(operation, unit, "row_offsets[", a.rows(), "] is ", offset(a.rows()),
                ", but there are ", a.nnz(), " entries");
   }
-  if (const auto entry =
-          impl::reduce(exec, operation, a.nnz(), impl::stray_column<Index>{columns, a.cols()});
-      entry.found()) {
-    const auto row =
-        impl::reduce(exec, operation, a.rows(), impl::row_holding<Offset>{offsets, entry.index});
+  const std::int64_t cols = a.cols();
+  const impl::first_index entry = impl::find_first(
+      exec, operation, a.nnz(),
+      [=] KERNELS_ON_BACKEND(std::int64_t k) { return !impl::is_column(columns[k], cols); });
+  if (entry.found()) {
+    const impl::first_index row = impl::find_first(
+        exec, operation, a.rows(),
+        [=] KERNELS_ON_BACKEND(std::int64_t i) { return offsets[i + 1] > entry.index; });
     impl::fail(operation, unit, "entry ", entry.index, ", in row ", row.index, ", has column ",
                impl::fetch<Space>(exec, operation, columns + entry.index), ", outside 0 to ",
-               a.cols() - 1);
+               cols - 1);
   }
   return true;  // there are no rows
 }

@@ -12,11 +12,16 @@
 
 namespace kernels::impl {
 
-template <class Index, class Offset>
-struct expand_row_offset {
-  block_pattern<Index, Offset> a;
-  Offset* offsets;
-  KERNELS_HOST_DEVICE void operator()(std::int64_t row) const {
+template <class Exec, class Index, class Offset>
+derived_pattern<Exec, Index, Offset> expanded(const Exec& exec, const char* label,
+                                              const block_pattern<Index, Offset> a) {
+  if (a.size == 1) return {a.blocks};
+  auto scalars = derived_pattern<Exec, Index, Offset>::uninitialized(
+      exec, label, a.blocks.rows * a.size, a.blocks.cols * a.size, a.blocks.nnz * a.size * a.size);
+  Offset* const offsets = scalars.offsets.data();
+  Index* const columns = scalars.columns.data();
+  Offset* const sources = scalars.map.sources.data();
+  for_each(exec, label, scalars.raw.rows + 1, [=] KERNELS_ON_BACKEND(std::int64_t row) {
     if (a.blocks.nnz == 0) {  // its offsets may be null
       offsets[row] = 0;
       return;
@@ -24,16 +29,8 @@ struct expand_row_offset {
     const Offset* range = a.blocks.offsets + row / a.size;
     const std::int64_t above = row % a.size == 0 ? 0 : row % a.size * (range[1] - range[0]);
     offsets[row] = static_cast<Offset>((std::int64_t{range[0]} * a.size + above) * a.size);
-  }
-};
-
-template <class Index, class Offset>
-struct expand_block {
-  block_pattern<Index, Offset> a;
-  const Offset* offsets;
-  Index* columns;
-  Offset* sources;
-  KERNELS_HOST_DEVICE void operator()(std::int64_t block) const {
+  });
+  for_each(exec, label, a.blocks.nnz, [=] KERNELS_ON_BACKEND(std::int64_t block) {
     const std::int64_t row = rows_of(a.blocks).holding(block);
     for (int i = 0; i < a.size; ++i) {
       const std::int64_t k = offsets[row * a.size + i] + (block - a.blocks.offsets[row]) * a.size;
@@ -42,20 +39,7 @@ struct expand_block {
         sources[k + j] = static_cast<Offset>(a.position(block, i, j));
       }
     }
-  }
-};
-
-template <class Exec, class Index, class Offset>
-derived_pattern<Exec, Index, Offset> expanded(const Exec& exec, const char* label,
-                                              const block_pattern<Index, Offset>& a) {
-  if (a.size == 1) return {a.blocks};
-  auto scalars = derived_pattern<Exec, Index, Offset>::uninitialized(
-      exec, label, a.blocks.rows * a.size, a.blocks.cols * a.size, a.blocks.nnz * a.size * a.size);
-  for_each(exec, label, scalars.raw.rows + 1,
-           expand_row_offset<Index, Offset>{a, scalars.offsets.data()});
-  for_each(exec, label, a.blocks.nnz,
-           expand_block<Index, Offset>{a, scalars.raw.offsets, scalars.columns.data(),
-                                       scalars.map.sources.data()});
+  });
   return scalars;
 }
 

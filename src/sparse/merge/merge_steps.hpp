@@ -102,33 +102,6 @@ derived_pattern<Exec, Index, Offset> merge_sorted(const Exec& exec, const char* 
   return result;
 }
 
-template <class Index>
-struct list_entry {
-  const Index* given_columns;
-  Index *rows, *columns;
-  KERNELS_HOST_DEVICE void operator()(std::int64_t row, std::int64_t k) const {
-    rows[k] = static_cast<Index>(row);
-    columns[k] = given_columns[k];
-  }
-};
-
-/// Writes an entry of a union, and its sources.
-template <class Index, class Offset>
-struct map_united_entry {
-  std::int64_t a_nnz, nnz;
-  Index* columns;
-  Offset *sources, *starts;  ///< `starts` is null if no entry has two sources
-
-  KERNELS_HOST_DEVICE void operator()(const united_entry<Index>& at) const {
-    columns[at.entry] = at.column;
-    auto item = static_cast<Offset>(at.in_a.entry + at.in_b.entry);
-    if (starts != nullptr) starts[at.entry] = item;
-    if (at.in_a.exists) sources[item++] = static_cast<Offset>(at.in_a.entry);
-    if (at.in_b.exists) sources[item++] = static_cast<Offset>(a_nnz + at.in_b.entry);
-    if (starts != nullptr && at.entry == nnz - 1) starts[nnz] = item;
-  }
-};
-
 template <class Space, class Index, class Offset>
 derived_pattern<typename Space::exec, Index, Offset> pattern_merger<Space, Index, Offset>::merge(
     const exec_type& exec, const char* operation, std::int64_t rows, std::int64_t cols,
@@ -198,8 +171,8 @@ auto pattern_merger<Space, Index, Offset>::union_of(const exec_type& exec, const
 }
 
 template <class Space, class Index, class Offset>
-auto pattern_merger<Space, Index, Offset>::united(const exec_type& exec, const char* operation,
-                                                  pattern a, pattern b, row_order order) -> merged {
+derived_pattern<typename Space::exec, Index, Offset> pattern_merger<Space, Index, Offset>::united(
+    const exec_type& exec, const char* operation, pattern a, pattern b, row_order order) {
   const std::int64_t n = a.nnz + b.nnz;
   if (order == row_order::sorted_and_merged ||
       (is_sorted_and_merged(exec, operation, a) && is_sorted_and_merged(exec, operation, b))) {
@@ -207,11 +180,18 @@ auto pattern_merger<Space, Index, Offset>::united(const exec_type& exec, const c
     merged result{.offsets = std::move(both.offsets)};
     Index* const columns = make_room(exec, result.columns, operation, both.nnz);
     result.raw = {a.rows, a.cols, both.nnz, result.offsets.data(), columns};
-    for_each_united(
-        exec, operation, both,
-        map_united_entry<Index, Offset>{
-            a.nnz, both.nnz, columns, make_room(exec, result.map.sources, operation, n),
-            both.nnz == n ? nullptr : make_room(exec, result.map.starts, operation, both.nnz + 1)});
+    Offset* const sources = make_room(exec, result.map.sources, operation, n);
+    const std::int64_t a_nnz = a.nnz, nnz = both.nnz;
+    Offset* const starts =
+        nnz == n ? nullptr : make_room(exec, result.map.starts, operation, nnz + 1);
+    for_each_united(exec, operation, both, [=] KERNELS_ON_BACKEND(const united_entry<Index>& at) {
+      columns[at.entry] = at.column;
+      auto item = static_cast<Offset>(at.in_a.entry + at.in_b.entry);
+      if (starts != nullptr) starts[at.entry] = item;
+      if (at.in_a.exists) sources[item++] = static_cast<Offset>(at.in_a.entry);
+      if (at.in_b.exists) sources[item++] = static_cast<Offset>(a_nnz + at.in_b.entry);
+      if (starts != nullptr && at.entry == nnz - 1) starts[nnz] = item;
+    });
     return result;
   }
 
@@ -221,7 +201,10 @@ auto pattern_merger<Space, Index, Offset>::united(const exec_type& exec, const c
   Index* const columns = make_room(exec, column_list, operation, n);
   const auto list = [&](pattern from, std::int64_t first) {
     for_each_entry(exec, operation, rows_of(from),
-                   list_entry<Index>{from.columns, rows + first, columns + first});
+                   [=] KERNELS_ON_BACKEND(std::int64_t row, std::int64_t k) {
+                     rows[first + k] = static_cast<Index>(row);
+                     columns[first + k] = from.columns[k];
+                   });
   };
   list(a, 0);
   list(b, a.nnz);

@@ -27,32 +27,6 @@ struct item_values {
   }
 };
 
-template <class T, class Offset>
-struct merged_entry {
-  item_values<T> items;
-  const Offset* sources;
-  T* values;
-  bool accumulates;
-
-  KERNELS_HOST_DEVICE T operator()(std::int64_t /*entry*/, std::int64_t k) const {
-    return items[sources[k]];
-  }
-  KERNELS_HOST_DEVICE void operator()(std::int64_t entry) const {
-    store(entry, (*this)(entry, entry));
-  }
-  KERNELS_HOST_DEVICE void store(std::int64_t entry, T sum) const {
-    values[entry] = accumulates ? values[entry] + sum : sum;
-  }
-};
-
-template <class T, class Offset>
-struct store_merged_entry {
-  merged_entry<T, Offset> entries;
-  KERNELS_HOST_DEVICE void operator()(std::int64_t entry, T sum) const {
-    entries.store(entry, sum);
-  }
-};
-
 /// Sums items into entries, without allocating or waiting.
 template <class T, class Space, class Offset>
 class value_merger {
@@ -67,14 +41,23 @@ class value_merger {
         chunk_sums_(exec, without_initializing, operation,
                     map_.has_long_sums ? map_.sources.size() / terms_per_chunk : 0) {}
 
-  void run(const typename Space::exec& exec, const item_values<scalar>& items,
+  void run(const typename Space::exec& exec, const item_values<scalar> items,
            vector_view<T, Space> values, bool accumulates = false) {
-    const merged_entry<scalar, Offset> entries{items, map_.sources.data(), native(values).data,
-                                               accumulates};
-    if (map_.starts.size() == 0) return for_each(exec, operation_, values.size(), entries);
-    reduce_segments<term_order::as_on_host>(exec, operation_, map_.sums(), entries,
-                                            store_merged_entry<scalar, Offset>{entries},
-                                            chunk_sums_.data());
+    const Offset* const sources = map_.sources.data();
+    scalar* const entries = native(values).data;
+    const auto item = [=] KERNELS_ON_BACKEND(std::int64_t /*entry*/, std::int64_t k) {
+      return items[sources[k]];
+    };
+    const auto store = [=] KERNELS_ON_BACKEND(std::int64_t entry, scalar sum) {
+      entries[entry] = accumulates ? entries[entry] + sum : sum;
+    };
+    if (map_.starts.size() == 0) {
+      for_each(exec, operation_, values.size(),
+               [=] KERNELS_ON_BACKEND(std::int64_t k) { store(k, item(k, k)); });
+    } else {
+      reduce_segments<term_order::as_on_host>(exec, operation_, map_.sums(), terms_of<scalar>(item),
+                                              store, chunk_sums_.data());
+    }
   }
 
   std::size_t bytes() const { return bytes_of(map_.sources, map_.starts, chunk_sums_); }

@@ -69,8 +69,11 @@ class substitution {
 
   /// From the values of the whole matrix.
   void update_values(const exec_type& exec, const scalar* whole, bool conjugates = false) {
-    pack_values(exec, whole, std::as_const(strict_.map.sources).data(), conjugates,
-                native(values_.view()).data, values_.size());
+    const Offset* const sources = strict_.sources();
+    scalar* const values = native(values_.view()).data;
+    for_each(exec, "update_values", values_.size(), [=] KERNELS_ON_BACKEND(std::int64_t k) {
+      values[k] = conjugate_if(conjugates, whole[sources[k]]);
+    });
     if (product_) product_->update_values(exec);
   }
 

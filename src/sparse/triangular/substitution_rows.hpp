@@ -1,11 +1,10 @@
-// What each backend's substitution does with a row's sum, and how it gets its values.
+// What each backend's substitution does with a row's sum.
 #pragma once
 
 #include <cstdint>
 
 #include "core/memory/deferred_fault.hpp"
 #include "sparse/format/inverse_diagonal.hpp"
-#include "sparse/merge/derive.hpp"
 
 namespace kernels::impl::triangular {
 
@@ -33,13 +32,5 @@ struct substitution_operands {
     if (!is_usable_inverse(loaded.inverse)) report_singular(row);
   }
 };
-
-template <class Exec, class T, class Offset>
-void pack_values(const Exec& exec, const T* from, const Offset* sources, bool conjugates, T* to,
-                 std::int64_t count) {
-  for_each(exec, "update_values", count, [=] KERNELS_ON_BACKEND(std::int64_t k) {
-    to[k] = conjugate_if(conjugates, from[sources[k]]);
-  });
-}
 
 }  // namespace kernels::impl::triangular
