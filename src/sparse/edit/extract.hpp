@@ -121,9 +121,7 @@ namespace kernels::detail {
 template <class T, class Space, class Index, class Offset>
 bool extraction_kernels<T, Space, Index, Offset>::is_sorted_and_merged(const exec_type& exec,
                                                                        input a) {
-  impl::validate_matrix("is_sorted_and_merged", exec, a);
-  return impl::pattern_merger<Space, Index, Offset>::is_sorted_and_merged(
-      exec, "is_sorted_and_merged", impl::native_pattern(a));
+  return impl::validate_matrix("is_sorted_and_merged", exec, a);
 }
 
 template <class T, class Space, class Index, class Offset>

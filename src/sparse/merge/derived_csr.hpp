@@ -95,10 +95,10 @@ template <class T, class Space, class Index, class Offset>
 derived_csr<T, Space, Index, Offset> sorted_csr(const typename Space::exec& exec,
                                                 const char* operation,
                                                 csr_view<const T, Space, Index, Offset> a) {
-  validate_matrix(operation, exec, a);
-  derived_pattern<typename Space::exec, Index, Offset> given{native_pattern(a)};
-  return derived_once<T, Space>(
-      exec, operation, sorted_and_merged(exec, operation, std::move(given)), native(a).values);
+  derived_pattern<typename Space::exec, Index, Offset> rows{native_pattern(a)};
+  if (!validate_matrix(operation, exec, a))
+    rows = pattern_merger<Space, Index, Offset>::oriented(exec, operation, rows.raw, false);
+  return derived_once<T, Space>(exec, operation, std::move(rows), native(a).values);
 }
 
 /// A valid BSR matrix in CSR rows, for use within one call. A copy is sorted and merged, so that
