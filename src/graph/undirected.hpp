@@ -81,13 +81,8 @@ class undirected_graph {
       reversed.map = {};
       own(merger::united(exec, operation, edges, reversed.raw, sorted));
     }
-    if (loops == self_loops::everywhere && !has_all_loops(exec, operation, edges)) {
-      const std::int64_t n = edges.rows;
-      const auto offsets = counting<Offset>(exec, operation, n + 1);
-      const auto columns = counting<Index>(exec, operation, n);
-      own(merger::united(exec, operation, edges, {n, n, n, offsets.data(), columns.data()},
-                         sorted));
-    }
+    if (loops == self_loops::everywhere && !has_all_loops(exec, operation, edges))
+      own(united_with_diagonal<Space>(exec, operation, edges, sorted));
   }
 
   raw_pattern<Index, Offset> edges;

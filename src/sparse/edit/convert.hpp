@@ -18,16 +18,6 @@ inline constexpr const char* from_csc = "converting from CSC, in its transpose";
 inline constexpr const char* from_coo = "converting from COO";
 inline constexpr const char* from_bsr = "converting from BSR";
 
-/// The items are the stored scalars of `a`.
-template <class Space, class Index, class Offset>
-derived_pattern<typename Space::exec, Index, Offset> merge_blocks(const typename Space::exec& exec,
-                                                                  block_pattern<Index, Offset> a) {
-  const auto scalars = expanded(exec, "to_csr", a);
-  auto merged = pattern_merger<Space, Index, Offset>::oriented(exec, "to_csr", scalars.raw, false);
-  follow_sources(exec, "to_csr", scalars, merged.map.sources.data(), scalars.raw.nnz);
-  return merged;
-}
-
 struct untyped_integers {
   void* data;
   bool are_wide;
@@ -114,14 +104,13 @@ auto conversion_kernels<T, Space, Index, Offset>::to_csr(const exec_type& exec,
     -> output {
   impl::check_matrix(impl::edit::from_bsr, a);
   impl::validate_pattern(impl::edit::from_bsr, exec, a);
-  if (a.nnz() == 0) {
-    output empty(exec, "to_csr", a.rows(), a.cols(), 0);
-    exec.fence("to_csr");
-    return empty;
-  }
-  return impl::merged_matrix<T, Space>(
-      exec, "to_csr", impl::edit::merge_blocks<Space, Index, Offset>(exec, impl::native(a)),
-      {impl::native(a.values())});
+  auto scalars = impl::expanded(exec, "to_csr", impl::native(a));
+  auto merged =
+      impl::pattern_merger<Space, Index, Offset>::oriented(exec, "to_csr", scalars.raw, false);
+  impl::follow_sources(exec, "to_csr", scalars, merged.map.sources.data(), a.nnz());
+  scalars = {};  // before the values take their room
+  return impl::merged_matrix<T, Space>(exec, "to_csr", std::move(merged),
+                                       {impl::native(a.values())});
 }
 
 template <class T, class Space, class Index, class Offset>

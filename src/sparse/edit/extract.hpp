@@ -65,20 +65,6 @@ csr_matrix<T, Space, Index, Offset> listed_part(const typename Space::exec& exec
                       listed_position{row_places.data(), column_places.data()});
 }
 
-/// The items are the entries of `a`, and then the places on its diagonal.
-template <class Space, class Index, class Offset>
-derived_pattern<typename Space::exec, Index, Offset> united_with_diagonal(
-    const typename Space::exec& exec, raw_pattern<Index, Offset> a) {
-  const char* const operation = "with_diagonal";
-  const std::int64_t order = smaller(a.rows, a.cols);
-  const auto columns = counting<Index>(exec, operation, order);
-  const auto offsets =
-      tabulated<Offset>(exec, operation, a.rows + 1,
-                        [=] KERNELS_ON_BACKEND(std::int64_t row) { return smaller(row, order); });
-  return pattern_merger<Space, Index, Offset>::united(
-      exec, operation, a, {a.rows, a.cols, order, offsets.data(), columns.data()});
-}
-
 /// The first row of each block, and then the number of rows; checked, if the caller gave them.
 template <class Index, class Space>
 vector<Index, workspace_of<Space>> block_starts(const typename Space::exec& exec,
@@ -136,7 +122,8 @@ auto extraction_kernels<T, Space, Index, Offset>::with_diagonal(const exec_type&
     -> output {
   impl::validate_matrix("with_diagonal", exec, a);
   return impl::merged_matrix<T, Space>(
-      exec, "with_diagonal", impl::edit::united_with_diagonal<Space>(exec, impl::native_pattern(a)),
+      exec, "with_diagonal",
+      impl::united_with_diagonal<Space>(exec, "with_diagonal", impl::native_pattern(a)),
       {impl::native(a.values()), false, a.nnz()});
 }
 

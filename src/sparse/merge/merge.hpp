@@ -76,4 +76,18 @@ derived_pattern<typename Space::exec, Index, Offset> moved(const typename Space:
                                                      {a.nnz, new_rows, new_columns});
 }
 
+/// The items are the entries of `a`, and then the places on its diagonal.
+template <class Space, class Index, class Offset>
+derived_pattern<typename Space::exec, Index, Offset> united_with_diagonal(
+    const typename Space::exec& exec, const char* operation, raw_pattern<Index, Offset> a,
+    row_order order = row_order::unknown) {
+  const std::int64_t n = smaller(a.rows, a.cols);
+  const auto columns = counting<Index>(exec, operation, n);
+  const auto offsets =
+      tabulated<Offset>(exec, operation, a.rows + 1,
+                        [=] KERNELS_ON_BACKEND(std::int64_t row) { return smaller(row, n); });
+  return pattern_merger<Space, Index, Offset>::united(
+      exec, operation, a, {a.rows, a.cols, n, offsets.data(), columns.data()}, order);
+}
+
 }  // namespace kernels::impl

@@ -164,11 +164,6 @@ bsr_matrix<T, Space, Index, Offset> blocks_on(
           a.block_layout()};
 }
 
-template <class Array>
-const auto* data_unless_empty(const Array& x) {
-  return x.size() == 0 ? nullptr : x.data();
-}
-
 }  // namespace kernels::impl::spgemm
 
 namespace kernels {
@@ -207,10 +202,9 @@ bsr_spgemm_plan<T, Space, Index, Offset>::bsr_spgemm_plan(const typename Space::
 
 template <class T, class Space, class Index, class Offset>
 void bsr_spgemm_plan<T, Space, Index, Offset>::update_values(const typename Space::exec& exec) {
-  using namespace impl::spgemm;
   state& own = impl::refreshable<state>("spgemm", this->state_);
-  sum_block_terms(exec, "spgemm", own.result, data_unless_empty(own.terms.result.map.starts),
-                  own.term);
+  impl::spgemm::sum_block_terms(exec, "spgemm", own.result, own.terms.result.map.starts.data(),
+                                own.term);
 }
 
 template <class T, class Space, class Index, class Offset>
@@ -249,9 +243,8 @@ bsr_add_plan<T, Space, Index, Offset>::bsr_add_plan(const typename Space::exec& 
 
 template <class T, class Space, class Index, class Offset>
 void bsr_add_plan<T, Space, Index, Offset>::update_values(const typename Space::exec& exec) {
-  using namespace impl::spgemm;
   state& own = impl::refreshable<state>("add", this->state_);
-  sum_block_terms(exec, "add", own.result, data_unless_empty(own.terms.map.starts), own.term);
+  impl::spgemm::sum_block_terms(exec, "add", own.result, own.terms.map.starts.data(), own.term);
 }
 
 template <class T, class Space, class Index, class Offset>
