@@ -25,7 +25,7 @@ struct layout_summary {
   std::string text;
   std::int64_t bytes_read = 0;
 
-  /// Adds "part for 12% of the entries", unless it has none.
+  /// Adds "part 12%" for its share of the entries, unless it has none.
   void add_share(const char* part, std::int64_t entries, std::int64_t all) {
     if (entries == 0) return;
     const std::int64_t percent = (200 * entries + all) / (2 * all);

@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-#include "core/parallel/scan.hpp"
+#include "core/parallel/select.hpp"
 #include "sparse/spmv/engine.hpp"
 
 namespace kernels::impl::spmv {
@@ -15,39 +15,6 @@ namespace tuning {
 inline constexpr std::int64_t rows_for_each_listed = 8;
 inline constexpr std::int64_t fewest_rows_to_list = 4096;
 }  // namespace tuning
-
-template <class Offset>
-struct count_used_row {
-  const Offset* offsets;
-  KERNELS_HOST_DEVICE std::int64_t operator()(std::int64_t row) const {
-    return offsets[row + 1] > offsets[row] ? 1 : 0;
-  }
-};
-
-template <class Offset>
-struct flag_used_row {
-  count_used_row<Offset> is_used;
-  std::int64_t* flags;
-  std::uint8_t* kept_flags;
-  KERNELS_HOST_DEVICE void operator()(std::int64_t row) const {
-    flags[row] = is_used(row);
-    kept_flags[row] = static_cast<std::uint8_t>(flags[row]);
-  }
-};
-
-template <class Offset>
-struct list_used_row {
-  const Offset* offsets;
-  const std::int64_t* places;
-  std::int64_t* rows;
-  Offset* listed_offsets;
-  KERNELS_HOST_DEVICE void operator()(std::int64_t row) const {
-    if (row == 0) listed_offsets[0] = 0;
-    if (offsets[row + 1] == offsets[row]) return;
-    rows[places[row]] = row;
-    listed_offsets[places[row] + 1] = offsets[row + 1];
-  }
-};
 
 template <class Exec>
 struct row_list {
@@ -58,24 +25,22 @@ struct row_list {
 /// If few rows of `a` have entries, removes the others from it, and returns those that are left.
 template <class Exec, class Index, class Offset>
 row_list<Exec> drop_empty_rows(const Exec& exec, derived_pattern<Exec, Index, Offset>& a) {
-  const std::int64_t rows = a.raw.rows;
-  const count_used_row<Offset> is_used{a.raw.offsets};
-  row_list<Exec> list;
-  if (rows < tuning::fewest_rows_to_list) return list;
-  const std::int64_t used = reduce(exec, "spmv_plan", rows, is_used);
-  if (used * tuning::rows_for_each_listed > rows) return list;
+  const raw_pattern<Index, Offset> whole = a.raw;
+  if (whole.rows < tuning::fewest_rows_to_list) return {};
+  const auto is_used = [=] KERNELS_ON_BACKEND(std::int64_t row) {
+    return row_length(whole, row) > 0 ? 1 : 0;
+  };
+  const std::int64_t used = reduce(exec, "spmv_plan", whole.rows, terms_of<std::int64_t>(is_used));
+  if (used * tuning::rows_for_each_listed > whole.rows) return {};
 
-  vector<std::int64_t, workspace_on<Exec>> places(exec, without_initializing, "spmv_plan", rows);
-  vector<Offset, workspace_on<Exec>> offsets(exec, without_initializing, "spmv_plan", used + 1);
-  for_each(exec, "spmv_plan", rows,
-           flag_used_row<Offset>{is_used, places.data(),
-                                 make_room(exec, list.is_listed, "spmv_plan rows", rows)});
-  exclusive_scan(exec, places.data(), rows);
-  for_each(
-      exec, "spmv_plan", rows,
-      list_used_row<Offset>{a.raw.offsets, places.data(),
-                            make_room(exec, list.rows, "spmv_plan rows", used), offsets.data()});
-  a.offsets = std::move(offsets);
+  const char* const label = "spmv_plan rows";
+  row_list<Exec> list{
+      counted_indices(exec, label, summed<std::int64_t>(exec, label, whole.rows, is_used)),
+      tabulated<std::uint8_t>(exec, label, whole.rows, is_used)};
+  const std::int64_t* const rows = list.rows.data();
+  a.offsets = tabulated<Offset>(exec, label, used + 1, [=] KERNELS_ON_BACKEND(std::int64_t i) {
+    return i < used ? whole.offsets[rows[i]] : whole.nnz;
+  });
   a.raw.offsets = a.offsets.data();
   a.raw.rows = used;
   return list;

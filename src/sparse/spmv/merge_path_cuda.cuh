@@ -1,5 +1,5 @@
-// Device SpMV on the CSR arrays themselves. The path through rows and entries (see `rows_ended`) is
-// cut into equal tiles, one to a block, so any row lengths cost the same.
+// Device SpMV on the CSR arrays themselves. The path that visits each row's entries and then its
+// end is cut into equal tiles, one to a block, so any row lengths cost the same.
 #pragma once
 
 #include <cstddef>
@@ -37,16 +37,6 @@ template <class Index, class Offset>
 std::int64_t count_tile_links(const raw_pattern<Index, Offset>& a) {
   return count_tiles(a) > 1 ? count_tiles(a) : 0;
 }
-
-template <class T, class Offset>
-struct find_tile_end {
-  const Offset* offsets;
-  std::int64_t rows;
-  tile_link<T>* links;
-  __device__ void operator()(std::int64_t tile) const {
-    links[tile].end_row = rows_ended(offsets, rows, (tile + 1) * cuda_tuning::tile_items);
-  }
-};
 
 template <class T, class Index, class Offset>
 __global__ void __launch_bounds__(impl::cuda_tuning::block_threads)
@@ -156,10 +146,22 @@ struct add_carries {
   }
 };
 
+/// Counts the rows that have ended on the path by the end of each tile.
 template <class T, class Index, class Offset>
-void find_tiles(const cuda_exec& exec, const raw_csr<T, Index, Offset>& a, tile_link<T>* links) {
-  for_each(exec, "spmv tiles", count_tile_links(a),
-           find_tile_end<T, Offset>{a.offsets, a.rows, links});
+void find_tiles(const cuda_exec& exec, const raw_csr<T, Index, Offset> a, tile_link<T>* links) {
+  for_each(exec, "spmv tiles", count_tile_links(a), [=] KERNELS_ON_BACKEND(std::int64_t tile) {
+    const std::int64_t position = (tile + 1) * cuda_tuning::tile_items;
+    std::int64_t low = 0;
+    for (std::int64_t high = a.rows; low < high;) {
+      const std::int64_t middle = (low + high + 1) / 2;
+      if (middle + a.offsets[middle] <= position) {
+        low = middle;
+      } else {
+        high = middle - 1;
+      }
+    }
+    links[tile].end_row = low;
+  });
 }
 
 template <class T, class Index, class Offset>

@@ -19,13 +19,4 @@ struct node_order {
   }
 };
 
-template <class Index>
-struct list_row_at {
-  node_order order;
-  Index* rows;
-  KERNELS_HOST_DEVICE void operator()(std::int64_t place) const {
-    rows[place] = static_cast<Index>(order.row_at(place));
-  }
-};
-
 }  // namespace kernels::impl::spmv

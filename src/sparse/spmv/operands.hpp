@@ -66,22 +66,4 @@ struct narrowed<Complex<Real>> {
   using type = Complex<float>;
 };
 
-/// Work is shared out along the path that visits each row's entries and then its end, so that
-/// neither long nor empty rows unbalance it. This counts the rows that end within `position` steps.
-template <class Offset>
-KERNELS_HOST_DEVICE std::int64_t rows_ended(const Offset* offsets, std::int64_t rows,
-                                            std::int64_t position) {
-  std::int64_t low = 0;
-  std::int64_t high = rows;
-  while (low < high) {
-    const std::int64_t middle = (low + high + 1) / 2;
-    if (middle + offsets[middle] <= position) {
-      low = middle;
-    } else {
-      high = middle - 1;
-    }
-  }
-  return low;
-}
-
 }  // namespace kernels::impl::spmv

@@ -118,9 +118,11 @@ template <class T, class Space, class Index, class Offset>
 vector<Index, Space> spmv_plan<T, Space, Index, Offset>::order(const exec_type& exec) const {
   impl::check_square("spmv_plan::order", rows(), cols());
   vector<Index, Space> listed(exec, without_initializing, "spmv_plan order", rows());
-  impl::for_each(
-      exec, "spmv_plan order", rows(),
-      impl::spmv::list_row_at<Index>{impl::alive("spmv_plan", state_).order(), listed.data()});
+  const impl::spmv::node_order own = impl::alive("spmv_plan", state_).order();
+  Index* const row_at = listed.data();
+  impl::for_each(exec, "spmv_plan order", rows(), [=] KERNELS_ON_BACKEND(std::int64_t place) {
+    row_at[place] = static_cast<Index>(own.row_at(place));
+  });
   exec.fence("spmv_plan order");
   return listed;
 }

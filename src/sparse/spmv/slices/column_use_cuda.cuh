@@ -7,8 +7,8 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
+#include <vector>
 
 #include "core/parallel/scan.hpp"
 #include "core/parallel/team_cuda.cuh"
@@ -39,42 +39,37 @@ KERNELS_HOST_DEVICE inline std::int64_t sampled_entry(std::int64_t i, std::int64
   return i * stretch + static_cast<std::uint32_t>(i * 0x9E3779B97F4A7C15U >> 32) % stretch;
 }
 
-/// Compares an entry with the one at the same place in the next row; in a long row, with the next.
+/// Whether a third of the entries are more than `near` columns from the one at the same place in
+/// the next row; in a long row, from the next. Waits.
 template <class Index, class Offset>
-struct count_far_sample {
-  raw_pattern<Index, Offset> a;
-  std::int64_t near;
-  KERNELS_HOST_DEVICE std::int64_t operator()(std::int64_t i) const {
+bool jumps_past(const cuda_exec& exec, raw_pattern<Index, Offset> a, std::int64_t near) {
+  const auto is_far = [=] KERNELS_ON_BACKEND(std::int64_t i) {
     const std::int64_t k = sampled_entry(i, cuda_tuning::scatter_samples, a.nnz);
     const std::int64_t length = entries_of(a, rows_of(a).holding(k)).size();
     const std::int64_t other = k + (length > cuda_tuning::longest_slice_row ? 1 : length);
     return other < a.nnz && std::abs(std::int64_t{a.columns[k]} - a.columns[other]) > near ? 1 : 0;
-  }
-};
+  };
+  constexpr std::int64_t samples = cuda_tuning::scatter_samples;
+  return 3 * reduce(exec, "spmv_plan", samples, terms_of<std::int64_t>(is_far)) > samples;
+}
 
-/// `reached[n]` becomes the number of columns with at least n samples; its last entry, the number
-/// of samples beyond that.
+/// For n up to `most_counted_samples`, the number of columns that have at least n samples, and then
+/// the number of samples beyond that. `counts` gets those of each column. Waits.
 template <class Index, class Offset>
-struct count_column_sample {
-  raw_pattern<Index, Offset> a;
-  std::int64_t samples;
-  std::int64_t *counts, *reached;
-  __device__ void operator()(std::int64_t i) const {
-    using word = unsigned long long;
+std::vector<std::int64_t> sample_columns(const cuda_exec& exec, raw_pattern<Index, Offset> a,
+                                         std::int64_t samples, std::int64_t* counts) {
+  using word = unsigned long long;
+  constexpr int beyond = cuda_tuning::most_counted_samples + 1;
+  vector<std::int64_t, cuda_space> totals(exec, "spmv_plan analysis", beyond + 1);
+  word* const reached = reinterpret_cast<word*>(totals.data());
+  for_each(exec, "spmv_plan", samples, [=] KERNELS_ON_BACKEND(std::int64_t i) {
     const Index column = a.columns[sampled_entry(i, samples, a.nnz)];
     const word count = atomicAdd(reinterpret_cast<word*>(counts + column), 1) + 1;
-    if (count < cuda_tuning::fewest_hot_samples) return;
-    atomicAdd(reinterpret_cast<word*>(reached) +
-                  smaller<word>(count, cuda_tuning::most_counted_samples + 1),
-              1);
-  }
-};
-
-struct flag_hot_column {
-  std::int64_t* counts;
-  std::int64_t threshold;
-  __device__ void operator()(std::int64_t j) const { counts[j] = counts[j] >= threshold ? 1 : 0; }
-};
+    if (count >= cuda_tuning::fewest_hot_samples)
+      atomicAdd(reached + smaller<word>(count, beyond), 1);
+  });
+  return download(exec, "spmv_plan", totals.data(), totals.size());
+}
 
 /// How 32-bit offsets name columns.
 struct column_names {
@@ -83,14 +78,6 @@ struct column_names {
   __device__ std::int32_t operator()(std::int64_t column) const {
     const bool is_hot = hot_before != nullptr && hot_before[column + 1] > hot_before[column];
     return static_cast<std::int32_t>(is_hot ? ~hot_before[column] : column);
-  }
-};
-
-struct list_hot_column {
-  column_names names;
-  std::int32_t* hot;
-  __device__ void operator()(std::int64_t j) const {
-    if (names(j) < 0) hot[~names(j)] = static_cast<std::int32_t>(j);
   }
 };
 
@@ -105,13 +92,9 @@ struct column_use {
   column_use(const cuda_exec& exec, const raw_pattern<Index, Offset>& a, std::int64_t x_bytes) {
     using namespace cuda_tuning;
     if (a.nnz < fewest_scattered_entries) return;
-    const auto jumps_past = [&](std::int64_t columns) {
-      const count_far_sample<Index, Offset> is_far{a, columns};
-      return 3 * reduce(exec, "spmv_plan", scatter_samples, is_far) > scatter_samples;
-    };
-    if (!jumps_past(near_bytes / x_bytes)) return;
+    if (!jumps_past(exec, a, near_bytes / x_bytes)) return;
     const bool has_hot = find_hot_columns(exec, a, hot_bytes / x_bytes);
-    is_scattered = has_hot || jumps_past(a.cols / widest_band_share);
+    is_scattered = has_hot || jumps_past(exec, a, a.cols / widest_band_share);
     if (has_hot || !is_scattered) return;
 
     const std::int64_t needed =
@@ -123,7 +106,6 @@ struct column_use {
 
   column_names names() const { return {hot.size() == 0 ? nullptr : hot_before.data()}; }
 
- private:
   /// Takes the most used columns, if they have a quarter of the entries.
   template <class Index, class Offset>
   bool find_hot_columns(const cuda_exec& exec, const raw_pattern<Index, Offset>& a,
@@ -131,14 +113,9 @@ struct column_use {
     using namespace cuda_tuning;
     if (a.cols <= 2 * most || a.cols > 4 * a.nnz) return false;
     const std::int64_t samples = std::min(a.nnz, column_samples);
-    std::array<std::int64_t, most_counted_samples + 2> reached{};
     vector<std::int64_t, cuda_space> counts(exec, "spmv_plan analysis", a.cols + 1);
-    vector<std::int64_t, cuda_space> totals(exec, "spmv_plan analysis", reached.size());
-    for_each(exec, "spmv_plan", samples,
-             count_column_sample<Index, Offset>{a, samples, counts.data(), totals.data()});
-    kernels::copy(exec, totals,
-                  vector_view<std::int64_t, host_space>(reached.data(), totals.size()));
-    exec.fence("spmv_plan");
+    std::int64_t* const uses = counts.data();
+    const std::vector<std::int64_t> reached = sample_columns(exec, a, samples, uses);
 
     int threshold = most_counted_samples;
     std::int64_t above = reached.back();  // the samples beyond each hot column's first `threshold`
@@ -148,11 +125,14 @@ struct column_use {
     const std::int64_t count = reached[threshold];
     if (count > most || 4 * (above + count * threshold) < samples) return false;
 
-    for_each(exec, "spmv_plan", a.cols, flag_hot_column{counts.data(), threshold});
-    exclusive_scan(exec, counts.data(), counts.size());
+    for_each(exec, "spmv_plan", a.cols,
+             [=] KERNELS_ON_BACKEND(std::int64_t j) { uses[j] = uses[j] >= threshold ? 1 : 0; });
+    exclusive_scan(exec, uses, counts.size());
     hot_before = std::move(counts);
-    make_room(exec, hot, "spmv_plan hot columns", count);
-    for_each(exec, "spmv_plan", a.cols, list_hot_column{names(), hot.data()});
+    std::int32_t* const list = make_room(exec, hot, "spmv_plan hot columns", count);
+    for_each(exec, "spmv_plan", a.cols, [=] KERNELS_ON_BACKEND(std::int64_t j) {
+      if (uses[j + 1] > uses[j]) list[uses[j]] = static_cast<std::int32_t>(j);
+    });
     return true;
   }
 };

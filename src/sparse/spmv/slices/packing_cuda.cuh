@@ -39,32 +39,6 @@ __device__ inline void list_long_rows(entry_range row, unsigned long_rows, const
   }
 }
 
-template <class Index, class Offset>
-struct key_chunk {
-  const Index* columns;
-  const row_chunk* chunks;
-  const std::int64_t* sources;
-  Index* keys;
-  Offset* numbers;
-  __device__ void operator()(std::int64_t c) const {
-    keys[c] = chunks[c].is_whole_row ? 0 : columns[sources[c]];
-    numbers[c] = static_cast<Offset>(c);
-  }
-};
-
-template <class Offset>
-struct move_chunk {
-  const Offset* order;
-  const row_chunk* chunks;
-  const std::int64_t* sources;
-  row_chunk* moved_chunks;
-  std::int64_t* moved_sources;
-  __device__ void operator()(std::int64_t c) const {
-    moved_chunks[c] = chunks[order[c]];
-    moved_sources[c] = sources[order[c]];
-  }
-};
-
 template <class Index>
 __device__ void pack_steps(row_piece<Index> row, const slice_header& header, std::byte* data,
                            int value_bytes, column_names names) {

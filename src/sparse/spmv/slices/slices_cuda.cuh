@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "core/memory/temporary.hpp"
+#include "core/parallel/select.hpp"
 #include "core/parallel/sort.hpp"
 #include "sparse/spmv/engine.hpp"
 #include "sparse/spmv/slices/analysis_cuda.cuh"
@@ -59,28 +60,30 @@ struct packed_pattern {
     return bytes_of(headers, data, long_values, chunks, split_rows, long_columns, hot_columns);
   }
 
- private:
   /// By their first column, so that warps that run together share their part of x.
   template <class Index, class Offset>
-  void sort_chunks(const cuda_exec& exec, const raw_pattern<Index, Offset>& a) {
+  void sort_chunks(const cuda_exec& exec, const raw_pattern<Index, Offset> a) {
     const std::int64_t n = layout.chunk_count;
-    const temporary<Index, cuda_exec> keys(exec, "spmv_plan analysis", 2 * n);
-    const temporary<Offset, cuda_exec> order(exec, "spmv_plan analysis", 2 * n);
-    for_each(exec, "spmv_plan", n,
-             key_chunk<Index, Offset>{a.columns, chunks.data(), chunk_sources.data(), keys.data(),
-                                      order.data()});
+    const temporary<Index, cuda_exec> key_room(exec, "spmv_plan analysis", 2 * n);
+    const temporary<Offset, cuda_exec> number_room(exec, "spmv_plan analysis", 2 * n);
+    Index* const keys = key_room.data();
+    Offset *const numbers = number_room.data(), *const order = numbers + n;
+    const row_chunk* const unsorted = chunks.data();
+    const std::int64_t* const sources = chunk_sources.data();
+    for_each(exec, "spmv_plan", n, [=] KERNELS_ON_BACKEND(std::int64_t c) {
+      keys[c] = unsorted[c].is_whole_row ? 0 : a.columns[sources[c]];
+      numbers[c] = static_cast<Offset>(c);
+    });
     vector<std::byte, cuda_space> sort_space;
-    sort_pairs(exec, n, a.cols, keys.data(), order.data(), keys.data() + n, order.data() + n,
-               sort_space);
-    const auto unsorted = std::move(chunks);
-    const auto unsorted_sources = std::move(chunk_sources);
-    layout.chunks = make_room(exec, chunks, "spmv_plan chunks", n);
-    for_each(
-        exec, "spmv_plan", n,
-        move_chunk<Offset>{order.data() + n, unsorted.data(), unsorted_sources.data(),
-                           layout.chunks, make_room(exec, chunk_sources, "spmv_plan chunks", n)});
+    sort_pairs(exec, n, a.cols, keys, numbers, keys + n, order, sort_space);
+    chunks =
+        tabulated<row_chunk>(exec, "spmv_plan chunks", n,
+                             [=] KERNELS_ON_BACKEND(std::int64_t c) { return unsorted[order[c]]; });
+    chunk_sources = gathered(exec, "spmv_plan chunks", n, sources, order);
+    layout.chunks = chunks.data();
   }
 
+ private:
   void make_arrays(const cuda_exec& exec, const four_counts& totals) {
     const std::int64_t units = totals.of[slice_table::units];
     const std::int64_t long_entries = totals.of[slice_table::long_entries];
