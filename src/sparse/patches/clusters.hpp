@@ -50,48 +50,6 @@ struct cell_clusters {
   Index* wanted;  ///< the neighbour that a cluster would merge with
 };
 
-template <class Index>
-struct start_cluster {
-  face_table<Index> of_cells, of_clusters;
-  cell_clusters<Index> clusters;
-  KERNELS_HOST_DEVICE void operator()(std::int64_t place) const {
-    of_cells.clear(place);
-    of_clusters.clear(place);
-    if (place >= of_cells.cells) return;
-    clusters.cluster_of[place] = static_cast<Index>(place);
-    clusters.nodes_before[place] = clusters.sizes[place] = 0;
-  }
-};
-
-template <class Index>
-struct enter_cell_face {
-  const Index *cell_of, *facing;
-  face_table<Index> table;
-  Index weight;
-  Index* sizes;
-  KERNELS_HOST_DEVICE void operator()(std::int64_t node) const {
-    const Index cell = cell_of[node], other = facing[node];
-    if (weight > 0 && cell != no_cell<Index>)
-      atomic_ref<Index>(sizes[cell]).fetch_add(1, std::memory_order_relaxed);
-    if (other == no_cell<Index>) return;
-    table.enter(cell, other, weight);
-    table.enter(other, cell, weight);
-  }
-};
-
-template <class Index>
-struct enter_cluster_face {
-  face_table<Index> of_cells, of_clusters;
-  const Index* cluster_of;
-  bool weighs;
-  KERNELS_HOST_DEVICE void operator()(std::int64_t place) const {
-    const Index neighbor = of_cells.neighbors[place];
-    if (neighbor == no_cell<Index>) return;
-    const Index own = cluster_of[place % of_cells.cells], other = cluster_of[neighbor];
-    if (own != other) of_clusters.enter(own, other, weighs ? of_cells.weights[place] : 0);
-  }
-};
-
 /// Average linkage, which keeps the clusters' sizes alike. It clears the table behind it.
 template <class Index>
 struct choose_partner {
@@ -138,19 +96,6 @@ struct merge_partners {
   }
 };
 
-template <class Index>
-struct place_node {
-  cell_clusters<Index> clusters;  ///< whose sizes have become running sums
-  const Index* cell_of;
-  Index* places;
-  KERNELS_HOST_DEVICE void operator()(std::int64_t node) const {
-    const Index cell = cell_of[node];
-    places[node] = cell == no_cell<Index> ? 0
-                                          : 1 + clusters.sizes[clusters.cluster_of[cell]] +
-                                                clusters.nodes_before[cell];
-  }
-};
-
 /// Gives each node its cell's place in the line, from 1 to the number of nodes, or 0 without a
 /// cell.
 template <class Exec, class Index>
@@ -163,24 +108,51 @@ void line_up(const Exec& exec, const char* operation, const voronoi_cells<Exec, 
   const face_table<Index> of_cells{n, take(table_size), take(table_size)};
   face_table<Index> of_clusters{n, take(table_size), take(table_size)};
   cell_clusters<Index> clusters{take(n), take(n), take(n), take(n), take(n)};
+  const Index *const cell_of = cells.cell_of, *const facing = cells.facing;
 
-  for_each(exec, operation, table_size, start_cluster<Index>{of_cells, of_clusters, clusters});
+  // Each cell starts as a cluster of its own.
+  for_each(exec, operation, table_size, [=] KERNELS_ON_BACKEND(std::int64_t place) {
+    of_cells.clear(place);
+    of_clusters.clear(place);
+    if (place >= n) return;
+    clusters.cluster_of[place] = static_cast<Index>(place);
+    clusters.nodes_before[place] = clusters.sizes[place] = 0;
+  });
   for (const Index weight : {0, 1}) {
-    for_each(exec, operation, cells.nodes,
-             enter_cell_face<Index>{cells.cell_of, cells.facing, of_cells, weight, clusters.sizes});
+    for_each(exec, operation, cells.nodes, [=] KERNELS_ON_BACKEND(std::int64_t node) {
+      const Index cell = cell_of[node], other = facing[node];
+      if (weight > 0 && cell != no_cell<Index>)
+        atomic_ref<Index>(clusters.sizes[cell]).fetch_add(1, std::memory_order_relaxed);
+      if (other == no_cell<Index>) return;
+      of_cells.enter(cell, other, weight);
+      of_cells.enter(other, cell, weight);
+    });
   }
+
   for (int round = 0; round < merge_rounds; ++round) {
     ++of_clusters.salt;
+    // The clusters' faces are the sums of their cells'.
     for (const bool weighs : {false, true}) {
-      for_each(exec, operation, table_size,
-               enter_cluster_face<Index>{of_cells, of_clusters, clusters.cluster_of, weighs});
+      for_each(exec, operation, table_size, [=] KERNELS_ON_BACKEND(std::int64_t place) {
+        const Index neighbor = of_cells.neighbors[place];
+        if (neighbor == no_cell<Index>) return;
+        const Index own = clusters.cluster_of[place % n], other = clusters.cluster_of[neighbor];
+        if (own != other) of_clusters.enter(own, other, weighs ? of_cells.weights[place] : 0);
+      });
     }
     for_each(exec, operation, n, choose_partner<Index>{of_clusters, clusters});
     for_each(exec, operation, n, merge_partners<Index>{clusters});
     std::swap(clusters.sizes, clusters.next_sizes);
   }
-  exclusive_scan(exec, clusters.sizes, n);
-  for_each(exec, operation, cells.nodes, place_node<Index>{clusters, cells.cell_of, places});
+
+  Index* const starts = clusters.sizes;
+  exclusive_scan(exec, starts, n);
+  for_each(exec, operation, cells.nodes, [=] KERNELS_ON_BACKEND(std::int64_t node) {
+    const Index cell = cell_of[node];
+    places[node] = cell == no_cell<Index>
+                       ? 0
+                       : 1 + starts[clusters.cluster_of[cell]] + clusters.nodes_before[cell];
+  });
 }
 
 }  // namespace kernels::impl::patches

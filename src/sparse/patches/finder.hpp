@@ -21,17 +21,16 @@ struct node_graph {
   KERNELS_HOST_DEVICE std::int64_t nodes() const { return a.rows / row_width; }
   KERNELS_HOST_DEVICE std::int64_t column_nodes() const { return a.cols / column_width; }
 
-  /// Calls visit(column node), and returns false for a hub.
+  /// Calls visit(column node), but not for a hub.
   template <class Visit>
-  KERNELS_HOST_DEVICE bool walk(std::int64_t node, const Visit& visit) const {
+  KERNELS_HOST_DEVICE void walk(std::int64_t node, const Visit& visit) const {
     const std::int64_t begin = a.offsets[node * row_width], end = a.offsets[node * row_width + 1];
-    if (end - begin > longest_row) return false;
+    if (end - begin > longest_row) return;
     if (column_width == 1) {
       for (std::int64_t k = begin; k < end; ++k) visit(a.columns[k]);
     } else {
       for (std::int64_t k = begin; k < end; k += column_width) visit(a.columns[k] / column_width);
     }
-    return true;
   }
   KERNELS_HOST_DEVICE bool has_neighbors(std::int64_t node) const {
     bool found = false;
