@@ -34,24 +34,6 @@ inline int power_of_two_from(std::int64_t least, int lowest, int highest) {
       std::bit_ceil(static_cast<unsigned>(std::clamp<std::int64_t>(least, lowest, highest))));
 }
 
-template <class Index>
-struct listed_row_products {
-  const Index* rows;
-  std::int64_t count;
-  const std::int64_t* products;
-  KERNELS_HOST_DEVICE std::int64_t operator()(std::int64_t task) const {
-    return task < count ? products[rows[task]] : 0;
-  }
-};
-
-template <class Offset>
-struct row_entry_count {
-  const Offset* offsets;
-  __device__ std::int64_t operator()(std::int64_t row) const {
-    return offsets[row + 1] - offsets[row];
-  }
-};
-
 struct row_column_bound {
   const std::int64_t* products;
   std::int64_t cols;
@@ -84,16 +66,16 @@ class cuda_product_engine {
   void count(const cuda_exec& exec, const std::int64_t* products, row_range batch,
              std::int64_t /*known_entries*/, Offset* counts) {
     find_columns(exec,
-                 bin_rows<Index>(exec, "spgemm rows", batch.end, top_bin,
+                 bin_rows<Index>(exec, batch.end,
                                  row_column_bound{products, request_.factors.b.cols, batch}),
                  {request_.factors, lanes_for_columns(), counts, nullptr, nullptr});
   }
 
-  void fill(const cuda_exec& exec, const std::int64_t* products,
-            const raw_pattern<Index, Offset>& c, Index* columns) {
+  void fill(const cuda_exec& exec, const std::int64_t* products, const raw_pattern<Index, Offset> c,
+            Index* columns) {
     c_ = c;
-    rows_ =
-        bin_rows<Index>(exec, "spgemm rows", c.rows, top_bin, row_entry_count<Offset>{c.offsets});
+    rows_ = bin_rows<Index>(
+        exec, c.rows, [=] KERNELS_ON_BACKEND(std::int64_t row) { return row_length(c, row); });
     find_columns(exec, rows_, {request_.factors, lanes_for_columns(), nullptr, c.offsets, columns});
     if (!request_.factors.b_is_tidy) return sum_all_in_place(exec, products);
 
@@ -104,9 +86,11 @@ class cuda_product_engine {
     }
     const std::int64_t tasks = whole_rows + windows_.size();
     if (request_.keeps_positions) {
+      const Index* const rows = rows_.list.data();
       first_products_ = tabulated<std::int64_t>(
-          exec, "spgemm tasks", tasks + 1,
-          listed_row_products<Index>{rows_.list.data(), whole_rows, products});
+          exec, "spgemm tasks", tasks + 1, [=] KERNELS_ON_BACKEND(std::int64_t task) {
+            return task < whole_rows ? products[rows[task]] : 0;
+          });
     }
     if (windows_.size() > 0) {
       launch(exec, "spgemm windows", survey_windows_kernel<Index, Offset>, windows_.size(),
@@ -136,8 +120,6 @@ class cuda_product_engine {
   }
 
  private:
-  static constexpr int top_bin = row_bin_count - 1;
-
   int first_windowed_bin() const {
     return static_cast<int>(std::bit_width(static_cast<unsigned>(window_)));
   }
@@ -151,8 +133,7 @@ class cuda_product_engine {
 
   void sum_all_in_place(const cuda_exec& exec, const std::int64_t* products) {
     rows_ = {};  // or there would be two lists at once
-    rows_ = bin_rows<Index>(exec, "spgemm rows", c_.rows, top_bin,
-                            row_column_bound{products, INT64_MAX});
+    rows_ = bin_rows<Index>(exec, c_.rows, row_column_bound{products, INT64_MAX});
     by_warps_ = {exec, c_, rows_.list.data(), rows_.first(top_bin), products, request_.value_bytes,
                  false};
     by_blocks_ = {

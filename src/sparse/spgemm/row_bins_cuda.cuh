@@ -11,6 +11,8 @@ namespace kernels::impl::spgemm {
 /// Bin b has the sizes up to 2^b that no lower bin has. Rows of size 0 are in none.
 inline constexpr int lowest_row_bin = 4;
 inline constexpr int row_bin_count = 16;
+/// It also takes all larger sizes.
+inline constexpr int top_bin = row_bin_count - 1;
 
 struct row_bin {
   unsigned long long first = 0, count = 0;
@@ -25,8 +27,7 @@ struct empty_bins {
 
 /// Counts each bin's rows, and with a `list` writes them there. Their order is not fixed.
 template <class Index, class Size>
-__global__ void bin_rows_kernel(std::int64_t rows, Size size_of, int top, row_bin* bins,
-                                Index* list) {
+__global__ void bin_rows_kernel(std::int64_t rows, Size size_of, row_bin* bins, Index* list) {
   constexpr int rounds = impl::cuda_tuning::terms_per_block / impl::cuda_tuning::block_threads;
   __shared__ unsigned counts[row_bin_count], largest[row_bin_count];
   __shared__ unsigned long long starts[row_bin_count];
@@ -41,7 +42,7 @@ __global__ void bin_rows_kernel(std::int64_t rows, Size size_of, int top, row_bi
   for (int round = 0; round < rounds; ++round) {
     const std::int64_t row = first_row + std::int64_t{round} * warp_size;
     size[round] =
-        row < rows ? static_cast<unsigned>(smaller<std::int64_t>(size_of(row), 1 << top)) : 0;
+        row < rows ? static_cast<unsigned>(smaller<std::int64_t>(size_of(row), 1 << top_bin)) : 0;
   }
 #pragma unroll
   for (int round = 0; round < rounds; ++round) {
@@ -107,10 +108,10 @@ struct binned_rows {
   }
 };
 
-/// Bin `top` also takes all larger sizes. Waits.
+/// Waits.
 template <class Index, class Size>
-binned_rows<Index> bin_rows(const cuda_exec& exec, const char* label, std::int64_t rows, int top,
-                            Size size_of) {
+binned_rows<Index> bin_rows(const cuda_exec& exec, std::int64_t rows, Size size_of) {
+  const char* const label = "spgemm rows";
   binned_rows<Index> result;
   const temporary<row_bin, cuda_exec> counters(exec, label, row_bin_count);
   const vector_view<row_bin, cuda_space> on_device(counters.data(), row_bin_count);
@@ -120,7 +121,7 @@ binned_rows<Index> bin_rows(const cuda_exec& exec, const char* label, std::int64
     start.bins = counters.data();
     for_each(exec, label, row_bin_count, start);
     launch(exec, label, bin_rows_kernel<Index, Size>,
-           divide_up(rows, impl::cuda_tuning::terms_per_block), rows, size_of, top, counters.data(),
+           divide_up(rows, impl::cuda_tuning::terms_per_block), rows, size_of, counters.data(),
            list);
   };
   pass(nullptr);
