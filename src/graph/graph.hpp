@@ -191,9 +191,14 @@ labeling<Space, Index> graph_kernels<Space, Index, Offset>::find_patches(const e
                                                                          std::int64_t size) {
   const char* const operation = "find_patches";
   const auto order = impl::graph::ordered_for_patches(exec, operation, a, size);
-  auto labels = impl::graph::labels_of_runs<Index>(exec, operation, order.data(), a.rows(), size);
-  return {impl::graph::handed_over<Space>(exec, operation, std::move(labels)),
-          a.rows() == 0 ? 0 : (a.rows() - 1) / size + 1};
+  const Offset* const vertices = order.data();
+  vector<Index, Space> result(exec, without_initializing, operation, a.rows());
+  Index* const labels = result.data();
+  impl::for_each(exec, operation, a.rows(), [=] KERNELS_ON_BACKEND(std::int64_t place) {
+    labels[vertices[place]] = static_cast<Index>(place / size);
+  });
+  exec.fence(operation);
+  return {std::move(result), impl::divide_up(a.rows(), size)};
 }
 
 }  // namespace kernels::detail

@@ -25,16 +25,4 @@ vector<Offset, workspace_of<Space>> ordered_for_patches(const typename Space::ex
       {graph.edges, std::max(fewest_hub_neighbors, hub_over_mean_degree * mean_degree)}, size);
 }
 
-/// Labels each vertex with the run of `size` that holds it in the order.
-template <class Index, class Exec, class Offset>
-work_array<Index, Exec> labels_of_runs(const Exec& exec, const char* operation, const Offset* order,
-                                       std::int64_t n, std::int64_t size) {
-  work_array<Index, Exec> result(exec, without_initializing, operation, n);
-  Index* const labels = result.data();
-  for_each(exec, operation, n, [=] KERNELS_ON_BACKEND(std::int64_t place) {
-    labels[order[place]] = static_cast<Index>(place / size);
-  });
-  return result;
-}
-
 }  // namespace kernels::impl::graph

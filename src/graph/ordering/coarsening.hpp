@@ -118,8 +118,8 @@ coarse_level coarsen(const Exec& exec, const char* label, arena<Exec>& memory, p
                      const std::int32_t* heaviest) {
   constexpr vertex no_guest = INT32_MAX;
   const vertex n = g.vertices;
-  vertex *const mates = memory.template take<vertex>(n), *const wishes =
-                                                             memory.template take<vertex>(n);
+  vertex* const mates = memory.template take<vertex>(n);
+  vertex* const wishes = memory.template take<vertex>(n);
   vertex* const guests = memory.template take<vertex>(n);
   for_each(exec, label, n, [=] KERNELS_ON_BACKEND(std::int64_t v) {
     mates[v] = -1;
@@ -147,9 +147,8 @@ coarse_level coarsen(const Exec& exec, const char* label, arena<Exec>& memory, p
         return mates[v] >= 0 ? mates[v] > v : wishes[v] < 0 || guests[wishes[v]] != v;
       });
   const vertex count = fetch<workspace_on<Exec>>(exec, label, leaders_before + n);
-  vertex *const cluster_of = memory.template take<vertex>(n), *const part_of =
-                                                                  memory.template take<vertex>(
-                                                                      count);
+  vertex* const cluster_of = memory.template take<vertex>(n);
+  vertex* const part_of = memory.template take<vertex>(count);
   auto* const weights = memory.template take<std::int32_t>(count);
   auto* const clusters = memory.template take<cluster>(count);
   auto* const begins = memory.template take<std::int64_t>(count + std::int64_t{1});

@@ -52,8 +52,8 @@ compressed_graph compress(const Exec& exec, const char* label, arena<Exec>& memo
       exec, label, memory, n, [=] KERNELS_ON_BACKEND(std::int64_t v) { return leader[v] == v; });
   const vertex count = fetch<workspace_on<Exec>>(exec, label, leaders_before + n);
 
-  vertex *const group = memory.template take<vertex>(n), *const rank =
-                                                             memory.template take<vertex>(n);
+  vertex* const group = memory.template take<vertex>(n);
+  vertex* const rank = memory.template take<vertex>(n);
   vertex* const new_of_old = memory.template take<vertex>(n);
   vertex* const old_of_new = memory.template take<vertex>(count);
   auto* const weights = memory.template take<std::int32_t>(count);

@@ -92,10 +92,10 @@ class dissection {
     arena<Exec>& memory = graphs_[(depth_ + 1) % 2 == 0 ? 0 : 1];
     memory.clear();
     const vertex n = parts_.starts.back();
-    vertex *const new_of_old = work_.template take<vertex>(g.vertices),
-                  *const old_of_new = work_.template take<vertex>(n);
-    vertex *const part_of = memory.template take<vertex>(n), *const originals =
-                                                                 memory.template take<vertex>(n);
+    vertex* const new_of_old = work_.template take<vertex>(g.vertices);
+    vertex* const old_of_new = work_.template take<vertex>(n);
+    vertex* const part_of = memory.template take<vertex>(n);
+    vertex* const originals = memory.template take<vertex>(n);
     auto* const weights = g.weights == nullptr ? nullptr : memory.template take<std::int32_t>(n);
     const vertex* const old_originals = std::exchange(originals_, originals);
     vertex* const places = places_.data();
