@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "core/memory/arena.hpp"
 #include "core/parallel/select.hpp"

@@ -2,7 +2,6 @@
 // that are joined to very many others come last, where any good order would put them.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
 

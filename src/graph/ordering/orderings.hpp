@@ -1,8 +1,6 @@
 // The fill-reducing orderings, for those who call them. Their bodies are in ordering_steps.hpp.
 #pragma once
 
-#include <cstdint>
-
 #include "graph/ordering/adjacency.hpp"
 #include "sparse/format/csr.hpp"
 

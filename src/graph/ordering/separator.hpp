@@ -5,7 +5,6 @@
 // just the greatest key of each group of slots. The moves do not depend on the team's size.
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 
 #include "core/parallel/segments.hpp"

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <numeric>
 
 #include "core/parallel/select.hpp"
 #include "core/parallel/sort.hpp"

@@ -2,7 +2,6 @@
 // end is cut into equal tiles, one to a block, so any row lengths cost the same.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 
 #include "core/parallel/launch_cuda.cuh"

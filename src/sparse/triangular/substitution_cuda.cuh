@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <utility>
 
 #include "core/parallel/team_cuda.cuh"
 #include "sparse/triangular/renumber.hpp"

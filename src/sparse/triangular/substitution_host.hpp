@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <utility>
 
 #include "sparse/triangular/row_schedule_host.hpp"
 #include "sparse/triangular/substitution_rows.hpp"

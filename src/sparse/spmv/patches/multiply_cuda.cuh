@@ -4,7 +4,6 @@
 
 #include <cuda_pipeline_primitives.h>
 
-#include <cstddef>
 #include <cstdint>
 
 #include "sparse/spmv/node_order.hpp"

@@ -3,7 +3,6 @@
 // `1 << thread_shift` neighbouring threads share a row, and each takes `width` of the vectors.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 
