@@ -129,6 +129,10 @@ TEST_CASE("a BSR matrix is checked, and may be empty", "[sparse]") {
   CHECK(download(y) == list<T>{2, 4, 6, 8});
   const matrix never_filled;
   CHECK(kernels::spmv_plan(exec(), never_filled).describe() == "no entries");
+  const auto as_csr = kernels::to_csr(exec(), empty);
+  CHECK((as_csr.rows() == 4 && as_csr.cols() == 2 && as_csr.nnz() == 0));
+  kernels::validate(exec(), as_csr);
+  CHECK(kernels::to_csr(exec(), never_filled).rows() == 0);
   static_assert(
       !std::is_constructible_v<decltype(kernels::spmv_plan(exec(), empty)), space::exec, matrix>);
 }
