@@ -70,6 +70,9 @@ kernels_status kernels_preconditioner_across_ranks(
     try {
       auto& made = cleared(m, "m");
       const kernels_settings_handle& chosen = held(settings, "settings");
+      if (chosen.has_other_hints())
+        refuse(KERNELS_ARGUMENT_ERROR,
+               "multigrid across ranks takes no hint but the near-null space");
       with_sparse_types(
           held(diagonal, "diagonal").types(),
           [&]<class T, class Space, class Index, class Offset>() {

@@ -18,9 +18,9 @@ struct kernels_settings_handle : kernels::capi::handle_mark<7> {
   std::optional<kernels_sparse_matrix_handle> gradient{}, schur_matrix{};
   std::string value{}, text{};
 
-  bool has_hints() const {
-    return near_null_space.size != 0 || null_space.size != 0 || fields.size != 0 || gradient ||
-           schur_matrix;
+  bool has_hints() const { return near_null_space.size != 0 || has_other_hints(); }
+  bool has_other_hints() const {
+    return null_space.size != 0 || fields.size != 0 || gradient || schur_matrix;
   }
   /// What must outlast a solver or preconditioner.
   kernels::capi::shared_object lasting() const {

@@ -31,6 +31,11 @@ template <class Error = argument_error, class... Parts>
   throw Error(concat(operation, ": ", cause...));
 }
 
+/// A method cannot take the matrix's values, though another may.
+struct unsuited_matrix : argument_error {
+  using argument_error::argument_error;
+};
+
 /// Outside text, in quotes and safe to print: shortened, with all but plain ASCII escaped.
 std::string quote(std::string_view text);
 

@@ -2,6 +2,7 @@
 // A move takes the slot along, and an assignment puts a new state into it.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string_view>
 #include <utility>
@@ -16,6 +17,8 @@ struct slot {
   /// What a plan holds once it has been moved from, so that such plans can be counted.
   std::shared_ptr<slot> husk{};
   bool is_husk = false;
+  /// Whether a solver has taken this preconditioner or solver for its system's matrix.
+  std::atomic<bool> is_a_matrix = false;
 };
 
 }  // namespace kernels::detail
@@ -27,7 +30,9 @@ using shared_slot = std::shared_ptr<detail::slot<State>>;
 
 template <class State>
 shared_slot<State> slot_with(std::unique_ptr<State> state) {
-  return std::make_shared<detail::slot<State>>(detail::slot<State>{std::move(state)});
+  auto slot = std::make_shared<detail::slot<State>>();
+  slot->state = std::move(state);
+  return slot;
 }
 
 template <class State>
@@ -42,9 +47,11 @@ template <class State>
 State& alive(std::string_view operation, const shared_slot<State>& slot) {
   if (!slot || slot->is_husk) fail(operation, "this object has been moved from");
   if (!slot->state) {
-    fail(operation, "this object was overwritten by one that another solver uses, or by a plan ",
-         "for another matrix that was moved there, as `erase` from a vector does; make the ",
-         "solver anew, or the plan in the assignment: `plan = spmv_plan(exec, a)`");
+    fail(
+        operation,
+        "this object was overwritten by one that another solver uses, or by a plan or an operator ",
+        "for another matrix that was moved there, as `erase` from a vector does; make the ",
+        "solver anew, or the plan in the assignment: `plan = spmv_plan(exec, a)`");
   }
   return *slot->state;
 }
@@ -56,12 +63,13 @@ void displace(shared_slot<State>& to, shared_slot<State> from) noexcept {
   to = std::move(from);
 }
 
-/// Move assignment that the users of `to` follow, unless `from` has users too: those keep it.
+/// Move assignment that the users of `to` follow, unless `from` has users too: those keep it. Nor
+/// do they follow to another system, since an `erase` from a vector is such an assignment.
 template <class State>
 void assign(shared_slot<State>& to, shared_slot<State>&& from) noexcept {
   if (to == from) return;
   shared_slot<State> taken = std::move(from);
-  if (!to || taken.use_count() != 1) return displace(to, std::move(taken));
+  if (!to || to->is_a_matrix || taken.use_count() != 1) return displace(to, std::move(taken));
   to->state = std::move(taken->state);
 }
 

@@ -251,6 +251,9 @@ class projected_preconditioner final : public detail::operator_engine<T, Space> 
     if (m_) m_->engine().catch_up(exec, values_hash);
   }
   std::string describe() const override { return m_ ? m_->describe() : ""; }
+  std::string advice_if_unstable() const override {
+    return m_ ? m_->engine().advice_if_unstable() : "";
+  }
   bool is_capturable() const override { return !m_ || m_->engine().is_capturable(); }
   bool varies() const override { return m_ && m_->engine().varies(); }
 

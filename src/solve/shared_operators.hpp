@@ -44,6 +44,7 @@ class slot_operator final : public detail::operator_engine<T, Space> {
   bool is_capturable() const override { return now().is_capturable(); }
   bool varies() const override { return now().varies(); }
   vector_view<const T, Space> diagonal() override { return now().diagonal(); }
+  void become_matrix() override { slot_->is_a_matrix = true; }
   bool uses(const void* slot) const override {
     return slot == slot_.get() || (slot_->state && slot_->state->uses(slot));
   }
@@ -80,6 +81,7 @@ class operator_in_mode final : public detail::operator_engine<T, Space> {
   std::string advice_if_unstable() const override { return plain_->advice_if_unstable(); }
   bool is_capturable() const override { return plain_->is_capturable(); }
   bool varies() const override { return plain_->varies(); }
+  void become_matrix() override { plain_->become_matrix(); }
   bool uses(const void* slot) const override { return plain_->uses(slot); }
 
  private:

@@ -66,6 +66,12 @@ list<std::pair<std::string, kernels::solver_choice>> preconditioner_choices() {
                                           .smoother = kernels::amg_smoother::gauss_seidel,
                                           .coarsest_rows = 8,
                                           .folded_rows = 1};
+  for (const auto kind : {kernels::amg_coarsening::classical, kernels::amg_coarsening::air}) {
+    kernels::amg_options& options =
+        add("amg", kind == kernels::amg_coarsening::air ? " with AIR" : " of PMIS").amg;
+    options = {.coarsest_rows = 8, .folded_rows = 1};
+    options.coarsening = kind;
+  }
   for (const std::string& name : fixed_preconditioners()) {
     const auto is_it = [&](const auto& listed) { return listed.second.preconditioner == name; };
     if (std::ranges::none_of(all, is_it)) add(name);
@@ -116,6 +122,43 @@ list<operation> solving_operations() {
          kernels::solver_choice choice{"gmres", "fields"};
          choice.block_size = 2;
          precondition(t, choice, kernels::mode::transposed);
+       }},
+      {"schur", solves | updates | analyzes_on_host,
+       [](trial& t) {
+         const auto a = t.a();
+         list<any_index> fields(static_cast<std::size_t>(t.rows));
+         for (std::size_t i = 0; i < fields.size(); i += 4) fields[i] = 1;
+         kernels::problem_hints<T, space, any_index, any_types::offset> hints;
+         hints.fields = t.indices(fields);
+         auto m = kernels::make_preconditioner(t.on, a, {{"preconditioner", "schur"}}, hints);
+         t.take_detour([&] { m.update_values(t.on); });
+         const auto x = t.in(t.rows);
+         m.apply(t.on, x, t.out(t.rows));
+       }},
+      {"ams", solves | updates,
+       [](trial& t) {
+         const auto a = t.a();
+         plain_matrix<T> path{t.rows + 1, {}};
+         for (std::int64_t i = 0; i < t.rows; ++i) path.rows.push_back({{i, T{-1}}, {i + 1, T{1}}});
+         const auto gradient = kernels::copy_to<space>(t.on, path.on_host());
+         const auto nodes = trial::real_parts(t.matrix(role::input, t.rows + 1, 2));
+         kernels::ams m(t.on, a, gradient, nodes, {.coarsest_rows = 8, .folded_rows = 1});
+         t.take_detour([&] { m.update_values(t.on); });
+         const auto x = t.in(t.rows);
+         m.apply(t.on, x, t.out(t.rows));
+       }},
+      {"damped least squares by factors", sparse | by_value | updates | analyzes_on_host,
+       [](trial& t) {
+         auto solver = kernels::make_solver(t.on, kernels::spmv_plan(t.on, t.a()),
+                                            {{"solver", "direct"}, {"damping", 0.5}});
+         t.take_detour([&] { solver.update_values(t.on); });
+         const auto b = t.in(t.rows);
+         t.keep_solve(solver.solve(t.on, b, t.both(t.cols)).status, 0, 0.0);
+       }},
+      {"highest_eigenpairs by factors", finds_pairs,
+       [](trial& t) {
+         keep_pairs(t, kernels::highest_eigenpairs(t.on, t.a(), std::min<std::int64_t>(t.rows, 2),
+                                                   {{"solver", "direct"}}));
        }},
       {"block_jacobi from starts", solves | local,
        [](trial& t) {

@@ -95,6 +95,17 @@ TEST_CASE("a solver whose plan is overwritten by another solver's does not take 
   CHECK(finds(second.method, 4));
 }
 
+TEST_CASE("a solver whose matrix is a preconditioner does not follow an erase", "[solve]") {
+  const owned_matrix a = multiple_of_identity(2), b = multiple_of_identity(3);
+  std::vector<kernels::jacobi<T, space>> inverses;
+  inverses.reserve(2);
+  for (const owned_matrix* each : {&a, &b}) inverses.emplace_back(exec(), *each);
+  solver first = kernels::gmres(exec(), inverses[0], to_tolerance());
+  CHECK(finds(first, 24));
+  inverses.erase(inverses.begin());
+  check_refused("as `erase` from a vector does", [&] { finds(first, 24); });
+}
+
 TEST_CASE("a solver whose plan is erased from a vector does not take the next one's matrix",
           "[solve]") {
   const owned_matrix a = multiple_of_identity(2), b = multiple_of_identity(3);

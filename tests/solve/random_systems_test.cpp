@@ -92,8 +92,21 @@ list<T> first_guess(dice& luck, const random_system<T>& s) {
 
 kernels::solver_settings plain_settings() { return {{"use_cuda_graph", uses_graph()}}; }
 
+/// Options that the named methods take, some at the ends of their ranges.
+void add_options(dice& luck, kernels::solver_settings& settings) {
+  const list<std::string> numbers{"0", "1", "2", "3", "7", "0.3", "1.9", "1e-30", "1e30", "-1"};
+  for (const kernels::option_info& each : kernels::option_catalogue()) {
+    const bool is_methods_own = !each.solvers.empty() || !each.preconditioners.empty();
+    if (!is_methods_own || settings.has(each.key) || !luck.one_in(3) ||
+        !each.is_taken_by(settings.get("solver"), settings.get("preconditioner")))
+      continue;
+    const std::string value = luck.one_of(each.words.empty() ? numbers : each.words);
+    message_of<kernels::argument_error>([&] { settings.set(each.key, value); });
+  }
+}
+
 template <class T>
-std::string fault_of_named_method(dice& luck) {
+std::string fault_of_named_method(dice& luck, std::size_t& successes) {
   const random_system<T> s(luck, 150);
   const std::string method = luck.one_of(methods()), m = luck.one_of(preconditioner_choices());
   const double tolerance =
@@ -107,23 +120,19 @@ std::string fault_of_named_method(dice& luck) {
   if (m == "amg") settings.set("amg.coarsest_rows", 4);
   if (m == "solver")
     settings.set("inner.use_cuda_graph", uses_graph()).set("inner.max_iterations", 4);
+  if (luck.one_in(2)) add_options(luck, settings);
   const mode how = luck.one_of<mode>({mode::plain, mode::plain, mode::adjoint});
   const auto a = (luck.one_in(4) ? disordered(s.a) : s.a).in_space();
   const list<T> b = s.right_side(luck);
   vector<T> x = upload(first_guess(luck, s));
-  kernels::solve_result result;
+  std::optional<kernels::linear_solver<T, space>> solver;
   try {
-    result = kernels::make_solver(exec(), kernels::spmv_plan(exec(), a, {.mode = how}), settings)
-                 .solve(exec(), upload(b), x);
-  } catch (const kernels::singular_error&) {
-    return "";  // a preconditioner may refuse
-  } catch (const kernels::argument_error& refusal) {
-    for (const char* const cause :
-         {"needs a symmetric", "is not Hermitian", "needs a definite", "overflows"}) {
-      if (std::string_view(refusal.what()).find(cause) != std::string::npos) return "";
-    }
-    throw;
+    solver = kernels::make_solver(exec(), kernels::spmv_plan(exec(), a, {.mode = how}), settings);
+  } catch (const kernels::error&) {
+    return "";  // a method may refuse the matrix or the options
   }
+  const kernels::solve_result result = solver->solve(exec(), upload(b), x);
+  successes += result.converged() ? 1 : 0;
   const std::string fault = fault_of_claim(in_mode(how, s.a), b, download(x), result, tolerance);
   return fault.empty() ? "" : text_of(s.describe(), ", ", method, " with ", m, ": ", fault);
 }
@@ -298,17 +307,20 @@ std::string fault_of_fit(dice& luck) {
 
 TEMPLATE_LIST_TEST_CASE("no method with any preconditioner claims a false success",
                         "[random][repetitive]", scalars) {
-  check_seeds(seeds(300), fault_of_named_method<TestType>);
+  const list<std::uint64_t> all = seeds(300);
+  std::size_t successes = 0;
+  check_seeds(all, [&](dice& luck) { return fault_of_named_method<TestType>(luck, successes); });
+  CHECK(successes >= all.size() / 5);
 }
 
 TEMPLATE_LIST_TEST_CASE("no batched solver claims a false success", "[random][repetitive]",
                         scalars) {
-  check_seeds(seeds(100), fault_of_batch<TestType>);
+  check_seeds(seeds(100, {2637, 3381, 3640}), fault_of_batch<TestType>);
 }
 
 TEMPLATE_LIST_TEST_CASE("the automatic solver solves random systems, and claims no more",
                         "[random][repetitive]", scalars) {
-  check_seeds(seeds(100), [](dice& luck) {
+  check_seeds(seeds(100, {1653, 4270, 5727, 9074, 9148}), [](dice& luck) {
     return fault_of_complete_method<TestType>(luck, "auto", luck.one_in(8) ? 2500 : 150);
   });
 }
@@ -321,12 +333,12 @@ TEMPLATE_LIST_TEST_CASE("the direct solver solves random systems, and claims no 
 
 TEMPLATE_LIST_TEST_CASE("random Hermitian matrices have LAPACK's inertia", "[random][repetitive]",
                         scalars) {
-  check_seeds(seeds(100), fault_of_inertia<TestType>);
+  check_seeds(seeds(100, {4599, 5792}), fault_of_inertia<TestType>);
 }
 
 TEMPLATE_LIST_TEST_CASE("a random fit that has converged has the least residual",
                         "[random][repetitive]", scalars) {
-  check_seeds(seeds(100), fault_of_fit<TestType>);
+  check_seeds(seeds(100, {403, 534, 622}), fault_of_fit<TestType>);
 }
 
 }  // namespace test::random_systems

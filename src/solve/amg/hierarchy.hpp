@@ -214,7 +214,8 @@ class hierarchy {
   [[noreturn]] void refuse_overflow(const Exec& exec, std::size_t i, const system_type& system,
                                     std::int64_t row) const {
     if (i > 0)
-      fail(name_, "level ", i, " overflows, since entries are too large beside the diagonal");
+      fail<unsuited_matrix>(name_, "level ", i,
+                            " overflows, since entries are too large beside the diagonal");
     if (system.given_rows != nullptr)
       row = fetch<workspace_on<Exec>>(exec, name_, system.given_rows + row);
     refuse_row(name_, "an entry", row, "is too large beside the diagonal",

@@ -185,11 +185,12 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
     try {
       work();
       return {};
-    } catch (const argument_error&) {
-      throw;
     } catch (const device_error&) {
       throw;
     } catch (const error& refusal) {
+      if (dynamic_cast<const argument_error*>(&refusal) != nullptr &&
+          dynamic_cast<const unsuited_matrix*>(&refusal) == nullptr)
+        throw;
       last_refusal_ = std::current_exception();
       return refusal.what();
     }

@@ -26,6 +26,7 @@ struct system_operators {
   using op = linear_operator<T, Space>;
 
   system_operators(const op& matrix, const op* preconditioner) : a(matrix) {
+    a.engine().become_matrix();
     if (preconditioner != nullptr) m = *preconditioner;
   }
   system_operators in_mode(const typename Space::exec& exec, mode how) const {

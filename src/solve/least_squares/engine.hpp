@@ -118,6 +118,7 @@ class engine : public detail::solver_engine<T, Space> {
         scales_(exec, name, unknowns_),
         row_sizes_(exec, name, equations_),
         equation_sizes_(exec, name, equations_) {
+    a_.engine().become_matrix();
     if (options.sum_across_processes) fail(name, "it needs the whole matrix in one process");
     if (problem.column_scaling == column_scaling::on && stored_a() == nullptr)
       fail(name, "column scaling needs the entries of A; pass a plan");

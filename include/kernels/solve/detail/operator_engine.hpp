@@ -64,6 +64,8 @@ class KERNELS_API operator_engine {
   virtual vector_view<const T, Space> diagonal() { return {}; }
   /// Null, unless the operator is an SpMV plan.
   virtual stored_matrix<T, Space>* stored() { return nullptr; }
+  /// A solver has taken it for its matrix, so it must not follow an assignment.
+  virtual void become_matrix() {}
   /// Whether it shares that slot, however deep within.
   virtual bool uses(const void* /*slot*/) const { return false; }
 };
