@@ -83,17 +83,6 @@ void check_elementwise(std::string_view operation, std::string_view input_name, 
   }
 }
 
-/// For y = A·x with A of the given shape.
-template <class T, class Space>
-void check_product(std::string_view operation, std::int64_t rows, std::int64_t cols,
-                   std::string_view x_name, vector_view<T, Space> x, std::string_view y_name,
-                   auto y) {
-  const auto a = matrix_view<T, Space>::strided(nullptr, {rows, cols}, {});
-  check_shaped(operation, "A", a, x_name, x, cols);
-  check_shaped(operation, "A", a, y_name, y, rows);
-  check_disjoint(operation, x_name, x, y_name, y);
-}
-
 inline void check_square(std::string_view operation, std::int64_t rows, std::int64_t cols) {
   if (rows != cols) fail(operation, "the matrix is ", rows, " x ", cols, ", not square");
 }

@@ -22,3 +22,11 @@
 #else
 #define KERNELS_HOST_DEVICE
 #endif
+
+/// Goes before a template that is for host and device, but whose arguments may be for one side
+/// only.
+#ifdef __NVCC__
+#define KERNELS_EITHER_SIDE _Pragma("nv_exec_check_disable")
+#else
+#define KERNELS_EITHER_SIDE
+#endif

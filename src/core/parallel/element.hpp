@@ -15,13 +15,6 @@
 #define KERNELS_ON_BACKEND KERNELS_HOST_DEVICE
 #endif
 
-// Goes before a template that is for host and device, but whose arguments may be for one side only.
-#ifdef __NVCC__
-#define KERNELS_EITHER_SIDE _Pragma("nv_exec_check_disable")
-#else
-#define KERNELS_EITHER_SIDE
-#endif
-
 namespace kernels::impl {
 
 /// Host code cannot ask a device lambda for its return type, so one that gives a sum's terms names

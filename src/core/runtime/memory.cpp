@@ -18,20 +18,17 @@ memory_request request_for(const detail::exec_state& owner, const memory_need& n
           need.label};
 }
 
+[[noreturn]] void fail_allocation(std::string_view label, std::size_t bytes, memory_kind kind) {
+  fail<allocation_error>("allocate", "out of memory: ", quote(label), " needs ", bytes,
+                         " bytes in ", space_name(kind));
+}
+
 }  // namespace
 
 const char* space_name(memory_kind kind) {
-#if KERNELS_HAS_CUDA
-  if (kind == memory_kind::device) return cuda_space::name;
-  if (kind == memory_kind::managed) return managed_space::name;
-  if (kind == memory_kind::pinned) return pinned_space::name;
-#endif
-  return kind == memory_kind::host ? host_space::name : "an unknown space";
-}
-
-void fail_allocation(std::string_view label, std::size_t bytes, memory_kind kind) {
-  fail<allocation_error>("allocate", "out of memory: ", quote(label), " needs ", bytes,
-                         " bytes in ", space_name(kind));
+  constexpr const char* names[] = {host_space::name, cuda_space::name, managed_space::name,
+                                   pinned_space::name};
+  return names[static_cast<std::size_t>(kind)];
 }
 
 std::int64_t physical_bytes() {

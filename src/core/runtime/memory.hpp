@@ -15,10 +15,8 @@ inline constexpr std::size_t least_alignment = 16;
 
 const char* space_name(memory_kind kind);
 
-/// Throws `allocation_error`, naming the label, the size and the space.
-[[noreturn]] void fail_allocation(std::string_view label, std::size_t bytes, memory_kind kind);
-
-/// The same, for more than the machine has. Linux may grant that, and later kill the process.
+/// Throws `allocation_error` for more than the machine has. Linux may grant that, and later kill
+/// the process.
 void check_fits_memory(std::string_view label, std::int64_t bytes);
 
 /// Of the host.

@@ -11,13 +11,6 @@
 #include <kernels/core/view.hpp>
 #include <kernels/inline/detail/device_complex.hpp>
 
-// A caller's team may exist on one side only.
-#ifdef __NVCC__
-#define KERNELS_CALLS_EITHER_SIDE _Pragma("nv_exec_check_disable")
-#else
-#define KERNELS_CALLS_EITHER_SIDE
-#endif
-
 namespace kernels::detail {
 
 template <class T>
@@ -66,18 +59,19 @@ KERNELS_HOST_DEVICE auto columns_of(const Vector& x, std::int64_t n, int count) 
   return decltype(all){all.data, n, count, all.row_stride, n * all.row_stride};
 }
 
-/// A caller's team. All its threads find the same status, so they leave a routine together.
+/// A caller's team, which may exist on one side only. All its threads find the same status, so they
+/// leave a routine together.
 template <class Team>
 struct whole_team {
   const Team& given;
   int rank, size;
 
-  KERNELS_CALLS_EITHER_SIDE
+  KERNELS_EITHER_SIDE
   KERNELS_HOST_DEVICE explicit whole_team(const Team& team)
       : given(team),
         rank(static_cast<int>(team.thread_rank())),
         size(static_cast<int>(team.size())) {}
-  KERNELS_CALLS_EITHER_SIDE
+  KERNELS_EITHER_SIDE
   KERNELS_HOST_DEVICE void sync() const { given.sync(); }
   KERNELS_HOST_DEVICE bool go_on(bool has_work) const {
     if (!has_work) sync();
