@@ -49,8 +49,10 @@ class heap {
     return *this;
   }
   ~heap() {
+    if (!uses_malloc || !pool_) return;
     try {
-      give_back_to_malloc();
+      reset(pool_->exec);  // gives the blocks back to malloc
+      pool_->exec.fence("heap");
     } catch (const error&) {  // NOLINT(bugprone-empty-catch): the GPU is gone, and its heap too
     }
   }
@@ -82,11 +84,13 @@ class heap {
     const vector_view<detail::heap_faults, host_space> on_host(&found, 1);
     kernels::copy(exec, faults(), on_host);
     exec.fence("heap check");
-    detail::report_heap_faults(label(), found, size_bytes(), [&](const detail::heap_faults& rest) {
-      found = rest;
-      kernels::copy(exec, on_host, faults());
+    try {
+      detail::report_heap_faults(label(), found, size_bytes());
+    } catch (const error&) {
+      kernels::copy(exec, on_host, faults());  // the other kinds stay for the next check
       exec.fence("heap check");
-    });
+      throw;
+    }
   }
 
   /// Frees every block, and does not wait. Handles stay valid.
@@ -164,13 +168,6 @@ class heap {
     detail::array_access::release_after(exec, memory_);
     memory_ = std::move(memory);
     pool_.emplace(pool_state{exec, creation, data, bytes, faults_.data()});
-  }
-
-  void give_back_to_malloc() {
-    if (!uses_malloc || !pool_) return;
-    const exec_type& exec = pool_->exec;
-    reset(exec);
-    exec.fence("heap");
   }
 
   heap_options options_;

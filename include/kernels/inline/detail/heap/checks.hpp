@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <kernels/core/detail/inline_entries.hpp>
 #include <kernels/core/error.hpp>
@@ -49,19 +50,12 @@ inline void check_heap_options(std::string_view label, const heap_options& optio
           "heap_pool::cuda_limit needs the creation policy platform_malloc");
 }
 
-/// Throws for the gravest kind of fault, after `forget` has been given the others to keep.
-template <class Forget>
-void report_heap_faults(std::string_view label, heap_faults faults, std::size_t heap_bytes,
-                        const Forget& forget) {
-  const auto take = [&](heap_fault& kind) {
-    const heap_fault found = kind;
-    kind = {};
-    forget(faults);
-    return found;
-  };
+/// Throws for the gravest kind of fault, and clears that kind.
+inline void report_heap_faults(std::string_view label, heap_faults& faults,
+                               std::size_t heap_bytes) {
   const auto refuse_frees = [&](heap_fault& kind, const char* what) {
     if (kind.count == 0) return;
-    const heap_fault found = take(kind);
+    const heap_fault found = std::exchange(kind, {});
     char address[24];
     std::snprintf(address, sizeof address, "%#llx", static_cast<unsigned long long>(found.first));
     refuse(heap_name(label), std::string(what) + ' ' + address + "; " +
@@ -70,7 +64,7 @@ void report_heap_faults(std::string_view label, heap_faults faults, std::size_t 
   refuse_frees(faults.double_frees, "a double free of");
   refuse_frees(faults.foreign_pointers, "a free of the foreign pointer");
   if (faults.failed_requests.count == 0) return;
-  const heap_fault found = take(faults.failed_requests);
+  const heap_fault found = std::exchange(faults.failed_requests, {});
   throw allocation_error(heap_name(label) + ": there was no room for a block of " +
                          unsigned_decimal(found.first) + " bytes; " +
                          unsigned_decimal(found.count) +
