@@ -1,9 +1,12 @@
-// Checks that the matrix kernels and the batches share.
+// What the entries of the dense kernels share.
 #pragma once
 
 #include "core/mode_checks.hpp"
 
 namespace kernels::impl::dense {
+
+// The entries stand in `kernels::detail`. With this, one directive gives them both namespaces.
+using namespace impl;
 
 struct product_names {
   const char *b, *c;

@@ -118,7 +118,6 @@ void batched_kernels<T, Space>::banded_lu_factor(const exec_type& exec, bandwidt
                                                  output band,
                                                  matrix_view<std::int32_t, Space> pivots,
                                                  statuses status) {
-  using namespace impl;
   using namespace impl::dense;
   using N = native_t<T, Space>;
   const char* const name = "batched::banded_lu_factor";
@@ -134,7 +133,6 @@ void batched_kernels<T, Space>::banded_lu_solve(const exec_type& exec, mode how,
                                                 input lu,
                                                 matrix_view<const std::int32_t, Space> pivots,
                                                 output b, statuses status) {
-  using namespace impl;
   using namespace impl::dense;
   using N = native_t<T, Space>;
   const char* const name = "batched::banded_lu_solve";
@@ -152,7 +150,6 @@ void batched_kernels<T, Space>::banded_lu_solve(const exec_type& exec, mode how,
 template <class T, class Space>
 void batched_kernels<T, Space>::banded_cholesky_factor(const exec_type& exec, triangle half,
                                                        output band, statuses status) {
-  using namespace impl;
   using namespace impl::dense;
   using N = native_t<T, Space>;
   const char* const name = "batched::banded_cholesky_factor";
@@ -166,7 +163,6 @@ void batched_kernels<T, Space>::banded_cholesky_factor(const exec_type& exec, tr
 template <class T, class Space>
 void batched_kernels<T, Space>::banded_cholesky_solve(const exec_type& exec, triangle half,
                                                       input factor, output b, statuses status) {
-  using namespace impl;
   using namespace impl::dense;
   using N = native_t<T, Space>;
   const char* const name = "batched::banded_cholesky_solve";
@@ -183,7 +179,6 @@ void batched_kernels<T, Space>::tridiagonal_factor(const exec_type& exec, input 
                                                    input diagonal, input upper, output lu,
                                                    matrix_view<std::int32_t, Space> pivots,
                                                    statuses status) {
-  using namespace impl;
   using namespace impl::dense;
   using N = native_t<T, Space>;
   const char* const name = "batched::tridiagonal_factor";

@@ -71,7 +71,6 @@ template <class T, class Space>
 void batched_kernels<T, Space>::trsm(const exec_type& exec, side where, triangle half, mode how,
                                      diagonal_kind diagonal, T alpha, input a, output b,
                                      statuses status) {
-  using namespace impl;
   using namespace impl::dense;
   using N = native_t<T, Space>;
   const char* const name = "batched::trsm";
@@ -90,7 +89,6 @@ template <class T, class Space>
 void batched_kernels<T, Space>::lu_factor(const exec_type& exec, output a,
                                           matrix_view<std::int32_t, Space> pivots,
                                           statuses status) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "batched::lu_factor";
   check_beside(name, a, "pivots", as_batch(pivots));
@@ -102,7 +100,6 @@ template <class T, class Space>
 void batched_kernels<T, Space>::lu_solve(const exec_type& exec, mode how, input lu,
                                          matrix_view<const std::int32_t, Space> pivots, output b,
                                          statuses status) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "batched::lu_solve";
   check_choices(name, how);
@@ -116,7 +113,6 @@ void batched_kernels<T, Space>::lu_solve(const exec_type& exec, mode how, input 
 
 template <class T, class Space>
 void batched_kernels<T, Space>::inverse(const exec_type& exec, output a, statuses status) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "batched::inverse";
   check_square_operand(name, a);
@@ -139,7 +135,6 @@ void batched_kernels<T, Space>::inverse(const exec_type& exec, output a, statuse
 template <class T, class Space>
 void batched_kernels<T, Space>::cholesky_factor(const exec_type& exec, triangle half, output a,
                                                 statuses status) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "batched::cholesky_factor";
   check_choices(name, half);
@@ -151,7 +146,6 @@ void batched_kernels<T, Space>::cholesky_factor(const exec_type& exec, triangle 
 template <class T, class Space>
 void batched_kernels<T, Space>::cholesky_solve(const exec_type& exec, triangle half, input factor,
                                                output b, statuses status) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "batched::cholesky_solve";
   check_choices(name, half);
@@ -163,7 +157,6 @@ void batched_kernels<T, Space>::cholesky_solve(const exec_type& exec, triangle h
 
 template <class T, class Space>
 void batched_kernels<T, Space>::qr_factor(const exec_type& exec, output a, vectors tau) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "batched::qr_factor";
   check_beside(name, a, "tau", as_batch(tau));
@@ -175,7 +168,6 @@ template <class T, class Space>
 void batched_kernels<T, Space>::qr_solve(const exec_type& exec, input qr,
                                          matrix_view<const T, Space> tau, output b,
                                          statuses status) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "batched::qr_solve";
   check_beside(name, qr, "tau", as_batch(tau));
@@ -189,7 +181,6 @@ template <class T, class Space>
 void batched_kernels<T, Space>::tridiagonal_solve(const exec_type& exec, vectors lower,
                                                   vectors diagonal, vectors upper, output b,
                                                   statuses status) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "batched::tridiagonal_solve";
   const output below = as_batch(lower);
@@ -207,7 +198,6 @@ void batched_kernels<T, Space>::tridiagonal_solve(const exec_type& exec, vectors
 template <class Space>
 void status_checks<Space>::check(const typename Space::exec& exec,
                                  vector_view<const member_status, Space> status) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "batched::check";
   check_operand(name, "status", status);

@@ -120,7 +120,6 @@ template <class T, class Space>
 void batched_kernels<T, Space>::symmetric_eigen(const exec_type& exec, triangle half, input a,
                                                 reals values, bool with_vectors,
                                                 output eigenvectors, statuses status) {
-  using namespace impl;
   using namespace impl::dense;
   using N = native_t<T, Space>;
   const char* const name = "batched::symmetric_eigen";
@@ -141,7 +140,6 @@ void batched_kernels<T, Space>::symmetric_eigen(const exec_type& exec, triangle 
 template <class T, class Space>
 void batched_kernels<T, Space>::svd(const exec_type& exec, input a, reals values, bool with_vectors,
                                     output u, output vh, statuses status) {
-  using namespace impl;
   using namespace impl::dense;
   using N = native_t<T, Space>;
   const char* const name = "batched::svd";

@@ -44,7 +44,6 @@ namespace kernels::detail {
 template <class T, class Space>
 void factor_kernels<T, Space>::lu_factor(const exec_type& exec, output a,
                                          vector_view<std::int32_t, Space> pivots) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "lu_factor";
   check_beside(name, a, "pivots", pivots);
@@ -66,7 +65,6 @@ void factor_kernels<T, Space>::lu_factor(const exec_type& exec, output a,
 template <class T, class Space>
 void factor_kernels<T, Space>::lu_solve(const exec_type& exec, mode how, input lu,
                                         vector_view<const std::int32_t, Space> pivots, output b) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "lu_solve";
   check_choices(name, how);
@@ -93,7 +91,6 @@ void factor_kernels<T, Space>::lu_solve(const exec_type& exec, mode how, input l
 
 template <class T, class Space>
 void factor_kernels<T, Space>::cholesky_factor(const exec_type& exec, triangle half, output a) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "cholesky_factor";
   check_choices(name, half);
@@ -116,7 +113,6 @@ void factor_kernels<T, Space>::cholesky_factor(const exec_type& exec, triangle h
 template <class T, class Space>
 void factor_kernels<T, Space>::cholesky_solve(const exec_type& exec, triangle half, input factor,
                                               output b) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "cholesky_solve";
   check_choices(name, half);
@@ -135,7 +131,6 @@ void factor_kernels<T, Space>::cholesky_solve(const exec_type& exec, triangle ha
 template <class T, class Space>
 void factor_kernels<T, Space>::qr_factor(const exec_type& exec, output a,
                                          vector_view<T, Space> tau) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "qr_factor";
   check_beside(name, a, "tau", tau);
@@ -151,7 +146,6 @@ void factor_kernels<T, Space>::qr_factor(const exec_type& exec, output a,
 template <class T, class Space>
 void factor_kernels<T, Space>::qr_multiply(const exec_type& exec, mode how, input qr, factors tau,
                                            output b) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "qr_multiply";
   check_choices(name, how);
@@ -162,7 +156,6 @@ void factor_kernels<T, Space>::qr_multiply(const exec_type& exec, mode how, inpu
 
 template <class T, class Space>
 void factor_kernels<T, Space>::qr_form_q(const exec_type& exec, input qr, factors tau, output q) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "qr_form_q";
   check_beside(name, qr, "tau", tau);
@@ -189,7 +182,6 @@ void factor_kernels<T, Space>::qr_form_q(const exec_type& exec, input qr, factor
 
 template <class T, class Space>
 void factor_kernels<T, Space>::qr_solve(const exec_type& exec, input qr, factors tau, output b) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "qr_solve";
   check_solve(name, qr, "tau", tau, b);
@@ -205,7 +197,6 @@ void factor_kernels<T, Space>::qr_solve(const exec_type& exec, input qr, factors
 
 template <class T, class Space>
 void factor_kernels<T, Space>::least_squares(const exec_type& exec, input a, input b, output x) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "least_squares";
   const std::int64_t m = a.extent(0);
@@ -226,7 +217,6 @@ void factor_kernels<T, Space>::least_squares(const exec_type& exec, input a, inp
 template <class T, class Space>
 void factor_kernels<T, Space>::triangular_inverse(const exec_type& exec, triangle half,
                                                   diagonal_kind diagonal, output a) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "triangular_inverse";
   check_choices(name, half, diagonal);
@@ -245,7 +235,6 @@ void factor_kernels<T, Space>::triangular_inverse(const exec_type& exec, triangl
 template <class T, class Space>
 void factor_kernels<T, Space>::svd(const exec_type& exec, input a, reals values, bool with_vectors,
                                    output u, output vh) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "svd";
   check_beside(name, a, "values", values);
@@ -283,7 +272,6 @@ void factor_kernels<T, Space>::svd(const exec_type& exec, input a, reals values,
 template <class T, class Space>
 void factor_kernels<T, Space>::symmetric_eigen(const exec_type& exec, triangle half, input a,
                                                reals values, bool with_vectors, output vectors) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "symmetric_eigen";
   check_choices(name, half);
@@ -320,7 +308,6 @@ template <class T, class Space>
 void factor_kernels<T, Space>::generalized_eigen(const exec_type& exec, triangle half, input a,
                                                  input b, reals values, bool with_vectors,
                                                  output vectors) {
-  using namespace impl;
   using namespace impl::dense;
   using N = native_t<T, Space>;
   const char* const name = "generalized_eigen";

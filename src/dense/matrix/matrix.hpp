@@ -68,10 +68,8 @@ namespace kernels::detail {
 template <class T, class Space>
 void matrix_kernels<T, Space>::gemv(const exec_type& exec, mode how, T alpha, input a, column x,
                                     T beta, vector_view<T, Space> y) {
-  using namespace impl;
   using namespace impl::dense;
-  impl::dense::check_dense_product<input>("gemv", {"x", "y"}, how, mode::plain, a, as_matrix(x),
-                                          as_matrix(y));
+  check_dense_product<input>("gemv", {"x", "y"}, how, mode::plain, a, as_matrix(x), as_matrix(y));
   impl::dense::multiply(exec, "gemv", in_mode(how, native(a)),
                         in_mode(mode::plain, native(as_matrix(x))),
                         result_in(alpha, beta, as_matrix(y)));
@@ -80,7 +78,6 @@ void matrix_kernels<T, Space>::gemv(const exec_type& exec, mode how, T alpha, in
 template <class T, class Space>
 void matrix_kernels<T, Space>::gemm(const exec_type& exec, mode a_mode, mode b_mode, T alpha,
                                     input a, input b, T beta, output c) {
-  using namespace impl;
   using namespace impl::dense;
   check_dense_product("gemm", {"B", "C"}, a_mode, b_mode, a, b, c);
   impl::dense::multiply(exec, "gemm", in_mode(a_mode, native(a)), in_mode(b_mode, native(b)),
@@ -90,7 +87,6 @@ void matrix_kernels<T, Space>::gemm(const exec_type& exec, mode a_mode, mode b_m
 template <class T, class Space>
 void matrix_kernels<T, Space>::ger(const exec_type& exec, bool conjugated, T alpha, column x,
                                    column y, output a) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = conjugated ? "gerc" : "ger";
   check_rank_update(name, x, y, a);
@@ -115,7 +111,6 @@ void matrix_kernels<T, Space>::syr2(const exec_type& exec, bool hermitian, trian
 template <class T, class Space>
 void matrix_kernels<T, Space>::syrk(const exec_type& exec, bool hermitian, triangle half, mode how,
                                     T alpha, input a, T beta, output c) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = hermitian ? "herk" : "syrk";
   check_choices(name, half, how);
@@ -146,7 +141,6 @@ void matrix_kernels<T, Space>::trsm(const exec_type& exec, side where, triangle 
 template <class T, class Space>
 void matrix_kernels<T, Space>::transpose(const exec_type& exec, bool conjugated, input a,
                                          output b) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = conjugated ? "adjoint" : "transpose";
   check_operand(name, "A", a);

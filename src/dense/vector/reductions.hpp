@@ -5,7 +5,7 @@
 
 #include <kernels/dense/reductions.hpp>
 
-#include "core/checks.hpp"
+#include "dense/operand_checks.hpp"
 #include "dense/vector/columns.hpp"
 #include "dense/vector/destination.hpp"
 #include "dense/vector/elementwise.hpp"
@@ -50,7 +50,6 @@ namespace kernels::detail {
 template <class T, class Space>
 void reduction_kernels<T, Space>::dot(const exec_type& exec, bool conjugated, input x, input y,
                                       scalars result) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = conjugated ? "dotc" : "dot";
   check_two_inputs(name, x, "y", y);
@@ -60,14 +59,13 @@ void reduction_kernels<T, Space>::dot(const exec_type& exec, bool conjugated, in
 
 template <class T, class Space>
 void reduction_kernels<T, Space>::sum(const exec_type& exec, input x, scalars result) {
-  impl::dense::reduce_each<impl::dense::copy_term<impl::native_t<T, Space>>>(exec, "sum", result,
-                                                                             x);
+  using namespace impl::dense;
+  reduce_each<copy_term<native_t<T, Space>>>(exec, "sum", result, x);
 }
 
 template <class T, class Space>
 void reduction_kernels<T, Space>::extreme(const exec_type& exec, bool greatest, input x,
                                           reals result) {
-  using namespace impl;
   using namespace impl::dense;
   if constexpr (complex_number<T>) {
     fail(greatest ? "max" : "min", "complex numbers have no order");
@@ -80,20 +78,19 @@ void reduction_kernels<T, Space>::extreme(const exec_type& exec, bool greatest, 
 
 template <class T, class Space>
 void reduction_kernels<T, Space>::asum(const exec_type& exec, input x, reals result) {
-  impl::dense::reduce_each<impl::dense::absolute_sum_term<impl::native_t<T, Space>>>(exec, "asum",
-                                                                                     result, x);
+  using namespace impl::dense;
+  reduce_each<absolute_sum_term<native_t<T, Space>>>(exec, "asum", result, x);
 }
 
 template <class T, class Space>
 void reduction_kernels<T, Space>::iamax(const exec_type& exec, input x,
                                         destination<std::int64_t, Space> result) {
-  impl::dense::reduce_each<impl::dense::largest_entry_term<impl::native_t<T, Space>>>(exec, "iamax",
-                                                                                      result, x);
+  using namespace impl::dense;
+  reduce_each<largest_entry_term<native_t<T, Space>>>(exec, "iamax", result, x);
 }
 
 template <class T, class Space>
 void reduction_kernels<T, Space>::nrm1(const exec_type& exec, input x, reals result) {
-  using namespace impl;
   using namespace impl::dense;
   using N = native_t<T, Space>;
   using term = std::conditional_t<complex_number<T>, modulus_term<N>, absolute_sum_term<N>>;
@@ -102,13 +99,12 @@ void reduction_kernels<T, Space>::nrm1(const exec_type& exec, input x, reals res
 
 template <class T, class Space>
 void reduction_kernels<T, Space>::nrm2(const exec_type& exec, input x, reals result) {
-  impl::dense::reduce_each<impl::dense::square_term<impl::native_t<T, Space>>>(exec, "nrm2", result,
-                                                                               x);
+  using namespace impl::dense;
+  reduce_each<square_term<native_t<T, Space>>>(exec, "nrm2", result, x);
 }
 
 template <class T, class Space>
 void reduction_kernels<T, Space>::nrm_inf(const exec_type& exec, input x, reals result) {
-  using namespace impl;
   using namespace impl::dense;
   reduce_each<extreme_term<native_t<T, Space>, extreme_kind::greatest_size>>(exec, "nrm_inf",
                                                                              result, x);
@@ -118,7 +114,6 @@ template <class T, class Space>
 void reduction_kernels<T, Space>::nrm2_weighted(const exec_type& exec, input x,
                                                 matrix_view<const real_t<T>, Space> w,
                                                 reals result) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "nrm2_weighted";
   if (w.extent(1) == 1) w = w.strided(w.data(), {w.extent(0), x.extent(1)}, {w.stride(0), 0});
@@ -132,7 +127,6 @@ void reduction_kernels<T, Space>::multi_dot(const exec_type& exec, bool conjugat
                                             const vector_view<const T, Space>* xs,
                                             std::int64_t count, vector_view<const T, Space> y,
                                             scalars result) {
-  using namespace impl;
   using namespace impl::dense;
   using N = native_t<T, Space>;
   const char* const name = conjugated ? "multi_dotc" : "multi_dot";
@@ -159,7 +153,6 @@ void reduction_kernels<T, Space>::multi_dot(const exec_type& exec, bool conjugat
 template <class T, class Space>
 void reduction_kernels<T, Space>::dot_nrm2(const exec_type& exec, bool conjugated, input x, input y,
                                            scalars dot, reals norm) {
-  using namespace impl;
   using namespace impl::dense;
   using N = native_t<T, Space>;
   const char* const name = conjugated ? "dotc_nrm2" : "dot_nrm2";

@@ -5,8 +5,8 @@
 
 #include <kernels/dense/vector.hpp>
 
-#include "core/checks.hpp"
 #include "core/parallel/launch.hpp"
+#include "dense/operand_checks.hpp"
 #include "dense/vector/coefficient.hpp"
 #include "dense/vector/columns.hpp"
 #include "dense/vector/elementwise.hpp"
@@ -66,15 +66,14 @@ namespace kernels::detail {
 
 template <class T, class Space>
 void vector_kernels<T, Space>::fill(const exec_type& exec, output x, factor value) {
-  impl::check_operand("fill", "x", x);
-  impl::dense::assign<impl::dense::fill_term, T>(
-      exec, "fill", x, impl::dense::factor_for("fill", "the value", value, x));
+  using namespace impl::dense;
+  check_operand("fill", "x", x);
+  assign<fill_term, T>(exec, "fill", x, factor_for("fill", "the value", value, x));
 }
 
 template <class T, class Space>
 // NOLINTNEXTLINE(bugprone-exception-escape): not the swap of two objects
 void vector_kernels<T, Space>::swap(const exec_type& exec, output x, output y) {
-  using namespace impl;
   using namespace impl::dense;
   using N = native_t<T, Space>;
   check_elementwise("swap", "x", x, "y", y);
@@ -84,7 +83,6 @@ void vector_kernels<T, Space>::swap(const exec_type& exec, output x, output y) {
 
 template <class T, class Space>
 void vector_kernels<T, Space>::scal(const exec_type& exec, factor alpha, output x) {
-  using namespace impl;
   using namespace impl::dense;
   check_operand("scal", "x", x);
   assign<scal_term, T>(exec, "scal", x, factor_for("scal", "alpha", alpha, x), native(x));
@@ -110,7 +108,6 @@ void vector_kernels<T, Space>::waxpby(const exec_type& exec, factor alpha, input
 template <class T, class Space>
 void vector_kernels<T, Space>::axpbypcz(const exec_type& exec, factor alpha, input x, factor beta,
                                         input y, factor gamma, output z) {
-  using namespace impl;
   using namespace impl::dense;
   const char* const name = "axpbypcz";
   const auto first = checked_multiples(name, {"alpha", "x", "z"}, alpha, x, z);
@@ -125,7 +122,6 @@ void vector_kernels<T, Space>::multi_axpy(const exec_type& exec,
                                           std::int64_t alpha_count,
                                           const vector_view<const T, Space>* xs, std::int64_t count,
                                           vector_view<T, Space> y) {
-  using namespace impl;
   using namespace impl::dense;
   using list = multiple_list<native_t<T, Space>>;
   const char* const name = "multi_axpy";
@@ -181,7 +177,6 @@ void vector_kernels<T, Space>::abs_as_real(const exec_type& exec, input x, real_
 template <class T, class Space>
 void vector_kernels<T, Space>::rotg(const exec_type& exec, output a, output b, real_output c,
                                     output s) {
-  using namespace impl;
   using namespace impl::dense;
   check_two_outputs("rotg", "a", a, "b", b);
   for (const auto& [name, other] : {std::pair("a", a), std::pair("b", b)}) {
@@ -196,7 +191,6 @@ void vector_kernels<T, Space>::rotg(const exec_type& exec, output a, output b, r
 template <class T, class Space>
 void vector_kernels<T, Space>::rot(const exec_type& exec, const coefficient<real_t<T>, Space>& c,
                                    factor s, output x, output y) {
-  using namespace impl;
   using namespace impl::dense;
   using N = native_t<T, Space>;
   check_two_outputs("rot", "x", x, "y", y);
