@@ -11,70 +11,19 @@
 
 namespace kernels::impl::dense {
 
-template <class T>
-struct banded_lu_factor_routine {
-  std::int64_t below;
-  batch_operand<T> band;
-  batch_operand<std::int32_t> pivots;
-  template <class Team>
-  KERNELS_HOST_DEVICE member_status operator()(Team team, std::int64_t k, T* /*unused*/) const {
-    return detail::factor_banded_lu(team, below, band.member(k), pivots.member(k));
+/// Puts three diagonals into the storage of a banded LU.
+template <class Team, class T>
+KERNELS_HOST_DEVICE void pack_diagonals(Team team, tile<const T> lower, tile<const T> diagonal,
+                                        tile<const T> upper, tile<T> band) {
+  KERNELS_ROLLED
+  for (std::int64_t j = team.rank; j < band.cols; j += team.size) {
+    band(0, j) = T{};
+    band(1, j) = j > 0 ? upper(j - 1) : T{};
+    band(2, j) = diagonal(j);
+    band(3, j) = j + 1 < band.cols ? lower(j) : T{};
   }
-};
-
-template <class T>
-struct banded_lu_solve_routine {
-  mode how;
-  std::int64_t below;
-  batch_operand<const T> lu;
-  batch_operand<const std::int32_t> pivots;
-  batch_operand<T> b;
-  template <class Team>
-  KERNELS_HOST_DEVICE member_status operator()(Team team, std::int64_t k, T* /*unused*/) const {
-    return detail::solve_banded_lu(team, how, below, lu.member(k), pivots.member(k), b.member(k));
-  }
-};
-
-template <class T>
-struct banded_cholesky_factor_routine {
-  triangle half;
-  batch_operand<T> band;
-  template <class Team>
-  KERNELS_HOST_DEVICE member_status operator()(Team team, std::int64_t k, T* /*unused*/) const {
-    return detail::factor_banded_cholesky(team, half, band.member(k));
-  }
-};
-
-template <class T>
-struct banded_cholesky_solve_routine {
-  triangle half;
-  batch_operand<const T> factor;
-  batch_operand<T> b;
-  template <class Team>
-  KERNELS_HOST_DEVICE member_status operator()(Team team, std::int64_t k, T* /*unused*/) const {
-    return detail::solve_banded_cholesky(team, half, factor.member(k), b.member(k));
-  }
-};
-
-/// Puts three diagonals into band storage, and factors them.
-template <class T>
-struct tridiagonal_factor_routine {
-  batch_operand<const T> lower, diagonal, upper;
-  banded_lu_factor_routine<T> factor;
-  template <class Team>
-  KERNELS_HOST_DEVICE member_status operator()(Team team, std::int64_t k, T* unused) const {
-    const tile<T> band = factor.band.member(k);
-    KERNELS_ROLLED
-    for (std::int64_t j = team.rank; j < band.cols; j += team.size) {
-      band(0, j) = T{};
-      band(1, j) = j > 0 ? upper.member(k)(j - 1) : T{};
-      band(2, j) = diagonal.member(k)(j);
-      band(3, j) = j + 1 < band.cols ? lower.member(k)(j) : T{};
-    }
-    team.sync();
-    return factor(team, k, unused);
-  }
-};
+  team.sync();
+}
 
 /// Checks an operand that has a row for each column of the band.
 template <class Band, class X>
@@ -122,10 +71,14 @@ void batched_kernels<T, Space>::banded_lu_factor(const exec_type& exec, bandwidt
   using N = native_t<T, Space>;
   const char* const name = "batched::banded_lu_factor";
   check_lu_band(name, widths, band, as_batch(pivots));
-  run_free_teams<N>(
-      exec, name, checked_run(name, {{"pivots", as_batch(pivots)}, {"the band", band}}, status),
-      needs_of_band(band, widths.lower),
-      banded_lu_factor_routine<N>{widths.lower, members_of(band), members_of(as_batch(pivots))});
+  const batch_run run =
+      checked_run(name, {{"pivots", as_batch(pivots)}, {"the band", band}}, status);
+  const auto bands = members_of(band);
+  const auto exchanges = members_of(as_batch(pivots));
+  const auto routine = [=] KERNELS_ON_BACKEND(free_team team, std::int64_t k, N* /*workspace*/) {
+    return factor_banded_lu(team, widths.lower, bands.member(k), exchanges.member(k));
+  };
+  run_free_teams<N>(exec, name, run, needs_of_band(band, widths.lower), routine);
 }
 
 template <class T, class Space>
@@ -139,12 +92,16 @@ void batched_kernels<T, Space>::banded_lu_solve(const exec_type& exec, mode how,
   check_choices(name, how);
   check_lu_band(name, widths, lu, as_batch(pivots));
   check_along_band(name, lu, "B", b, b.extent(1));
-  run_free_teams<N>(
-      exec, name,
-      checked_run(name, {{"the band", lu}, {"pivots", as_batch(pivots)}, {"B", b}}, status),
-      needs_of_band(lu, b.extent(1)),
-      banded_lu_solve_routine<N>{how, widths.lower, members_of(lu), members_of(as_batch(pivots)),
-                                 members_of(b)});
+  const batch_run run =
+      checked_run(name, {{"the band", lu}, {"pivots", as_batch(pivots)}, {"B", b}}, status);
+  const auto bands = members_of(lu);
+  const auto exchanges = members_of(as_batch(pivots));
+  const auto sides = members_of(b);
+  const auto routine = [=] KERNELS_ON_BACKEND(free_team team, std::int64_t k, N* /*workspace*/) {
+    return solve_banded_lu(team, how, widths.lower, bands.member(k), exchanges.member(k),
+                           sides.member(k));
+  };
+  run_free_teams<N>(exec, name, run, needs_of_band(lu, b.extent(1)), routine);
 }
 
 template <class T, class Space>
@@ -155,9 +112,12 @@ void batched_kernels<T, Space>::banded_cholesky_factor(const exec_type& exec, tr
   const char* const name = "batched::banded_cholesky_factor";
   check_choices(name, half);
   check_band(name, band);
-  run_free_teams<N>(exec, name, checked_run(name, {{"the band", band}}, status),
-                    needs_of_band(band, band.extent(0) - 1),
-                    banded_cholesky_factor_routine<N>{half, members_of(band)});
+  const batch_run run = checked_run(name, {{"the band", band}}, status);
+  const auto bands = members_of(band);
+  const auto routine = [=] KERNELS_ON_BACKEND(free_team team, std::int64_t k, N* /*workspace*/) {
+    return factor_banded_cholesky(team, half, bands.member(k));
+  };
+  run_free_teams<N>(exec, name, run, needs_of_band(band, band.extent(0) - 1), routine);
 }
 
 template <class T, class Space>
@@ -169,9 +129,13 @@ void batched_kernels<T, Space>::banded_cholesky_solve(const exec_type& exec, tri
   check_choices(name, half);
   check_band(name, factor);
   check_along_band(name, factor, "B", b, b.extent(1));
-  run_free_teams<N>(exec, name, checked_run(name, {{"the band", factor}, {"B", b}}, status),
-                    needs_of_band(factor, b.extent(1)),
-                    banded_cholesky_solve_routine<N>{half, members_of(factor), members_of(b)});
+  const batch_run run = checked_run(name, {{"the band", factor}, {"B", b}}, status);
+  const auto bands = members_of(factor);
+  const auto sides = members_of(b);
+  const auto routine = [=] KERNELS_ON_BACKEND(free_team team, std::int64_t k, N* /*workspace*/) {
+    return solve_banded_cholesky(team, half, bands.member(k), sides.member(k));
+  };
+  run_free_teams<N>(exec, name, run, needs_of_band(factor, b.extent(1)), routine);
 }
 
 template <class T, class Space>
@@ -192,12 +156,14 @@ void batched_kernels<T, Space>::tridiagonal_factor(const exec_type& exec, input 
                                      {"pivots", as_batch(pivots)},
                                      {"the band", lu}},
                                     status);
-  run_free_teams<N>(
-      exec, name, run, needs_of_band(lu, 1),
-      tridiagonal_factor_routine<N>{members_of(lower),
-                                    members_of(diagonal),
-                                    members_of(upper),
-                                    {1, members_of(lu), members_of(as_batch(pivots))}});
+  const auto below = members_of(lower), middle = members_of(diagonal), above = members_of(upper);
+  const auto bands = members_of(lu);
+  const auto exchanges = members_of(as_batch(pivots));
+  const auto routine = [=] KERNELS_ON_BACKEND(free_team team, std::int64_t k, N* /*workspace*/) {
+    pack_diagonals(team, below.member(k), middle.member(k), above.member(k), bands.member(k));
+    return factor_banded_lu(team, std::int64_t{1}, bands.member(k), exchanges.member(k));
+  };
+  run_free_teams<N>(exec, name, run, needs_of_band(lu, 1), routine);
 }
 
 }  // namespace kernels::detail

@@ -9,7 +9,7 @@
 
 #include "core/memory/temporary.hpp"
 #include "core/memory/workspace.hpp"
-#include "core/parallel/launch.hpp"
+#include "core/parallel/select.hpp"
 #include "dense/batched/bands.hpp"
 #include "dense/batched/batch_checks.hpp"
 #include "dense/batched/spectra.hpp"
@@ -41,13 +41,6 @@ void checked_product(const typename Space::exec& exec, const char* operation, pr
                                  detail::conjugates(a_mode), detail::conjugates(b_mode)},
                  left, right, members_of(c));
 }
-
-struct failed_member_term {
-  strided<const member_status> status;
-  KERNELS_HOST_DEVICE first_index operator()(std::int64_t k) const {
-    return first_index::when(!status[k].ok(), k);
-  }
-};
 
 }  // namespace kernels::impl::dense
 
@@ -201,7 +194,9 @@ void status_checks<Space>::check(const typename Space::exec& exec,
   using namespace impl::dense;
   const char* const name = "batched::check";
   check_operand(name, "status", status);
-  const first_index failed = reduce(exec, name, status.size(), failed_member_term{native(status)});
+  const first_index failed =
+      find_first(exec, name, status.size(),
+                 [=] KERNELS_ON_BACKEND(std::int64_t k) { return !status[k].ok(); });
   if (!failed.found()) return;
   const std::int64_t row = fetch<Space>(exec, name, &status[failed.index]).row();
   const std::string cause = row < 0 ? " holds NaN or Inf, or its iteration did not converge"

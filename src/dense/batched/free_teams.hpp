@@ -92,6 +92,8 @@ void run_free_teams(const cuda_exec& exec, const char* label, batch_run run, mem
 
 #else
 
+using free_team = detail::lone_thread;
+
 template <class T, class Routine>
 void run_free_teams(const host_exec& exec, const char* label, batch_run run, member_needs needs,
                     const Routine& routine) {
@@ -103,7 +105,7 @@ void run_free_teams(const host_exec& exec, const char* label, batch_run run, mem
   const temporary<T, host_exec> all(exec, label, tasks * workspace);
   run_tasks(exec, label, tasks, schedule::even, [&](std::int64_t task) {
     for (std::int64_t k = task * size; k < std::min(run.count, (task + 1) * size); ++k)
-      run.status[k] = routine(detail::lone_thread{}, k, all.data() + task * workspace);
+      run.status[k] = routine(free_team{}, k, all.data() + task * workspace);
   });
 }
 
