@@ -44,6 +44,14 @@ void rescale(const Exec& exec, const char* operation, powers rows, tile<From> fr
                                    power_of_column{columns});
 }
 
+/// to = 2^exponent·from.
+template <class Exec, class From, class T>
+void copy_shifted(const Exec& exec, const char* operation, tile<From> from, int exponent,
+                  tile<T> to) {
+  assign_columns<rescaled_term<T>>(exec, operation, order_of(to), to, from.read_only(), powers{},
+                                   exponent);
+}
+
 template <class T>
 struct rescaled_square_term {
   strided<const T> x;

@@ -6,6 +6,7 @@
 
 #include <kernels/dense/factor.hpp>
 
+#include "dense/matrix/equilibrate.hpp"
 #include "dense/matrix/factor_steps.hpp"
 #include "dense/matrix/least_squares.hpp"
 #include "dense/operand_checks.hpp"
@@ -51,11 +52,11 @@ void factor_kernels<T, Space>::lu_factor(const exec_type& exec, output a,
   const packed<T, Space> lu(exec, name, native(a));
   const temporary<int, exec_type> from_one(exec, name, pivots.size());
   using scalar = native_t<T, Space>;
-  const first_index poisoned = reduce(exec, name, a.size(), nan_column_term<scalar>{native(a)});
+  const first_index poisoned = find_nan(exec, name, native(a));
   const int info = lapack_in<T, Space>(exec, name).getrf(lu, from_one.data());
   lu.store(native(a));
   // cuSOLVER's search for a pivot can lose a NaN, and a solve would then look right.
-  if (const std::int64_t j = poisoned.index; poisoned.found())
+  if (const std::int64_t j = poisoned.index / lu.rows; poisoned.found())
     for_each(exec, name, 1, store_nan<scalar>{&native(a)(smaller(j, pivots.size() - 1), j)});
   reduce(exec, name, pivots.size(),
          shift_pivots{{from_one.data(), 1}, native(pivots), lu.rows, -1});
@@ -104,7 +105,7 @@ void factor_kernels<T, Space>::cholesky_factor(const exec_type& exec, triangle h
                        .potrf(letter_of_half((half == triangle::lower) != turned), factor);
   factor.store(native(a));
   // Some libraries let NaN through.
-  const first_index bad = find_bad_pivot(exec, name, native(input(a)), pivot_rule::positive);
+  const first_index bad = find_nonpositive_pivot(exec, name, native(input(a)));
   if (info > 0 || bad.found()) {
     fail_singular(name, indefinite_cause, info > 0 ? info - 1 : bad.index);
   }
@@ -119,7 +120,7 @@ void factor_kernels<T, Space>::cholesky_solve(const exec_type& exec, triangle ha
   check_square_operand(name, factor);
   check_right_hand_side(name, side::left, factor, b);
   if (b.size() == 0) return;
-  const first_index bad = find_bad_pivot(exec, name, native(factor), pivot_rule::positive);
+  const first_index bad = find_nonpositive_pivot(exec, name, native(factor));
   if (bad.found()) fail_singular(name, indefinite_cause, bad.index);
   const packed<T, Space> a(exec, name, in_mode(mode::plain, native(factor)));
   const packed<T, Space> x(exec, name, native(b));
@@ -289,10 +290,7 @@ void factor_kernels<T, Space>::symmetric_eigen(const exec_type& exec, triangle h
   const packed<real_t<T>, Space> found(exec, name, n, 1);
   // Whatever the other half, or an imaginary part of the diagonal, holds must not matter.
   using N = native_t<T, Space>;
-  const region other = half == triangle::lower ? region::upper : region::lower;
-  const auto shifted = work.entries().part(other == region::lower ? 1 : 0,
-                                           other == region::lower ? 0 : 1, n - 1, n - 1);
-  scale_result(exec, name, product_result<N>{0, 0, shifted, other});
+  clear_other_half(exec, name, half, work.entries());
   scale_result(exec, name,
                product_result<N>{0, 1, work.entries(), region::whole, complex_number<T>});
   copy_shifted(exec, name, work.entries(), -exponent, work.entries());
@@ -330,8 +328,8 @@ void factor_kernels<T, Space>::generalized_eigen(const exec_type& exec, triangle
   // With B = L·Lᴴ, the values are those of L⁻¹·A·L⁻ᴴ, and the vectors are L⁻ᴴ times its own.
   const packed<T, Space> reduced(exec, name, n, n), factor(exec, name, n, n);
   const mode to_lower = half == triangle::lower ? mode::plain : mode::adjoint;
-  for_each(exec, name, n * n, mirrored_entry<N>{in_mode(to_lower, native(a)), reduced.entries()});
-  for_each(exec, name, n * n, mirrored_entry<N>{in_mode(to_lower, native(b)), factor.entries()});
+  mirror(exec, name, in_mode(to_lower, native(a)), reduced.entries());
+  mirror(exec, name, in_mode(to_lower, native(b)), factor.entries());
   if (const int info = lapack_in<T, Space>(exec, name).potrf('L', factor); info > 0)
     fail_singular(name, "B is not positive definite: it has no positive pivot", info - 1);
   const auto solve_with_l = [&](mode how, tile<N> x) {
@@ -340,7 +338,7 @@ void factor_kernels<T, Space>::generalized_eigen(const exec_type& exec, triangle
   };
   solve_with_l(mode::plain, reduced.entries());
   solve_with_l(mode::conjugated, reduced.entries().transposed());
-  if (!exponent_of(exec, name, reduced.entries().read_only(), region::lower))
+  if (!is_all_finite(exec, name, reduced.entries().read_only(), region::lower))
     fail(name, "an eigenvalue overflows, since B is too small beside A");
   const output whole(reinterpret_cast<T*>(reduced.data), n, n);
   symmetric_eigen(exec, triangle::lower, whole, values, with_vectors,

@@ -65,6 +65,25 @@ void clear(const Exec& exec, const char* operation, tile<T> a) {
   scale_result(exec, operation, product_result<T>{T{}, T{}, a});
 }
 
+/// Zeroes what lies outside that triangle of a square matrix, which is not empty.
+template <class Exec, class T>
+void clear_other_half(const Exec& exec, const char* operation, triangle half, tile<T> a) {
+  const tile<T> lower = half == triangle::lower ? a : a.transposed();
+  scale_result(
+      exec, operation,
+      product_result<T>{T{}, T{}, lower.part(0, 1, a.rows - 1, a.rows - 1), region::upper});
+}
+
+/// to(i, j) = entry(i, j).
+template <class Exec, class T, class Entry>
+void set_entries(const Exec& exec, const char* operation, tile<T> to, Entry entry) {
+  for_each(exec, operation, to.rows * to.cols, [=] KERNELS_ON_BACKEND(std::int64_t k) {
+    const std::int64_t j = k / to.rows;
+    const std::int64_t i = k - j * to.rows;
+    to(i, j) = entry(i, j);
+  });
+}
+
 template <class T>
 struct largest_part_term {
   tile<const T> a;
@@ -114,32 +133,13 @@ KERNELS_HOST_DEVICE T times_power_of_two(T value, int exponent) {
   }
 }
 
-template <class T>
-struct shifted_term {
-  strided<const T> x;
-  int exponent;
-  KERNELS_HOST_DEVICE T operator()(std::int64_t i) const {
-    return times_power_of_two(x[i], exponent);
-  }
-};
-
-/// to = 2^exponent·from, which is exact, and keeps any threshold of the library's from mattering.
-template <class Exec, class From, class T>
-void copy_shifted(const Exec& exec, const char* operation, tile<From> from, int exponent,
-                  tile<T> to) {
-  assign_columns<shifted_term<T>>(exec, operation, order_of(to), to, from.read_only(), exponent);
-}
-
 /// Both halves of a Hermitian matrix, from the lower one.
-template <class T>
-struct mirrored_entry {
-  operand<T> half;
-  tile<T> whole;
-  KERNELS_HOST_DEVICE void operator()(std::int64_t entry) const {
-    const std::int64_t i = entry % whole.rows, j = entry / whole.rows;
-    whole(i, j) = i > j ? half(i, j) : i < j ? conjugate(half(j, i)) : T{real_part(half(i, i))};
-  }
-};
+template <class Exec, class T>
+void mirror(const Exec& exec, const char* operation, operand<T> half, tile<T> whole) {
+  set_entries(exec, operation, whole, [=] KERNELS_ON_BACKEND(std::int64_t i, std::int64_t j) {
+    return i > j ? half(i, j) : i < j ? conjugate(half(j, i)) : T{real_part(half(i, i))};
+  });
+}
 
 inline void check_converged(const char* operation, int info) {
   if (info != 0) fail<library_error>(operation, "the iteration did not converge (info ", info, ")");

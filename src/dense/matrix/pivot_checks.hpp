@@ -5,39 +5,26 @@
 #include <cstdint>
 
 #include "core/message.hpp"
-#include "core/parallel/launch.hpp"
+#include "core/parallel/select.hpp"
 #include "core/scalar.hpp"
 
 namespace kernels::impl::dense {
 
-enum class pivot_rule { nonzero, positive };
-
-template <class T>
-struct bad_pivot_term {
-  tile<const T> a;
-  pivot_rule rule;
-  KERNELS_HOST_DEVICE first_index operator()(std::int64_t k) const {
-    return first_index::when(
-        rule == pivot_rule::nonzero ? a(k, k) == T{} : !(real_part(a(k, k)) > 0), k);
-  }
-};
-
 template <class Exec, class T>
-first_index find_bad_pivot(const Exec& exec, const char* operation, tile<const T> a,
-                           pivot_rule rule) {
-  return reduce(exec, operation, smaller(a.rows, a.cols), bad_pivot_term<T>{a, rule});
+first_index find_nonpositive_pivot(const Exec& exec, const char* operation, tile<T> a) {
+  return find_first(exec, operation, a.rows,
+                    [=] KERNELS_ON_BACKEND(std::int64_t k) { return !(real_part(a(k, k)) > 0); });
 }
 
-template <class T>
-struct nan_column_term {
-  tile<T> a;
-  KERNELS_HOST_DEVICE first_index operator()(std::int64_t k) const {
-    const std::int64_t column = k / a.rows;
-    const T entry = a(k - column * a.rows, column);
+/// Counts the entries column by column.
+template <class Exec, class T>
+first_index find_nan(const Exec& exec, const char* operation, tile<T> a) {
+  return find_first(exec, operation, a.rows * a.cols, [=] KERNELS_ON_BACKEND(std::int64_t k) {
+    const T entry = a(k % a.rows, k / a.rows);
     // NOLINTNEXTLINE(misc-redundant-expression): finds a NaN in either part of a complex number
-    return first_index::when(entry != entry, column);
-  }
-};
+    return entry != entry;
+  });
+}
 
 template <class T>
 struct store_nan {
@@ -52,7 +39,9 @@ struct store_nan {
 template <class Exec, class T>
 void check_nonzero_diagonal(const Exec& exec, const char* operation, const char* cause,
                             tile<const T> a) {
-  const first_index zero = find_bad_pivot(exec, operation, a, pivot_rule::nonzero);
+  const first_index zero =
+      find_first(exec, operation, smaller(a.rows, a.cols),
+                 [=] KERNELS_ON_BACKEND(std::int64_t k) { return a(k, k) == T{}; });
   if (zero.found()) fail_singular(operation, cause, zero.index);
 }
 

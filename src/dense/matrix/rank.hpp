@@ -13,16 +13,6 @@ namespace kernels::impl::dense {
 
 using detail::qr_rounding;
 
-/// to(i, j) = entry(i, j).
-template <class Exec, class T, class Entry>
-void set_entries(const Exec& exec, const char* operation, tile<T> to, Entry entry) {
-  for_each(exec, operation, to.rows * to.cols, [=] KERNELS_ON_BACKEND(std::int64_t k) {
-    const std::int64_t j = k / to.rows;
-    const std::int64_t i = k - j * to.rows;
-    to(i, j) = entry(i, j);
-  });
-}
-
 /// An estimate from above, by one step of inverse iteration, for the R in `qr`. It is close where
 /// that value is far below the others, and 0 or NaN where R cannot be inverted.
 template <class Exec, class T>
@@ -46,23 +36,13 @@ bool is_all_finite(const Exec& exec, const char* operation, tile<const T> a, reg
   return exponent_of(exec, operation, a, part).has_value();
 }
 
-struct column_number {
-  KERNELS_HOST_DEVICE static std::int64_t column(std::int64_t j) { return j; }
-};
-
-template <class T>
-struct upper_term {
-  strided<const T> x;
-  std::int64_t column;
-  KERNELS_HOST_DEVICE T operator()(std::int64_t i) const { return i <= column ? x[i] : T{}; }
-};
-
 /// The column that is nearest to those before it, if the columns that `qr` came from are dependent.
 template <class Exec, class T>
 first_index find_dependent_column(const Exec& exec, const char* operation, tile<const T> qr) {
-  const column_major<T, Exec> copy(exec, operation, qr.cols, qr.cols);
+  const column_major<T, Exec> copy(exec, operation, operand<T>{qr.part(0, 0, qr.cols, qr.cols)},
+                                   copying::always);
   const tile<T> r = copy.entries();
-  assign_columns<upper_term<T>>(exec, operation, order_of(r), r, qr, column_number{});
+  clear_other_half(exec, operation, triangle::upper, r);
   rescale(exec, operation, {}, r, column_norms<Exec>(exec, operation, r).inverse(), r);
   if (least_singular_value(exec, operation, r.read_only()) > qr_rounding<T>(qr.rows) ||
       !is_all_finite(exec, operation, r.read_only(), region::whole)) {
