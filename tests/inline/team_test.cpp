@@ -99,9 +99,11 @@ struct solve_many_ways {
   }
 };
 
+/// A template, since nvcc reports unused members in the tests for a GPU.
+template <class Barrier>
 struct thread_team {
   int rank, count;
-  std::barrier<>* barrier;
+  Barrier* barrier;
   int thread_rank() const { return rank; }
   int size() const { return count; }
   void sync() const { barrier->arrive_and_wait(); }
@@ -126,7 +128,8 @@ void run_teams([[maybe_unused]] const Exec& on, int size, int members, const Wor
     threads.reserve(static_cast<std::size_t>(size));
     for (int rank = 0; rank < size; ++rank) {
       threads.emplace_back([&, rank] {
-        for (int k = 0; k < members; ++k) work(thread_team{rank, size, &barrier}, k, rank);
+        for (int k = 0; k < members; ++k)
+          work(thread_team<std::barrier<>>{rank, size, &barrier}, k, rank);
       });
     }
   } else {
