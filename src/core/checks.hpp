@@ -49,6 +49,11 @@ void check_same_shape(std::string_view operation, std::string_view x_name, const
   }
 }
 
+/// Stands for an operand of which only the shape is at hand.
+inline matrix_view<const char, host_space> shape_of(std::int64_t rows, std::int64_t cols) {
+  return matrix_view<const char, host_space>::strided(nullptr, {rows, cols}, {});
+}
+
 /// Checks `x`, whose shape follows from that of the operand `given`.
 void check_shape(std::string_view operation, std::string_view given_name,
                  const detail::untyped_view& given, std::string_view name,
@@ -68,6 +73,16 @@ void check_disjoint(std::string_view operation, std::string_view input_name, con
   if (overlap_of(detail::erase_type(input), detail::erase_type(output)) != overlap::none) {
     fail(operation, output_name, " overlaps ", input_name, "; give it memory of its own");
   }
+}
+
+/// The operands of A·x = b, for an A of that shape.
+template <class Input, class Output>
+void check_system(std::string_view operation, std::int64_t rows, std::int64_t cols, const Input& b,
+                  const Output& x) {
+  check_shaped(operation, "A", shape_of(rows, cols), "b", b, rows, b.extent(1));
+  check_shaped(operation, "A", shape_of(rows, cols), "x", x, cols, x.extent(1));
+  if (x.extent(1) != b.extent(1)) check_shaped(operation, "b", b, "x", x, cols, b.extent(1));
+  check_disjoint(operation, "b", b, "x", x);
 }
 
 /// For output[i] = f(input[i]): equal shapes, and either the same elements or none in common.

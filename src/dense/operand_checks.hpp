@@ -23,8 +23,8 @@ void check_dense_product(const char* operation, product_names names, mode a_mode
   const char* const a_name = name_in(a_mode, "A", "A transposed");
   check_shaped(operation, a_name, a, name_in(b_mode, names.b, "B transposed"), b, a.extent(1),
                b.extent(1));
-  check_shaped(operation, "the product", Input::strided(nullptr, {a.extent(0), b.extent(1)}, {}),
-               names.c, c, a.extent(0), b.extent(1));
+  check_shaped(operation, "the product", shape_of(a.extent(0), b.extent(1)), names.c, c,
+               a.extent(0), b.extent(1));
   check_disjoint(operation, "A", a, names.c, c);
   check_disjoint(operation, names.b, b, names.c, c);
 }

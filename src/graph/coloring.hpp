@@ -25,15 +25,6 @@ work_array<vertex_key, Exec> coloring_priorities(const Exec& exec,
   });
 }
 
-template <class Exec, class Value>
-std::int64_t greatest_of(const Exec& exec, std::int64_t n, Value value) {
-  return reduce(exec, coloring, n,
-                terms_of<greatest<std::int64_t>>([=] KERNELS_ON_BACKEND(std::int64_t v) {
-                  return greatest<std::int64_t>{value(v)};
-                }))
-      .value;
-}
-
 /// On the host, one walk in order is several times less work than the rounds at distance 2.
 template <class Index, class Offset>
 void color_in_order(const host_exec& exec, raw_pattern<Index, Offset> graph,
@@ -88,9 +79,10 @@ void color_around_hubs(const typename Space::exec& exec, raw_pattern<Index, Offs
                  hubs[graph.columns[k]].value == priorities[from[k]].value;
         });
     const Offset* const before = ranks.before.data();
-    const std::int64_t palette = greatest_of(exec, n, [=] KERNELS_ON_BACKEND(std::int64_t hub) {
-      return before[graph.offsets[hub + 1]] - before[graph.offsets[hub]];
-    });
+    const std::int64_t palette =
+        greatest_of<std::int64_t>(exec, coloring, n, [=] KERNELS_ON_BACKEND(std::int64_t hub) {
+          return before[graph.offsets[hub + 1]] - before[graph.offsets[hub]];
+        });
     for_each(exec, coloring, graph.nnz, [=] KERNELS_ON_BACKEND(std::int64_t k) {
       if (before[k + 1] == before[k]) return;
       const auto start = static_cast<std::int64_t>(vertex_hash(from[k] + fresh) >> 8);
@@ -160,7 +152,8 @@ vertex_labels<Index, typename Space::exec> greedy_colors(const typename Space::e
          }).found()) {
     for (int i = 0; i < rounds_between_looks; ++i) run_round(exec, round);
   }
-  return {std::move(labels), greatest_of(exec, wanted, [=] KERNELS_ON_BACKEND(std::int64_t v) {
+  return {std::move(labels),
+          greatest_of<std::int64_t>(exec, coloring, wanted, [=] KERNELS_ON_BACKEND(std::int64_t v) {
             return colors[v] + 1;
           })};
 }

@@ -293,10 +293,7 @@ class projecting_solver final : public detail::solver_engine<T, Space> {
                                   detail::first_guess guess,
                                   const solve_monitor& monitor) override {
     const char* const name = "solve";
-    const auto a = input::strided(nullptr, {rows(), rows()}, {});
-    check_shaped(name, "A", a, "b", b, rows(), b.extent(1));
-    check_shaped(name, "A", a, "x", x, rows(), b.extent(1));
-    check_disjoint(name, "b", b, "x", x);
+    check_system(name, rows(), rows(), b, x);
     const sole_call only(name, is_busy_);
     check_null_space(exec);
     if (guess == detail::first_guess::given) p_->apply(exec, x);

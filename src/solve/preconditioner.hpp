@@ -170,9 +170,7 @@ class preconditioner_engine : public operator_engine<T, Space> {
     last_missed_ = missed;
   }
   void check_operands(input x, output y) const {
-    impl::check_shaped(name_, "A",
-                       matrix_view<const T, Space>::strided(nullptr, {rows_, rows_}, {}), "x", x,
-                       rows_);
+    impl::check_shaped(name_, "A", impl::shape_of(rows_, rows_), "x", x, rows_);
     impl::check_elementwise(name_, "x", x, "y", y);
   }
   void check_usable() const {

@@ -196,4 +196,13 @@ struct greatest {
   }
 };
 
+/// The greatest of term(0), …, term(n − 1), or 0. Waits.
+template <class Value, class Exec, class Term>
+Value greatest_of(const Exec& exec, const char* label, std::int64_t n, Term term) {
+  return reduce(exec, label, n, terms_of<greatest<Value>>([=] KERNELS_ON_BACKEND(std::int64_t i) {
+                  return greatest<Value>{static_cast<Value>(term(i))};
+                }))
+      .value;
+}
+
 }  // namespace kernels::impl

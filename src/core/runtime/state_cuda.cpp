@@ -26,7 +26,8 @@ void held_buffers::keep(const cuda_exec& exec, detail::buffer& memory) {
   release_finished();
   event done = record_event(exec, "copy");
   const std::scoped_lock lock(mutex_);
-  entries_.emplace_back() = {std::move(done), std::move(memory)};
+  entry& kept = entries_.emplace_back();  // first, since it may throw
+  kept = {std::move(done), std::move(memory)};
 }
 
 void held_buffers::release_finished() {

@@ -91,11 +91,9 @@ struct find_separator {
 
 template <class Exec>
 vertex largest_part_of(const Exec& exec, const char* label, parted_graph g) {
-  return reduce(exec, label, g.parts,
-                terms_of<greatest<vertex>>([=] KERNELS_ON_BACKEND(std::int64_t part) {
-                  return greatest<vertex>{g.part_starts[part + 1] - g.part_starts[part]};
-                }))
-      .value;
+  return greatest_of<vertex>(exec, label, g.parts, [=] KERNELS_ON_BACKEND(std::int64_t part) {
+    return g.part_starts[part + 1] - g.part_starts[part];
+  });
 }
 
 /// The graph itself comes first. There are at least two levels. Waits.

@@ -37,10 +37,8 @@ std::int64_t last_field(const Exec& exec, const char* name, strided<const Index>
          fetch<workspace_on<Exec>>(exec, name, &fields[bad.index]), ", but fields count from 0 to ",
          most_fields - 1);
   }
-  return reduce(exec, name, n, terms_of<greatest<Index>>([=] KERNELS_ON_BACKEND(std::int64_t i) {
-                  return greatest<Index>{fields[i]};
-                }))
-      .value;
+  return greatest_of<Index>(exec, name, n,
+                            [=] KERNELS_ON_BACKEND(std::int64_t i) { return fields[i]; });
 }
 
 /// Each unknown's key: its field, or with `merged_below`, 0 below that field and 1 from it on.

@@ -1,8 +1,6 @@
 // The catalogue as tables, for code that knows no scalar type.
 #pragma once
 
-#include <functional>
-#include <string>
 #include <string_view>
 
 #include <kernels/solve/direct.hpp>

@@ -95,12 +95,9 @@ class augmented_system {
         transposed(exec, direct_name, derived_pattern<exec_type, Index, Offset>{a});
     const raw_pattern<Index, Offset> by_columns = transpose.raw;
     const Offset* const sources = transpose.sources();
-    const double unit =
-        power_scale_for(reduce(exec, direct_name, a.nnz,
-                               terms_of<greatest<double>>([=] KERNELS_ON_BACKEND(std::int64_t k) {
-                                 return greatest<double>{largest_part(a.values[k])};
-                               }))
-                            .value);
+    const double unit = power_scale_for(greatest_of<double>(
+        exec, direct_name, a.nnz,
+        [=] KERNELS_ON_BACKEND(std::int64_t k) { return largest_part(a.values[k]); }));
     scaled_damping_ = unit * damping_;
     const double delta = shift_, damping = scaled_damping_;
     double* const scales = scales_.data();

@@ -112,7 +112,7 @@ class direct_engine final : public detail::solver_engine<T, Space> {
 
   void check_operands(const char* input_name, input from, const char* output_name,
                       output to) const {
-    const auto a = input::strided(nullptr, {rows(), rows()}, {});
+    const auto a = shape_of(rows(), rows());
     check_shaped(direct_name, "A", a, input_name, from, rows(), from.extent(1));
     check_shaped(direct_name, "A", a, output_name, to, rows(), to.extent(1));
     check_same_shape(direct_name, input_name, from, output_name, to);

@@ -6,7 +6,6 @@
 // start over only if it fails them.
 #pragma once
 
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>

@@ -2,8 +2,6 @@
 // inside one thread or one warp.
 #pragma once
 
-#include <algorithm>
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
@@ -306,7 +304,7 @@ void detail::batched_solvers<T, Space, Index, Offset>::solve(
   impl::check_pattern(name, pattern);
   impl::check_square(name, n, pattern.cols());
   if (n > INT32_MAX) impl::fail<size_error>(name, n, " rows are too many for a batch");
-  const auto a = matrix_view<const T, Space>::strided(nullptr, {n, n}, {});
+  const auto a = impl::shape_of(n, n);
   impl::check_shaped(name, "A", a, "b", b, n, members);
   impl::check_shaped(name, "b", b, "x", x, n, members);
   impl::check_shaped(name, "b", b, "results", results, members);

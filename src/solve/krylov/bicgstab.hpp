@@ -160,7 +160,7 @@ struct bicgstab_method {
   KERNELS_EITHER_SIDE
   template <class Context>
   KERNELS_HOST_DEVICE void start(Context& context, const iteration_state& first) const {
-    context.once("bicgstab start", set_scalars<bicgstab_scalars<T>>{scalars, first});
+    context.once("bicgstab start", set_scalars<bicgstab_scalars<T>>{scalars, {first}});
   }
 
   KERNELS_EITHER_SIDE

@@ -210,7 +210,7 @@ struct cg_method {
   KERNELS_EITHER_SIDE
   template <class Context>
   KERNELS_HOST_DEVICE void start(Context& context, const iteration_state& first) const {
-    context.once("cg start", set_scalars<cg_scalars>{scalars, first});
+    context.once("cg start", set_scalars<cg_scalars>{scalars, {first}});
     if (fuses(context)) context.sum("cg rho", cg_rho<T>{scalars, v.r, {v.r, context.diagonal()}});
   }
 

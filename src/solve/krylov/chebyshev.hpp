@@ -3,7 +3,6 @@
 
 #include <cmath>
 #include <cstdint>
-#include <vector>
 
 #include "solve/krylov/cg.hpp"
 #include "solve/krylov/passes.hpp"
@@ -22,17 +21,12 @@ spectrum_estimate estimate_by_cg(Context& context, const cg_method<T>& cg, doubl
                                                              .target = reduction * r_norm});
   if (end.reason != halt::reached_target && end.reason != halt::out_of_iterations)
     return {end.reason};
-  return {halt::running, ritz_bounds(context.download(cg.coefficients, 2 * end.iterations))};
+  return {halt::running,
+          ritz_bounds(download(context.exec(), "solver", cg.coefficients, 2 * end.iterations))};
 }
 
 struct chebyshev_scalars : iteration_state {
   chebyshev_recurrence recurrence{};
-};
-
-struct chebyshev_begin {
-  chebyshev_scalars* scalars;
-  chebyshev_scalars first;
-  KERNELS_HOST_DEVICE void operator()(std::int64_t /*unused*/) const { *scalars = first; }
 };
 
 /// p = momentum·p + step·z, and d += p.
@@ -113,7 +107,7 @@ struct chebyshev_method {
       begun.recurrence = {with_margin(found.bounds)};
       if (found.failure != halt::running) begun.stop(found.failure);
     }
-    context.once("chebyshev start", chebyshev_begin{scalars, begun});
+    context.once("chebyshev start", set_scalars<chebyshev_scalars>{scalars, begun});
   }
 
   template <class Context>

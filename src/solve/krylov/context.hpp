@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -303,12 +302,6 @@ class system_context {
   }
   bool fits_graph() const { return kind_of_step().fits_graph; }
 
-  /// Waits.
-  template <class Value>
-  std::vector<Value> download(const Value* values, std::int64_t count) const {
-    return krylov::download<memory>(exec(), values, count);
-  }
-
   std::size_t bytes() const {
     return reducer_.workspace_bytes() + basis_products_.bytes() + bytes_of(shared_sums_) +
            driver.bytes() + renumbering_.bytes();
@@ -349,7 +342,7 @@ class system_context {
   template <class Real>
   void add_across_processes(Real* sums, std::int64_t count) const {
     if (count == 0) return;
-    std::vector<Real> own = download(sums, count);
+    std::vector<Real> own = download(exec(), "solver sums", sums, count);
     std::vector<double> all(own.begin(), own.end());
     options_.sum_across_processes({all.data(), count});
     std::ranges::transform(all, own.begin(), [](double sum) { return static_cast<Real>(sum); });

@@ -275,15 +275,11 @@ class iterative_engine : public detail::solver_engine<T, Space> {
 
   void check_operands(input b, output x) const {
     const std::int64_t n = rows();
-    const auto a = input::strided(nullptr, {n, n}, {});
     if (system().a.rows() != n || system().a.cols() != n) {
       fail(name(), "it was made for ", n, " rows, but A was replaced by a matrix of ",
            system().a.rows(), " x ", system().a.cols());
     }
-    check_shaped(name(), "A", a, "b", b, n, b.extent(1));
-    check_shaped(name(), "A", a, "x", x, n, x.extent(1));
-    check_same_shape(name(), "b", b, "x", x);
-    check_disjoint(name(), "b", b, "x", x);
+    check_system(name(), n, n, b, x);
     if (const auto* const stored = context_.stored_matrix())
       check_disjoint(name(), "A's value array", stored->values(), "x", x);
   }

@@ -232,7 +232,7 @@ struct gmres_method {
   KERNELS_EITHER_SIDE
   template <class Context>
   KERNELS_HOST_DEVICE void start(Context& context, const iteration_state& first) const {
-    context.once("gmres start", set_scalars<gmres_scalars>{scalars, first});
+    context.once("gmres start", set_scalars<gmres_scalars>{scalars, {first}});
   }
 
   KERNELS_EITHER_SIDE

@@ -18,7 +18,6 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
 
 #include <kernels/solve/solver.hpp>
 
@@ -230,8 +229,8 @@ KERNELS_HOST_DEVICE preconditioned<T> precondition_lazily(Context& context, cons
 template <class Scalars>
 struct set_scalars {
   Scalars* scalars;
-  iteration_state first;
-  KERNELS_HOST_DEVICE void operator()(std::int64_t /*unused*/) const { *scalars = Scalars{first}; }
+  Scalars first;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t /*unused*/) const { *scalars = first; }
 };
 
 template <class To, class From>

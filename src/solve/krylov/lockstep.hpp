@@ -8,8 +8,6 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
-#include <span>
-#include <vector>
 
 #include "solve/krylov/context.hpp"
 

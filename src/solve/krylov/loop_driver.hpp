@@ -34,17 +34,6 @@ struct step_kind {
   std::int64_t rows = 0;
 };
 
-/// Waits.
-template <class Memory, class Value>
-std::vector<Value> download(const typename Memory::exec& exec, const Value* values,
-                            std::int64_t count) {
-  std::vector<Value> copied(static_cast<std::size_t>(count));
-  copy(exec, vector_view<const Value, Memory>(values, count),
-       vector_view<Value, host_space>(copied.data(), count));
-  exec.fence("solver");
-  return copied;
-}
-
 template <class Memory>
 class loop_driver {
   using exec_type = typename Memory::exec;
@@ -112,8 +101,8 @@ class loop_driver {
     while (std::ssize(history) < seen.iterations) {
       const std::int64_t first = (std::ssize(history) + 1) % history_ring;
       const std::vector<double> part =
-          download<Memory>(exec, seen.history + first,
-                           std::min(seen.iterations - std::ssize(history), history_ring - first));
+          download(exec, "solver", seen.history + first,
+                   std::min(seen.iterations - std::ssize(history), history_ring - first));
       history.insert(history.end(), part.begin(), part.end());
     }
   }

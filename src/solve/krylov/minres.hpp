@@ -188,7 +188,7 @@ struct minres_method {
 
   template <class Context>
   void start(Context& context, const iteration_state& first) const {
-    context.once("minres start", set_scalars<minres_scalars>{scalars, first});
+    context.once("minres start", set_scalars<minres_scalars>{scalars, {first}});
     context.each("minres start", minres_begin<T>{scalars, v, find_beta(context, v.r)});
   }
 

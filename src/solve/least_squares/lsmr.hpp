@@ -156,12 +156,6 @@ struct lsmr_right {
   KERNELS_HOST_DEVICE void finish(double square) const { w.scalars->take_alpha(std::sqrt(square)); }
 };
 
-struct lsmr_start {
-  lsmr_scalars* scalars;
-  lsmr_scalars first;
-  KERNELS_HOST_DEVICE void operator()(std::int64_t /*unused*/) const { *scalars = first; }
-};
-
 template <class T, class Space>
 class lsmr_engine final : public engine<T, Space> {
   using base = engine<T, Space>;
@@ -237,7 +231,7 @@ class lsmr_engine final : public engine<T, Space> {
     first.residual_target = larger(goal.residual / norm, epsilon);
     first.gradient_target = larger(goal.normal_residual, epsilon) * goal.now.terms / norm;
 
-    for_each(exec, "lsmr start", 1, lsmr_start{w.scalars, first});
+    for_each(exec, "lsmr start", 1, krylov::set_scalars<lsmr_scalars>{w.scalars, first});
     for_each(exec, "lsmr start", larger(w.rows, w.cols), lsmr_begin<scalar>{w, x, norm});
     take_right_step(exec, w);
     const auto step = [&](const exec_type& on) {

@@ -107,8 +107,7 @@ void preconditioner_makers<T, Space, Index, Offset>::smooth(
   const std::int64_t n = a.rows();
   check_square(name, n, a.cols());
   if (m.rows() != n) fail(name, "A has ", n, " rows, but the preconditioner has ", m.rows());
-  check_shaped(name, "A", matrix_view<const T, Space>::strided(nullptr, {n, n}, {}), "b", b, n,
-               b.extent(1));
+  check_shaped(name, "A", shape_of(n, n), "b", b, n, b.extent(1));
   check_shaped(name, "b", b, "x", x, n, b.extent(1));
   check_shaped(name, "b", b, "work", work, n, b.extent(1));
   check_disjoint(name, "b", b, "x", x);

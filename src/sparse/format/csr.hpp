@@ -107,9 +107,7 @@ void check_beside_matrix(std::string_view operation,
                          const csr_view<const T, Space, Index, Offset>& a, const char* name, X x,
                          std::int64_t rows, std::int64_t cols = 1) {
   check_matrix(operation, a);
-  check_shaped(operation, "A",
-               matrix_view<const T, Space>::strided(nullptr, {a.rows(), a.cols()}, {}), name, x,
-               rows, cols);
+  check_shaped(operation, "A", shape_of(a.rows(), a.cols()), name, x, rows, cols);
   check_apart_from_matrix(operation, a, name, x);
 }
 

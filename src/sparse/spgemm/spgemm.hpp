@@ -94,9 +94,8 @@ jacobi_spgemm_plan<T, Space, Index, Offset>::jacobi_spgemm_plan(
   const char* const operation = "jacobi_spgemm";
   impl::check_square(operation, a.rows(), a.cols());
   impl::spgemm::check_factors(operation, exec, a, b, options);
-  impl::check_shaped(operation, "A",
-                     matrix_view<const T, Space>::strided(nullptr, {a.rows(), a.cols()}, {}),
-                     "inverse_diagonal", inverse_diagonal, a.rows());
+  impl::check_shaped(operation, "A", impl::shape_of(a.rows(), a.cols()), "inverse_diagonal",
+                     inverse_diagonal, a.rows());
   auto made = std::make_unique<state>(exec, operation, a, b, options);
   made->inverse_diagonal = inverse_diagonal;
   made->set_omega(omega);

@@ -39,11 +39,10 @@ inline void check_options(const spmv_options& options) {
 template <class T, class Space, class Index, class Offset>
 void check_operands(mode how, const bsr_view<const T, Space, Index, Offset>& a,
                     const detail::spmv_operands<T, Space>& given) {
-  using shape = matrix_view<const T, Space>;
   const spmv_names name = names_of(given.form, given.y.data() == given.z.data());
   const char* const operation = name.operation;
   const char* const a_name = name_in(how, "A", "A transposed");
-  const shape op_a = oriented(how, shape::strided(nullptr, {a.rows(), a.cols()}, {}));
+  const auto op_a = oriented(how, shape_of(a.rows(), a.cols()));
   const std::int64_t rows = op_a.extent(0);
   const std::int64_t count = given.x.extent(1);
   const auto check_output = [&](const char* output_name, const auto& output) {
@@ -57,8 +56,7 @@ void check_operands(mode how, const bsr_view<const T, Space, Index, Offset>& a,
   if (count == 1) {
     check_shaped(operation, a_name, op_a, name.z, given.z, rows);
   } else {
-    check_shaped(operation, "the product", shape::strided(nullptr, {rows, count}, {}), name.z,
-                 given.z, rows, count);
+    check_shaped(operation, "the product", shape_of(rows, count), name.z, given.z, rows, count);
   }
   check_elementwise(operation, name.y, given.y, name.z, given.z);
   check_output(name.z, given.z);

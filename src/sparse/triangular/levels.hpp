@@ -198,12 +198,9 @@ row_levels<Exec, Index, Offset> levels_of(const Exec& exec, const char* label,
                        : static_cast<Index>(order.color_count - 1 - order.colors[row]);
     });
   }
-  const std::int64_t count =
-      reduce(exec, label, strict.rows,
-             terms_of<greatest<std::int64_t>>([=] KERNELS_ON_BACKEND(std::int64_t row) {
-               return greatest<std::int64_t>{level[row] + std::int64_t{1}};
-             }))
-          .value;
+  const std::int64_t count = greatest_of<std::int64_t>(
+      exec, label, strict.rows,
+      [=] KERNELS_ON_BACKEND(std::int64_t row) { return level[row] + std::int64_t{1}; });
   auto rows = grouped<Offset>(exec, label, levels, count);
   return {std::move(levels), std::move(rows)};
 }

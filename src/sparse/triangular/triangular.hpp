@@ -91,9 +91,7 @@ void triangular_plan<T, Space, Index, Offset>::run(const exec_type& exec,
                                                    matrix_view<T, Space> x) const {
   state& plan = impl::alive(state::name, state_);
   plan.watch.check(state::name);
-  impl::check_shaped(state::name, "A",
-                     matrix_view<const T, Space>::strided(nullptr, {rows(), rows()}, {}), "b", b,
-                     rows(), b.extent(1));
+  impl::check_shaped(state::name, "A", impl::shape_of(rows(), rows()), "b", b, rows(), b.extent(1));
   impl::check_elementwise(state::name, "b", b, "x", x);
   impl::check_disjoint(state::name, impl::named_a.values, plan.a.values(), "x", x);
   if (plan.singular_row.found())

@@ -88,7 +88,7 @@ double invert(const Exec& exec, const level_system<T, Exec, Index, Offset>& syst
     exchange.to = tables.data() + (exchange.step + 1) % 2 * n * n;
     reducer.run(exec, amg_name, n * n, exchange);
   }
-  return greatest_of(exec, n * n, [=] KERNELS_ON_BACKEND(std::int64_t k) {
+  return greatest_of<double>(exec, amg_name, n * n, [=] KERNELS_ON_BACKEND(std::int64_t k) {
     const std::int64_t i = k / n, j = k % n;
     const T entry = exchange.to[exchange.row_of_column[i] * n + exchange.column_of_row[j]];
     inverse[k] = entry / std::sqrt(magnitudes[i] * magnitudes[j]);

@@ -74,10 +74,10 @@ class factored_level {
                                            std::sqrt(magnitudes[i]));
     });
     substitute(exec, mode::plain, 1);
-    return greatest_of(exec, rows_,
-                       [=] KERNELS_ON_BACKEND(std::int64_t i) {
-                         return largest_part(own[i]) * std::sqrt(magnitudes[i]);
-                       }) /
+    return greatest_of<double>(exec, amg_name, rows_,
+                               [=] KERNELS_ON_BACKEND(std::int64_t i) {
+                                 return largest_part(own[i]) * std::sqrt(magnitudes[i]);
+                               }) /
            std::sqrt(static_cast<double>(rows_));
   }
 

@@ -53,10 +53,10 @@ double check_vectors(const Exec& exec, const Halo* ghosts, tile<const Given> giv
     fail(amg_name, "row ", bad.index / width, " of the near-null space, in column ",
          bad.index % width, " (counting from 0), is not finite");
   }
-  const double size =
-      greatest_across(ghosts, greatest_of(exec, count, [=] KERNELS_ON_BACKEND(std::int64_t k) {
-                        return largest_part(given(k / width, k % width));
-                      }));
+  const double size = greatest_across(
+      ghosts, greatest_of<double>(exec, amg_name, count, [=] KERNELS_ON_BACKEND(std::int64_t k) {
+        return largest_part(given(k / width, k % width));
+      }));
   if (count > 0 && size == 0) fail(amg_name, "the near-null space is all zeros");
   return size;
 }

@@ -94,19 +94,20 @@ template <class Exec, class T, class Index, class Offset>
 bool drifts(const Exec& exec, scaled_matrix<T, Index, Offset> a,
             const halo<Exec, Index, Offset>* ghosts, const tree_link* links) {
   const std::int64_t n = a.scalar_rows();
-  const double range =
-      greatest_across(ghosts, greatest_of(exec, n, [=] KERNELS_ON_BACKEND(std::int64_t row) {
-                        return std::fabs(links[row].rise);
-                      }));
+  const double range = greatest_across(
+      ghosts, greatest_of<double>(exec, amg_name, n, [=] KERNELS_ON_BACKEND(std::int64_t row) {
+        return std::fabs(links[row].rise);
+      }));
   if (range <= amg_tuning::harmless_drift_bits) return false;
-  const double jump = greatest_of(exec, n, [=] KERNELS_ON_BACKEND(std::int64_t row) {
-    double most = 0;
-    a.walk_unscaled(host_team{}, row, [&](std::int64_t j, T /*value*/) {
-      if (links[j].parent == links[row].parent)
-        most = larger(most, std::fabs(links[j].rise - links[row].rise));
-    });
-    return most;
-  });
+  const double jump =
+      greatest_of<double>(exec, amg_name, n, [=] KERNELS_ON_BACKEND(std::int64_t row) {
+        double most = 0;
+        a.walk_unscaled(host_team{}, row, [&](std::int64_t j, T /*value*/) {
+          if (links[j].parent == links[row].parent)
+            most = larger(most, std::fabs(links[j].rise - links[row].rise));
+        });
+        return most;
+      });
   return range > amg_tuning::harmless_drift_bits + 2 * greatest_across(ghosts, jump);
 }
 

@@ -115,7 +115,8 @@ first_scales<Exec> scale_system(const Exec& exec, work_array<double, Exec> facto
   double* const magnitudes = make_room(exec, system.magnitudes, amg_name, rows);
   T* const diagonal = system.diagonal.data();
   const double heaviest = greatest_across(
-      system.ghosts, greatest_of(exec, rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
+      system.ghosts,
+      greatest_of<double>(exec, amg_name, rows, [=] KERNELS_ON_BACKEND(std::int64_t row) {
         return std::fabs(left[row]) * largest_part(diagonal[row]);
       }));
   const exponent_ranges own = reduce(

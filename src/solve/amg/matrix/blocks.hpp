@@ -108,16 +108,6 @@ raw_pattern<Index, Offset> leading_rows(const Exec& exec, raw_pattern<Index, Off
           a.columns};
 }
 
-/// The greatest of term(0), …, term(n − 1), or 0. Waits.
-template <class Exec, class Term>
-double greatest_of(const Exec& exec, std::int64_t n, Term term) {
-  return reduce(exec, amg_name, n,
-                terms_of<greatest<double>>([=] KERNELS_ON_BACKEND(std::int64_t i) {
-                  return greatest<double>{static_cast<double>(term(i))};
-                }))
-      .value;
-}
-
 /// dividends[i] / divisors[i], where null dividends are 1.
 template <class Exec>
 work_array<double, Exec> quotients(const Exec& exec, std::int64_t n, const double* dividends,
@@ -130,8 +120,9 @@ work_array<double, Exec> quotients(const Exec& exec, std::int64_t n, const doubl
 /// Waits.
 template <class Exec, class Index, class Offset>
 std::int64_t longest_row(const Exec& exec, raw_pattern<Index, Offset> a) {
-  return static_cast<std::int64_t>(greatest_of(
-      exec, a.rows, [=] KERNELS_ON_BACKEND(std::int64_t row) { return row_length(a, row); }));
+  return static_cast<std::int64_t>(
+      greatest_of<double>(exec, amg_name, a.rows,
+                          [=] KERNELS_ON_BACKEND(std::int64_t row) { return row_length(a, row); }));
 }
 
 /// Waits.

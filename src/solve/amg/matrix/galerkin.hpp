@@ -84,10 +84,10 @@ work_array<T, Exec> galerkin_values(const Exec& exec,
   if (r.rows == 0) return {};
   double bound = row_norm;
   if constexpr (!std::is_same_v<Exec, host_exec>) {
-    bound *=
-        std::max(1.0, greatest_of(exec, p.scalar_entries(), [=] KERNELS_ON_BACKEND(std::int64_t k) {
-                   return absolute_sum(p.values[k]);
-                 }));
+    bound *= std::max(1.0, greatest_of<double>(exec, amg_name, p.scalar_entries(),
+                                               [=] KERNELS_ON_BACKEND(std::int64_t k) {
+                                                 return absolute_sum(p.values[k]);
+                                               }));
   }
   work_array<T, Exec> values(exec, without_initializing, amg_name,
                              product.pattern.raw.nnz * p.width * p.width);

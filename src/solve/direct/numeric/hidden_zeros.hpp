@@ -66,11 +66,9 @@ void run_probe(const Exec& exec, probe<T> p, const std::function<void(bool)>& su
 /// blame. Returns whether there are any. Waits.
 template <class Exec, class T>
 bool expose_hidden_zeros(const Exec& exec, probe<T> p) {
-  const double worst = reduce(exec, direct_name, p.f.order,
-                              terms_of<greatest<double>>([=] KERNELS_ON_BACKEND(std::int64_t j) {
-                                return greatest<double>{p.inverse_quotient(j)};
-                              }))
-                           .value;
+  const double worst =
+      greatest_of<double>(exec, direct_name, p.f.order,
+                          [=] KERNELS_ON_BACKEND(std::int64_t j) { return p.inverse_quotient(j); });
   // Growth adds to the rounding, but hardly so much.
   if (worst * std::sqrt(epsilon_of<T>) < 1) return false;
   const double least_blamed = smaller(worst / probe_tuning::blamed_ratio,
