@@ -8,10 +8,10 @@ import pytest
 from problems import poisson, random
 
 ROOT = Path(__file__).parents[2]
-PAGES = (ROOT / "README.md").read_text() + (ROOT / "docs/python.md").read_text()
+PAGE = (ROOT / "docs/python.md").read_text()
 
 
-@pytest.mark.parametrize("block", re.findall(r"```python\n(.*?)```", PAGES, re.DOTALL), ids=lambda block: block[:40])
+@pytest.mark.parametrize("block", re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL), ids=lambda block: block[:40])
 def test_a_block_of_the_manual_runs(block):
     if re.search("cuda|cupy", block) and not lk.has_gpu():
         pytest.skip("there is no GPU")

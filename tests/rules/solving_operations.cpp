@@ -138,9 +138,17 @@ list<operation> solving_operations() {
       {"ams", solves | updates,
        [](trial& t) {
          const auto a = t.a();
-         plain_matrix<T> path{t.rows + 1, {}};
-         for (std::int64_t i = 0; i < t.rows; ++i) path.rows.push_back({{i, T{-1}}, {i + 1, T{1}}});
-         const auto gradient = kernels::copy_to<space>(t.on, path.on_host());
+         list<any_index> ends;
+         list<any_types::offset> offsets{0};
+         list<T> slopes;
+         for (any_index i = 0; i < t.rows; ++i) {
+           ends.insert(ends.end(), {i, i + 1});
+           slopes.insert(slopes.end(), {T{-1}, T{1}});
+           offsets.push_back(offsets.back() + 2);
+         }
+         const kernels::csr_matrix<T, space, any_index, any_types::offset> gradient(
+             t.rows, t.rows + 1, kernels::copy_to<space>(t.on, offsets),
+             kernels::copy_to<space>(t.on, ends), kernels::copy_to<space>(t.on, slopes));
          const auto nodes = trial::real_parts(t.matrix(role::input, t.rows + 1, 2));
          kernels::ams m(t.on, a, gradient, nodes, {.coarsest_rows = 8, .folded_rows = 1});
          t.take_detour([&] { m.update_values(t.on); });

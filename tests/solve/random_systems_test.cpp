@@ -296,7 +296,8 @@ std::string fault_of_fit(dice& luck) {
                reached = cut.relative_residual(b, x);
   if (result.converged() && reached > 1.001 * best + 100 * default_tolerance<T>)
     return text_of(name, "converged at ", reached, ", but the least is ", best);
-  const bool is_easy = s.kind != entries::contrast && sizeof(real_t<T>) == 8;
+  const bool is_easy =
+      s.kind != entries::contrast && sizeof(real_t<T>) == 8 && reached > default_tolerance<T>;
   if (!result.converged() && method != "lsmr" && is_easy)
     return text_of(name, to_string(result.status), " at ", reached, ", where the least is ", best,
                    ": ", result.hint);

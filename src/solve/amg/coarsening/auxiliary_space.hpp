@@ -131,15 +131,18 @@ void normalize_columns(const Exec& exec, raw_pattern<Index, Offset> columns, con
                });
 }
 
-/// From the caller's edges to scaled ones. A fixed edge gets 0, so that no correction moves it.
+/// From the caller's edges to scaled ones, whatever the units of A. A fixed edge gets 0, so that no
+/// correction moves it. Waits.
 template <class Exec>
 work_array<double, Exec> free_edge_scales(const Exec& exec, const row_bounds<Exec>& bounds,
                                           const double* scales) {
   const float* const natural = bounds.natural.data();
-  return tabulated<double>(exec, ams_name, bounds.natural.size(),
-                           [=] KERNELS_ON_BACKEND(std::int64_t edge) {
-                             return is_dominated(natural[edge]) ? 0 : 1 / scales[edge];
-                           });
+  const std::int64_t edges = bounds.natural.size();
+  const double unit = greatest_of<double>(
+      exec, ams_name, edges, [=] KERNELS_ON_BACKEND(std::int64_t edge) { return scales[edge]; });
+  return tabulated<double>(exec, ams_name, edges, [=] KERNELS_ON_BACKEND(std::int64_t edge) {
+    return is_dominated(natural[edge]) ? 0 : unit / scales[edge];
+  });
 }
 
 template <class T, class Exec, class Index, class Offset>
