@@ -10,7 +10,7 @@ fi
 program=$1 tool=$2
 shift 2
 (($#)) || set -- core inline heap limit dense factor batched sparse scattered patches spgemm edit graph \
-  triangular precondition solve multigrid direct automatic eigen adapters capi rules
+  triangular precondition solve multigrid direct automatic eigen random adapters capi rules
 
 options=(--tool "$tool" --error-exitcode 1 --report-api-errors no)
 export KERNELS_TEST_WITHOUT_GRAPH=1

@@ -1,7 +1,6 @@
-// Seeded random pencils of many kinds against LAPACK. KERNELS_TEST_PENCILS sets how many.
-#include <numeric>
-
+// Seeded random pencils of many kinds against LAPACK.
 #include "solve/eigenproblems.hpp"
+#include "support/seeds.hpp"
 
 namespace test::pencils {
 namespace {
@@ -12,7 +11,7 @@ enum class mass : int { identity, lumped, consistent, massless_rows, dependent_r
 template <class T>
 class random_pencil {
  public:
-  explicit random_pencil(std::uint64_t seed) : random_(seed) {
+  explicit random_pencil(const dice& luck) : luck_(luck) {
     k_kind = static_cast<stiffness>(below(static_cast<int>(stiffness::kinds)));
     m_kind = static_cast<mass>(below(static_cast<int>(mass::kinds)));
     if (has_singular_mass()) k_kind = stiffness::definite;
@@ -20,17 +19,15 @@ class random_pencil {
     const std::int64_t part = 1 + below(below(2) == 0 ? 12 : 120 / copies);
     n = copies * part;
     k = m = {n, list<typename plain_matrix<T>::row>(static_cast<std::size_t>(n))};
-    const std::uint64_t part_seed = random_();
+    const std::uint64_t part_seed = luck_.seed();
     for (std::int64_t copy = 0; copy < copies; ++copy) {
-      random_.seed(part_seed);
+      luck_ = dice(part_seed);
       add_part(copy * part, part);
     }
     find_values();
   }
 
-  std::int64_t below(std::int64_t limit) {
-    return static_cast<std::int64_t>(random_() % static_cast<std::uint64_t>(limit));
-  }
+  std::int64_t below(std::int64_t limit) { return luck_.below(limit); }
   bool has_singular_mass() const { return m_kind >= mass::massless_rows; }
 
   stiffness k_kind;
@@ -41,9 +38,6 @@ class random_pencil {
   double norm = 0;
 
  private:
-  /// Few bits, so that sums are exact and a Laplacian is singular.
-  double draw() { return static_cast<double>(8 + below(24)) / 16; }
-
   static void add(plain_matrix<T>& a, std::int64_t i, std::int64_t j, T value) {
     a.rows[static_cast<std::size_t>(i)].emplace_back(j, value);
     if (i != j)
@@ -63,18 +57,18 @@ class random_pencil {
       const bool turns = is_complex<T> && k_kind != stiffness::laplacian && below(2) == 0;
       const T phase = turns ? scalar<T>(0, 1) : scalar<T>(-1);
       if (i == j) continue;
-      k_kind == stiffness::no_diagonal ? add(k, i, j, scalar<T>(draw()) * phase)
-                                       : add_spring(k, i, j, draw(), phase);
+      k_kind == stiffness::no_diagonal ? add(k, i, j, scalar<T>(luck_.size()) * phase)
+                                       : add_spring(k, i, j, luck_.size(), phase);
       if (m_kind == mass::consistent) add_spring(m, i, j, 0.125, scalar<T>(1));
     }
     for (std::int64_t i = first; i < first + size; ++i) {
-      if (k_kind == stiffness::definite) add(k, i, i, scalar<T>(draw() / 16));
-      if (k_kind == stiffness::indefinite) add(k, i, i, scalar<T>(-draw()));
+      if (k_kind == stiffness::definite) add(k, i, i, scalar<T>(luck_.size() / 16));
+      if (k_kind == stiffness::indefinite) add(k, i, i, scalar<T>(-luck_.size()));
       if (m_kind == mass::dependent_rows) {
-        if (i % 2 == 1) add_spring(m, i - 1, i, draw(), scalar<T>(1));
+        if (i % 2 == 1) add_spring(m, i - 1, i, luck_.size(), scalar<T>(1));
         if (size == 1) add(m, i, i, scalar<T>(1));
       } else if (m_kind != mass::massless_rows || i % 3 == 0) {
-        add(m, i, i, scalar<T>(m_kind == mass::identity ? 1 : draw()));
+        add(m, i, i, scalar<T>(m_kind == mass::identity ? 1 : luck_.size()));
       }
     }
   }
@@ -90,13 +84,13 @@ class random_pencil {
     }
   }
 
-  std::mt19937_64 random_;
+  dice luck_;
 };
 
 /// Empty, or what is wrong. Only a search without factors may fail to converge.
 template <class T>
-std::string fault_of_search(std::uint64_t seed) {
-  random_pencil<T> p(seed);
+std::string fault_of_search(dice& luck) {
+  random_pencil<T> p(luck);
   const std::int64_t all = std::ssize(p.values);
   const std::int64_t count = 1 + p.below(p.below(4) == 0 ? all : std::min<std::int64_t>(all, 12));
   const std::int64_t way = p.below(p.has_singular_mass() ? 5 : 7);
@@ -163,21 +157,8 @@ std::string fault_of_search(std::uint64_t seed) {
 
 TEMPLATE_LIST_TEST_CASE("random pencils give LAPACK's eigenvalues", "[eigen][repetitive]",
                         scalars) {
-  const char* const given = std::getenv("KERNELS_TEST_PENCILS");  // NOLINT(concurrency-mt-unsafe)
-  list<std::uint64_t> seeds(given != nullptr ? std::stoul(given) : 60);
-  std::iota(seeds.begin(), seeds.end(), 0);
   // In these, the shift all but hits an eigenvalue, or K is zero.
-  seeds.insert(seeds.end(), {287, 306, 501, 1146, 1317});
-  for (const std::uint64_t seed : seeds) {
-    std::string fault;
-    try {
-      fault = fault_of_search<TestType>(seed);
-    } catch (const kernels::error& failure) {
-      fault = failure.what();
-    }
-    CAPTURE(seed);
-    CHECK(fault == no_fault);
-  }
+  check_seeds(seeds(60, {287, 306, 501, 1146, 1317}), fault_of_search<TestType>);
 }
 
 }  // namespace test::pencils

@@ -280,7 +280,8 @@ std::string fault_of_fit(dice& luck) {
   }
   const auto method = luck.one_of<std::string>({"auto", "lsmr", "direct"});
   kernels::solver_settings settings = plain_settings();
-  settings.set("solver", method).set("max_iterations", 1000);
+  settings.set("solver", method);
+  if (method == "lsmr") settings.set("max_iterations", 1000);
   vector<T> found(exec(), "x", cut.cols);
   const auto a = cut.in_space();
   const kernels::solve_result result = kernels::solve(exec(), a, upload(b), found, settings);
