@@ -143,6 +143,12 @@ TEMPLATE_LIST_TEST_CASE("rigid-body modes halve the iterations on a beam", "[mul
   const kernels::amg with_modes(exec(), a, modes, {.block_size = 3});
   const std::int64_t fewer = solved_by(a, with_modes).iterations;
   CHECK(2 * fewer <= solved_by(a, kernels::amg(exec(), a, {.block_size = 3})).iterations);
+  // Only their span counts.
+  const vector<T> mixture = upload(random_values<T>(36, 2));
+  kernels::matrix<T, space> mixed(exec(), "mixed", a.rows(), 6);
+  kernels::gemm(exec(), T{1}, modes, kernels::matrix_view<const T, space>(mixture.data(), 6, 6),
+                T{0}, mixed);
+  CHECK(solved_by(a, kernels::amg(exec(), a, mixed, {.block_size = 3})).iterations <= fewer + 1);
   const auto blocks = kernels::to_bsr(exec(), a, 3, kernels::layout::row_major);
   CHECK(kernels::amg(exec(), blocks, modes).levels()[1].rows == with_modes.levels()[1].rows);
 
