@@ -17,8 +17,8 @@ struct slot {
   /// What a plan holds once it has been moved from, so that such plans can be counted.
   std::shared_ptr<slot> husk{};
   bool is_husk = false;
-  /// Whether a solver has taken this preconditioner or solver for its system's matrix.
-  std::atomic<bool> is_a_matrix = false;
+  /// The operators through which solvers have this preconditioner or solver as their matrix.
+  std::atomic<int> uses_as_matrix = 0;
 };
 
 }  // namespace kernels::detail
@@ -69,7 +69,8 @@ template <class State>
 void assign(shared_slot<State>& to, shared_slot<State>&& from) noexcept {
   if (to == from) return;
   shared_slot<State> taken = std::move(from);
-  if (!to || to->is_a_matrix || taken.use_count() != 1) return displace(to, std::move(taken));
+  if (!to || to->uses_as_matrix > 0 || taken.use_count() != 1)
+    return displace(to, std::move(taken));
   to->state = std::move(taken->state);
 }
 

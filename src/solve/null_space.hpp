@@ -193,8 +193,8 @@ class projected_plan final : public detail::operator_engine<T, Space>,
     if (p_->is_two_sided) p_->apply(exec, y);
   }
   /// b has been projected.
-  void find_precise_residual(const exec_type& exec, input b, input x, output r) override {
-    matrix().find_precise_residual(exec, b, x, r);
+  void refine_residual(const exec_type& exec, input b, input x, output r) override {
+    matrix().refine_residual(exec, b, x, r);
     if (p_->is_two_sided) p_->apply(exec, r);
   }
   spmv::node_order order() const override { return {}; }

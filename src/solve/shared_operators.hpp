@@ -1,6 +1,7 @@
 // Operators that stand in front of another: of the state in a slot, or of an engine in a mode.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 #include <utility>
@@ -20,6 +21,9 @@ class slot_operator final : public detail::operator_engine<T, Space> {
   slot_operator(const char* name, shared_slot<Engine> slot) : name_(name), slot_(std::move(slot)) {
     now();
   }
+  slot_operator(const slot_operator&) = delete;
+  slot_operator& operator=(const slot_operator&) = delete;
+  ~slot_operator() override { slot_->uses_as_matrix -= is_a_matrix_ ? 1 : 0; }
 
   std::int64_t rows() const override { return now().rows(); }
   std::int64_t cols() const override { return now().cols(); }
@@ -44,7 +48,9 @@ class slot_operator final : public detail::operator_engine<T, Space> {
   bool is_capturable() const override { return now().is_capturable(); }
   bool varies() const override { return now().varies(); }
   vector_view<const T, Space> diagonal() override { return now().diagonal(); }
-  void become_matrix() override { slot_->is_a_matrix = true; }
+  void become_matrix() override {
+    if (!is_a_matrix_.exchange(true)) ++slot_->uses_as_matrix;
+  }
   bool uses(const void* slot) const override {
     return slot == slot_.get() || (slot_->state && slot_->state->uses(slot));
   }
@@ -54,6 +60,7 @@ class slot_operator final : public detail::operator_engine<T, Space> {
 
   const char* name_;
   shared_slot<Engine> slot_;
+  std::atomic<bool> is_a_matrix_ = false;
 };
 
 template <class T, class Space>

@@ -45,7 +45,8 @@ void write_lines(std::ostream& out, const report& what, const std::string& inden
             constexpr int digits = 12;
             out << '\n';
             const std::streamsize usual = out.precision(digits);
-            for (const double number : value) out << indent << "  " << number << '\n';
+            for (int count = 0; const double number : value)
+              out << indent << "  " << std::setw(5) << ++count << number << '\n';
             out.precision(usual);
           } else if constexpr (std::is_same_v<Value, std::string>) {
             out << printable(value) << '\n';

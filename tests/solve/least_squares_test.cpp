@@ -50,6 +50,28 @@ TEMPLATE_LIST_TEST_CASE("a residual that is minimal has converged", "[automatic]
   }
 }
 
+TEMPLATE_LIST_TEST_CASE("light columns of a wide system count in its fit", "[automatic]", scalars) {
+  using T = TestType;
+  for (const double light : {1e-3, 1e-12}) {
+    // The second row needs the light columns, and the third contradicts the first.
+    const T small = scalar<T>(light);
+    const auto a = from_dense<T>({{1, 0, 0, 0}, {1, small, small, 0}, {1, 0, 0, 0}});
+    for (const char* method : {"lsmr", "direct", "auto"}) {
+      CAPTURE(light, method);
+      const auto found = solved_at_once(a, list<T>{1, 4, 3}, {{"solver", method}});
+      if (!found.converged()) {
+        CHECK((light < 1e-3 || sizeof(real_t<T>) == 4));
+        check_contains(found.hint, "column_scaling");
+        continue;
+      }
+      CHECK((is_near(found.x[0], 2) && is_near(found.x[1], 1 / light) &&
+             is_near(found.x[2], 1 / light)));
+    }
+    const auto scaled = solved_at_once(a, list<T>{1, 4, 3}, {{"column_scaling", "on"}});
+    CHECK((scaled.converged() && is_near(scaled.x[1], 1 / light)));
+  }
+}
+
 TEMPLATE_LIST_TEST_CASE("a wide system gets its shortest solution", "[automatic]", scalars) {
   using T = TestType;
   const auto transpose = tall<T>(90, 30, 3);

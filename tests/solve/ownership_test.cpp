@@ -104,6 +104,12 @@ TEST_CASE("a solver whose matrix is a preconditioner does not follow an erase", 
   CHECK(finds(first, 24));
   inverses.erase(inverses.begin());
   check_refused("as `erase` from a vector does", [&] { finds(first, 24); });
+
+  // Once such a solver is gone, others follow again.
+  solver other = kernels::cg(exec(), owned_plan(exec(), b), inverses[0], to_tolerance());
+  static_cast<void>(kernels::gmres(exec(), inverses[0]));
+  inverses[0] = kernels::jacobi(exec(), a);
+  CHECK(finds(other, 4));
 }
 
 TEST_CASE("a solver whose plan is erased from a vector does not take the next one's matrix",

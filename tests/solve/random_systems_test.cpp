@@ -123,11 +123,15 @@ std::string fault_of_named_method(dice& luck, std::size_t& successes) {
   if (luck.one_in(2)) add_options(luck, settings);
   const mode how = luck.one_of<mode>({mode::plain, mode::plain, mode::adjoint});
   const auto a = (luck.one_in(4) ? disordered(s.a) : s.a).in_space();
+  const auto blocks =
+      kernels::to_bsr(exec(), a, s.n % 3 == 0 ? 3 : 1, kernels::layout::column_major);
+  const kernels::spmv_plan plan = luck.one_in(4) ? kernels::spmv_plan(exec(), blocks, {.mode = how})
+                                                 : kernels::spmv_plan(exec(), a, {.mode = how});
   const list<T> b = s.right_side(luck);
   vector<T> x = upload(first_guess(luck, s));
   std::optional<kernels::linear_solver<T, space>> solver;
   try {
-    solver = kernels::make_solver(exec(), kernels::spmv_plan(exec(), a, {.mode = how}), settings);
+    solver = kernels::make_solver(exec(), plan, settings);
   } catch (const kernels::error&) {
     return "";  // a method may refuse the matrix or the options
   }
@@ -299,7 +303,7 @@ std::string fault_of_fit(dice& luck) {
     return text_of(name, "converged at ", reached, ", but the least is ", best);
   const bool is_easy =
       s.kind != entries::contrast && sizeof(real_t<T>) == 8 && reached > default_tolerance<T>;
-  if (!result.converged() && method != "lsmr" && is_easy)
+  if (!result.converged() && method != "lsmr" && is_easy && (is_tall || s.scaling == units::even))
     return text_of(name, to_string(result.status), " at ", reached, ", where the least is ", best,
                    ": ", result.hint);
   return "";

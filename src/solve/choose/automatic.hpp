@@ -288,10 +288,13 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
       if (!watches[j]) watches[j].emplace(target_for(work.exec, b.column(now.column)));
       watches[j]->take(now.relative_residual);
       const double left = watches[j]->iterations_left();
-      if (static_cast<double>(now.iterations) < trial_iterations(*way_, work.now) ||
-          is_worth(*way_, work.now, left))
+      // A method's estimate can reach the target again and again while the true residual does not.
+      const auto taken = static_cast<double>(now.iterations);
+      const bool is_overdue = !is_worth(*way_, work.now, taken / 2);
+      if (taken < trial_iterations(*way_, work.now) ||
+          (!is_overdue && is_worth(*way_, work.now, left)))
         return true;
-      abandoned_at[j] = left;
+      abandoned_at[j] = is_overdue && left < taken ? INFINITY : left;
       route_.note_slow(watches[j]->digits_per_iteration());
       return false;
     };

@@ -27,13 +27,9 @@ class rate_watch {
     const double now = std::min(digits_[last], digits_[last - 1]);
     return std::max(0.0, before - now) / static_cast<double>((last - half) * interval);
   }
-  /// A method's estimate can reach the target again and again while the true residual does not. So
-  /// one that has long been nearly done is not.
   double iterations_left() const {
-    constexpr double least_share_left = 0.5;
     const double left = digits_.back() - target_;
-    return std::max(left <= 0 || is_mending() ? 0 : left / digits_per_iteration(),
-                    least_share_left * static_cast<double>(std::ssize(digits_) * interval));
+    return left <= 0 || is_mending() ? 0 : left / digits_per_iteration();
   }
 
  private:

@@ -127,9 +127,10 @@ class refinement {
   /// Leaves the trial's residual in r, and returns the greatest backward error of any row.
   double measure_trial(const exec_type& exec, const column& own) {
     auto* const errors = reinterpret_cast<real_t<T>*>(spare().data());
-    find_precise_residual(exec, a_, detail::conjugates(how_), native(own.b),
-                          native(input(own.trial)), native(own.r).data, errors,
-                          reinterpret_cast<row_product<scalar>*>(chunk_sums_.data()));
+    find_precise_residual<exec_type, scalar, Index, Offset>(
+        exec, {{a_, 1, true}, a_.values}, nullptr, detail::conjugates(how_),
+        {native(own.b), native(input(own.trial)), native(own.r).data, errors},
+        reinterpret_cast<row_product<scalar>*>(chunk_sums_.data()));
     return reduce(exec, direct_name, n_, krylov::size_of_entry<real_t<T>>{{errors, 1}}).greatest;
   }
 

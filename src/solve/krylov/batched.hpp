@@ -131,8 +131,7 @@ struct member_context {
   KERNELS_HOST_DEVICE double rounding_of_product(strided<const T> x) const {
     return likely_rounding<T>(a.entries, total(size_of_entry<T>{x}));
   }
-  KERNELS_HOST_DEVICE void find_precise_residual(strided<const T> b, strided<const T> x,
-                                                 T* r) const {
+  KERNELS_HOST_DEVICE void refine_residual(strided<const T> b, strided<const T> x, T* r) const {
     subtract_rows(team, a, values, b, x, r);
   }
   KERNELS_OUTLINED KERNELS_HOST_DEVICE static void subtract_rows(Team all, member_pattern pattern,

@@ -182,8 +182,8 @@ class system_context {
     return likely_rounding<scalar>(stored_matrix()->values().size(),
                                    reduce(exec(), "solver norm", rows(), size_of_entry<scalar>{x}));
   }
-  void find_precise_residual(strided<const scalar> b, strided<const scalar> x, scalar* r) const {
-    stored_matrix()->find_precise_residual(exec(), as_view(b), as_view(x), as_view(r));
+  void refine_residual(strided<const scalar> b, strided<const scalar> x, scalar* r) const {
+    stored_matrix()->refine_residual(exec(), as_view(b), as_view(x), as_view(r));
   }
   /// With weights in the rows, these two are W·A and (W·M)⁻¹.
   void multiply(strided<const scalar> x, scalar* y) const {

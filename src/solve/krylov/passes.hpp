@@ -37,7 +37,7 @@ concept may_deflate = requires(Method& method, Context& context, strided<const T
 
 /// Beside that of iteration.hpp, the context has `norm`, `iterate`, `iterate_unwatched`,
 /// `apply_weights_to_rows`, and `multiply_exactly`, which is by the caller's A: neither weighted
-/// nor rounded. If it `knows_entries`, it can also `find_precise_residual`.
+/// nor rounded. If it `knows_entries`, it can also `refine_residual`.
 template <class Context, class Method, class T>
 class passes {
  public:
@@ -177,7 +177,7 @@ class passes {
     const strided<const T> r{method_.v.r, 1};
     const two_norms norm = with_scaled(context_.norm(true_residual<T>{b_, x, method_.v.r}), r);
     if (!context_.knows_entries() || !may_be_rounding(norm, x)) return norm;
-    context_.find_precise_residual(b_, x, method_.v.r);
+    context_.refine_residual(b_, x, method_.v.r);
     return with_scaled(context_.norm(dense::square_term<T>{r}), r);
   }
 

@@ -61,10 +61,6 @@ class factoring_engine final : public engine<T, Space> {
     course_ = 0;
     factor(exec);
   }
-  void forget_scales() override {
-    course_ = 0;
-    system_.reset();
-  }
   bool change_course(int changes) override {
     if (changes + 1 >= courses()) return false;
     course_ = (course_ + 1) % courses();

@@ -1,5 +1,6 @@
 // What LSMR and the factors share: each corrects x, and this judges the result. With damping, the
-// matrix is A on top of damping·I. D scales its columns, or all of it, to about 1.
+// matrix is A on top of damping·I. D scales its columns to about 1. The measures use D even where
+// the corrections may not, since a light column would hardly show in the gradient.
 //
 // x is a solution if r is small, and is fitted if D·Aᴴ·r cancels. That is measured against its
 // terms, and not against ‖A‖·‖r‖, which would hide what is left in light rows.
@@ -81,7 +82,7 @@ class engine : public detail::solver_engine<T, Space> {
     if (guess == detail::first_guess::none) fill(exec, x, T{});
     std::vector<solve_result> results;
     for (std::int64_t j = 0; j < b.extent(1); ++j) {
-      results.push_back(solve_column(exec, {b.column(j), x.column(j), j, monitor}));
+      results.push_back(solve_column(exec, b.column(j), x.column(j), j, monitor));
       if (guess == detail::first_guess::none && results.back().status == solve_status::non_finite)
         fill(exec, x.column(j), T{std::numeric_limits<real>::quiet_NaN()});
     }
@@ -112,15 +113,12 @@ class engine : public detail::solver_engine<T, Space> {
   virtual correction correct(const exec_type& exec, const correction_goal& goal,
                              std::vector<double>& history) = 0;
   virtual void take_new_values(const exec_type& /*exec*/) {}
-  /// What the corrections have set up no longer suits `scales_columns`.
-  virtual void forget_scales() {}
   /// For corrections that have stopped gaining. False if there is no other kind.
   virtual bool change_course(int /*changes*/) { return false; }
   virtual const char* advice() const = 0;
 
   detail::stored_matrix<T, Space>* stored_a() const { return a_.engine().stored(); }
   bool scales_columns() const {
-    if (is_rescaled_) return true;
     return problem_.column_scaling == column_scaling::automatic
                ? stored_a() != nullptr && equations_ >= unknowns_
                : problem_.column_scaling == column_scaling::on;
@@ -143,7 +141,8 @@ class engine : public detail::solver_engine<T, Space> {
   work_vector<T, Space> r_, gradient_, trial_;
   work_vector<real, Space> scales_, row_sizes_;  ///< D, and the largest entry in each row of A·D
   work_vector<real, Space> equation_sizes_;      ///< the same of A
-  bool has_even_rows_ = true;
+  real common_scale_ = 1;                        ///< for corrections that may not scale each column
+  bool has_even_rows_ = true, has_even_columns_ = true;
 
  private:
   void check_operands(input b, output x) const {
@@ -166,7 +165,6 @@ class engine : public detail::solver_engine<T, Space> {
     const std::uint64_t hash = stored_a()->follow(exec, name_, is_announced).values_hash;
     if (sized_ == hash) return;
     sized_.reset();
-    is_rescaled_ = false;
     adjoint_.engine().stored()->follow(exec, name_, true);
     size_matrix(exec);
     take_new_values(exec);
@@ -181,9 +179,9 @@ class engine : public detail::solver_engine<T, Space> {
                     krylov::size_of_entry<real>{{own.view().data(), 1}});
     };
     const krylov::size_range norms = range_of(scales_);
-    hides_light_columns_ = !scales_columns() && norms.exceeds(krylov::even_spread);
-    for_each(exec, label, unknowns_,
-             invert_norm<real>{scales, problem_.damping, scales_columns() ? 0 : norms.greatest});
+    has_even_columns_ = !norms.exceeds(krylov::even_spread);
+    common_scale_ = scale_of<real>(norms.greatest, problem_.damping);
+    for_each(exec, label, unknowns_, invert_norm<real>{scales, problem_.damping});
     stored_a()->find_row_sizes(exec, scales, sizes);
     stored_a()->find_row_sizes(exec, nullptr, equation_sizes_.view().data());
     has_even_rows_ = !range_of(row_sizes_).exceeds(krylov::even_spread) &&
@@ -195,10 +193,10 @@ class engine : public detail::solver_engine<T, Space> {
     for_each(exec, label, equations_, write_random<scalar>{native(r_.view()).data});
     adjoint_.apply(exec, r_.view(), gradient_.view());
     const double size = nrm2(exec, gradient_.view()) / nrm2(exec, r_.view());
-    for_each(exec, label, unknowns_,
-             invert_norm<real>{scales_.view().data(), problem_.damping, size > 0 ? size : 1});
+    common_scale_ = scale_of<real>(size > 0 ? size : 1, problem_.damping);
+    for_each(exec, label, unknowns_, write_value<real>{scales_.view().data(), common_scale_});
     for (const auto sizes : {row_sizes_.view(), equation_sizes_.view()})
-      for_each(exec, label, sizes.size(), write_one<real>{sizes.data()});
+      for_each(exec, label, sizes.size(), write_value<real>{sizes.data(), 1});
   }
 
   double sized_norm(const exec_type& exec, vector_view<const T, Space> x,
@@ -239,16 +237,13 @@ class engine : public detail::solver_engine<T, Space> {
     return found;
   }
 
-  bool is_solved(const fit& now, const fit& at_zero) const {
-    const double tolerance = goal_.tolerance;
-    return now.damped <= goal_.absolute_tolerance ||
-           (now.damped <= tolerance * at_zero.residual &&
-            (has_even_rows_ || now.scaled <= tolerance * at_zero.scaled));
-  }
   /// Empty rows keep a residual when all others are solved.
   bool is_met(const fit& now, const fit& at_zero) const {
     const double tolerance = goal_.tolerance;
-    return is_solved(now, at_zero) || now.normal_residual() <= tolerance ||
+    return now.damped <= goal_.absolute_tolerance ||
+           (now.damped <= tolerance * at_zero.residual &&
+            (has_even_rows_ || now.scaled <= tolerance * at_zero.scaled)) ||
+           now.normal_residual() <= tolerance ||
            (now.scaled <= tolerance * at_zero.scaled && now.terms <= tolerance * at_zero.terms);
   }
 
@@ -267,60 +262,20 @@ class engine : public detail::solver_engine<T, Space> {
             next.damped <= like * now.damped + now.rounding);
   }
 
-  /// One right-hand side, and where its solve stands.
-  struct column_job {
-    vector_view<const T, Space> b;
-    vector_view<T, Space> x;
-    std::int64_t column;
-    const solve_monitor& monitor;
-    fit at_zero{}, now{};
-    correction last{};
-    std::vector<double> history{};
-  };
-
-  static double relative(double norm, double of_b) { return norm == 0 ? 0 : norm / of_b; }
-
-  /// Without scaling, the gradient hardly shows light columns. So a residual that is left must be
-  /// minimal for scaled columns too, and unless the caller forbids it, the solve goes on with
-  /// those.
-  solve_result solve_column(const exec_type& exec, column_job job) {
-    if (std::exchange(is_rescaled_, false)) size_matrix(exec), forget_scales();
-    improve(exec, job, goal_.max_iterations);
-    const auto& [reason, iterations] = job.last;
-    if (hides_light_columns_ && !is_solved(job.now, job.at_zero) &&
-        (reason == halt::converged || reason == halt::rounding)) {
-      is_rescaled_ = true;
-      size_matrix(exec);
-      forget_scales();
-      const bool may_scale = problem_.column_scaling == column_scaling::automatic;
-      improve(exec, job, may_scale ? goal_.max_iterations : iterations);
-      if (!may_scale && reason != halt::converged)
-        job.last.reason = is_minimal_to_rounding(job.now) ? halt::converged : halt::rounding;
-    }
-    solve_result result{.status = status_of(reason),
-                        .iterations = iterations,
-                        .relative_residual = relative(job.now.residual, job.at_zero.residual),
-                        .hint = hint_for(reason),
-                        .normal_residual = job.now.normal_residual()};
-    result.scaled_residual =
-        has_even_rows_ ? result.relative_residual : relative(job.now.scaled, job.at_zero.scaled);
-    if (options_.keep_history) result.history = std::move(job.history);
-    return result;
-  }
-
-  /// Corrects x until it is a fit, or until so many iterations are spent in all.
-  void improve(const exec_type& exec, column_job& job, std::int64_t limit) {
-    auto& [b, x, column, monitor, at_zero, now, last, history] = job;
-    at_zero = {.residual = nrm2(exec, b),
-               .scaled = sized_norm(exec, b, equation_sizes_, true),
-               .terms = sized_norm(exec, b, row_sizes_)};
+  solve_result solve_column(const exec_type& exec, vector_view<const T, Space> b,
+                            vector_view<T, Space> x, std::int64_t column,
+                            const solve_monitor& monitor) {
+    const fit at_zero{.residual = nrm2(exec, b),
+                      .scaled = sized_norm(exec, b, equation_sizes_, true),
+                      .terms = sized_norm(exec, b, row_sizes_)};
     if (at_zero.residual == 0) fill(exec, x, T{});
     copy(exec, vector_view<const T, Space>(x), trial_.view());
-    now = measure(exec, b);
-    if (history.empty()) history.push_back(relative(now.residual, at_zero.residual));
-    last.reason = is_finite(now.damped + now.gradient) ? halt::running : halt::non_finite;
+    fit now = measure(exec, b);
+    const auto relative = [](double norm, double of_b) { return norm == 0 ? 0 : norm / of_b; };
+    std::vector<double> history{relative(now.residual, at_zero.residual)};
+    correction last{is_finite(now.damped + now.gradient) ? halt::running : halt::non_finite, 0};
     for (int changes = 0; last.reason == halt::running && !is_met(now, at_zero);) {
-      if (last.iterations >= limit) {
+      if (last.iterations >= goal_.max_iterations) {
         last.reason = halt::out_of_iterations;
         break;
       }
@@ -331,7 +286,7 @@ class engine : public detail::solver_engine<T, Space> {
           larger(goal_.absolute_tolerance, smaller(goal_.tolerance * at_zero.residual, for_scaled));
       last = correct(exec,
                      {now, at_zero.residual, margin * target, margin * goal_.tolerance,
-                      last.iterations, limit, column, monitor},
+                      last.iterations, goal_.max_iterations, column, monitor},
                      history);
       const fit next = measure(exec, b);
       const bool is_finite_next = is_finite(next.damped + next.gradient);
@@ -353,11 +308,24 @@ class engine : public detail::solver_engine<T, Space> {
     if ((last.reason != halt::non_finite && is_met(now, at_zero)) ||
         (last.reason == halt::rounding && is_minimal_to_rounding(now)))
       last.reason = halt::converged;
+    solve_result result{.status = status_of(last.reason),
+                        .iterations = last.iterations,
+                        .relative_residual = relative(now.residual, at_zero.residual),
+                        .hint = hint_for(last.reason),
+                        .normal_residual = now.normal_residual()};
+    result.scaled_residual =
+        has_even_rows_ ? result.relative_residual : relative(now.scaled, at_zero.scaled);
+    if (options_.keep_history) result.history = std::move(history);
+    return result;
   }
 
   std::string hint_for(krylov::halt reason) const {
     if (reason == krylov::halt::out_of_iterations) return concat("allow more iterations", advice());
     if (reason != krylov::halt::rounding) return krylov::hint_for({name_, ""}, reason);
+    if (!has_even_columns_ && !scales_columns()) {
+      return "the columns differ so much in size that the shortest solution cannot be found; set "
+             "column_scaling to on, for the shortest in scaled units";
+    }
     return concat("the residual is neither small nor minimal, and has stopped falling: the matrix ",
                   has_even_rows_ ? "is ill-conditioned" : "has rows of very different sizes",
                   ". Raise the tolerance, or set a damping", advice());
@@ -365,7 +333,6 @@ class engine : public detail::solver_engine<T, Space> {
 
   std::optional<std::uint64_t> sized_;  ///< the hash of the values that D is for
   const T* values_ = nullptr;
-  bool hides_light_columns_ = false, is_rescaled_ = false;
   std::atomic<bool> is_busy_ = false;
 };
 

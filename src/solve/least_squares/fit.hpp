@@ -11,22 +11,28 @@ namespace kernels::impl::least_squares {
 
 inline constexpr const char* label = "least squares";
 
+/// For a column of A that has this norm.
+template <class Real>
+KERNELS_HOST_DEVICE Real scale_of(double norm, double damping) {
+  const auto scale = static_cast<Real>(1 / std::hypot(norm, damping));
+  return scale > 0 && is_finite(scale) ? scale : 1;
+}
+
 template <class Real>
 struct invert_norm {
   Real* scales;
-  double damping, common;  ///< the second is 0 where each column has its own norm
+  double damping;
   KERNELS_HOST_DEVICE void operator()(std::int64_t j) const {
-    const double norm = std::hypot(common > 0 ? common : double{scales[j]}, damping);
-    const auto scale = static_cast<Real>(1 / norm);
-    scales[j] = scale > 0 && is_finite(scale) ? scale : 1;
+    scales[j] = scale_of<Real>(scales[j], damping);
   }
 };
 
 /// In place of `fill`, which a build with complex scalars alone has for no real type.
 template <class Real>
-struct write_one {
+struct write_value {
   Real* x;
-  KERNELS_HOST_DEVICE void operator()(std::int64_t i) const { x[i] = 1; }
+  Real value;
+  KERNELS_HOST_DEVICE void operator()(std::int64_t i) const { x[i] = value; }
 };
 
 template <class T>

@@ -15,7 +15,8 @@ namespace kernels::impl::least_squares {
 
 /// The names are the paper's. `residual` is whichever measure is nearer to its target.
 struct lsmr_scalars : krylov::iteration_state {
-  double residual_target = 0, gradient_target = 0;  ///< the second is relative to the residual
+  /// The second is given as a share of the first gradient, and then is relative to the residual.
+  double residual_target = 0, gradient_target = 0;
   double alpha = 0, beta = 1;
   double alpha_bar = 0, zeta_bar = 0, rho = 1, rho_bar = 1, c_bar = 1, s_bar = 0, zeta = 0;
   double beta_ddot = 0, beta_dot = 0, rho_dot = 1, tau_tilde = 0, theta_tilde = 0;
@@ -28,6 +29,7 @@ struct lsmr_scalars : krylov::iteration_state {
     if (!is_finite(alpha + beta)) return stop(krylov::halt::non_finite);
     if (has_begun) return rotate();
     has_begun = true;
+    gradient_target *= alpha;
     alpha_bar = alpha;
     zeta_bar = alpha * beta;
     beta_ddot = beta;
@@ -70,11 +72,15 @@ template <class T>
 struct lsmr_vectors {
   lsmr_scalars* scalars;
   std::int64_t rows, cols;
-  const part_t<T>* scales;
-  part_t<T> damping;
+  const part_t<T>* scales;  ///< null if the columns share theirs
+  part_t<T> common_scale, damping;
   T *u, *product;  ///< u is beta times a unit vector; with damping, it has rows + cols entries
   T *v, *z;        ///< z is D·v
   T *next_v, *h, *h_bar, *d;
+
+  KERNELS_HOST_DEVICE part_t<T> scale(std::int64_t j) const {
+    return scales == nullptr ? common_scale : scales[j];
+  }
 };
 
 /// u is the residual, over its norm.
@@ -109,7 +115,7 @@ struct lsmr_advance {
   KERNELS_HOST_DEVICE void operator()(std::int64_t j) const {
     const T h_bar = w.h[j] - to_h_bar * w.h_bar[j], d = w.d[j] + to_d * h_bar;
     if (is_last) {
-      x[j] += d * unscale * w.scales[j];
+      x[j] += d * unscale * w.scale(j);
       return;
     }
     const T v = w.next_v[j] / alpha;
@@ -117,7 +123,7 @@ struct lsmr_advance {
     w.d[j] = d;
     w.h[j] = v - to_h * w.h[j];
     w.v[j] = v;
-    w.z[j] = v * w.scales[j];
+    w.z[j] = v * w.scale(j);
   }
 };
 
@@ -149,7 +155,7 @@ struct lsmr_right {
   }
   KERNELS_HOST_DEVICE double operator()(std::int64_t j) const {
     const T sum = w.next_v[j] + (w.damping > 0 ? w.damping * w.u[w.rows + j] : T{});
-    const T v = beta == 0 ? T{} : sum * w.scales[j] / beta - beta * w.v[j];
+    const T v = beta == 0 ? T{} : sum * w.scale(j) / beta - beta * w.v[j];
     w.next_v[j] = v;
     return real_product(v, v);
   }
@@ -199,7 +205,8 @@ class lsmr_engine final : public engine<T, Space> {
     return {.scalars = reinterpret_cast<lsmr_scalars*>(scalars_.data()),
             .rows = this->equations_,
             .cols = n,
-            .scales = this->scales_.view().data(),
+            .scales = this->scales_columns() ? this->scales_.view().data() : nullptr,
+            .common_scale = this->common_scale_,
             .damping = static_cast<real>(this->problem_.damping),
             .u = u,
             .product = native(this->r_.view()).data,
@@ -229,7 +236,8 @@ class lsmr_engine final : public engine<T, Space> {
                                         .target = 1,
                                         .to_relative = larger(this->goal_.tolerance, epsilon)})};
     first.residual_target = larger(goal.residual / norm, epsilon);
-    first.gradient_target = larger(goal.normal_residual, epsilon) * goal.now.terms / norm;
+    first.gradient_target =
+        larger(goal.normal_residual, epsilon) * goal.now.terms / goal.now.gradient;
 
     for_each(exec, "lsmr start", 1, krylov::set_scalars<lsmr_scalars>{w.scalars, first});
     for_each(exec, "lsmr start", larger(w.rows, w.cols), lsmr_begin<scalar>{w, x, norm});

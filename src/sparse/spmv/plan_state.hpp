@@ -126,17 +126,22 @@ class plan_state : public detail::stored_matrix<T, Space> {
     exact_engine_->multiply(exec, product_of(options.mode, operands), {});
   }
 
-  void find_precise_residual(const exec_type& exec, vector_view<const T, Space> b,
-                             vector_view<const T, Space> x, vector_view<T, Space> r) final {
+  void refine_residual(const exec_type& exec, vector_view<const T, Space> b,
+                       vector_view<const T, Space> x, vector_view<T, Space> r) final try {
     const char* const label = "precise residual";
-    const auto rows = derived_once<T, Space>(
-        exec, label, arrange(exec, label, native(a), options.mode), native(a).values);
+    const turn<exec_type> sole_use(exec, guard_);
+    raw_bsr<scalar, Index, Offset> rows = native(a);
+    if (detail::transposes(options.mode) && !transpose_) {
+      transpose_ = arrange(exec, label, rows, options.mode);
+      exec.fence(label);
+    }
+    if (transpose_) rows = {{transpose_->raw, 1, true}, rows.values};
     const temporary<row_product<scalar>, exec_type> chunk_sums(exec, label,
-                                                               a.nnz() / terms_per_chunk);
-    impl::find_precise_residual<exec_type, scalar>(
-        exec, rows.raw(), detail::conjugates(options.mode), native(b), native(x), native(r).data,
-        nullptr, chunk_sums.data());
-    exec.fence(label);
+                                                               rows.blocks.nnz / terms_per_chunk);
+    impl::find_precise_residual(exec, rows, transpose_ ? transpose_->sources() : nullptr,
+                                detail::conjugates(options.mode),
+                                {native(b), native(x), native(r).data}, chunk_sums.data());
+  } catch (const allocation_error&) {  // NOLINT(bugprone-empty-catch): r stays as it was
   }
 
   void find_row_sizes(const exec_type& exec, const real_t<T>* factors,
@@ -166,7 +171,7 @@ class plan_state : public detail::stored_matrix<T, Space> {
 
   std::size_t bytes() const {
     return dots_.workspace_bytes() + (engine ? engine->bytes() : 0) + (copy ? copy->bytes() : 0) +
-           (exact_engine_ ? exact_engine_->bytes() : 0);
+           (exact_engine_ ? exact_engine_->bytes() : 0) + (transpose_ ? transpose_->bytes() : 0);
   }
 
   const bsr_view<const T, Space, Index, Offset> a;
@@ -179,6 +184,7 @@ class plan_state : public detail::stored_matrix<T, Space> {
   bool is_callers_;
   reducer<Space> dots_;
   engine_pointer exact_engine_;  ///< for a solver's residuals, where `engine` has rounded values
+  std::optional<derived_pattern<exec_type, Index, Offset>> transpose_;  ///< for precise residuals
   use_guard guard_;
 
   fingerprint known_;

@@ -38,10 +38,10 @@ class KERNELS_PRIVATE stored_matrix {
   /// y = A·x in the plan's mode, without the rounding of `float_values`. Call `follow` first.
   virtual void multiply_exactly(const exec_type& exec, vector_view<const T, Space> x,
                                 vector_view<T, Space> y) = 0;
-  /// r = b − A·x in the plan's mode, rounded only once. It is several times slower than a product,
-  /// and expands or transposes A if it has to. Waits.
-  virtual void find_precise_residual(const exec_type& exec, vector_view<const T, Space> b,
-                                     vector_view<const T, Space> x, vector_view<T, Space> r) = 0;
+  /// Computes r = b − A·x again, so that it is rounded only once. It is several times slower than a
+  /// product. Where memory is short, it leaves r as it is.
+  virtual void refine_residual(const exec_type& exec, vector_view<const T, Space> b,
+                               vector_view<const T, Space> x, vector_view<T, Space> r) = 0;
   virtual impl::spmv::node_order order() const = 0;
   /// y = A·x in the plan's mode, for vectors in that order.
   virtual void multiply_in_order(const exec_type& exec, vector_view<const T, Space> x,
