@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(kernels-examples LANGUAGES C CXX)
 
-find_package(kernels 0.1 REQUIRED)
+find_package(kernels 0.2 REQUIRED)
 add_executable(solve solve.cpp)
 target_link_libraries(solve PRIVATE kernels::kernels)
 add_executable(particle-lists particle_lists.cpp)

@@ -19,6 +19,7 @@ struct matrix_survey {
   int node_unknowns = 1;
   double largest_entry = 0;
 
+  bool is_zero() const { return rows > 0 && zero == rows && !has_lower && !has_upper; }
   bool is_square() const { return rows == cols; }
   bool has_usable_diagonal() const { return is_square() && zero == 0; }
   bool has_one_sign() const { return has_usable_diagonal() && (positive == 0 || negative == 0); }

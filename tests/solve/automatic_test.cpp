@@ -245,6 +245,19 @@ TEMPLATE_LIST_TEST_CASE("a solver in another mode shares the set-up, and follows
   check_adjoint(twice);
 }
 
+TEST_CASE("a solver that is made before the first values chooses for those", "[automatic]") {
+  const auto assembled = generated<any_scalar>("poisson-12").in_space();
+  auto a = kernels::copy_to<space>(exec(), assembled);
+  kernels::fill(exec(), a.values(), 0);
+  auto solver = kernels::make_solver(exec(), kernels::spmv_plan(exec(), a),
+                                     {{"use_cuda_graph", uses_graph()}});
+  kernels::copy(exec(), assembled.values(), a.values());
+  vector<any_scalar> x(exec(), "x", a.rows());
+  const auto result = solver.solve(exec(), upload(random_values<any_scalar>(a.rows(), 1)), x);
+  REQUIRE((result.converged() && result.attempts.size() == 1));
+  CHECK(result.attempts[0].preconditioner == "amg");
+}
+
 TEST_CASE("new values or a new plan clear the way after a failure", "[automatic]") {
   using T = any_scalar;
   auto matrix = floating<T>("grid5-40").in_space();

@@ -199,10 +199,11 @@ class automatic_engine final : public detail::solver_engine<T, Space> {
     return result.status == solve_status::breakdown || result.status == solve_status::stagnated;
   }
 
-  /// A way that has failed, or was the last resort, stays only while the values do.
+  /// A way that has failed, or was the last resort, stays only while the values do. So does one for
+  /// a matrix that has yet to be assembled.
   bool must_start_over(const exec_type& exec, bool is_announced) {
     auto* const matrix = stored_matrix_of(plan_);
-    return !solver_ || !seen_.is_finite || matrix->values().data() != values_ ||
+    return !solver_ || !seen_.is_finite || seen_.is_zero() || matrix->values().data() != values_ ||
            (doubted_for_ &&
             *doubted_for_ != matrix->follow(exec, automatic_name, is_announced).values_hash);
   }

@@ -12,6 +12,7 @@ namespace {
 using seen = const situation&;
 bool is_fit(seen a) { return a.is_least_squares(); }
 bool is_not_finite(seen a) { return !a.is_finite; }
+bool is_zero(seen a) { return a.is_zero(); }
 bool is_diagonal(seen a) { return a.has_usable_diagonal() && !a.has_lower && !a.has_upper; }
 bool is_triangular(seen a) { return a.has_usable_diagonal() && a.has_lower != a.has_upper; }
 bool is_small(seen a) {
@@ -40,6 +41,7 @@ const std::vector<way>& ways() {
     // if                solver      preconditioner  patience, cost
     {is_fit,              "lsmr",     "none",   0,   0.4, 0.4, "the problem is one of least squares"},
     {is_not_finite,       "direct",   "none",   0,   1,   1,   "the matrix holds NaN or Inf"},
+    {is_zero,             "bicgstab", "none",   10,  0.2, 0.2, "the matrix is still zero"},
     {is_diagonal,         "auto",     "jacobi", 10,  0.2, 0.2, "the matrix is diagonal"},
     {is_triangular,       "bicgstab", "ilu",    10,  1,   4,   "the matrix is triangular"},
     {is_small,            "direct",   "none",   0,   1,   1,   "the matrix is small"},
