@@ -8,7 +8,8 @@
 
 namespace {
 
-using entry = std::complex<float>;
+using entry =
+    std::conditional_t<kernels::is_built_scalar<std::complex<float>>, std::complex<float>, double>;
 
 struct table {
   std::int64_t rows = 0;

@@ -51,8 +51,9 @@ class heap {
   ~heap() {
     if (!uses_malloc || !pool_) return;
     try {
-      reset(pool_->exec);  // gives the blocks back to malloc
-      pool_->exec.fence("heap");
+      const auto& exec = pool_->exec;
+      reset(exec);  // gives the blocks back to malloc
+      exec.fence("heap");
     } catch (const error&) {  // NOLINT(bugprone-empty-catch): the GPU is gone, and its heap too
     }
   }
