@@ -15,6 +15,11 @@
 
 namespace kernels::impl::spmv {
 
+namespace host_tuning {
+/// Steps use up entries so fast that `stream_distance` would not cover the memory's latency.
+inline constexpr std::int64_t jagged_distance = 1024;
+}  // namespace host_tuning
+
 template <class Offset>
 struct jagged_slice {
   Offset first_step, first_entry;
@@ -64,8 +69,8 @@ struct raw_jagged {
     std::int64_t k = slices[slice].first_entry;
     const std::int64_t end = slices[slice + 1].first_step;
     for (std::int64_t step = slices[slice].first_step; step < end; k += lanes[step++]) {
-      __builtin_prefetch(values + k + host_tuning::stream_distance);
-      __builtin_prefetch(offsets + k + host_tuning::stream_distance);
+      __builtin_prefetch(values + k + host_tuning::jagged_distance);
+      __builtin_prefetch(offsets + k + host_tuning::jagged_distance);
       const T* const near = x + bases[step];
       for (int lane = 0; lane < host_slice_rows; lane += width) {
         stored packed;
@@ -73,9 +78,11 @@ struct raw_jagged {
         std::memcpy(&packed, values + k + lane, sizeof packed);
         std::memcpy(&is_busy, busy_then_idle + host_slice_rows - lanes[step] + lane,
                     sizeof is_busy);
-        const std::uint16_t* const at = offsets + k + lane;
+        std::uint64_t at = 0;  // one load for four offsets, the first in the low bits
+        std::memcpy(&at, offsets + k + lane, sizeof at);
         const numbers terms = __builtin_convertvector(packed, numbers) *
-                              numbers{near[at[0]], near[at[1]], near[at[2]], near[at[3]]};
+                              numbers{near[at & UINT16_MAX], near[at >> 16 & UINT16_MAX],
+                                      near[at >> 32 & UINT16_MAX], near[at >> 48]};
         sums[lane / width] += reinterpret_cast<numbers>(reinterpret_cast<words>(terms) & is_busy);
       }
     }
