@@ -3,7 +3,7 @@
 
 import math
 
-# Measured on one H200; docs/performance-ranks.md has the method. Times are in microseconds.
+# Measured on one H200; docs/performance/ranks.md has the method. Times are in microseconds.
 FIXED_TIME = 356.0
 TIME_PER_ENTRY = 529.0 / 20.8e6
 STAGING_LATENCY = 17.0

@@ -8,7 +8,7 @@ anchors() { sed -nE 's/^#+ //p' "$1" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-'; }
 
 status=0
 # shellcheck disable=SC2016 # the backticks are Markdown
-for page in README.md CHANGELOG.md docs/*.md; do
+for page in README.md CHANGELOG.md docs/*.md docs/*/*.md; do
   while IFS='#' read -r file anchor; do
     target=$(dirname "$page")/${file:-$(basename "$page")}
     [[ -e $target && $(realpath --relative-to=. "$target") =~ ^(docs|examples|README.md|CHANGELOG.md|LICENSE) ]] &&
