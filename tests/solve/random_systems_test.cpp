@@ -333,7 +333,7 @@ TEMPLATE_LIST_TEST_CASE("the automatic solver solves random systems, and claims 
 
 TEMPLATE_LIST_TEST_CASE("the direct solver solves random systems, and claims no more",
                         "[random][repetitive]", scalars) {
-  check_seeds(seeds(100),
+  check_seeds(seeds(100, {213, 1612}),
               [](dice& luck) { return fault_of_complete_method<TestType>(luck, "direct", 150); });
 }
 
